@@ -1,0 +1,33 @@
+// Recognises compilers by name, and looks at the file behind the name without running it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "lib/os/environment.h"
+
+namespace cushim {
+
+enum class Dialect { kGnu, kNvcc };
+
+struct Compiler {
+  std::string word;  // As the command spells it. Resolving it would turn clang++ into clang.
+  Dialect dialect = Dialect::kGnu;
+  bool is_cxx = false;
+  bool is_mpi = false;
+  std::string triplet;  // The target prefix of the name, if any.
+
+  // Filled in by Inspect.
+  std::string file;  // Empty if there is no such program.
+  bool is_script = false;
+  bool is_cached = false;      // A symlink to a cache, or a script that calls one.
+  bool hides_sysroot = false;  // Its default directories cannot be guessed.
+};
+
+// Empty unless the name is that of a compiler which cushim knows.
+std::optional<Compiler> IdentifyCompiler(std::string_view word);
+
+void Inspect(Compiler& compiler, const os::Environment& env, const std::string& directory);
+
+}  // namespace cushim

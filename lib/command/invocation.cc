@@ -1,0 +1,310 @@
+#include "lib/command/invocation.h"
+
+#include <span>
+
+#include "lib/command/options.h"
+#include "lib/command/response_file.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+namespace {
+
+constexpr std::string_view kSourceExtensions =
+    ".c .cc .cp .cpp .cxx .c++ .C .CPP .cu .S .sx .m .mm .cppm .ixx";
+constexpr std::string_view kHeaderExtensions = ".h .hh .hp .hpp .hxx .h++ .H .HPP .cuh .tcc";
+
+// Whose options a list of words is.
+enum class Level { kDriver, kHostCompiler, kPreprocessor, kLinker };
+
+struct Argument {
+  Role role = Role::kOther;
+  bool is_input = false;
+  std::string_view value;
+  std::span<const std::string> words;
+};
+
+class Parser {
+ public:
+  Parser(Invocation& invocation, Detail detail)
+      : result_(invocation), detail_(detail), files_(invocation.directory) {}
+
+  absl::Status Parse(const Words& command, const os::Environment& env) {
+    if (result_.is_nvcc()) ReadVariable(env.Get("NVCC_PREPEND_FLAGS"), Via::kHostInclude);
+    Read(std::span(command).subspan(1), Level::kDriver);
+    if (result_.is_nvcc()) ReadVariable(env.Get("NVCC_APPEND_FLAGS"), Via::kInclude);
+    // An option and its value may come in separate -Xcompiler or -Xlinker words.
+    Read(host_words_, Level::kHostCompiler);
+    include_via_ = Via::kPreprocessorInclude;
+    Read(preprocessor_words_, Level::kPreprocessor);
+    Read(linker_words_, Level::kLinker);
+    result_.mode = DecideMode();
+    result_.response_digest = files_.digest();
+    return status_;
+  }
+
+ private:
+  void ReadVariable(std::string_view value, Via via) {
+    const absl::StatusOr<Words> words = SplitWords(value, Quoting::kNvccFile);
+    if (!words.ok()) return status_.Update(words.status());
+    const Detail detail = std::exchange(detail_, Detail::kUsual);
+    include_via_ = via;
+    Read(*words, Level::kDriver);
+    include_via_ = Via::kInclude;
+    detail_ = detail;
+  }
+
+  void Read(std::span<const std::string> words, Level level) {
+    const bool nvcc = level == Level::kDriver && result_.is_nvcc();
+    Words expanded;
+    if (!nvcc && AnyOf(words, [](const std::string& word) { return word.starts_with('@'); })) {
+      status_.Update(files_.Expand({words.begin(), words.end()}, expanded));
+      words = expanded;
+    }
+    const OptionTable table =
+        level == Level::kLinker ? LinkerOptions() : (nvcc ? NvccOptions() : GnuOptions());
+    while (!words.empty() && status_.ok()) {
+      const Argument argument = Next(words, table, level);
+      words = words.subspan(argument.words.size());
+      if (level == Level::kDriver) KeepIfNeutral(argument);
+      if (argument.is_input) {
+        AddInput(argument.value, level);
+      } else if (nvcc && TakesList(argument.role)) {
+        for (const std::string_view item : Split(argument.value, ",")) {
+          Apply({argument.role, false, item, argument.words}, level);
+        }
+      } else {
+        Apply(argument, level);
+      }
+    }
+  }
+
+  Argument Next(std::span<const std::string> words, OptionTable table, Level level) {
+    const std::string_view word = words[0];
+    const bool only_files = level == Level::kDriver && result_.ends_options;
+    if (only_files || word == "-" || !word.starts_with('-')) {
+      return {.is_input = true, .value = word, .words = words.first(1)};
+    }
+    const Option* option = FindOption(table, word);
+    if (option == nullptr) return {.words = words.first(1)};
+    std::string_view value = word.substr(option->name.size());
+    if (value.empty() && option->form != Form::kFlag && option->form != Form::kJoined) {
+      if (words.size() > 1) return {option->role, false, words[1], words.first(2)};
+      if (level == Level::kDriver) status_ = absl::InvalidArgumentError(Cat(word, " has no value"));
+      return {.words = words.first(1)};
+    }
+    const bool takes_equals = option->form == Form::kEquals || table.data() == NvccOptions().data();
+    if (takes_equals && value.starts_with('=')) value.remove_prefix(1);
+    return {option->role, false, value, words.first(1)};
+  }
+
+  static bool TakesList(Role role) {
+    return role == Role::kIncludeDir || role == Role::kSystemDir || role == Role::kLibraryDir ||
+           role == Role::kLibrary || role == Role::kDefine || role == Role::kForcedInclude ||
+           role == Role::kOptionsFile;
+  }
+
+  void KeepIfNeutral(const Argument& argument) {
+    if (detail_ != Detail::kFull) return;
+    const Role role = argument.role;
+    const bool writes_dependencies =
+        role == Role::kToPreprocessorList && argument.value.starts_with("-M");
+    if (role == Role::kCompile || role == Role::kAssembly || role == Role::kPreprocess ||
+        role == Role::kDependencies || role == Role::kOutput || role == Role::kSideOutput ||
+        role == Role::kOptionsFile || writes_dependencies) {
+      return;
+    }
+    Words& kept = result_.neutral_arguments;
+    kept.insert(kept.end(), argument.words.begin(), argument.words.end());
+  }
+
+  void AddInput(std::string_view path, Level level) {
+    if (level == Level::kLinker) result_.link_inputs.emplace_back(path);
+    if (level != Level::kDriver) return;
+    if (path == "-" || path == "/dev/stdin") result_.reads_stdin = true;
+    const std::string_view extension = os::Extension(path);
+    const bool typed = !language_.empty() && language_ != "none";
+    const bool header =
+        typed ? language_.ends_with("-header") : InList(kHeaderExtensions, extension);
+    const bool source = typed ? language_ != "assembler" && !language_.ends_with("cpp-output")
+                              : header || path == "-" || InList(kSourceExtensions, extension);
+    (source ? result_.sources : result_.link_inputs).emplace_back(path);
+    only_headers_ = only_headers_ && header;
+    if (typed ? language_ != "c" && language_ != "c-header"
+              : source && (result_.compiler.is_cxx || !InList(".c .h .S", extension))) {
+      result_.is_cxx = true;
+    }
+  }
+
+  void AddDir(std::string_view path, Via via) {
+    if (path == "-") return;  // The obsolete -I- is no directory.
+    result_.include_dirs.push_back({std::string(path), via});
+  }
+
+  void AddContext(const Argument& argument, Level level) {
+    if (level == Level::kHostCompiler) {
+      const Words words(argument.words.begin(), argument.words.end());
+      Append(result_.context, {"-Xcompiler", ShellJoin(words)});
+    } else if (level == Level::kDriver) {
+      result_.context.insert(result_.context.end(), argument.words.begin(), argument.words.end());
+    }
+  }
+
+  // nvcc splits these values at commas and then hands them to a shell.
+  void PassOn(std::string_view list, Words& to, Level level) {
+    for (const std::string_view item : Split(list, ",")) {
+      if (!result_.is_nvcc() || level != Level::kDriver) {
+        to.emplace_back(item);
+      } else if (const absl::StatusOr<Words> words = SplitWords(item, Quoting::kShell);
+                 words.ok()) {
+        Append(to, *words);
+      }
+    }
+  }
+
+  void ReadOptionsFile(std::string_view name) {
+    const absl::StatusOr<Words> words = files_.Read(name, Quoting::kNvccFile, depth_);
+    if (!words.ok()) return status_.Update(words.status());
+    ++depth_;
+    Read(*words, Level::kDriver);
+    --depth_;
+  }
+
+  void Apply(const Argument& argument, Level level) {
+    const std::string_view value = argument.value;
+    const bool driver = level == Level::kDriver;
+    switch (argument.role) {
+      case Role::kOther:
+      case Role::kSideOutput:
+        break;
+      case Role::kCompile:
+      case Role::kAssembly:
+        compiles_ = compiles_ || driver;
+        break;
+      case Role::kPreprocess:
+      case Role::kDependencies:
+        preprocesses_ = preprocesses_ || driver;
+        break;
+      case Role::kInformation:
+        informs_ = true;
+        break;
+      case Role::kPartialLink:
+        links_partly_ = true;
+        break;
+      case Role::kOutput:
+        if (driver) result_.output = value;
+        break;
+      case Role::kLanguage:
+        if (driver) language_ = value;
+        break;
+      case Role::kQuoteDir:
+        return AddDir(value, Via::kQuote);
+      case Role::kIncludeDir:
+        return AddDir(value, level == Level::kHostCompiler ? Via::kHostInclude : include_via_);
+      case Role::kSystemDir:
+        return AddDir(value, Via::kSystem);
+      case Role::kAfterDir:
+        return AddDir(value, Via::kAfter);
+      case Role::kForcedInclude:
+        result_.forced_includes.emplace_back(value);
+        break;
+      case Role::kDefine:
+        if (detail_ != Detail::kUsual) result_.defines.emplace_back(value);
+        break;
+      case Role::kLibraryDir:
+        result_.library_dirs.emplace_back(value);
+        break;
+      case Role::kLibrary:
+        // Through the linker's words, so that it is seen in order with -Bstatic.
+        if (level != Level::kLinker) return linker_words_.push_back(Cat("-l", value));
+        result_.libraries.push_back({std::string(value), prefers_static_ || result_.is_static});
+        break;
+      case Role::kRunPath:
+        result_.has_run_path = true;
+        break;
+      case Role::kStatic:
+        result_.is_static = true;
+        break;
+      case Role::kPreferStatic:
+      case Role::kPreferShared:
+        prefers_static_ = argument.role == Role::kPreferStatic;
+        break;
+      case Role::kLinker:
+        result_.linker = value;
+        break;
+      case Role::kToLinker:
+        linker_words_.emplace_back(value);
+        break;
+      case Role::kToLinkerList:
+        return PassOn(value, linker_words_, level);
+      case Role::kToPreprocessor:
+        if (level != Level::kPreprocessor) preprocessor_words_.emplace_back(value);
+        break;
+      case Role::kToPreprocessorList:
+        if (level != Level::kPreprocessor) PassOn(value, preprocessor_words_, level);
+        break;
+      case Role::kToHostCompiler:
+        return PassOn(value, host_words_, level);
+      case Role::kOptionsFile:
+        return ReadOptionsFile(value);
+      case Role::kSysroot:
+        result_.sysroot = value;
+        return AddContext(argument, level);
+      case Role::kNoDefaultDirs:
+        result_.no_default_dirs = true;
+        return AddContext(argument, level);
+      case Role::kTarget:
+        result_.target = value;
+        return AddContext(argument, level);
+      case Role::kContext:
+        return AddContext(argument, level);
+      case Role::kEndOfOptions:
+        result_.ends_options = result_.ends_options || driver;
+        break;
+    }
+  }
+
+  Mode DecideMode() const {
+    if (informs_ || (result_.sources.empty() && result_.link_inputs.empty())) return Mode::kOther;
+    if (preprocesses_) return Mode::kPreprocess;
+    // Headers alone are precompiled, not linked, even without -c.
+    if (compiles_ || (only_headers_ && !result_.sources.empty())) return Mode::kCompile;
+    if (links_partly_) return result_.sources.empty() ? Mode::kOther : Mode::kCompile;
+    return Mode::kLink;
+  }
+
+  Invocation& result_;
+  Detail detail_;
+  ResponseFiles files_;
+  absl::Status status_;
+  Words host_words_;
+  Words preprocessor_words_;
+  Words linker_words_;
+  std::string language_;
+  Via include_via_ = Via::kInclude;
+  int depth_ = 0;
+  bool compiles_ = false;
+  bool preprocesses_ = false;
+  bool informs_ = false;
+  bool links_partly_ = false;
+  bool only_headers_ = true;
+  bool prefers_static_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<Invocation> ParseInvocation(const Words& command, const os::Environment& env,
+                                           const std::string& directory, Detail detail) {
+  std::optional<Compiler> compiler = command.empty() ? std::nullopt : IdentifyCompiler(command[0]);
+  if (!compiler) {
+    return absl::UnimplementedError(
+        Cat(command.empty() ? "an empty command" : command[0], " is not a compiler cushim knows"));
+  }
+  Invocation invocation = {.compiler = *std::move(compiler), .directory = directory};
+  invocation.target = invocation.compiler.triplet;
+  if (absl::Status parsed = Parser(invocation, detail).Parse(command, env); !parsed.ok()) {
+    return parsed;
+  }
+  return invocation;
+}
+
+}  // namespace cushim

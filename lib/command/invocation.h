@@ -1,0 +1,98 @@
+// What one compiler command does, as far as cushim needs to know.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/command/compiler.h"
+#include "lib/os/environment.h"
+#include "lib/os/text.h"
+
+namespace cushim {
+
+// Limits on response files, far above real use.
+inline constexpr int kMaxResponseDepth = 32;
+inline constexpr size_t kMaxResponseFiles = 2000;
+inline constexpr size_t kMaxResponseBytes = size_t{64} << 20;
+
+// How a directory got on the header search path, in the order that compilers search.
+enum class Via : uint8_t {
+  kQuote,
+  kHostInclude,  // nvcc: -Xcompiler -I, or NVCC_PREPEND_FLAGS.
+  kInclude,
+  kPreprocessorInclude,  // -Wp,-I
+  kToolkit,
+  kCpath,
+  kSystem,
+  kSystemVariable,
+  kBuiltIn,
+  kAfter,
+};
+
+struct SearchDir {
+  std::string path;
+  Via via = Via::kInclude;
+
+  bool operator==(const SearchDir&) const = default;
+};
+
+struct LinkedLibrary {
+  std::string name;  // What follows -l.
+  bool static_only = false;
+};
+
+enum class Mode : uint8_t {
+  kOther,  // Builds nothing, or nothing that cushim could mend.
+  kPreprocess,
+  kCompile,
+  kLink,  // With or without sources to compile first.
+};
+
+struct Invocation {
+  Compiler compiler;
+  std::string directory;
+  Mode mode = Mode::kOther;
+
+  Words sources;      // Inputs that go through the preprocessor.
+  Words link_inputs;  // All other inputs.
+  std::string output;
+  bool is_cxx = false;
+  bool reads_stdin = false;
+  bool ends_options = false;  // Has "--", after which nothing can be appended.
+
+  std::vector<SearchDir> include_dirs;  // As written, in the order written.
+  Words forced_includes;
+  std::string sysroot;
+  std::string target;
+  bool no_default_dirs = false;
+  Words context;  // The options that decide the compiler's default directories.
+
+  Words library_dirs;
+  std::vector<LinkedLibrary> libraries;
+  bool has_run_path = false;
+  bool is_static = false;
+  std::string linker;
+
+  std::string response_digest;  // Of the contents of all response files.
+
+  // These two are filled in only with Detail::kFull: the launcher has no use for them.
+  Words defines;
+  // With response files expanded, less the options that choose the mode or name a file to write.
+  Words neutral_arguments;
+
+  bool preprocesses() const { return mode != Mode::kOther && !sources.empty(); }
+  bool links() const { return mode == Mode::kLink; }
+  bool is_nvcc() const { return compiler.dialect == Dialect::kNvcc; }
+};
+
+enum class Detail { kUsual, kFull };
+
+// `command` is the compiler and its arguments. Fails if the compiler is unknown, an option lacks
+// its value, or a response file is not a readable regular file within the limits.
+absl::StatusOr<Invocation> ParseInvocation(const Words& command, const os::Environment& env,
+                                           const std::string& directory,
+                                           Detail detail = Detail::kUsual);
+
+}  // namespace cushim

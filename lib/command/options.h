@@ -1,0 +1,72 @@
+// The options of each dialect that matter to cushim, or that take a value which might be mistaken
+// for one. Any other option is a flag that cushim leaves alone.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace cushim {
+
+enum class Form : uint8_t {
+  kFlag,      // -c
+  kJoined,    // -Wl,VALUE
+  kSeparate,  // -Xlinker VALUE
+  kEither,    // -IVALUE or -I VALUE; under nvcc also -I=VALUE
+  kEquals,    // --sysroot=VALUE or --sysroot VALUE
+};
+
+enum class Role : uint8_t {
+  kOther,
+  kCompile,
+  kAssembly,      // -S
+  kPreprocess,    // -E
+  kDependencies,  // -M, which only preprocesses
+  kInformation,   // --version: the command builds nothing
+  kOutput,
+  kSideOutput,  // Makes the command write some other file.
+  kLanguage,
+  kQuoteDir,
+  kIncludeDir,
+  kSystemDir,
+  kAfterDir,
+  kForcedInclude,
+  kDefine,
+  kLibraryDir,
+  kLibrary,
+  kRunPath,
+  kStatic,        // For the whole link.
+  kPreferStatic,  // For the libraries that follow.
+  kPreferShared,
+  kPartialLink,   // Its output is not loaded, so it gets no libraries.
+  kLinker,        // -fuse-ld=
+  kToLinker,      // One word for the linker.
+  kToLinkerList,  // Comma-separated words for the linker.
+  kToPreprocessor,
+  kToPreprocessorList,
+  kToHostCompiler,
+  kOptionsFile,
+  kSysroot,
+  kNoDefaultDirs,
+  kTarget,
+  kContext,  // Changes the compiler's default directories in some other way.
+  kEndOfOptions,
+};
+
+struct Option {
+  std::string_view name;
+  Form form;
+  Role role;
+};
+
+using OptionTable = std::span<const Option>;
+
+// Each is sorted by name.
+OptionTable GnuOptions();
+OptionTable NvccOptions();
+OptionTable LinkerOptions();
+
+// The option with the longest name that `word` is a use of; null if there is none.
+const Option* FindOption(OptionTable table, std::string_view word);
+
+}  // namespace cushim

@@ -1,0 +1,20 @@
+// Tells from a command's file names what the build system is running it for.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "lib/command/invocation.h"
+
+namespace cushim {
+
+// Whether the command is one of a configure step's trial builds.
+bool IsProbe(const Invocation& invocation);
+
+// The build system's name for what the command belongs to; empty if it does not show.
+std::string TargetOf(const Invocation& invocation);
+
+// The same, from the path of one object file.
+std::string TargetOfObject(std::string_view path);
+
+}  // namespace cushim

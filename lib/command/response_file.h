@@ -1,0 +1,30 @@
+// Reads the response files of one command, within the limits on their number and size.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "lib/command/shell.h"
+
+namespace cushim {
+
+class ResponseFiles {
+ public:
+  explicit ResponseFiles(const std::string& directory) : directory_(directory) {}
+
+  // The words of one file. Names are relative to the working directory at any depth.
+  absl::StatusOr<Words> Read(std::string_view name, Quoting quoting, int depth);
+
+  // Replaces each "@file" word by the file's words, at any depth.
+  absl::Status Expand(const Words& words, Words& expanded, int depth = 0);
+
+  const std::string& digest() const { return digest_; }
+
+ private:
+  const std::string& directory_;
+  std::string digest_;
+  size_t files_ = 0;
+  size_t bytes_ = 0;
+};
+
+}  // namespace cushim

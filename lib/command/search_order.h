@@ -1,0 +1,47 @@
+// Where a command looks for headers and libraries, in order. All paths given out are absolute.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/command/invocation.h"
+
+namespace cushim {
+
+// The variables that add to the header search path.
+inline constexpr std::string_view kIncludeVariables[] = {
+    "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+
+using SearchOrder = std::vector<SearchDir>;
+
+// The compiler's default directories that could hold an NVIDIA library, without running it.
+Words GuessBuiltInDirs(const Invocation& invocation);
+
+// All of them, from the compiler itself; the guess if it does not answer.
+Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env);
+
+SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environment& env,
+                              const Words& built_in);
+
+// The directory that supplies `header`; empty if the command cannot reach it.
+std::optional<SearchDir> FindHeader(const SearchOrder& order, std::string_view header);
+
+// How a user would write it: "-I", "CPATH", ...
+std::string_view Describe(Via via);
+
+// The file that "-lNAME" stands for; empty if the linker will not find one.
+std::string FindLibrary(const Invocation& invocation, const os::Environment& env,
+                        const LinkedLibrary& library);
+
+// Whether the loader searches `dir` on every system, so that no run path is needed.
+bool IsSystemLibraryDir(std::string_view dir);
+
+// The root of the toolkit that an nvcc file belongs to.
+std::string ToolkitRootOf(const std::string& nvcc);
+
+// The machine type that the command builds for, spelled as in os::ElfFile.
+std::string MachineOf(const Invocation& invocation);
+
+}  // namespace cushim

@@ -1,0 +1,77 @@
+#include "lib/os/descriptor.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <string>
+
+namespace cushim::os {
+namespace {
+
+// Whether a failed read or write is worth repeating.
+bool Retry(int fd, short event) {
+  if (errno != EAGAIN) return errno == EINTR;
+  pollfd ready = {fd, event, 0};
+  poll(&ready, 1, -1);
+  return true;
+}
+
+}  // namespace
+
+void Descriptor::Close() {
+  if (fd_ >= 0) close(std::exchange(fd_, -1));
+}
+
+Descriptor Own(int fd) {
+  Descriptor owned(fd);
+  if (fd < 0 || fd > kStderr) return owned;
+  return Descriptor(fcntl(fd, F_DUPFD_CLOEXEC, kStderr + 1));
+}
+
+bool WriteAll(int fd, std::string_view data) {
+  while (!data.empty()) {
+    const ssize_t written = write(fd, data.data(), data.size());
+    if (written >= 0) {
+      data.remove_prefix(written);
+    } else if (!Retry(fd, POLLOUT)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool ReadChunks(int fd, const std::function<bool(std::string_view)>& take) {
+  char buffer[8192];  // Small: each fresh page of it costs more than one more read.
+  while (true) {
+    const ssize_t size = read(fd, buffer, sizeof buffer);
+    if (size < 0 && Retry(fd, POLLIN)) continue;
+    if (size <= 0) return size == 0;
+    if (!take({buffer, static_cast<size_t>(size)})) return true;
+  }
+}
+
+bool ReadLines(int fd, size_t longest, const std::function<void(std::string_view)>& take) {
+  std::string partial;
+  const bool ok = ReadChunks(fd, [&](std::string_view chunk) {
+    for (size_t end = chunk.find('\n'); end != std::string_view::npos; end = chunk.find('\n')) {
+      if (partial.empty()) {
+        take(chunk.substr(0, std::min(end, longest)));
+      } else {
+        partial += chunk.substr(0, std::min(end, longest - partial.size()));
+        take(partial);
+        partial.clear();
+      }
+      chunk.remove_prefix(end + 1);
+    }
+    partial += chunk.substr(0, longest - partial.size());
+    return true;
+  });
+  if (!partial.empty()) take(partial);
+  return ok;
+}
+
+bool IsTerminal(int fd) { return isatty(fd) == 1; }
+
+}  // namespace cushim::os

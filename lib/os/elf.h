@@ -1,0 +1,37 @@
+// Reads facts from programs and libraries as files. Nothing is ever loaded.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "lib/os/text.h"
+
+namespace cushim::os {
+
+struct ElfFile {
+  std::string machine;  // "x86_64", "aarch64", ...
+  bool is_dynamic = false;
+  std::string soname;
+  Words needed;
+  std::string rpath;
+  std::string runpath;
+};
+
+absl::StatusOr<ElfFile> ReadElf(const std::string& path);
+
+struct Symbols {
+  Words defined;
+  Words undefined;  // Weak references are left out: they may stay undefined.
+};
+
+// The dynamic symbols of a program or shared library, or the index of an archive.
+Symbols ReadSymbols(const std::string& path);
+
+// The strings of the read-only data that start with `prefix`, in the order found.
+Words ReadStrings(const std::string& path, std::string_view prefix, size_t at_most);
+
+// The machine type that cushim itself was built for, spelled as in ElfFile.
+std::string HostMachine();
+
+}  // namespace cushim::os

@@ -1,0 +1,88 @@
+#include "lib/os/environment.h"
+
+#include <unistd.h>
+
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim::os {
+namespace {
+
+bool Names(std::string_view entry, std::string_view name) {
+  return entry.size() > name.size() && entry[name.size()] == '=' && entry.starts_with(name);
+}
+
+}  // namespace
+
+Environment::Environment(const Words& assignments) {
+  for (const std::string& assignment : assignments) Assign(assignment);
+}
+
+Environment Environment::Inherited() {
+  Environment env;
+  size_t count = 0;
+  while (environ[count] != nullptr) ++count;
+  env.entries_.assign(environ, environ + count);
+  return env;
+}
+
+const std::string_view* Environment::Find(std::string_view name) const {
+  for (const std::string_view& entry : entries_) {
+    if (Names(entry, name)) return &entry;
+  }
+  return nullptr;
+}
+
+std::string_view Environment::Get(std::string_view name) const {
+  const std::string_view* entry = Find(name);
+  return entry != nullptr ? entry->substr(name.size() + 1) : std::string_view();
+}
+
+bool Environment::IsSet(std::string_view name) const { return Find(name) != nullptr; }
+
+void Environment::Assign(std::string assignment) {
+  owned_.push_back(std::make_shared<const std::string>(std::move(assignment)));
+  const std::string_view entry = *owned_.back();
+  Unset(entry.substr(0, entry.find('=')));
+  entries_.push_back(entry);
+}
+
+void Environment::Unset(std::string_view name) {
+  std::erase_if(entries_, [name](std::string_view entry) { return Names(entry, name); });
+}
+
+Words Environment::PathDirectories() const {
+  return SearchPathEntries(IsSet("PATH") ? Get("PATH") : "/bin:/usr/bin");
+}
+
+std::string Environment::FindProgram(const std::string& name) const {
+  if (Has(name, "/")) return IsExecutable(name) ? name : "";
+  for (const std::string& dir : PathDirectories()) {
+    if (std::string path = Join(dir, name); IsExecutable(path)) return path;
+  }
+  return "";
+}
+
+std::string Environment::BaseDirectory(std::string_view variable,
+                                       std::string_view under_home) const {
+  if (IsAbsolute(Get(variable))) return Tidy(Get(variable));
+  return IsAbsolute(Get("HOME")) ? Tidy(Join(Get("HOME"), under_home)) : "";
+}
+
+std::string Environment::TemporaryDirectory() const {
+  const std::string dir = Tidy(Get("TMPDIR"));
+  return IsAbsolute(dir) && IsDirectory(dir) ? dir : "/tmp";
+}
+
+Words SearchPathEntries(std::string_view value) {
+  Words entries;
+  if (value.empty()) return entries;
+  for (size_t start = 0; start <= value.size();) {
+    const size_t end = std::min(value.find(':', start), value.size());
+    entries.emplace_back(end == start ? "." : value.substr(start, end - start));
+    start = end + 1;
+  }
+  return entries;
+}
+
+}  // namespace cushim::os

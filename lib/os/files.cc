@@ -1,0 +1,161 @@
+#include "lib/os/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstring>
+#include <memory>
+
+#include "lib/os/path.h"
+
+namespace cushim::os {
+namespace {
+
+int64_t Nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
+
+mode_t TypeOf(const std::string& path) {
+  struct stat info = {};
+  return stat(path.c_str(), &info) == 0 ? info.st_mode & S_IFMT : 0;
+}
+
+}  // namespace
+
+bool Exists(const std::string& path) { return TypeOf(path) != 0; }
+bool IsDirectory(const std::string& path) { return TypeOf(path) == S_IFDIR; }
+bool IsFile(const std::string& path) { return TypeOf(path) == S_IFREG; }
+
+bool IsExecutable(const std::string& path) {
+  return IsFile(path) && access(path.c_str(), X_OK) == 0;
+}
+
+bool SameFile(const std::string& a, const std::string& b) {
+  struct stat first = {};
+  struct stat second = {};
+  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+std::string Stamp(const std::string& path) {
+  struct stat info = {};
+  if (stat(path.c_str(), &info) != 0) return "";
+  // No device number: it differs between the machines that mount one network file system.
+  return Cat(std::to_string(info.st_ino), ":", std::to_string(info.st_size), ":",
+             std::to_string(Nanoseconds(info.st_ctim)));
+}
+
+int64_t ModifiedTime(const std::string& path) {
+  struct stat info = {};
+  return lstat(path.c_str(), &info) == 0 ? Nanoseconds(info.st_mtim) : 0;
+}
+
+std::string RealPath(const std::string& path) {
+  char buffer[PATH_MAX];
+  return realpath(path.c_str(), buffer) != nullptr ? buffer : Tidy(path);
+}
+
+std::string ReadLink(const std::string& path) {
+  char buffer[PATH_MAX];
+  const ssize_t size = readlink(path.c_str(), buffer, sizeof buffer);
+  return size > 0 ? std::string(buffer, size) : "";
+}
+
+std::string FollowLinks(std::string path) {
+  for (int hops = 0; hops < 40; ++hops) {
+    const std::string link = ReadLink(path);
+    if (link.empty()) break;
+    path = Join(Dirname(path), link);
+  }
+  return path;
+}
+
+std::string WorkingDirectory() {
+  char buffer[PATH_MAX];
+  return getcwd(buffer, sizeof buffer) != nullptr ? buffer : ".";
+}
+
+Words List(const std::string& dir) {
+  Words names;
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(dir.c_str()), closedir);
+  if (stream == nullptr) return names;
+  while (const dirent* entry = readdir(stream.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+Words Glob(const std::string& root, std::string_view pattern) {
+  Words paths = {root};
+  for (const std::string_view piece : Split(pattern, "/")) {
+    const std::string part(piece);
+    Words next;
+    for (const std::string& dir : paths) {
+      if (!Has(part, "*")) {
+        next.push_back(part == "." ? dir : Join(dir, part));
+        continue;
+      }
+      for (const std::string& name : List(dir)) {
+        if (fnmatch(part.c_str(), name.c_str(), 0) == 0) next.push_back(Join(dir, name));
+      }
+    }
+    paths = std::move(next);
+  }
+  std::erase_if(paths, [](const std::string& path) { return !Exists(path); });
+  return paths;
+}
+
+absl::StatusOr<Descriptor> OpenFile(const std::string& path) {
+  const mode_t type = TypeOf(path);
+  if (type == 0) return ErrnoAbout(path);
+  if (type != S_IFREG) return absl::InvalidArgumentError(Cat(path, ": not a regular file"));
+  return OpenStream(path);
+}
+
+absl::StatusOr<Descriptor> OpenStream(const std::string& path) {
+  Descriptor file = Own(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.valid()) return ErrnoAbout(path);
+  return file;
+}
+
+absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit) {
+  const absl::StatusOr<Descriptor> file = OpenFile(path);
+  if (!file.ok()) return file.status();
+  struct stat info = {};
+  if (fstat(file->get(), &info) != 0) return ErrnoAbout(path);
+  std::string text;
+  bool too_large = static_cast<size_t>(info.st_size) > limit;
+  if (!too_large) text.reserve(info.st_size);
+  const auto take = [&](std::string_view chunk) {
+    too_large = too_large || text.size() + chunk.size() > limit;
+    if (!too_large) text += chunk;
+    return !too_large;
+  };
+  if (!ReadChunks(file->get(), take)) return ErrnoAbout(path);
+  if (too_large) {
+    return absl::ResourceExhaustedError(
+        Cat(path, ": larger than the limit of ", std::to_string(limit >> 20), " MiB"));
+  }
+  return text;
+}
+
+std::string ReadHead(const std::string& path, size_t size) {
+  const absl::StatusOr<Descriptor> file = OpenFile(path);
+  if (!file.ok()) return "";
+  std::string head(size, '\0');
+  head.resize(std::max<ssize_t>(read(file->get(), head.data(), size), 0));
+  return head;
+}
+
+absl::Status ErrnoAbout(std::string_view path) {
+  const int error = errno;
+  return {error == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kUnavailable,
+          Cat(path, ": ", std::strerror(error))};
+}
+
+}  // namespace cushim::os

@@ -1,0 +1,114 @@
+#include "lib/os/process.h"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim::os {
+namespace {
+
+template <typename Strings>
+std::vector<char*> Pointers(const Strings& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const auto& text : strings) pointers.push_back(const_cast<char*>(text.data()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// Runs in the child of vfork, which shares the parent's memory: system calls only.
+[[noreturn]] void BecomeChild(const char* file, char** argv, char** envp,
+                              const SpawnOptions& options, pid_t parent, volatile int& error) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
+  for (int fd = kStdin; fd <= kStderr; ++fd) {
+    if (options.streams[fd] >= 0) dup2(options.streams[fd], fd);
+  }
+  if (options.ignore_sigchld) signal(SIGCHLD, SIG_IGN);
+  if (options.signal_mask != nullptr) sigprocmask(SIG_SETMASK, options.signal_mask, nullptr);
+  // Unlike execve, execvpe runs a script that has no "#!" line, as a shell would.
+  if (options.directory == nullptr || chdir(options.directory) == 0) execvpe(file, argv, envp);
+  error = errno;
+  _exit(1);
+}
+
+std::string ReadBack(const Descriptor& file) {
+  constexpr size_t kLimit = size_t{1} << 30;
+  std::string text;
+  lseek(file.get(), 0, SEEK_SET);
+  ReadChunks(file.get(), [&](std::string_view chunk) {
+    text += chunk;
+    return text.size() < kLimit;
+  });
+  return text;
+}
+
+}  // namespace
+
+absl::Status Exec(const Program& program, const Environment& env) {
+  execvpe(program.file.c_str(), Pointers(program.words).data(), Pointers(env.entries()).data());
+  return ErrnoAbout(program.file);
+}
+
+absl::StatusOr<pid_t> Spawn(const Program& program, const Environment& env,
+                            const SpawnOptions& options) {
+  std::vector<char*> argv = Pointers(program.words);
+  std::vector<char*> envp = Pointers(env.entries());
+  const pid_t parent = getpid();
+  volatile int error = 0;
+  // posix_spawn cannot set a parent-death signal, and fork costs as much as all the rest of a call.
+  const pid_t child = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  // NOLINTNEXTLINE(clang-analyzer-unix.Vfork)
+  if (child == 0)
+    BecomeChild(program.file.c_str(), argv.data(), envp.data(), options, parent, error);
+  if (child > 0 && error == 0) return child;
+  if (child > 0) {
+    waitpid(child, nullptr, 0);
+    errno = error;
+  }
+  return ErrnoAbout(program.file);
+}
+
+absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
+                                 const std::string& directory) {
+  const std::string file = Has(words[0], "/") ? words[0] : env.FindProgram(words[0]);
+  if (file.empty()) return absl::NotFoundError(Cat(words[0], ": not found on PATH"));
+  const Descriptor input = Own(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const Descriptor output = Own(memfd_create("output", MFD_CLOEXEC));
+  const Descriptor errors = Own(memfd_create("errors", MFD_CLOEXEC));
+  if (!input.valid() || !output.valid() || !errors.valid()) return ErrnoAbout(file);
+  const absl::StatusOr<pid_t> child =
+      Spawn({file, words}, env,
+            {.streams = {input.get(), output.get(), errors.get()}, .directory = directory.c_str()});
+  if (!child.ok()) return child.status();
+  int status = 0;
+  while (waitpid(*child, &status, 0) < 0) {
+    if (errno != EINTR) return ErrnoAbout(file);
+  }
+  return Captured{status == 0, ReadBack(output), ReadBack(errors)};
+}
+
+std::string OwnExecutable() {
+  const std::string path = ReadLink("/proc/self/exe");
+  return path.empty() ? RealPath(InvokedPath()) : path;
+}
+
+std::string InvokedPath() {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands this pointer over as a number.
+  const char* path = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+  return path != nullptr ? path : "";
+}
+
+std::string ParentName() {
+  return std::string(Trim(ReadHead(Cat("/proc/", std::to_string(getppid()), "/comm"), 64)));
+}
+
+}  // namespace cushim::os

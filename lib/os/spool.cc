@@ -1,0 +1,71 @@
+#include "lib/os/spool.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "lib/os/path.h"
+
+namespace cushim::os {
+namespace {
+
+constexpr size_t kInMemory = size_t{256} << 10;
+
+// Writing past `ulimit -f` would kill this process, where the compiler wrote only to a pipe.
+bool FitsFileSizeLimit(size_t size) {
+  rlimit limit = {};
+  return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
+}  // namespace
+
+void Spool::Add(std::string_view data) {
+  if (!released_) {
+    if (head_.size() < kInMemory) {
+      head_ += data;
+      return;
+    }
+    if (!rest_.valid()) rest_ = UnnamedFile(temporary_dir_);
+    if (FitsFileSizeLimit(rest_size_ + data.size()) && WriteAll(rest_.get(), data)) {
+      rest_size_ += data.size();
+      return;
+    }
+    Release();
+  }
+  intact_ = intact_ && WriteAll(destination_, data);
+}
+
+bool Spool::Release() {
+  if (std::exchange(released_, true)) return intact_;
+  intact_ = WriteAll(destination_, head_);
+  if (rest_size_ == 0) return intact_;
+  lseek(rest_.get(), 0, SEEK_SET);
+  size_t left = rest_size_;  // A failed write may have left more than this in the file.
+  ReadChunks(rest_.get(), [&](std::string_view chunk) {
+    chunk = chunk.substr(0, left);
+    left -= chunk.size();
+    intact_ = intact_ && WriteAll(destination_, chunk);
+    return intact_ && left > 0;
+  });
+  return intact_;
+}
+
+std::string Spool::Excerpt() const {
+  const size_t size = std::min(rest_size_, kInMemory);
+  std::string tail(size, '\0');
+  const auto offset = static_cast<off_t>(rest_size_ - size);
+  tail.resize(std::max<ssize_t>(pread(rest_.get(), tail.data(), size, offset), 0));
+  return head_ + tail;
+}
+
+Descriptor UnnamedFile(const std::string& temporary_dir) {
+  std::string path = Join(temporary_dir, "cushim-XXXXXX");
+  Descriptor file = Own(mkostemp(path.data(), O_CLOEXEC));
+  if (file.valid()) unlink(path.c_str());
+  return file;
+}
+
+}  // namespace cushim::os

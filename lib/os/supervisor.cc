@@ -1,0 +1,206 @@
+#include "lib/os/supervisor.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "lib/os/files.h"
+
+namespace cushim::os {
+namespace {
+
+constexpr int kForwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+
+// Carries one stream from the child.
+struct Channel {
+  Descriptor ours;
+  Descriptor theirs;
+};
+
+// Compilers colour and wrap their messages only for a terminal, so they get one like the user's.
+Channel OpenTerminalLike(int fd) {
+  Channel channel = {Own(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC)), Descriptor()};
+  char name[64];
+  if (unlockpt(channel.ours.get()) != 0 || ptsname_r(channel.ours.get(), name, sizeof name) != 0) {
+    return {};
+  }
+  channel.theirs = Own(open(name, O_RDWR | O_NOCTTY | O_CLOEXEC));
+  termios modes = {};
+  if (tcgetattr(channel.theirs.get(), &modes) != 0) return {};
+  modes.c_oflag &= ~OPOST;  // The user's terminal adds the carriage returns.
+  tcsetattr(channel.theirs.get(), TCSANOW, &modes);
+  winsize size = {};
+  if (ioctl(fd, TIOCGWINSZ, &size) == 0) ioctl(channel.ours.get(), TIOCSWINSZ, &size);
+  return channel;
+}
+
+Channel OpenChannelFor(int fd) {
+  Channel channel = IsTerminal(fd) ? OpenTerminalLike(fd) : Channel();
+  if (int ends[2]; !channel.theirs.valid() && pipe2(ends, O_CLOEXEC) == 0) {
+    channel = {Own(ends[0]), Own(ends[1])};
+  }
+  fcntl(channel.ours.get(), F_SETFL, O_NONBLOCK);
+  return channel;
+}
+
+// Takes what is there now. Bounded, since a daemon left behind might write for ever.
+void Drain(Descriptor& from, Spool& to) {
+  char buffer[8192];
+  for (size_t total = 0; from.valid() && total < size_t{2} << 20;) {
+    const ssize_t size = read(from.get(), buffer, sizeof buffer);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    if (size <= 0) return from.Close();
+    to.Add({buffer, static_cast<size_t>(size)});
+    total += size;
+  }
+}
+
+bool IsIgnored(int signal) {
+  struct sigaction action = {};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+// While it lives, signals arrive on a descriptor.
+class SignalTrap {
+ public:
+  SignalTrap() {
+    sigset_t trapped;
+    sigemptyset(&trapped);
+    sigaddset(&trapped, SIGCHLD);
+    for (const int signal : kForwarded) sigaddset(&trapped, signal);
+    sigprocmask(SIG_BLOCK, &trapped, &previous_);
+    signals_ = Own(signalfd(-1, &trapped, SFD_CLOEXEC | SFD_NONBLOCK));
+  }
+  SignalTrap(const SignalTrap&) = delete;
+  SignalTrap& operator=(const SignalTrap&) = delete;
+  ~SignalTrap() { sigprocmask(SIG_SETMASK, &previous_, nullptr); }
+
+  int fd() const { return signals_.get(); }
+  const sigset_t* previous_mask() const { return &previous_; }
+
+  // Passes waiting signals on. Returns whether any was meant to stop the work.
+  bool ForwardTo(pid_t child) const {
+    bool stopping = false;
+    for (signalfd_siginfo info = {}; read(fd(), &info, sizeof info) == sizeof info;) {
+      const int signal = static_cast<int>(info.ssi_signo);
+      if (signal == SIGCHLD) continue;
+      stopping = stopping || !IsIgnored(signal);
+      // A key pressed at the terminal has reached the whole process group already.
+      const bool typed = info.ssi_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
+      if (!typed) kill(child, signal);
+    }
+    return stopping;
+  }
+
+ private:
+  sigset_t previous_ = {};
+  Descriptor signals_;
+};
+
+// Waits for the child itself and not for the end of its streams, which a daemon may have inherited.
+void Attend(pid_t child, const SignalTrap& trap, Channel& output, Channel& errors,
+            Attempt& attempt) {
+  for (bool running = true; running;) {
+    pollfd events[] = {
+        {trap.fd(), POLLIN, 0}, {output.ours.get(), POLLIN, 0}, {errors.ours.get(), POLLIN, 0}};
+    poll(events, std::size(events), -1);
+    if (events[0].revents != 0) {
+      attempt.interrupted = trap.ForwardTo(child) || attempt.interrupted;
+      running = waitpid(child, &attempt.wait_status, WNOHANG) == 0;
+    }
+    Drain(output.ours, attempt.output);
+    Drain(errors.ours, attempt.errors);
+  }
+}
+
+}  // namespace
+
+bool Attempt::can_retry() const {
+  return !succeeded() && WIFEXITED(wait_status) && !interrupted && !output.released() &&
+         !errors.released();
+}
+
+void Attempt::Show() {
+  // A compiler fails when it cannot write its output, but not when it cannot write a warning.
+  if (!output.Release() && succeeded()) {
+    errors.Add(Cat("cushim: error: ", Message(ErrnoAbout("standard output")), "\n"));
+    wait_status = W_EXITCODE(1, 0);
+  }
+  errors.Release();
+}
+
+int Attempt::ExitStatus() const {
+  if (WIFEXITED(wait_status)) return WEXITSTATUS(wait_status);
+  const int signal = WTERMSIG(wait_status);
+  const rlimit no_core = {0, 0};  // The compiler's core file is the useful one.
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  raise(signal);
+  return 128 + signal;
+}
+
+// With SIGCHLD ignored the kernel would discard the child's status.
+Supervisor::Supervisor(const Environment& env, Options options)
+    : env_(env), options_(options), sigchld_was_ignored_(signal(SIGCHLD, SIG_DFL) == SIG_IGN) {}
+
+Supervisor::~Supervisor() {
+  if (sigchld_was_ignored_) signal(SIGCHLD, SIG_IGN);
+}
+
+absl::Status Supervisor::RewindInput() {
+  if (input_start_ < 0) input_start_ = lseek(kStdin, 0, SEEK_CUR);
+  if (input_start_ < 0) {
+    if (errno == EBADF) return absl::OkStatus();
+    // In memory, where the compiler will hold it too: a full disk must not lose the source.
+    const Descriptor copy = Own(memfd_create("input", MFD_CLOEXEC));
+    if (!copy.valid()) return ErrnoAbout("standard input");
+    ReadChunks(kStdin, [&](std::string_view chunk) { return WriteAll(copy.get(), chunk); });
+    dup2(copy.get(), kStdin);
+    input_start_ = 0;
+  }
+  lseek(kStdin, input_start_, SEEK_SET);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Attempt> Supervisor::Run(const Program& program) {
+  if (options_.replay_input) {
+    if (absl::Status rewound = RewindInput(); !rewound.ok()) return rewound;
+  }
+  struct stat out = {};
+  struct stat err = {};
+  const bool hold_output = options_.hold_output && fstat(kStdout, &out) == 0;
+  const bool merged = hold_output && fstat(kStderr, &err) == 0 && out.st_dev == err.st_dev &&
+                      out.st_ino == err.st_ino;
+  Channel errors = OpenChannelFor(kStderr);
+  Channel output = hold_output && !merged ? OpenChannelFor(kStdout) : Channel();
+  const int their_output = (merged ? errors : output).theirs.get();
+  const SignalTrap trap;
+  if (trap.fd() < 0 || !errors.theirs.valid() || (hold_output && their_output < 0)) {
+    return ErrnoAbout("cannot hold the compiler's output");
+  }
+  const absl::StatusOr<pid_t> child = Spawn(program, env_,
+                                            {.streams = {-1, their_output, errors.theirs.get()},
+                                             .signal_mask = trap.previous_mask(),
+                                             .ignore_sigchld = sigchld_was_ignored_});
+  if (!child.ok()) return child.status();
+  // Their ends stay open here too, so that this process wakes once, when the child is done.
+  const std::string temporary_dir = env_.TemporaryDirectory();
+  Attempt attempt = {.output = {kStdout, temporary_dir}, .errors = {kStderr, temporary_dir}};
+  Attend(*child, trap, output, errors, attempt);
+  return attempt;
+}
+
+}  // namespace cushim::os

@@ -1,0 +1,62 @@
+// Creating, replacing and removing files, and deciding which of them other users could tamper with.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace cushim::os {
+
+// Creates `dir` and its missing parents. Others may read them, and never write.
+absl::Status MakeDirectories(const std::string& dir);
+
+enum class Access {
+  kPrivate,  // Only the owner may write, whatever the umask.
+  kUsual,    // As the umask says.
+};
+
+// Replaces `path` in one step, so that a reader or a kill never sees half of it.
+absl::Status WriteAtomically(const std::string& path, std::string_view text,
+                             Access access = Access::kPrivate);
+
+// Creates an empty file, failing if it exists. Of many callers at once, one succeeds.
+absl::Status CreateMarker(const std::string& path);
+
+absl::Status MakeSymlink(const std::string& target, const std::string& path);
+absl::Status Rename(const std::string& from, const std::string& to);
+
+// Removes a file or a whole directory, without following symlinks.
+void Remove(const std::string& path);
+
+// Whether `path` belongs to this user, and nobody else may write to it.
+bool IsPrivate(const std::string& path);
+
+// Whether no other user but root could replace an entry of `dir`, or of any directory above it.
+bool IsSafeFromOthers(const std::string& dir);
+
+// Whether `path` belongs to this user, to root, or to the owner of `peer`.
+bool HasFamiliarOwner(const std::string& path, const std::string& peer);
+
+std::string UserId();
+
+// A private directory that is removed with this object.
+class TemporaryDirectory {
+ public:
+  static absl::StatusOr<TemporaryDirectory> Create(const std::string& parent,
+                                                   std::string_view prefix);
+  TemporaryDirectory(TemporaryDirectory&& other) noexcept { path_.swap(other.path_); }
+  TemporaryDirectory& operator=(TemporaryDirectory&& other) noexcept {
+    path_.swap(other.path_);
+    return *this;
+  }
+  ~TemporaryDirectory();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  explicit TemporaryDirectory(std::string path) : path_(std::move(path)) {}
+  std::string path_;
+};
+
+}  // namespace cushim::os
