@@ -1,0 +1,93 @@
+#include "lib/build/file_api.h"
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "lib/command/shell.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+namespace {
+
+using Json = nlohmann::json;
+
+class ReplyReader {
+ public:
+  explicit ReplyReader(std::string dir) : dir_(std::move(dir)) {}
+
+  // Throws where the reply has the wrong shape.
+  std::vector<TargetModel> Read(const std::string& index_file) {
+    std::vector<TargetModel> targets;
+    const Json index = Load(index_file);
+    for (const Json& object : index.at("objects")) {
+      if (object.at("kind") != "codemodel") continue;
+      const Json model = Load(object.at("jsonFile"));
+      const Json& listed = model.at("configurations").at(0).at("targets");
+      for (const Json& target : listed) names_[target.at("id")] = target.at("name");
+      for (const Json& target : listed) targets.push_back(ReadTarget(Load(target.at("jsonFile"))));
+    }
+    return targets;
+  }
+
+  const std::string& current_file() const { return current_file_; }
+
+ private:
+  Json Load(const std::string& name) {
+    current_file_ = os::Join(dir_, name);
+    const absl::StatusOr<std::string> text = os::ReadFile(current_file_);
+    if (!text.ok()) throw std::runtime_error(Message(text.status()));
+    return Json::parse(*text);
+  }
+
+  static std::string Place(const Json& target, const Json& item) {
+    if (!item.contains("backtrace")) return "";
+    const Json& graph = target.at("backtraceGraph");
+    const Json& node = graph.at("nodes").at(item.at("backtrace").get<size_t>());
+    const std::string file = graph.at("files").at(node.at("file").get<size_t>());
+    return node.contains("line") ? Cat(file, ":", std::to_string(node.at("line").get<int>()))
+                                 : file;
+  }
+
+  TargetModel ReadTarget(const Json& target) {
+    TargetModel model = {.name = target.at("name")};
+    for (const Json& group : target.value("compileGroups", Json::array())) {
+      for (const Json& include : group.value("includes", Json::array())) {
+        model.includes.push_back({include.at("path"), Place(target, include)});
+      }
+    }
+    for (const Json& dependency : target.value("dependencies", Json::array())) {
+      model.dependencies.push_back(names_[dependency.at("id")]);
+    }
+    return model;
+  }
+
+  std::string dir_;
+  std::string current_file_;
+  std::map<std::string, std::string> names_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<TargetModel>> ReadFileApi(const std::string& build_dir) {
+  const std::string dir = os::Join(build_dir, ".cmake/api/v1/reply");
+  const Words indexes = os::Glob(dir, "index-*.json");
+  ReplyReader reader(dir);
+  try {
+    std::vector<TargetModel> targets;
+    if (!indexes.empty()) targets = reader.Read(indexes.back());
+    if (targets.empty()) return absl::NotFoundError("no file API reply");
+    return targets;
+  } catch (const std::exception& error) {
+    return absl::InvalidArgumentError(Cat(reader.current_file(), ": ", error.what()));
+  }
+}
+
+std::string FileApiCommand(const std::string& build_dir) {
+  const std::string query = os::Join(build_dir, ".cmake/api/v1/query");
+  return Cat(ShellJoin({"mkdir", "-p", query}), " && ",
+             ShellJoin({"touch", os::Join(query, "codemodel-v2")}), " && ",
+             ShellJoin({"cmake", build_dir}));
+}
+
+}  // namespace cushim

@@ -1,0 +1,22 @@
+// The commands that a CMake build will really run, from its generated files. CMakeCache.txt and
+// compile_commands.json can both be wrong about launchers, and neither has the links.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "lib/build/cmake_cache.h"
+#include "lib/build/compilation_database.h"
+#include "lib/os/environment.h"
+
+namespace cushim {
+
+// Every step that runs a known compiler, under Ninja or Makefiles.
+absl::StatusOr<std::vector<Step>> GeneratedSteps(const BuildDirectory& build,
+                                                 const os::Environment& env);
+
+// Whether the step goes through cushim, as a launcher or under a compiler's name.
+bool GoesThroughCushim(const Step& step);
+
+// The cache that runs cushim in this step; empty if none does.
+std::string CacheInFront(const Step& step);
+
+}  // namespace cushim

@@ -1,0 +1,111 @@
+#include "lib/locate/bad_path.h"
+
+#include "lib/command/shell.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+namespace {
+
+constexpr size_t kMostSubdirectoriesTried = 64;
+
+// `path` with each component that does not exist replaced by the nearest name that does.
+std::string Respell(const std::string& path) {
+  std::string fixed = "/";
+  for (const std::string_view part : Split(path, "/")) {
+    std::string name(part);
+    if (!os::Exists(os::Join(fixed, name))) name = Nearest(part, os::List(fixed));
+    if (name.empty()) break;
+    fixed = os::Join(fixed, name);
+  }
+  return fixed;
+}
+
+// An install that `path` was probably meant for; empty if none is in sight.
+std::string NearMiss(const Library& library, const std::string& path, const Naming& naming) {
+  Words guesses;
+  if (!os::IsAbsolute(path)) {
+    for (const std::string& base : naming.nearby)
+      guesses.push_back(os::RealPath(os::Join(base, path)));
+  } else if (!os::Exists(path)) {
+    guesses = {Respell(path)};
+  } else {
+    guesses = os::Glob(path, "*");
+    guesses.resize(std::min(guesses.size(), kMostSubdirectoriesTried));
+    for (const std::string_view wheel : Split(library.wheels, " ")) {
+      guesses.push_back(os::Join(path, wheel));
+      Append(guesses, os::Glob(path, Cat("lib/python*/site-packages/", wheel)));
+    }
+  }
+  for (const std::string& guess : guesses) {
+    const Install install = guess == "/" ? Install() : InstallAt(library, guess);
+    if (install.found()) return Cat(guess, " holds ", Title(library, install.version()));
+  }
+  return "";
+}
+
+std::string Cause(const NamedValue& named, const Install& found, const std::string& path) {
+  const Library& library = *found.library;
+  if (!found.headers.missing.empty()) {
+    return Cat("holds an incomplete copy: ", library.main_header(), " without ",
+               JoinWords(found.headers.missing, ", "));
+  }
+  if (!os::IsAbsolute(path)) {
+    return "is a relative path, which would mean something else in each directory of the build";
+  }
+  if (!os::Exists(path))
+    return os::ReadLink(path).empty() ? "does not exist" : "is a broken symlink";
+  if (named.part == Part::kRoot || !found.found()) return Cat("holds no ", library.name);
+  return Cat("holds no ", library.name, named.part == Part::kHeaders ? " headers" : " library");
+}
+
+std::string LookedFor(const Library& library, Part part) {
+  Words wanted;
+  if (part != Part::kBinaries)
+    wanted.push_back(Cat(library.main_header(), " there and in include/"));
+  if (part != Part::kHeaders) {
+    wanted.push_back(Cat("a valid lib", library.main_library(),
+                         ".so* or static library there and in lib/ and lib64/"));
+  }
+  return Cat("looked for ", JoinWords(wanted, ", and for "));
+}
+
+}  // namespace
+
+Finding BadPath(const NamedValue& named, const Install& found, const Naming& naming, Level level) {
+  const Library& library = *found.library;
+  const Words paths = PathsIn(named.value, naming.home);
+  const std::string path = paths.empty() ? "" : os::Join(naming.relative_to, paths[0]);
+  Finding finding = {.id = "bad-install-path",
+                     .severity = Severity::kError,
+                     .message = Cat(named.origin, " is ", Unquote(named.value), ", which ",
+                                    Cause(named, found, path)),
+                     .fix = Cat("set ", named.origin, " to the absolute path of a ", library.name,
+                                " install; cushim will not use another in its place"),
+                     .library = std::string(library.key)};
+  if (level == Level::kCMake) {
+    finding.id = "stale-cmake-cache";
+    finding.fix = ReconfigureFix(library, naming, "DIR");
+  }
+  if (os::IsAbsolute(path)) finding.evidence.push_back(LookedFor(library, named.part));
+  if (const std::string near = found.found() ? "" : NearMiss(library, path, naming);
+      !near.empty()) {
+    finding.evidence.push_back(Cat("near miss: ", near));
+  }
+  return finding;
+}
+
+std::string ReconfigureFix(const Library& library, const Naming& naming, const std::string& root) {
+  Words command = {"cmake"};
+  for (const NamedValue& named : naming.cmake) {
+    command.push_back(Cat("-U", named.origin.substr(0, named.origin.find(' '))));
+  }
+  command.push_back(naming.build_dir);
+  const std::string_view variable = library.other_roots.substr(0, library.other_roots.find(' '));
+  const std::string setting = library.prefix.empty()
+                                  ? Cat(variable, "=", ShellQuote(root))
+                                  : Cat("cushim ", library.key, "=", ShellQuote(root), " run --");
+  return Cat("reconfigure: ", setting, " ", ShellJoin(command));
+}
+
+}  // namespace cushim

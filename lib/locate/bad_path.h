@@ -1,0 +1,16 @@
+// Explains why a path that the user or CMake named holds no usable install.
+#pragma once
+
+#include <string>
+
+#include "lib/locate/named.h"
+
+namespace cushim {
+
+// `found` is what little the value did lead to.
+Finding BadPath(const NamedValue& named, const Install& found, const Naming& naming, Level level);
+
+// How to make CMake forget what it cached for `library`, and take `root` instead.
+std::string ReconfigureFix(const Library& library, const Naming& naming, const std::string& root);
+
+}  // namespace cushim

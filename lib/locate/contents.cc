@@ -1,0 +1,123 @@
+#include "lib/locate/contents.h"
+
+#include "lib/locate/version.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+namespace {
+
+// "cudnn_ops.h" for "cudnn_ops_v9.h".
+std::string WithoutSuffix(const std::string& name) {
+  const size_t at = name.rfind("_v");
+  if (at == std::string::npos || LeadingNumber(name.substr(at + 2)) == 0) return name;
+  return Cat(name.substr(0, at), os::Extension(name));
+}
+
+bool Owns(const Library& library, const std::string& name) {
+  return library.HasHeader(name) || library.HasHeader(WithoutSuffix(name)) ||
+         InList(library.header_dirs, name);
+}
+
+// No compiler or linker will ever be asked for these.
+bool IsInert(std::string_view name) {
+  return name.starts_with('.') || name.starts_with("__") || InList("cmake pkgconfig", name);
+}
+
+// Not a symlink: g++ would put the link's target in the depfile and look for siblings there.
+Entry HeaderEntry(const std::string& name, const std::string& path, bool must_copy) {
+  if (os::IsDirectory(path)) return {name, Entry::Type::kSymlink, path};
+  if (must_copy || path.find_first_of("\"\n\r?") != std::string::npos) {
+    return {name, Entry::Type::kFile, os::ReadFile(path).value_or("")};
+  }
+  return {name, Entry::Type::kFile, Cat("#include \"", path, "\"\n")};
+}
+
+bool HasEntry(const Contents& contents, const std::string& name) {
+  return AnyOf(contents.entries, [&](const Entry& entry) { return entry.name == name; });
+}
+
+}  // namespace
+
+Contents HeaderContents(const Install& install) {
+  const Library& library = *install.library;
+  const Headers& headers = install.headers;
+  // Where the plain names belong to another major, a header in place would include those.
+  const bool must_copy =
+      !headers.suffix.empty() && os::Exists(os::Join(headers.dir, library.main_header()));
+  Contents contents = {.real_dir_will_do = headers.suffix.empty()};
+  for (const std::string& name : os::List(headers.dir)) {
+    const std::string path = os::Join(headers.dir, name);
+    const std::string plain = WithoutSuffix(name);
+    if (!Owns(library, name)) {
+      contents.real_dir_will_do = contents.real_dir_will_do && IsInert(name);
+    } else if (headers.suffix.empty() || name == plain) {
+      const std::string chosen = install.PathOf(name);
+      if (chosen.empty() || chosen == path)
+        contents.entries.push_back(HeaderEntry(name, path, must_copy));
+    } else if (name == WithSuffix(plain, headers.suffix)) {
+      contents.entries.push_back(HeaderEntry(name, path, must_copy));
+      contents.entries.push_back(HeaderEntry(plain, path, must_copy));
+    }
+  }
+  return contents;
+}
+
+Contents LibraryContents(const Install& install) {
+  const Library& library = *install.library;
+  const std::string dir = install.binaries.dir();
+  Contents contents;
+  contents.real_dir_will_do = !AnyOf(os::List(dir), [&](const std::string& name) {
+    return !IsInert(name) && LibraryOfFile(name) != &library;
+  });
+  const auto expose = [&](const std::string& name, const std::string& path) {
+    if (HasEntry(contents, name)) return;
+    contents.entries.push_back({name, Entry::Type::kSymlink, path});
+    contents.real_dir_will_do =
+        contents.real_dir_will_do && os::SameFile(os::Join(dir, name), path);
+  };
+  for (const std::string& path : LibraryFiles(install, false)) {
+    expose(Cat("lib", LinkNameOf(path), ".so"), path);
+    expose(std::string(os::Basename(path)), path);
+  }
+  const Words archives = LibraryFiles(install, true);
+  for (const std::string& path : archives) expose(std::string(os::Basename(path)), path);
+  // The archives have other names than -l asks for, and need each other: a linker script does both.
+  const std::string script = Cat("lib", library.main_library(), ".a");
+  if (!archives.empty() && !HasEntry(contents, script) && library.kind == Kind::kStandalone) {
+    std::string text = "GROUP(";
+    for (const std::string& path : archives) text += Cat(" -l", LinkNameOf(path));
+    contents.entries.push_back({script, Entry::Type::kFile, Cat(text, " )\n")});
+    contents.real_dir_will_do = contents.real_dir_will_do && !install.binaries.is_archive();
+  }
+  return contents;
+}
+
+Contents ToolkitContents(const Install& install, const std::vector<const Library*>& hidden) {
+  Contents contents = {.real_dir_will_do = hidden.empty()};
+  for (const std::string& name : os::List(install.headers.dir)) {
+    if (AnyOf(hidden, [&](const Library* library) { return Owns(*library, name); })) continue;
+    contents.entries.push_back({name, Entry::Type::kSymlink, os::Join(install.headers.dir, name)});
+  }
+  return contents;
+}
+
+Words LibraryFiles(const Install& install, bool archives) {
+  const Binaries& binaries = install.binaries;
+  Words files;
+  if (binaries.is_archive() == archives) files.push_back(binaries.file);
+  if (binaries.is_archive() && !archives) return files;
+  const std::string wanted = VersionInFileName(binaries.soname);
+  for (const std::string& name : os::List(binaries.dir())) {
+    if (LibraryOfFile(name) != install.library || name.ends_with(".a") != archives) continue;
+    const std::string path = os::Join(binaries.dir(), name);
+    const bool known =
+        AnyOf(files, [&](const std::string& file) { return os::SameFile(file, path); });
+    if (!known && os::IsFile(path) && (archives || VersionInFileName(name) == wanted)) {
+      files.push_back(path);
+    }
+  }
+  return files;
+}
+
+}  // namespace cushim

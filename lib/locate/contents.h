@@ -1,0 +1,32 @@
+// Lists the files that make up an install, as the entries of a directory that exposes only them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/locate/install.h"
+
+namespace cushim {
+
+struct Entry {
+  enum class Type { kFile, kSymlink };
+  std::string name;
+  Type type = Type::kFile;
+  std::string content;  // The file's text, or the link's target.
+};
+
+struct Contents {
+  std::vector<Entry> entries;
+  bool real_dir_will_do = false;  // It holds nothing else, and has the names that builds ask for.
+};
+
+Contents HeaderContents(const Install& install);
+Contents LibraryContents(const Install& install);
+
+// A toolkit's include directory, less the headers of the `hidden` libraries.
+Contents ToolkitContents(const Install& install, const std::vector<const Library*>& hidden);
+
+// The install's shared libraries or archives, the main one first.
+Words LibraryFiles(const Install& install, bool archives);
+
+}  // namespace cushim

@@ -1,0 +1,128 @@
+#include "lib/locate/discovery.h"
+
+#include "lib/command/search_order.h"
+#include "lib/locate/naming.h"
+#include "lib/locate/version.h"
+#include "lib/os/elf.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+namespace {
+
+Words AbsolutePathsIn(std::string_view value, const os::Environment& env) {
+  Words paths = PathsIn(value, env.Get("HOME"));
+  std::erase_if(paths, [](const std::string& path) { return !os::IsAbsolute(path); });
+  return paths;
+}
+
+// Where the active Python imports from, without starting it.
+Words SitePackages(const os::Environment& env) {
+  Words prefixes = AbsolutePathsIn(env.Get("VIRTUAL_ENV"), env);
+  if (prefixes.empty()) {
+    prefixes = AbsolutePathsIn(env.Get("CONDA_PREFIX"), env);
+    for (const char* name : {"python3", "python"}) {
+      const std::string python = env.FindProgram(name);
+      if (os::IsAbsolute(python)) AddOnce(prefixes, os::Dirname(os::Dirname(python)));
+    }
+    Append(prefixes, AbsolutePathsIn("~/.local", env));
+    if (Contains(prefixes, "/usr")) prefixes.emplace_back("/usr/local");
+  }
+  Words sites = AbsolutePathsIn(env.Get("PYTHONPATH"), env);
+  for (const std::string& prefix : prefixes) {
+    for (const char* pattern : {"lib/python*/*-packages", "lib64/python*/site-packages"}) {
+      Append(sites, os::Glob(prefix, pattern));
+    }
+  }
+  return sites;
+}
+
+// Why `install` will not do; empty if it will.
+std::string Objection(const Install& install, const Wanted& wanted) {
+  const Preference& preference = wanted.preference;
+  const Binaries& binaries = install.binaries;
+  const std::string machine = preference.machine.empty() ? os::HostMachine() : preference.machine;
+  if (!install.headers.missing.empty()) {
+    return Cat("it is incomplete, without ", JoinWords(install.headers.missing, ", "));
+  }
+  if (install.is_mixed()) return Cat("its library is version ", binaries.version);
+  if (!binaries.machine.empty() && binaries.machine != machine) {
+    return Cat("it is built for ", binaries.machine, ", not ", machine);
+  }
+  if (binaries.cuda_major > 0 && preference.cuda_major > 0 &&
+      binaries.cuda_major != preference.cuda_major) {
+    return Cat("it is built for CUDA ", std::to_string(binaries.cuda_major), ", not ",
+               std::to_string(preference.cuda_major));
+  }
+  if (!VersionsAgree(install.version(), preference.major)) {
+    return Cat("version ", preference.major, " is needed");
+  }
+  if (wanted.headers && !install.headers.found()) return "it has no headers";
+  if (wanted.binaries && !binaries.found()) return "it has no library";
+  return "";
+}
+
+}  // namespace
+
+std::vector<Place> PlacesToSearch(const Library& library, const os::Environment& env,
+                                  const Clues& clues) {
+  std::vector<Place> places = clues.first;
+  const auto add = [&](std::string_view value, const std::string& origin, bool usual = false) {
+    for (std::string& path : AbsolutePathsIn(value, env))
+      places.push_back({std::move(path), origin, usual});
+  };
+  if (library.kind == Kind::kToolkit) {
+    const std::string nvcc = env.FindProgram("nvcc");
+    if (os::IsAbsolute(nvcc)) places.push_back({ToolkitRootOf(nvcc), "nvcc on PATH"});
+  }
+  for (const std::string& site : SitePackages(env)) {
+    for (const std::string_view wheel : Split(library.wheels, " ")) {
+      places.push_back({os::Join(site, wheel), "a Python wheel"});
+    }
+  }
+  add(env.Get("CONDA_PREFIX"), "CONDA_PREFIX");
+  if (clues.toolkit.found()) {
+    const std::string root = RootOf(clues.toolkit.place());
+    places.push_back({root, "the CUDA toolkit", true});
+    if (os::Basename(os::Dirname(root)) == "targets") {
+      places.push_back({os::Dirname(os::Dirname(root)), "the CUDA toolkit", true});
+    }
+  } else {
+    for (const Variable& root : VariablesOf(Toolkit())) add(env.Get(root.name), root.name, true);
+  }
+  add(clues.cmake_prefix_path, "CMAKE_PREFIX_PATH");
+  add(env.Get("CMAKE_PREFIX_PATH"), "CMAKE_PREFIX_PATH");
+  add(env.Get("LD_LIBRARY_PATH"), "LD_LIBRARY_PATH");
+  for (const char* dir : {"usr/local", "usr", "usr/local/cuda", "opt/cuda"}) {
+    places.push_back(
+        {os::Join(clues.sysroot.empty() ? "/" : clues.sysroot, dir), "a system directory", true});
+  }
+  return places;
+}
+
+Resolution Discover(const Library& library, const std::vector<Place>& places,
+                    const Wanted& wanted) {
+  Resolution result = {.install = {.library = &library}};
+  Words seen;
+  for (const Place& place : places) {
+    if (!os::Exists(place.path) || !AddOnce(seen, os::RealPath(place.path))) continue;
+    Install install = InstallAt(library, place.path, wanted.preference);
+    if (!install.found() || !AddOnce(seen, Cat(install.headers.dir, "\n", install.binaries.file)))
+      continue;
+    install.origin = install.binaries_origin = place.origin;
+    std::string objection = Objection(install, wanted);
+    if (objection.empty() && !result.decided()) {
+      result.level = Level::kDiscovery;
+      result.found_where_builds_look = place.searched_by_builds;
+      result.install = std::move(install);
+      continue;
+    }
+    result.passed_over.push_back(
+        {.what = Cat(Title(library, install.version()), " in ", install.place()),
+         .origin = place.origin,
+         .reason = objection.empty() ? Cat("searched after ", result.install.origin) : objection});
+  }
+  return result;
+}
+
+}  // namespace cushim

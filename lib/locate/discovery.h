@@ -1,0 +1,40 @@
+// Level 5: looks for an install in the usual places when nothing names one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/locate/layout.h"
+#include "lib/locate/resolution.h"
+#include "lib/os/environment.h"
+
+namespace cushim {
+
+struct Place {
+  std::string path;
+  std::string origin;
+  bool searched_by_builds = false;  // Configure steps look here unasked.
+};
+
+// What is known of the build, beyond the environment.
+struct Clues {
+  std::vector<Place> first;  // Where the command already takes the library's other half from.
+  Install toolkit;           // Not found if the build has none.
+  std::string sysroot;
+  std::string cmake_prefix_path;  // From the cache.
+};
+
+// Where to look, in order.
+std::vector<Place> PlacesToSearch(const Library& library, const os::Environment& env,
+                                  const Clues& clues);
+
+struct Wanted {
+  Preference preference;
+  bool headers = false;
+  bool binaries = false;
+};
+
+// The first suitable install. All others are listed as passed over, with the reason.
+Resolution Discover(const Library& library, const std::vector<Place>& places, const Wanted& wanted);
+
+}  // namespace cushim

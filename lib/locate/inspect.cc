@@ -1,0 +1,141 @@
+#include "lib/locate/inspect.h"
+
+#include "lib/locate/version.h"
+#include "lib/os/elf.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+namespace {
+
+// Debian's packages name headers for their major, and add the plain names as alternatives.
+constexpr std::string_view kSuffixedMajors[] = {"10", "9", "8", "7"};
+
+// A view's one-line header stands for the one that it includes.
+std::string TextOf(const std::string& header) {
+  std::string top = TopOf(header);
+  const bool forwards = top.starts_with("#include \"/") && top.find('\n') == top.size() - 1;
+  return forwards ? TopOf(std::string(Split(top, "\"")[1])) : top;
+}
+
+Words MissingSiblings(const Install& install, std::string_view text) {
+  Words missing;
+  while (!text.empty()) {
+    const std::string_view line = TakeLine(text);
+    if (!line.starts_with("#include")) continue;
+    const std::vector<std::string_view> words = Split(line.substr(8), " \t\"<>\r");
+    if (!words.empty() && install.library->HasHeader(words[0]) &&
+        install.PathOf(words[0]).empty()) {
+      missing.emplace_back(words[0]);
+    }
+  }
+  return missing;
+}
+
+Headers HeadersNamed(const Library& library, const std::string& dir, const std::string& suffix) {
+  const std::string name = WithSuffix(library.main_header(), suffix);
+  std::string path = os::Join(dir, name);
+  if (!os::IsFile(path)) return {};
+  Install install = {.library = &library};
+  Headers& headers = install.headers;
+  headers = {.dir = dir, .suffix = suffix, .seen_at = path};
+  const std::string top = TextOf(path);
+  if (library.kind == Kind::kStandalone) headers.missing = MissingSiblings(install, top);
+  for (const std::string_view holder : Split(library.version_headers, " ")) {
+    headers.version = ParseVersion(
+        library, holder == library.main_header() ? top : TextOf(install.PathOf(holder)));
+    if (!headers.version.empty()) break;
+  }
+  // A directory of symlinks to one install is that install. A toolkit is where its tree is, since
+  // such a tree may leave things out on purpose.
+  const std::string real = os::RealPath(path);
+  const bool follow =
+      library.kind == Kind::kStandalone && headers.missing.empty() && os::Basename(real) == name;
+  headers.dir = follow ? os::Dirname(real) : os::RealPath(dir);
+  return headers;
+}
+
+int CudaMajorOf(const Library& library, const Binaries& binaries, const Words& needed) {
+  for (const std::string& name : needed) {
+    const Library* part = LibraryOfFile(name);
+    if (name.starts_with(CudaMajorMarker()) || part == &Toolkit()) {
+      return LeadingNumber(VersionInFileName(name));
+    }
+  }
+  for (const std::string_view witness : Split(library.cuda_witnesses, " ")) {
+    const std::string name = Cat("lib", witness, ".so.", MajorOf(binaries.version));
+    const Words found = os::ReadStrings(os::Join(binaries.dir(), name), CudaMajorMarker(), 1);
+    if (!found.empty()) return LeadingNumber(VersionInFileName(found[0]));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Headers HeadersIn(const Library& library, const std::string& dir, std::string_view major) {
+  Headers best = HeadersNamed(library, dir, "");
+  const auto suits = [&](const Headers& h) { return h.found() && VersionsAgree(h.version, major); };
+  if (suits(best) || library.kind != Kind::kStandalone) return best;
+  for (const std::string_view suffixed : kSuffixedMajors) {
+    Headers other = HeadersNamed(library, dir, Cat("_v", suffixed));
+    if (suits(other)) return other;
+    if (!best.found()) best = std::move(other);
+  }
+  return best;
+}
+
+Binaries BinariesIn(const Library& library, const std::string& dir, std::string_view major) {
+  if (library.libraries.empty()) return {};
+  const std::string plain = os::Join(dir, Cat("lib", library.main_library(), ".so"));
+  Binaries linked = BinariesAt(library, plain);
+  if (linked.found() && VersionsAgree(linked.version, major)) return linked;
+  Words versioned;
+  Words archives;
+  for (const std::string& name : os::List(dir)) {
+    const std::string_view link_name = LinkNameOf(name);
+    if (link_name == library.main_library() && Has(name, ".so.")) versioned.push_back(name);
+    if (name.ends_with(".a") && library.HasLinkName(link_name)) archives.push_back(name);
+  }
+  const auto rank = [&](const std::string& name) {
+    const std::string version = VersionInFileName(name);
+    return std::tuple(VersionsAgree(version, major), LeadingNumber(version), !Has(version, "."));
+  };
+  std::sort(versioned.begin(), versioned.end(),
+            [&](const std::string& a, const std::string& b) { return rank(a) > rank(b); });
+  for (const std::string& name : versioned) {
+    Binaries binaries = BinariesAt(library, os::Join(dir, name));
+    if (binaries.found() && (!linked.found() || VersionsAgree(binaries.version, major))) {
+      return binaries;
+    }
+  }
+  if (linked.found() || archives.empty()) return linked;
+  const std::string whole = Cat("lib", library.main_library(), "_static.a");
+  return BinariesAt(library, os::Join(dir, Contains(archives, whole) ? whole : archives[0]));
+}
+
+Binaries BinariesAt(const Library& library, const std::string& file) {
+  if (!os::IsFile(file)) return {};
+  const std::string real = os::RealPath(file);
+  // Some package managers link each file to a store, where it has another name and no siblings.
+  const bool follow = LibraryOfFile(real) == &library;
+  const std::string dir = follow ? os::Dirname(real) : os::RealPath(os::Dirname(file));
+  Binaries binaries = {.file = os::Join(dir, os::Basename(follow ? real : file)), .seen_at = file};
+  if (binaries.is_archive()) return binaries;
+  const absl::StatusOr<os::ElfFile> elf = os::ReadElf(file);
+  if (!elf.ok()) return {};
+  binaries.soname = elf->soname.empty() ? os::Basename(binaries.file) : elf->soname;
+  binaries.machine = elf->machine;
+  binaries.version = VersionInFileName(binaries.file);
+  if (binaries.version.empty()) binaries.version = VersionInFileName(binaries.soname);
+  if (std::string named = os::Join(dir, binaries.soname); os::SameFile(named, file)) {
+    binaries.file = std::move(named);
+  }
+  if (library.kind == Kind::kStandalone) {
+    binaries.cuda_major = CudaMajorOf(library, binaries, elf->needed);
+  }
+  return binaries;
+}
+
+std::string TopOf(const std::string& header) { return os::ReadHead(header, 16384); }
+
+}  // namespace cushim

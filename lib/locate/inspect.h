@@ -1,0 +1,23 @@
+// Reads what one directory or file holds of a library. The files decide, not the names around them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "lib/locate/install.h"
+
+namespace cushim {
+
+// The library's headers directly in `dir`. Where there are several sets, those of `major`.
+Headers HeadersIn(const Library& library, const std::string& dir, std::string_view major = "");
+
+// The library's main file directly in `dir`, shared for preference and of `major` if there is one.
+Binaries BinariesIn(const Library& library, const std::string& dir, std::string_view major = "");
+
+// What one library file says of itself. The version may be no more than a major.
+Binaries BinariesAt(const Library& library, const std::string& file);
+
+// The text at the top of a header, where its version and its includes are.
+std::string TopOf(const std::string& header);
+
+}  // namespace cushim

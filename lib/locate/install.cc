@@ -1,0 +1,64 @@
+#include "lib/locate/install.h"
+
+#include "lib/locate/version.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+
+std::string Binaries::dir() const { return found() ? os::Dirname(file) : ""; }
+
+// The parts of a toolkit number their files and their headers in ways of their own.
+bool Install::is_mixed() const {
+  return library->kind == Kind::kStandalone && !VersionsAgree(headers.version, binaries.version);
+}
+
+std::string Install::PathOf(std::string_view header) const {
+  if (!headers.found()) return "";
+  std::string path = os::Join(headers.dir, WithSuffix(header, headers.suffix));
+  if (!os::IsFile(path)) path = os::Join(headers.dir, header);
+  return os::IsFile(path) ? path : "";
+}
+
+std::string Install::Fingerprint() const {
+  const std::string_view first =
+      library->version_headers.substr(0, library->version_headers.find(' '));
+  const std::string version_header = os::Join(headers.dir, WithSuffix(first, headers.suffix));
+  return Digest({headers.dir, binaries.file, os::Stamp(headers.seen_at),
+                 headers.found() ? os::Stamp(version_header) : "", os::Stamp(binaries.seen_at)});
+}
+
+std::string Title(const Library& library, std::string_view version) {
+  return Cat(library.name, version.empty() ? "" : " ", version);
+}
+
+std::string Describe(const Install& install) {
+  return Cat(Title(*install.library, install.version()), " in ", install.place(), " (from ",
+             install.origin, ")");
+}
+
+bool Interchangeable(const Headers& a, const Headers& b) {
+  return (a.dir == b.dir && a.version == b.version) ||
+         (!a.version.empty() && a.version == b.version && a.missing == b.missing);
+}
+
+bool Interchangeable(const Binaries& a, const Binaries& b) {
+  if (!VersionsAgree(a.version, b.version)) return false;
+  const bool same_cuda = a.cuda_major == 0 || b.cuda_major == 0 || a.cuda_major == b.cuda_major;
+  return a.dir() == b.dir() || (Has(a.version, ".") && Has(b.version, ".") && same_cuda);
+}
+
+bool Interchangeable(const Install& a, const Install& b) {
+  const bool headers = a.headers.found() && b.headers.found();
+  const bool binaries = a.binaries.found() && b.binaries.found();
+  if (!headers && !binaries) return VersionsAgree(a.version(), b.version());
+  return (!headers || Interchangeable(a.headers, b.headers)) &&
+         (!binaries || Interchangeable(a.binaries, b.binaries));
+}
+
+std::string WithSuffix(std::string_view header, std::string_view suffix) {
+  const std::string_view extension = os::Extension(header);
+  return Cat(header.substr(0, header.size() - extension.size()), suffix, extension);
+}
+
+}  // namespace cushim

@@ -1,0 +1,73 @@
+// One install of a library: its headers and its binaries, either of which may be absent.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "lib/locate/library.h"
+#include "lib/os/text.h"
+
+namespace cushim {
+
+struct Headers {
+  std::string dir;      // With symlinks resolved.
+  std::string suffix;   // "_v9" where the headers must be reached by such names.
+  std::string version;  // Empty if unknown.
+  Words missing;        // Siblings that the main header includes and the directory lacks.
+  std::string seen_at;  // The main header, by the path that led to it.
+
+  bool found() const { return !dir.empty(); }
+  bool operator==(const Headers&) const = default;
+};
+
+struct Binaries {
+  std::string file;    // The main library, under its soname, in its real directory.
+  std::string soname;  // Empty for an archive.
+  std::string version;
+  std::string machine;
+  int cuda_major = 0;  // 0 if unknown.
+  std::string seen_at;
+
+  bool found() const { return !file.empty(); }
+  bool is_archive() const { return file.ends_with(".a"); }
+  std::string dir() const;
+  bool operator==(const Binaries&) const = default;
+};
+
+struct Install {
+  const Library* library = nullptr;
+  Headers headers;
+  Binaries binaries;
+  std::string origin;           // What named or revealed the headers, or the install as a whole.
+  std::string binaries_origin;  // What named the binaries.
+
+  bool found() const { return headers.found() || binaries.found(); }
+  bool is_mixed() const;
+  const std::string& version() const {
+    return headers.version.empty() ? binaries.version : headers.version;
+  }
+  std::string place() const { return headers.found() ? headers.dir : binaries.dir(); }
+
+  // Where `header` is in this install; empty if it is not there.
+  std::string PathOf(std::string_view header) const;
+
+  // Changes when the install is upgraded, replaced or removed.
+  std::string Fingerprint() const;
+};
+
+// "cuDNN 8.9.7", or just the name if the version is unknown.
+std::string Title(const Library& library, std::string_view version);
+
+// "cuDNN 8.9.7 in DIR (from ORIGIN)".
+std::string Describe(const Install& install);
+
+// Whether it makes no difference which of the two a build uses: the same files, or the same
+// version built for the same CUDA.
+bool Interchangeable(const Headers& a, const Headers& b);
+bool Interchangeable(const Binaries& a, const Binaries& b);
+bool Interchangeable(const Install& a, const Install& b);
+
+// `header` with `suffix` before its extension.
+std::string WithSuffix(std::string_view header, std::string_view suffix);
+
+}  // namespace cushim

@@ -1,0 +1,154 @@
+#include "lib/locate/layout.h"
+
+#include "absl/strings/str_replace.h"
+#include "lib/locate/inspect.h"
+#include "lib/locate/version.h"
+#include "lib/os/elf.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+namespace {
+
+// Below a root. {cuda} is the CUDA major, of which some packages hold several.
+constexpr std::string_view kHeaderDirs =
+    "include/lib{key}/{cuda} include/{key}_{cuda} include include/{machine}-linux-gnu include/cccl "
+    "cuda/include targets/{machine}-linux/include targets/{machine}-linux/include/cccl "
+    "targets/sbsa-linux/include";
+constexpr std::string_view kLibraryDirs =
+    "lib/{machine}-linux-gnu/lib{key}/{cuda} lib/{machine}-linux-gnu/{key}/{cuda} "
+    "lib64/lib{key}/{cuda} lib64/{key}/{cuda} lib/{cuda} lib/{machine}-linux-gnu lib64 lib "
+    "cuda/lib64 cuda/lib targets/{machine}-linux/lib targets/sbsa-linux/lib";
+
+class Search {
+ public:
+  Search(const Library& library, const Preference& preference)
+      : library_(library), preference_(preference) {}
+
+  Headers HeadersUnder(const std::string& root, std::string_view major) const {
+    return First<Headers>(root, kHeaderDirs, major, HeadersIn);
+  }
+  Binaries BinariesUnder(const std::string& root, std::string_view major) const {
+    return First<Binaries>(root, kLibraryDirs, major, BinariesIn);
+  }
+
+  // Each derives one half from the other, and leaves it out unless the versions agree.
+  void DeriveHeaders(Install& install) const {
+    const Binaries& known = install.binaries;
+    for (const std::string& root : Roots(known.dir(), os::Dirname(known.seen_at))) {
+      install.headers = HeadersUnder(root, MajorOf(known.version));
+      if (install.headers.found() && !install.is_mixed()) return;
+    }
+    install.headers = {};
+  }
+  void DeriveBinaries(Install& install) const {
+    const Headers& known = install.headers;
+    for (const std::string& root : Roots(known.dir, os::Dirname(known.seen_at))) {
+      install.binaries = BinariesUnder(root, MajorOf(known.version));
+      if (install.binaries.found() && !install.is_mixed()) return;
+    }
+    install.binaries = {};
+  }
+
+ private:
+  static Words Roots(const std::string& real_dir, const std::string& given_dir) {
+    Words roots = {real_dir, RootOf(real_dir)};
+    AddOnce(roots, RootOf(given_dir));
+    return roots;
+  }
+
+  // The first half of `major` in `root` or below it; failing that, the first of any major.
+  template <typename Half, typename Inspect>
+  Half First(const std::string& root, std::string_view patterns, std::string_view major,
+             Inspect inspect) const {
+    const std::string machine =
+        preference_.machine.empty() ? os::HostMachine() : preference_.machine;
+    const std::string cuda =
+        preference_.cuda_major > 0 ? std::to_string(preference_.cuda_major) : "1*";
+    const std::string expanded = absl::StrReplaceAll(
+        Cat(". ", patterns),
+        {{"{key}", ToAbsl(library_.key)}, {"{machine}", machine}, {"{cuda}", cuda}});
+    Half other;
+    for (const std::string_view pattern : Split(expanded, " ")) {
+      const Words dirs = os::Glob(root, pattern);
+      for (auto dir = dirs.rbegin(); dir != dirs.rend(); ++dir) {
+        Half half = inspect(library_, *dir, major);
+        if (half.found() && VersionsAgree(half.version, major)) return half;
+        if (!other.found()) other = std::move(half);
+      }
+    }
+    return other;
+  }
+
+  const Library& library_;
+  const Preference& preference_;
+};
+
+// A wheel's library is named for its major alone; the headers beside it say the rest.
+void CompleteVersion(Install& install) {
+  if (install.binaries.found() && !install.is_mixed() &&
+      install.headers.version.size() > install.binaries.version.size()) {
+    install.binaries.version = install.headers.version;
+  }
+}
+
+// The major in a name such as "cudnn_v8.h".
+std::string_view MajorInHeaderName(std::string_view path) {
+  const std::string_view name = os::Basename(path);
+  const size_t at = name.rfind("_v");
+  if (at == std::string_view::npos || LeadingNumber(name.substr(at + 2)) == 0) return {};
+  return MajorOf(name.substr(at + 2));
+}
+
+}  // namespace
+
+Install InstallAt(const Library& library, const std::string& path, const Preference& preference) {
+  const Search search(library, preference);
+  const bool is_file = os::IsFile(path);
+  std::string dir = is_file ? os::Dirname(path) : path;
+  Install install = {.library = &library};
+  if (is_file && LibraryOfFile(path) == &library) {
+    const bool is_main = LinkNameOf(path) == library.main_library() || path.ends_with(".a");
+    install.binaries = is_main ? BinariesAt(library, path)
+                               : BinariesIn(library, dir, MajorOf(VersionInFileName(path)));
+    if (install.binaries.found()) search.DeriveHeaders(install);
+  } else if (!is_file || path.ends_with(".h") || library.kind == Kind::kToolkit) {
+    if (library.kind == Kind::kToolkit && os::Basename(dir) == "bin") dir = os::Dirname(dir);
+    install.headers =
+        search.HeadersUnder(dir, is_file ? MajorInHeaderName(path) : preference.major);
+    const std::string_view major = MajorOf(install.headers.version);
+    install.binaries = search.BinariesUnder(dir, major.empty() ? preference.major : major);
+    if (install.headers.found() && !install.binaries.found()) search.DeriveBinaries(install);
+    if (install.binaries.found() && !install.headers.found()) search.DeriveHeaders(install);
+  }
+  CompleteVersion(install);
+  return install;
+}
+
+Install ToolkitPart(const Library& part, const Install& runtime) {
+  Install install = {.library = &part};
+  if (!runtime.found()) return install;
+  const std::string root = RootOf(runtime.place());
+  const std::string parent = os::Dirname(root);
+  Words roots = {root};
+  if (os::Basename(parent) == "targets") roots.push_back(os::Dirname(parent));
+  if (os::Basename(parent) == "nvidia") roots.push_back(os::Join(os::Dirname(parent), part.wheels));
+  const Preference any;
+  const Search search(part, any);
+  for (const std::string& candidate : roots) {
+    if (!install.headers.found()) install.headers = search.HeadersUnder(candidate, "");
+    if (!install.binaries.found()) install.binaries = search.BinariesUnder(candidate, "");
+  }
+  install.origin = install.binaries_origin = runtime.origin;
+  return install;
+}
+
+std::string RootOf(const std::string& dir) {
+  std::string above = dir;
+  for (int level = 0; level < 4; ++level, above = os::Dirname(above)) {
+    if (InList("include lib lib64", os::Basename(above))) return os::Dirname(above);
+  }
+  return os::Dirname(dir);
+}
+
+}  // namespace cushim

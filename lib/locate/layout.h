@@ -1,0 +1,28 @@
+// Finds the two halves of an install from any one path into it, in every known layout.
+#pragma once
+
+#include <string>
+
+#include "lib/locate/install.h"
+
+namespace cushim {
+
+// What decides between the variants that one place may hold.
+struct Preference {
+  std::string machine;  // Empty for the machine that cushim runs on.
+  int cuda_major = 0;
+  std::string major;  // Of the library itself.
+};
+
+// `path` may be a root, an include or library directory, or a file. A half that the path does not
+// lead to directly is derived from the other, and is left out if its version differs.
+Install InstallAt(const Library& library, const std::string& path,
+                  const Preference& preference = {});
+
+// Where `part` is in the toolkit that `runtime` belongs to.
+Install ToolkitPart(const Library& part, const Install& runtime);
+
+// The prefix that an include or library directory belongs to.
+std::string RootOf(const std::string& dir);
+
+}  // namespace cushim

@@ -1,0 +1,251 @@
+#include "lib/locate/library.h"
+
+#include "absl/strings/ascii.h"
+#include "lib/os/path.h"
+#include "lib/os/text.h"
+
+namespace cushim {
+namespace {
+
+constexpr Library kLibraries[] = {
+    {.key = "cudnn",
+     .name = "cuDNN",
+     .prefix = "CUDNN",
+     .other_roots = "EBROOTCUDNN",
+     // Not cudnn*.h: cudnn_frontend.h and many a project's own headers start that way.
+     .headers = "cudnn.h cudnn_version.h cudnn_backend.h cudnn_graph.h cudnn_ops.h cudnn_adv.h "
+                "cudnn_cnn.h cudnn_*_infer.h cudnn_*_train.h cudnn_gnn_ops.h "
+                "cudnn_subquadratic_ops.h",
+     .version_headers = "cudnn_version.h cudnn.h",
+     .version_macros = "CUDNN_MAJOR CUDNN_MINOR CUDNN_PATCHLEVEL",
+     .libraries = "cudnn cudnn_static* cudnn_ops* cudnn_adv* cudnn_cnn* cudnn_graph* "
+                  "cudnn_engines* cudnn_heuristic* cudnn_ext",
+     .symbols = "cudnn",
+     .wheels = "nvidia/cudnn",
+     .cuda_witnesses = "cudnn_engines_precompiled cudnn_ops_infer",
+     .opens_parts = true},
+    {.key = "nccl",
+     .name = "NCCL",
+     .prefix = "NCCL",
+     .other_roots = "EBROOTNCCL",
+     .headers = "nccl.h nccl_net.h nccl_device*.h",
+     .header_dirs = "nccl_device",
+     .version_headers = "nccl.h",
+     .version_macros = "NCCL_MAJOR NCCL_MINOR NCCL_PATCH",
+     .libraries = "nccl nccl_static",
+     .symbols = "nccl",
+     .wheels = "nvidia/nccl"},
+    {.key = "cusparselt",
+     .name = "cuSPARSELt",
+     .prefix = "CUSPARSELT",
+     .other_roots = "EBROOTCUSPARSELT",
+     .headers = "cusparseLt.h",
+     .version_headers = "cusparseLt.h",
+     .version_macros = "CUSPARSELT_VER_MAJOR CUSPARSELT_VER_MINOR CUSPARSELT_VER_PATCH",
+     .libraries = "cusparseLt cusparseLt_static",
+     .symbols = "cusparseLt",
+     .wheels = "nvidia/cusparselt cusparselt"},
+    {.key = "cudss",
+     .name = "cuDSS",
+     .prefix = "CUDSS",
+     .other_roots = "EBROOTCUDSS",
+     .headers = "cudss.h cudss_*_interface.h cudss_data_types.h",
+     .version_headers = "cudss.h",
+     .version_macros = "CUDSS_VERSION_MAJOR CUDSS_VERSION_MINOR CUDSS_VERSION_PATCH",
+     .libraries = "cudss cudss_static cudss_commlayer* cudss_mtlayer*",
+     .symbols = "cudss",
+     .wheels = "nvidia/cu13 nvidia/cu12"},
+    {.key = "cutensor",
+     .name = "cuTENSOR",
+     .prefix = "CUTENSOR",
+     .other_roots = "EBROOTCUTENSOR",
+     .headers = "cutensor.h cutensorMg.h cutensorMp.h",
+     .header_dirs = "cutensor cutensorMp",
+     .version_headers = "cutensor.h",
+     .version_macros = "CUTENSOR_MAJOR CUTENSOR_MINOR CUTENSOR_PATCH",
+     .libraries = "cutensor cutensor_static cutensorM*",
+     .symbols = "cutensor",
+     .wheels = "cutensor"},
+    {.key = "tensorrt",
+     .name = "TensorRT",
+     .prefix = "TENSORRT",
+     .other_roots = "EBROOTTENSORRT TRT_ROOT TRT_LIBPATH",
+     .headers = "NvInfer.h NvInfer*.h NvOnnx*.h",
+     .header_dirs = "impl",
+     .version_headers = "NvInferVersion.h",
+     .version_macros = "NV_TENSORRT_MAJOR NV_TENSORRT_MINOR NV_TENSORRT_PATCH",
+     .libraries = "nvinfer nvinfer_* nvonnxparser*",
+     .symbols = "createInfer createNvOnnx getInferLib initLibNvInfer getPlugin",
+     .wheels = "tensorrt_libs"},
+    {.key = "nvshmem",
+     .name = "NVSHMEM",
+     .prefix = "NVSHMEM",
+     .other_roots = "EBROOTNVSHMEM NVSHMEM_PREFIX",
+     .headers = "nvshmem.h nvshmemx.h nvshmem_host.h",
+     .header_dirs = "bootstrap_device_host device device_host device_host_transport host non_abi",
+     .version_headers = "non_abi/nvshmem_version.h nvshmem_version.h nvshmem.h",
+     .version_macros =
+         "NVSHMEM_VENDOR_MAJOR_VERSION NVSHMEM_VENDOR_MINOR_VERSION NVSHMEM_VENDOR_PATCH_VERSION",
+     .libraries = "nvshmem_host nvshmem_device nvshmem",
+     .symbols = "nvshmem_ nvshmemx_ nvshmemi_ nvshmemid_",
+     .wheels = "nvidia/nvshmem"},
+    {.key = "cuda",
+     .name = "CUDA",
+     .kind = Kind::kToolkit,
+     .other_roots = "CUDA_HOME CUDA_PATH CUDAToolkit_ROOT CUDA_ROOT EBROOTCUDA",
+     .cache_roots = "CMAKE_CUDA_COMPILER CUDAToolkit_BIN_DIR CUDA_TOOLKIT_ROOT_DIR",
+     .headers = "cuda_runtime_api.h cuda_runtime.h cuda.h cuda_fp*.h cuda_bf16.h cuComplex.h "
+                "cuda_profiler_api.h cooperative_groups.h device_launch_parameters.h "
+                "driver_types.h library_types.h vector_types.h builtin_types.h",
+     .version_headers = "cuda_runtime_api.h cuda.h",
+     .version_macros = "CUDART_VERSION|CUDA_VERSION",
+     .libraries = "cudart cudart_static cudadevrt culibos",
+     .symbols = "cuda __cuda",
+     .wheels = "nvidia/cu13 nvidia/cuda_runtime"},
+    {.key = "cuda_crt",
+     .name = "CUDA compiler headers",
+     .kind = Kind::kToolkitPart,
+     .headers = "crt/host_defines.h crt/host_config.h",
+     .wheels = "nvidia/cuda_nvcc"},
+    {.key = "cccl",
+     .name = "CCCL",
+     .kind = Kind::kToolkitPart,
+     .headers = "nv/target thrust/* cub/* cuda/std/* cuda/atomic cuda/barrier cuda/functional "
+                "cuda/pipeline cuda/semaphore cuda/stream_ref cuda/version cuda/memory_resource",
+     .wheels = "nvidia/cuda_cccl"},
+    {.key = "cublas",
+     .name = "cuBLAS",
+     .kind = Kind::kToolkitPart,
+     .headers = "cublas_v2.h cublas.h cublas_api.h cublasLt.h cublasXt.h",
+     .version_headers = "cublas_api.h",
+     .version_macros = "CUBLAS_VER_MAJOR CUBLAS_VER_MINOR CUBLAS_VER_PATCH",
+     .libraries = "cublas cublas_static cublasLt cublasLt_static",
+     .symbols = "cublas",
+     .wheels = "nvidia/cublas"},
+    {.key = "cusparse",
+     .name = "cuSPARSE",
+     .kind = Kind::kToolkitPart,
+     .headers = "cusparse.h cusparse_v2.h",
+     .version_headers = "cusparse.h",
+     .version_macros = "CUSPARSE_VER_MAJOR CUSPARSE_VER_MINOR CUSPARSE_VER_PATCH",
+     .libraries = "cusparse cusparse_static",
+     .symbols = "cusparse",
+     .wheels = "nvidia/cusparse"},
+    {.key = "cusolver",
+     .name = "cuSOLVER",
+     .kind = Kind::kToolkitPart,
+     .headers = "cusolverDn.h cusolverSp*.h cusolverRf.h cusolverMg.h cusolver_common.h",
+     .version_headers = "cusolver_common.h",
+     .version_macros = "CUSOLVER_VER_MAJOR CUSOLVER_VER_MINOR CUSOLVER_VER_PATCH",
+     .libraries = "cusolver cusolver_static cusolverMg",
+     .symbols = "cusolver",
+     .wheels = "nvidia/cusolver"},
+    {.key = "cufft",
+     .name = "cuFFT",
+     .kind = Kind::kToolkitPart,
+     .headers = "cufft.h cufftXt.h cufftw.h",
+     .version_headers = "cufft.h",
+     .version_macros = "CUFFT_VER_MAJOR CUFFT_VER_MINOR CUFFT_VER_PATCH",
+     .libraries = "cufft cufft_static* cufftw*",
+     .symbols = "cufft",
+     .wheels = "nvidia/cufft"},
+    {.key = "curand",
+     .name = "cuRAND",
+     .kind = Kind::kToolkitPart,
+     .headers = "curand.h curand_kernel.h curand_philox4x32_x.h",
+     .version_headers = "curand.h",
+     .version_macros = "CURAND_VER_MAJOR CURAND_VER_MINOR CURAND_VER_PATCH",
+     .libraries = "curand curand_static",
+     .symbols = "curand",
+     .wheels = "nvidia/curand"},
+    {.key = "nvrtc",
+     .name = "NVRTC",
+     .kind = Kind::kToolkitPart,
+     .headers = "nvrtc.h",
+     .libraries = "nvrtc nvrtc_static nvrtc-builtins*",
+     .symbols = "nvrtc",
+     .wheels = "nvidia/cuda_nvrtc"},
+};
+
+bool Matches(std::string_view pattern, std::string_view word) {
+  const size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == word;
+  return word.size() >= pattern.size() - 1 && word.starts_with(pattern.substr(0, star)) &&
+         word.ends_with(pattern.substr(star + 1));
+}
+
+template <typename Predicate>
+bool AnyInList(std::string_view list, Predicate predicate) {
+  while (!list.empty()) {
+    const size_t end = std::min(list.find(' '), list.size());
+    if (predicate(list.substr(0, end))) return true;
+    list.remove_prefix(std::min(end + 1, list.size()));
+  }
+  return false;
+}
+
+template <typename Predicate>
+const Library* FindRow(Predicate predicate) {
+  const Library* row = std::find_if(std::begin(kLibraries), std::end(kLibraries), predicate);
+  return row != std::end(kLibraries) ? row : nullptr;
+}
+
+}  // namespace
+
+bool Library::HasHeader(std::string_view header) const {
+  return AnyInList(headers, [&](std::string_view pattern) { return Matches(pattern, header); });
+}
+
+bool Library::HasLinkName(std::string_view link_name) const {
+  return AnyInList(libraries,
+                   [&](std::string_view pattern) { return Matches(pattern, link_name); });
+}
+
+bool Library::HasSymbol(std::string_view symbol) const {
+  return AnyInList(symbols, [&](std::string_view start) {
+    return symbol.size() > start.size() && symbol.starts_with(start) &&
+           (start.ends_with('_') || absl::ascii_isupper(symbol[start.size()]));
+  });
+}
+
+std::span<const Library> Libraries() { return kLibraries; }
+const Library& PrimaryLibrary() { return kLibraries[0]; }
+
+const Library& Toolkit() {
+  return *FindRow([](const Library& row) { return row.kind == Kind::kToolkit; });
+}
+
+const Library* LibraryByKey(std::string_view key) {
+  return FindRow([&](const Library& row) { return row.key == key; });
+}
+
+const Library* LibraryOfHeader(std::string_view header) {
+  return FindRow([&](const Library& row) { return row.HasHeader(header); });
+}
+
+const Library* LibraryOfLinkName(std::string_view link_name) {
+  return FindRow([&](const Library& row) { return row.HasLinkName(link_name); });
+}
+
+const Library* LibraryOfFile(std::string_view path) {
+  const std::string_view link_name = LinkNameOf(path);
+  return link_name.empty() ? nullptr : LibraryOfLinkName(link_name);
+}
+
+// The standalone rows come first, so cusparseLtInit is not taken for cuSPARSE's.
+const Library* LibraryOfSymbol(std::string_view symbol) {
+  return FindRow([&](const Library& row) { return row.HasSymbol(symbol); });
+}
+
+std::string_view LinkNameOf(std::string_view path) {
+  const std::string_view name = os::Basename(path);
+  const size_t dot = name.find('.');
+  if (!name.starts_with("lib") || dot == std::string_view::npos) return {};
+  const std::string_view ending = name.substr(dot);
+  const bool is_library = ending == ".a" || ending == ".so" || ending.starts_with(".so.");
+  return is_library ? name.substr(3, dot - 3) : std::string_view();
+}
+
+std::string_view CudaMajorMarker() { return "libcublasLt.so."; }
+
+}  // namespace cushim
