@@ -1,0 +1,63 @@
+// Finds the failures in a build log, line by line and in bounded memory. The log may come from
+// another machine, with colour codes, timestamps and jobs interleaved. It is only ever read.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/diagnose/need.h"
+#include "lib/os/text.h"
+
+namespace cushim {
+
+inline constexpr size_t kLongestLogLine = size_t{256} << 10;
+inline constexpr size_t kMostLogFailures = 1000;
+
+struct Failure {
+  Need need;            // Its library is null for a missing header that is not in the table.
+  Words include_chain;  // "file:line", from the source to the failing include.
+  std::string source;
+  std::string target;
+  bool target_is_certain = false;
+  std::string command;  // Empty if the log does not show it.
+};
+
+class LogScanner {
+ public:
+  void AddLine(std::string_view raw);
+  void AddText(std::string_view text);
+
+  const std::vector<Failure>& failures() const { return failures_; }
+  bool overflowed() const { return overflowed_; }
+
+  // The last value that the log gives each variable that names an install.
+  const std::map<std::string, std::string>& variables() const { return variables_; }
+
+ private:
+  struct Chain {
+    Words places;       // Outermost first.
+    bool open = false;  // g++ goes on outwards, on the next line.
+  };
+  struct Job {
+    std::string output;
+    std::string command;
+  };
+
+  void Scan(std::string_view line);
+  bool ScanJob(std::string_view line);
+  bool ScanChain(std::string_view line);
+  bool ScanDiagnostic(std::string_view line);
+  void ScanLinkError(std::string_view line);
+  void Add(Failure failure);
+
+  std::vector<Chain> chains_;  // Still waiting for their diagnostic.
+  std::deque<Job> jobs_;
+  std::vector<Failure> failures_;
+  std::map<std::string, std::string> variables_;
+  bool overflowed_ = false;
+};
+
+}  // namespace cushim

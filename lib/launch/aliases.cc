@@ -1,0 +1,68 @@
+#include "lib/launch/aliases.h"
+
+#include "lib/locate/naming.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+#include "lib/state/alias.h"
+
+namespace cushim {
+namespace {
+
+void ApplyDefaults(const Words& defaults, os::Environment& env) {
+  if (defaults.empty()) return;
+  // One variable of a library, set by the user, must not lose to another that is recorded.
+  Words spoken_for;
+  for (const Library& library : Libraries()) {
+    if (NamedByEnvironment(library, env).empty()) continue;
+    for (const Variable& variable : VariablesOf(library)) spoken_for.push_back(variable.name);
+  }
+  for (const std::string& assignment : defaults) {
+    const std::string name = assignment.substr(0, assignment.find('='));
+    if (!env.IsSet(name) && !Contains(spoken_for, name)) env.Assign(assignment);
+  }
+}
+
+// Replaces `words[0]` if it is an alias.
+bool ExpandFirst(Words& words, os::Environment& env) {
+  const std::string file = words.empty() ? "" : env.FindProgram(words[0]);
+  if (file.empty() || !IsAlias(file)) return false;
+  const absl::StatusOr<Words> real = ExpandAlias(file, env);
+  if (!real.ok()) return false;
+  words.erase(words.begin());
+  words.insert(words.begin(), real->begin(), real->end());
+  return true;
+}
+
+}  // namespace
+
+absl::StatusOr<Words> ExpandAlias(const std::string& file, os::Environment& env) {
+  std::optional<Alias> alias = ReadAlias(file, env);
+  if (!alias) {
+    return absl::NotFoundError(
+        Cat(file, " leads to cushim, and no other ", os::Basename(file), " follows it on PATH"));
+  }
+  ApplyDefaults(alias->defaults, env);
+  // Moved and not removed: the user may keep other programs there.
+  Words dirs = env.PathDirectories();
+  std::stable_partition(dirs.begin(), dirs.end(), [&](const std::string& dir) {
+    return !os::SameFile(dir, os::Dirname(file));
+  });
+  if (env.IsSet("PATH")) env.Set("PATH", JoinWords(dirs, ":"));
+  return std::move(alias->command);
+}
+
+bool ExpandAliases(Chain& chain) {
+  constexpr int kMostRounds = 8;
+  for (int round = 0; round < kMostRounds; ++round) {
+    bool found = ExpandFirst(chain.command, chain.env);
+    for (Words& wrapper : chain.wrappers) found = ExpandFirst(wrapper, chain.env) || found;
+    if (!found) return round > 0;
+    // An alias may have brought wrappers of its own, or uncovered more of the chain.
+    Chain again = ParseChain(Wrap(chain.wrappers, std::move(chain.command)), std::move(chain.env));
+    again.settings.insert(again.settings.begin(), chain.settings.begin(), chain.settings.end());
+    chain = std::move(again);
+  }
+  return true;
+}
+
+}  // namespace cushim

@@ -1,0 +1,18 @@
+// Keeps cushim from running itself when it also stands on PATH under a compiler's name.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "lib/command/chain.h"
+
+namespace cushim {
+
+// The words that the alias at `file` stands for. Gives `env` the alias's defaults, and moves its
+// directory to the end of PATH, so that a cache which looks the compiler up finds the real one.
+absl::StatusOr<Words> ExpandAlias(const std::string& file, os::Environment& env);
+
+// Expands each alias in the chain. Returns whether there was one.
+bool ExpandAliases(Chain& chain);
+
+}  // namespace cushim

@@ -1,0 +1,86 @@
+#include "lib/launch/launch.h"
+
+#include <exception>
+
+#include "lib/command/purpose.h"
+#include "lib/command/shell.h"
+#include "lib/launch/aliases.h"
+#include "lib/launch/caching.h"
+#include "lib/launch/session.h"
+#include "lib/launch/voice.h"
+#include "lib/os/files.h"
+#include "lib/state/alias.h"
+
+namespace cushim {
+namespace {
+
+// Empty if the command is to be run as given.
+std::optional<int> TakeCharge(Chain& chain, bool aliased) {
+  const absl::StatusOr<Settings> settings = Settings::Load(chain.settings, chain.env);
+  if (!settings.ok()) return GiveUp(settings.status());
+  absl::StatusOr<Invocation> invocation =
+      ParseInvocation(chain.command, chain.env, os::WorkingDirectory());
+  // These run a compiler themselves, which may be cushim again.
+  if (invocation.ok() && (aliased || invocation->is_nvcc() || invocation->compiler.is_mpi ||
+                          chain.env.IsSet(kExportedVariable))) {
+    chain.env.Set(kActiveVariable, "1");
+  }
+  if (const std::string reason = ReasonToStandAside(*settings, invocation); !reason.empty()) {
+    Trace(*settings, Cat("running as given, because ", reason, ": ", ShellJoin(chain.command)));
+    return std::nullopt;
+  }
+  Inspect(invocation->compiler, chain.env, invocation->directory);
+  if (invocation->compiler.file.empty() && chain.wrappers.empty()) return std::nullopt;
+  // If a cache in front cannot preprocess the file, it runs the real compile without storing it.
+  if (invocation->mode == Mode::kPreprocess && IsInsideCache(chain.env)) return std::nullopt;
+  const absl::StatusOr<std::string> cache =
+      IsProbe(*invocation) ? "" : CacheToAdd(chain, *invocation, *settings);
+  if (!cache.ok()) return GiveUp(cache.status());
+  std::vector<Words> wrappers = chain.wrappers;
+  if (!cache->empty()) {
+    wrappers = {IsAlias(*cache) ? ExpandAlias(*cache, chain.env).value_or(Words{*cache})
+                                : Words{*cache}};
+  }
+  return RunSession({*settings, chain.env, *invocation, wrappers, chain.command});
+}
+
+int Dispatch(Chain chain, bool aliased) {
+  const bool nested = chain.env.IsSet(kActiveVariable);
+  aliased = ExpandAliases(chain) || aliased;
+  if (chain.command.empty()) {
+    Say("error: there is no command to run");
+    return 2;
+  }
+  try {
+    if (const std::optional<int> status = nested ? std::nullopt : TakeCharge(chain, aliased))
+      return *status;
+  } catch (const std::exception& error) {
+    GiveUp(absl::InternalError(error.what()));
+  }
+  return Become(Wrap(chain.wrappers, std::move(chain.command)), chain.env);
+}
+
+}  // namespace
+
+std::string ReasonToStandAside(const Settings& settings,
+                               const absl::StatusOr<Invocation>& invocation) {
+  if (settings.disabled()) return "cushim is disabled";
+  if (!invocation.ok()) return Message(invocation.status());
+  if (invocation->mode == Mode::kOther) return "it neither compiles nor links";
+  if (!settings.repair_probes() && IsProbe(*invocation)) return "it is a configure probe";
+  return "";
+}
+
+int Launch(Chain chain) { return Dispatch(std::move(chain), false); }
+
+int LaunchAs(const std::string& alias, const Words& arguments, os::Environment env) {
+  absl::StatusOr<Words> words = ExpandAlias(alias, env);
+  if (!words.ok()) {
+    Say(Cat("error: ", Message(words.status())));
+    return kNotFound;
+  }
+  Append(*words, arguments);
+  return Dispatch(ParseChain(*std::move(words), std::move(env)), true);
+}
+
+}  // namespace cushim

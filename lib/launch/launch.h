@@ -1,0 +1,22 @@
+// The launcher: runs a compiler command, and repairs it if it fails for want of a known library.
+#pragma once
+
+#include <string>
+
+#include "lib/command/chain.h"
+#include "lib/command/invocation.h"
+#include "lib/settings/settings.h"
+
+namespace cushim {
+
+// Why cushim has no business with the command; empty if it has.
+std::string ReasonToStandAside(const Settings& settings,
+                               const absl::StatusOr<Invocation>& invocation);
+
+// Returns the status to exit with, unless it has become the command.
+int Launch(Chain chain);
+
+// The same, when cushim was started through the symlink `alias` under another program's name.
+int LaunchAs(const std::string& alias, const Words& arguments, os::Environment env);
+
+}  // namespace cushim

@@ -1,0 +1,33 @@
+// Runs one compile or link to its end: first as it is, then repaired for as long as that helps.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lib/command/invocation.h"
+#include "lib/settings/settings.h"
+
+namespace cushim {
+
+// As a shell reports them.
+inline constexpr int kNotExecutable = 126;
+inline constexpr int kNotFound = 127;
+
+struct Job {
+  const Settings& settings;
+  const os::Environment& env;
+  const Invocation& invocation;
+  const std::vector<Words>& wrappers;
+  const Words& command;
+};
+
+// The status to exit with; empty if nothing was run, and the command is to be run as given.
+std::optional<int> RunSession(const Job& job);
+
+// Replaces this process by `words`. Returns a status only if that failed, having said why.
+int Become(Words words, const os::Environment& env);
+
+// Warns of a fault of cushim's own, after which the command is run as given.
+std::nullopt_t GiveUp(const absl::Status& fault);
+
+}  // namespace cushim

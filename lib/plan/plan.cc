@@ -1,0 +1,167 @@
+#include "lib/plan/plan.h"
+
+#include "lib/command/search_order.h"
+#include "lib/command/shell.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+namespace {
+
+// Why the loader could not be given `dir` in a run path; empty if it could.
+std::string RunPathObstacle(std::string_view dir) {
+  if (Has(dir, ":")) return "\":\"";
+  for (const std::string_view token : {"ORIGIN", "LIB", "PLATFORM"}) {
+    if (Has(dir, Cat("$", token)) || Has(dir, Cat("${", token))) return Cat("\"$", token, "\"");
+  }
+  return "";
+}
+
+Words ForLinker(const Words& words) {
+  Words passed;
+  for (const std::string& word : words) Append(passed, {"-Xlinker", word});
+  return passed;
+}
+
+class Planner {
+ public:
+  Planner(const Invocation& invocation, const PlanOptions& options)
+      : invocation_(invocation), options_(options) {}
+
+  void Add(const Supply& supply) {
+    Addition addition = {supply.need, supply.install};
+    if (supply.need.is_for_headers()) {
+      AddHeaders(supply, addition);
+    } else {
+      AddLibrary(supply, addition);
+    }
+    if (invocation_.ends_options) Append(addition.before, std::exchange(addition.after, {}));
+    plan_.additions.push_back(std::move(addition));
+  }
+
+  Plan Take() { return std::move(plan_); }
+
+ private:
+  std::string Expose(std::vector<Entry> entries) {
+    return plan_.views.emplace_back(MakeView(options_.views_dir, std::move(entries))).path;
+  }
+
+  std::string Directory(const Supply& supply, const std::string& real) {
+    // An override needs a view: the command may name the real directory with -isystem as well,
+    // which would cancel an -I.
+    const bool direct = supply.contents.real_dir_will_do &&
+                        supply.need.kind != Need::Kind::kHeaderOverride &&
+                        (!invocation_.is_nvcc() || IsSafeForNvcc(real));
+    return direct ? real : Expose(supply.contents.entries);
+  }
+
+  Words ForHostCompiler(const Words& words) const {
+    return invocation_.is_nvcc() ? Words{"-Xcompiler", JoinWords(words, ",")} : words;
+  }
+
+  void AddHeaders(const Supply& supply, Addition& addition) {
+    const std::string dir = Directory(supply, supply.install.headers.dir);
+    if (supply.also_quoted) addition.before = ForHostCompiler({"-iquote", dir});
+    if (supply.place == Via::kAfter) {
+      addition.after = ForHostCompiler({"-idirafter", dir});
+    } else if (supply.place == Via::kHostInclude) {
+      Append(addition.before, ForHostCompiler({"-I", dir}));
+    } else {
+      Append(addition.before, {supply.place == Via::kSystem ? "-isystem" : "-I", dir});
+    }
+  }
+
+  Words RunPath(const Binaries& binaries, Addition& addition) const {
+    const std::string dir = binaries.dir();
+    if (!options_.add_run_path || invocation_.is_static || binaries.is_archive() ||
+        IsSystemLibraryDir(dir) || os::Basename(dir) == "stubs") {
+      return {};
+    }
+    if (const std::string obstacle = RunPathObstacle(dir); !obstacle.empty()) {
+      addition.caveat =
+          Cat("no run path was added, because one cannot hold the ", obstacle, " in ", dir);
+      return {};
+    }
+    const bool keep = !invocation_.has_run_path && !options_.ld_run_path.empty();
+    return {"-rpath", keep ? Cat(dir, ":", options_.ld_run_path) : dir};
+  }
+
+  void AddLibrary(const Supply& supply, Addition& addition) {
+    const Binaries& binaries = supply.install.binaries;
+    addition.before = {Cat("-L", Directory(supply, binaries.dir()))};
+    // First, because CMake installs a run path that follows its own as ":DIR", and an empty entry
+    // makes the loader search the working directory.
+    Words first = RunPath(binaries, addition);
+    Words last;
+    Words shared;
+    for (const std::string& file : supply.files) {
+      if (file.ends_with(".a")) {
+        addition.after.push_back(Cat("-l", LinkNameOf(file)));
+      } else {
+        shared.push_back(file);
+      }
+    }
+    if (!shared.empty()) {
+      // A program's run path serves its libraries' needs only if it names the library itself.
+      Words& place = supply.need.kind == Need::Kind::kLibraryOverride ? first : last;
+      Append(place, {"--push-state", "-Bdynamic", "--no-as-needed"});
+      Append(place, shared);
+      place.emplace_back("--pop-state");
+    }
+    Append(addition.before, Carry(ForLinker(first)));
+    Append(addition.after, Carry(ForLinker(last)));
+  }
+
+  // Words that nvcc would mangle reach its host compiler in a response file.
+  Words Carry(const Words& words) {
+    if (!invocation_.is_nvcc() || std::all_of(words.begin(), words.end(), IsSafeForNvcc))
+      return words;
+    const std::string dir = Expose({{"link.rsp", Entry::Type::kFile, ResponseFileText(words)}});
+    return {"-Xcompiler", Cat("@", dir, "/link.rsp")};
+  }
+
+  const Invocation& invocation_;
+  const PlanOptions& options_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Words Addition::words() const {
+  Words all = before;
+  Append(all, after);
+  return all;
+}
+
+Plan MakePlan(const Invocation& invocation, const std::vector<Supply>& supplies,
+              const PlanOptions& options) {
+  Planner planner(invocation, options);
+  for (const Supply& supply : supplies) planner.Add(supply);
+  return planner.Take();
+}
+
+Words ApplyPlan(const Plan& plan, Words command) {
+  Words before;
+  for (const Addition& addition : plan.additions) {
+    Append(before, addition.before);
+    Append(command, addition.after);
+  }
+  command.insert(command.begin() + 1, before.begin(), before.end());
+  return command;
+}
+
+View MakeView(const std::string& parent, std::vector<Entry> entries) {
+  Words parts;
+  for (const Entry& entry : entries) {
+    Append(parts, {entry.name, entry.type == Entry::Type::kFile ? "file" : "link", entry.content});
+  }
+  // The version is in the name, so views of different formats can share a directory.
+  return {os::Join(parent, Cat("v1-", Digest(parts))), std::move(entries)};
+}
+
+bool IsSafeForNvcc(std::string_view path) {
+  return std::all_of(path.begin(), path.end(), [](char c) {
+    return IsWordChar(c) || Has("/.-+@:", {&c, 1}) || static_cast<unsigned char>(c) >= 0x80;
+  });
+}
+
+}  // namespace cushim

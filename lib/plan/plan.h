@@ -1,0 +1,62 @@
+// Decides which words to add to a command. Pure: all that it knows of the files is in its input.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/command/invocation.h"
+#include "lib/diagnose/need.h"
+#include "lib/locate/contents.h"
+
+namespace cushim {
+
+// A need, and the install that meets it.
+struct Supply {
+  Need need;
+  Install install;
+  Contents contents;
+
+  Via place = Via::kSystem;  // Headers: where in the search order they go.
+  bool also_quoted = false;  // Headers: ahead of -iquote directories too.
+  Words files;               // Links: libraries that the command does not name, and must.
+};
+
+// A private directory that exposes one library and nothing else.
+struct View {
+  std::string path;  // Its last component is a hash of the entries.
+  std::vector<Entry> entries;
+};
+
+struct Addition {
+  Need need;
+  Install install;
+  Words before;  // Straight after the compiler.
+  Words after;   // After the user's arguments.
+  std::string caveat;
+
+  Words words() const;
+};
+
+struct Plan {
+  std::vector<Addition> additions;
+  std::vector<View> views;
+};
+
+struct PlanOptions {
+  std::string views_dir;
+  bool add_run_path = true;
+  std::string ld_run_path;  // The linker ignores this variable once a run path is given.
+};
+
+Plan MakePlan(const Invocation& invocation, const std::vector<Supply>& supplies,
+              const PlanOptions& options);
+
+// `command` is the compiler and its arguments, which keep their order.
+Words ApplyPlan(const Plan& plan, Words command);
+
+View MakeView(const std::string& parent, std::vector<Entry> entries);
+
+// nvcc splits its paths at commas and hands them to a shell.
+bool IsSafeForNvcc(std::string_view path);
+
+}  // namespace cushim

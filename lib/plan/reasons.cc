@@ -1,0 +1,94 @@
+#include "lib/plan/reasons.h"
+
+#include "absl/strings/str_replace.h"
+#include "lib/command/shell.h"
+
+namespace cushim {
+namespace {
+
+using NeedKind = Need::Kind;
+
+std::string CMakeQuote(const std::string& path) {
+  if (IsSafeForNvcc(path)) return path;
+  return Cat("\"", absl::StrReplaceAll(path, {{"\\", "\\\\"}, {"\"", "\\\""}, {"$", "\\$"}}), "\"");
+}
+
+std::string HeaderFix(const Install& install, const Subject& subject) {
+  const std::string& dir = install.headers.dir;
+  if (!install.headers.suffix.empty()) {
+    return Cat("give the headers in ", dir, " their plain names (update-alternatives does)");
+  }
+  if (!subject.is_cmake) return Cat("add -isystem ", ShellQuote(dir), " to the compile flags");
+  // The project's own cache entry keeps the fix good on other machines.
+  const std::string& entry = subject.include_entry;
+  return Cat("target_include_directories(", subject.target, " SYSTEM PRIVATE ",
+             entry.empty() ? CMakeQuote(dir) : Cat("${", entry, "}"), ")");
+}
+
+std::string LinkFix(const Need& need, const Install& install, const Subject& subject) {
+  const Binaries& binaries = install.binaries;
+  const bool replaces = need.kind == NeedKind::kLinkName || need.kind == NeedKind::kLinkAlways;
+  const bool force = need.kind == NeedKind::kSoname;
+  if (!subject.is_cmake) {
+    Words words = {binaries.file};
+    if (force) words.insert(words.begin(), "-Wl,--no-as-needed");
+    if (!binaries.is_archive()) Append(words, {"-Xlinker", "-rpath", "-Xlinker", binaries.dir()});
+    return replaces ? Cat("replace -l", need.name, " with ", ShellJoin(words))
+                    : Cat("add ", ShellJoin(words), " to the link");
+  }
+  const std::string file = CMakeQuote(binaries.file);
+  return Cat(replaces ? Cat("replace ", need.name, " with the file: ") : "",
+             "target_link_libraries(", subject.target, " PRIVATE ",
+             force ? Cat("-Wl,--push-state,--no-as-needed ", file, " -Wl,--pop-state") : file, ")");
+}
+
+}  // namespace
+
+std::string Reason(const Need& need) {
+  switch (need.kind) {
+    case NeedKind::kHeader:
+      return Cat(need.name, " cannot be found");
+    case NeedKind::kUndeclared:
+      return Cat(need.name, " is undeclared and ", need.library->main_header(), " cannot be found");
+    case NeedKind::kLinkName:
+      return Cat("-l", need.name, " cannot be found");
+    case NeedKind::kSoname:
+      return Cat("a library on the link needs ", need.name);
+    case NeedKind::kSymbol:
+      return Cat(need.name, " is undefined");
+    case NeedKind::kHeaderAlways:
+      return Cat("inject=always and ", need.name, " is out of reach");
+    case NeedKind::kLinkAlways:
+      return Cat("inject=always and the link names ", need.name);
+    case NeedKind::kHeaderOverride:
+    case NeedKind::kLibraryOverride:
+      return Cat("conflict=override and ", need.name, " came first");
+  }
+  return "";
+}
+
+std::string PermanentFix(const Need& need, const Install& install, const Subject& subject) {
+  if (need.kind == NeedKind::kHeaderOverride || need.kind == NeedKind::kLibraryOverride) {
+    return Cat("remove the copy at ", need.name, ", or take it off the search path");
+  }
+  Subject known = subject;
+  known.is_cmake = subject.is_cmake && !subject.target.empty();
+  return need.is_for_headers() ? HeaderFix(install, known) : LinkFix(need, install, known);
+}
+
+std::string Account(const Addition& addition) {
+  const Install& install = addition.install;
+  const bool headers = addition.need.is_for_headers();
+  return Cat("added ", ShellJoin(addition.words()), " (",
+             Title(*install.library, headers ? install.version() : install.binaries.version),
+             ", from ", headers ? install.origin : install.binaries_origin, ") because ",
+             Reason(addition.need), addition.caveat.empty() ? "" : "; ", addition.caveat);
+}
+
+std::string FindingId(const Need& need) {
+  if (need.kind == NeedKind::kHeaderOverride) return "shadowed-header";
+  if (need.kind == NeedKind::kLibraryOverride) return "shadowed-library";
+  return need.is_for_headers() ? "missing-header" : "missing-library";
+}
+
+}  // namespace cushim

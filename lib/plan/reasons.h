@@ -1,0 +1,28 @@
+// Puts an addition into words: why it was made, and what would end the need for it.
+#pragma once
+
+#include <string>
+
+#include "lib/plan/plan.h"
+
+namespace cushim {
+
+// Where the command came from, which decides the language of a fix.
+struct Subject {
+  std::string target;  // May be empty.
+  bool is_cmake = false;
+  std::string include_entry;  // A cache entry whose value is the install's include directory.
+};
+
+// "cudnn.h cannot be found".
+std::string Reason(const Need& need);
+
+std::string PermanentFix(const Need& need, const Install& install, const Subject& subject);
+
+// "added WORDS (cuDNN 8.9.7, from ORIGIN) because REASON".
+std::string Account(const Addition& addition);
+
+// The id of the finding that reports a need.
+std::string FindingId(const Need& need);
+
+}  // namespace cushim

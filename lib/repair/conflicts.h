@@ -1,0 +1,30 @@
+// Finds where a command would use another copy of a library than the one that is named.
+#pragma once
+
+#include <optional>
+
+#include "lib/repair/scope.h"
+
+namespace cushim {
+
+struct Shadow {
+  Finding finding;
+  std::optional<Need> override_need;  // Empty if no addition could make the named install win.
+};
+
+struct Conflicts {
+  Findings of_install;  // True of every command of the build.
+  std::vector<Shadow> shadows;
+};
+
+// For each named library. This runs for every command, so it compiles no pattern, starts no
+// process and searches for no install.
+Conflicts FindConflicts(Scope& scope);
+
+// Whether the library was built for another CUDA major than `toolkit` is.
+std::optional<Finding> CudaMismatch(const Install& install, const Install& toolkit);
+
+// A copy whose main header is there without its siblings.
+Finding IncompleteCopy(const Library& library, const Headers& copy, const Install& named);
+
+}  // namespace cushim

@@ -1,0 +1,69 @@
+// What holds for all commands of one build: its settings, its state, and the installs it knows of.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <string>
+
+#include "lib/build/cmake_cache.h"
+#include "lib/command/invocation.h"
+#include "lib/locate/discovery.h"
+#include "lib/locate/named.h"
+#include "lib/plan/reasons.h"
+#include "lib/settings/settings.h"
+#include "lib/state/choices.h"
+
+namespace cushim {
+
+class Context {
+ public:
+  // Only the launcher writes state, and not for a configure probe.
+  enum class Access { kReadOnly, kReadWrite };
+
+  Context(const Settings& settings, const os::Environment& env, BuildDirectory build,
+          Access access);
+
+  const Settings& settings() const { return settings_; }
+  const os::Environment& env() const { return env_; }
+  const BuildDirectory& build() const { return build_; }
+  BuildState& state() { return state_; }
+  std::string CacheEntry(std::string_view name) const { return CacheValue(cache_entries_, name); }
+
+  Naming NamingOf(const Library& library) const;
+
+  // Asked for only when the answer is not stored.
+  using Prefer = std::function<Preference()>;
+
+  // Levels 1 to 4. Cheap for a library that nothing names.
+  const Resolution& Known(const Library& library, const Prefer& prefer);
+
+  // Whether another copy of the library counts as a conflict.
+  bool IsNamed(const Resolution& resolution);
+
+  // All five levels.
+  Resolution Resolve(const Library& library, Clues clues, const Wanted& wanted);
+
+  void RecordUse(const Resolution& resolution, Use use);
+
+  const Words& BuiltInDirs(const Invocation& invocation);  // Asks each compiler once.
+  Subject SubjectOf(const std::string& target, const Install& install) const;
+
+ private:
+  Resolution LookUp(const Library& library, const Prefer& prefer);
+  Resolution Previous(const Choice& choice) const;
+  void NoteChange(Resolution& resolution);
+  void Store(Choice choice);
+
+  const Settings& settings_;
+  const os::Environment& env_;
+  BuildDirectory build_;
+  bool writes_;
+  BuildState state_;
+  Choices stored_;
+  std::string cache_stamp_;
+  CacheEntries cache_entries_;
+  std::list<Resolution> known_;
+  std::list<std::pair<Words, Words>> built_in_dirs_;
+};
+
+}  // namespace cushim

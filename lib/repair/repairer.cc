@@ -1,0 +1,210 @@
+#include "lib/repair/repairer.h"
+
+#include "lib/diagnose/diagnostics.h"
+#include "lib/locate/inspect.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+
+void Repairer::CheckConflicts() {
+  Conflicts conflicts = FindConflicts(scope_);
+  conflicts_ = std::move(conflicts.of_install);
+  for (Shadow& shadow : conflicts.shadows) {
+    const std::optional<Need>& need = shadow.override_need;
+    if (!need || !scope_.context().settings().conflicts_override()) {
+      shadows_.push_back(std::move(shadow.finding));
+    } else if (!(need->is_for_headers() ? MeetHeaders(*need) : MeetLink(*need->library, {*need}))) {
+      // The objects have the named header. Going on would mix, and cushim would be the cause.
+      cannot_override_ = true;
+    }
+  }
+}
+
+void Repairer::Anticipate() {
+  const Invocation& invocation = scope_.invocation();
+  for (const Library& library : Libraries()) {
+    if (library.kind != Kind::kStandalone) continue;
+    if (&library != &PrimaryLibrary() && !scope_.Known(library).decided()) continue;
+    if (invocation.preprocesses() && !scope_.ReachedHeaders(library)) {
+      MeetHeaders({&library, Need::Kind::kHeaderAlways, std::string(library.main_header())});
+      // No run will show whether it was needed, so a bad path is worth a warning now.
+      if (std::optional<Finding> problem = scope_.Known(library).headers_problem) {
+        problem->severity = Severity::kWarning;
+        AddOnce(conflicts_, *problem);
+      }
+    }
+    if (!invocation.links() || SupplyOf(library, false) != nullptr) continue;
+    Words names;
+    for (const LinkedLibrary& linked : invocation.libraries) {
+      names.emplace_back(linked.name.starts_with(':') ? LinkNameOf(linked.name.substr(1))
+                                                      : linked.name);
+    }
+    for (const std::string& input : invocation.link_inputs) names.emplace_back(LinkNameOf(input));
+    std::erase_if(names, [&](const std::string& name) { return !library.HasLinkName(name); });
+    if (!names.empty()) MeetLink(library, {{&library, Need::Kind::kLinkAlways, names[0]}});
+  }
+}
+
+bool Repairer::Recall(const Repair& repair) {
+  // Only the command's own directories count here: the guessed ones were wrong the first time.
+  const SearchOrder own = HeaderSearchOrder(scope_.invocation(), scope_.context().env(), {});
+  bool recalled = false;
+  for (const Repair::Item& item : repair.items) {
+    const Need& need = item.need;
+    if (!need.came_from_failure() || !need.is_for_headers()) continue;
+    const bool reachable =
+        FindHeader(own, need.kind == Need::Kind::kHeader ? need.name : need.library->main_header())
+            .has_value();
+    const Supply* supply = SupplyOf(*need.library, true);
+    if (!reachable && supply == nullptr && Accept(SupplyHeaders(scope_, need)))
+      supply = &supplies_.back();
+    if (reachable || supply == nullptr || supply->install.Fingerprint() != item.fingerprint) {
+      Unlearn();
+      return false;
+    }
+    recalled = true;
+  }
+  return recalled;
+}
+
+void Repairer::Unlearn() {
+  std::erase_if(supplies_, [](const Supply& supply) { return supply.need.came_from_failure(); });
+  problems_.clear();
+}
+
+bool Repairer::Learn(std::string_view diagnostics) {
+  problems_.clear();
+  const Needs needs = SuspectedNeeds(diagnostics, scope_.invocation());
+  if (AnyOf(needs, [](const Need& need) { return need.is_for_headers(); })) scope_.AskCompiler();
+  bool grew = false;
+  for (const Library& library : Libraries()) {
+    Needs for_link;
+    for (const Need& need : needs) {
+      if (need.library != &library) continue;
+      if (!need.is_for_headers()) {
+        for_link.push_back(need);
+      } else if (std::optional<Answer> settled = RuleOutHeaders(scope_, need)) {
+        if (SupplyOf(library, true) == nullptr) Accept(*std::move(settled));
+      } else {
+        grew = MeetHeaders(need) || grew;
+      }
+    }
+    if (!for_link.empty()) grew = MeetLink(library, for_link) || grew;
+  }
+  return grew;
+}
+
+const Supply* Repairer::SupplyOf(const Library& library, bool headers) const {
+  for (const Supply& supply : supplies_) {
+    if (supply.need.library == &library && supply.need.is_for_headers() == headers) return &supply;
+  }
+  return nullptr;
+}
+
+bool Repairer::Accept(Answer answer) {
+  if (answer.problem) AddOnce(problems_, *answer.problem);
+  if (!answer.supply) return false;
+  for (const Finding& conflict : answer.resolution.conflicts) AddOnce(conflicts_, conflict);
+  scope_.context().RecordUse(answer.resolution, Use::kSupplied);
+  supplies_.push_back(*std::move(answer.supply));
+  for (const Supply& supply : supplies_) {
+    if (supply.install.binaries.cuda_major == 0) continue;
+    const Supply* toolkit = SupplyOf(Toolkit(), true);
+    if (auto mismatch = CudaMismatch(supply.install,
+                                     toolkit != nullptr ? toolkit->install : scope_.OwnToolkit())) {
+      AddOnce(conflicts_, *mismatch);
+    }
+  }
+  return true;
+}
+
+bool Repairer::MeetHeaders(const Need& need) {
+  Answer answer = SupplyHeaders(scope_, need);
+  const bool has_dir = answer.supply && AnyOf(supplies_, [&](const Supply& other) {
+                         const bool same_kind = other.need.library == need.library ||
+                                                (other.need.library->kind != Kind::kStandalone &&
+                                                 need.library->kind != Kind::kStandalone);
+                         return other.need.is_for_headers() && same_kind &&
+                                other.install.headers.dir == answer.supply->install.headers.dir;
+                       });
+  if (has_dir || !Accept(std::move(answer))) return false;
+  // Saves a run, and under inject=always there is only one.
+  const Library& runtime = Toolkit();
+  const Install& install = supplies_.back().install;
+  if (need.library->kind == Kind::kStandalone && !scope_.ReachedHeaders(runtime) &&
+      Has(TopOf(install.headers.seen_at), "#include <cuda_runtime")) {
+    const Findings problems = problems_;
+    MeetHeaders({&runtime,
+                 need.came_from_failure() ? Need::Kind::kHeader : Need::Kind::kHeaderAlways,
+                 std::string(runtime.main_header())});
+    problems_ = problems;  // If there is no toolkit, the compiler will say so.
+  }
+  return true;
+}
+
+bool Repairer::MeetLink(const Library& library, const Needs& needs) {
+  // A later run may show more undefined symbols; the library's one supply then covers them all.
+  bool is_news = false;
+  for (const Need& need : needs) is_news = AddOnce(link_needs_, need) || is_news;
+  if (!is_news) return false;
+  Needs all;
+  std::copy_if(link_needs_.begin(), link_needs_.end(), std::back_inserter(all),
+               [&](const Need& need) { return need.library == &library; });
+  Answer answer = SupplyLibrary(scope_, all, SupplyOf(library, true) != nullptr);
+  if (const Supply* earlier = SupplyOf(library, false); earlier != nullptr && answer.supply) {
+    if (earlier->files == answer.supply->files) return false;
+    supplies_.erase(supplies_.begin() + (earlier - supplies_.data()));
+  }
+  return Accept(std::move(answer));
+}
+
+// A toolkit often holds a copy of a standalone library, which must not come in with it.
+void Repairer::HideOtherCopies(Supply& toolkit) {
+  std::vector<const Library*> hidden;
+  for (const Library& library : Libraries()) {
+    const std::string copy = toolkit.install.PathOf(library.main_header());
+    if (library.kind != Kind::kStandalone || copy.empty() || SupplyOf(library, true) != nullptr)
+      continue;
+    const Resolution due = scope_.Resolve(library, {.headers = true});
+    if (!os::SameFile(due.install.headers.seen_at, copy)) hidden.push_back(&library);
+  }
+  toolkit.contents = ToolkitContents(toolkit.install, hidden);
+}
+
+absl::StatusOr<Plan> Repairer::Prepare() {
+  if (supplies_.empty()) return Plan();
+  for (Supply& supply : supplies_) {
+    if (supply.need.is_for_headers() && supply.need.library->kind != Kind::kStandalone)
+      HideOtherCopies(supply);
+  }
+  const Context& context = scope_.context();
+  return views_.Realize(scope_.invocation(), supplies_,
+                        {.add_run_path = context.settings().add_run_path(),
+                         .ld_run_path = std::string(context.env().Get("LD_RUN_PATH"))});
+}
+
+Findings Repairer::findings() const {
+  Findings findings = conflicts_;
+  for (const Finding& shadow : shadows_) {
+    // A need proves that the command could not reach that copy after all.
+    const Supply* supply = SupplyOf(*LibraryByKey(shadow.library), !shadow.header.empty());
+    if (supply == nullptr || !supply->need.came_from_failure()) findings.push_back(shadow);
+  }
+  std::erase_if(findings, [&](const Finding& conflict) {
+    return AnyOf(problems_,
+                 [&](const Finding& problem) { return problem.message == conflict.message; });
+  });
+  if (scope_.context().settings().conflicts_fail()) {
+    for (Finding& conflict : findings) conflict.severity = Severity::kError;
+  }
+  Append(findings, problems_);
+  return findings;
+}
+
+bool Repairer::blocked() const {
+  return cannot_override_ || (scope_.context().settings().conflicts_fail() &&
+                              !(conflicts_.empty() && shadows_.empty()));
+}
+
+}  // namespace cushim

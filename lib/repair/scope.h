@@ -1,0 +1,51 @@
+// One command in its build: what it can reach, which toolkit it uses, and which install it is due.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lib/command/search_order.h"
+#include "lib/repair/context.h"
+
+namespace cushim {
+
+class Scope {
+ public:
+  Scope(Context& context, const Invocation& invocation)
+      : context_(context), invocation_(invocation) {}
+
+  Context& context() const { return context_; }
+  const Invocation& invocation() const { return invocation_; }
+
+  // With guessed default directories until AskCompiler is called.
+  const SearchOrder& order();
+  void AskCompiler();
+
+  // The copy of the library's headers that the command compiles with, if it shows.
+  std::optional<SearchDir> ReachedHeaders(const Library& library);
+
+  // The files that the link takes for `library`, or for any library if that is null.
+  Words LinkedFiles(const Library* library);
+
+  // The toolkit that the command already uses. Not found if it uses none.
+  const Install& OwnToolkit();
+
+  const Resolution& Known(const Library& library);
+  Resolution Resolve(const Library& library, Wanted wanted, std::vector<Place> first = {});
+
+ private:
+  Resolution ResolveToolkit();
+  Preference Prefer(const Library& library);
+  Clues BasicClues() const;
+
+  Context& context_;
+  const Invocation& invocation_;
+  std::optional<SearchOrder> order_;
+  std::optional<Install> own_toolkit_;
+};
+
+// A stand-in for the build's compiles, for questions about the set-up as a whole. It uses the
+// toolkit that is named or on PATH, and no default directories.
+Invocation TypicalCompile(Context& context);
+
+}  // namespace cushim

@@ -1,0 +1,48 @@
+#include "lib/repair/supply.h"
+
+namespace cushim {
+
+Finding Unmet(const Need& need, std::string id, std::string_view why, std::string fix) {
+  return {.id = std::move(id),
+          .severity = Severity::kError,
+          .message = Cat(Reason(need), ", and ", why),
+          .fix = std::move(fix),
+          .library = std::string(need.library->key),
+          .header = need.kind == Need::Kind::kHeader ? need.name : ""};
+}
+
+Finding NothingToSupply(const Need& need, const Resolution& resolution) {
+  const bool headers = need.is_for_headers();
+  if (const auto& problem = headers ? resolution.headers_problem : resolution.binaries_problem) {
+    return *problem;
+  }
+  const Library& library = *need.library;
+  const Install& install = resolution.install;
+  const std::string_view half = headers ? "headers" : "library";
+  Finding finding;
+  if (library.kind != Kind::kStandalone && install.origin.empty()) {
+    finding = Unmet(need, "no-install", "no CUDA toolkit was found",
+                    "set CUDA_HOME to the toolkit's root");
+  } else if (library.kind != Kind::kStandalone) {
+    finding = Unmet(
+        need, "partial-install",
+        Cat("the toolkit (from ", install.origin, ") has no ", library.name, " ", half),
+        Cat("install ", library.name, " into that toolkit; cushim will not take it from another"));
+  } else if (install.found()) {
+    finding = Unmet(need, "partial-install",
+                    Cat(Describe(install), " has no ", half, " of its version beside it"),
+                    Cat("install its development package, or set ", library.prefix,
+                        headers ? "_INCLUDE_DIR" : "_LIBRARY"));
+  } else {
+    finding = Unmet(need, "no-install", Cat("no usable ", library.name, " is named or was found"),
+                    Cat("set ", library.prefix, "_ROOT, or ", library.prefix, "_INCLUDE_DIR and ",
+                        library.prefix, "_LIB_DIR"));
+  }
+  for (const PassedOver& other : resolution.passed_over) {
+    finding.evidence.push_back(
+        Cat("passed over ", other.what, " (", other.origin, "): ", other.reason));
+  }
+  return finding;
+}
+
+}  // namespace cushim

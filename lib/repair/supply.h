@@ -1,0 +1,32 @@
+// Meets needs from the install that the command is due, or says why that cannot be done.
+#pragma once
+
+#include <optional>
+
+#include "lib/plan/plan.h"
+#include "lib/repair/scope.h"
+
+namespace cushim {
+
+// With neither a supply nor a problem, the need was only apparent.
+struct Answer {
+  std::optional<Supply> supply;
+  std::optional<Finding> problem;
+  Resolution resolution;  // Behind the supply.
+};
+
+// The answer, if what the command can already reach settles the matter.
+std::optional<Answer> RuleOutHeaders(Scope& scope, const Need& need);
+
+Answer SupplyHeaders(Scope& scope, const Need& need);
+
+// `needs` are all for one library. `has_headers` says that its headers are supplied as well.
+Answer SupplyLibrary(Scope& scope, const Needs& needs, bool has_headers);
+
+// Why the resolution has nothing for the need.
+Finding NothingToSupply(const Need& need, const Resolution& resolution);
+
+// An error that starts with the need and goes on with `why` it stays unmet.
+Finding Unmet(const Need& need, std::string id, std::string_view why, std::string fix);
+
+}  // namespace cushim

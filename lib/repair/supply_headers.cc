@@ -1,0 +1,71 @@
+#include "lib/locate/inspect.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+#include "lib/repair/conflicts.h"
+#include "lib/repair/supply.h"
+
+namespace cushim {
+namespace {
+
+Finding LacksHeader(const Need& need, const Headers& headers) {
+  const Library& library = *need.library;
+  return Unmet(need, "partial-install",
+               Cat(Title(library, headers.version), " in ", headers.dir, " has no such header"),
+               Cat("use a ", library.name, " that has it, in place of that one"));
+}
+
+// The main header is within reach and a sibling is not. Another directory would mix two installs.
+Finding BesideOtherCopy(Scope& scope, const Need& need, const SearchDir& dir) {
+  const Headers copy = HeadersIn(*need.library, dir.path);
+  if (copy.missing.empty()) return LacksHeader(need, copy);
+  Finding finding = IncompleteCopy(*need.library, copy, scope.Known(*need.library).install);
+  finding.severity = Severity::kError;
+  return finding;
+}
+
+// Early enough to come before the copy that the command would take.
+void PlaceAhead(Scope& scope, Supply& supply) {
+  const std::string_view header = supply.need.library->main_header();
+  for (const SearchDir& dir : scope.order()) {
+    if (!os::IsFile(os::Join(dir.path, header))) continue;
+    if (dir.via == Via::kQuote) {
+      supply.also_quoted = true;
+    } else if (dir.via < Via::kSystem) {
+      supply.place = std::min({supply.place, dir.via, Via::kInclude});
+    }
+  }
+}
+
+}  // namespace
+
+Answer SupplyHeaders(Scope& scope, const Need& need) {
+  const Library& library = *need.library;
+  const bool certain = need.kind == Need::Kind::kHeader;
+  Answer answer = {.resolution = scope.Resolve(library, {.headers = true})};
+  const Install& install = answer.resolution.install;
+  if (!install.headers.found()) {
+    if (certain) answer.problem = NothingToSupply(need, answer.resolution);
+    return answer;
+  }
+  if (certain && install.PathOf(need.name).empty())
+    return {.problem = LacksHeader(need, install.headers)};
+  Supply& supply = answer.supply.emplace(Supply{need, install});
+  if (library.kind == Kind::kStandalone) {
+    supply.contents = HeaderContents(install);
+    if (need.kind == Need::Kind::kHeaderOverride) PlaceAhead(scope, supply);
+  } else if (!install.PathOf(Toolkit().main_header()).empty()) {
+    supply.place = Via::kAfter;  // The toolkit's own directory holds much else.
+  }
+  return answer;
+}
+
+std::optional<Answer> RuleOutHeaders(Scope& scope, const Need& need) {
+  const bool certain = need.kind == Need::Kind::kHeader;
+  if (certain && FindHeader(scope.order(), need.name)) return Answer();
+  if (need.library->kind != Kind::kStandalone) return std::nullopt;
+  const std::optional<SearchDir> reached = scope.ReachedHeaders(*need.library);
+  if (!reached) return std::nullopt;
+  return certain ? Answer{.problem = BesideOtherCopy(scope, need, *reached)} : Answer();
+}
+
+}  // namespace cushim

@@ -1,0 +1,205 @@
+#include "lib/locate/inspect.h"
+#include "lib/locate/version.h"
+#include "lib/os/elf.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+#include "lib/repair/supply.h"
+
+namespace cushim {
+namespace {
+
+using NeedKind = Need::Kind;
+
+class LibrarySupplier {
+ public:
+  LibrarySupplier(Scope& scope, const Needs& needs, bool has_headers)
+      : scope_(scope), needs_(needs), need_(needs[0]), library_(*need_.library) {
+    SurveyLink();
+    const std::optional<SearchDir> dir =
+        has_headers ? std::nullopt : scope.ReachedHeaders(library_);
+    if (dir && library_.kind == Kind::kStandalone) compiled_with_ = HeadersIn(library_, dir->path);
+  }
+
+  Answer Run() {
+    Wanted wanted = {.binaries = true};
+    if (!dependents_.empty())
+      wanted.preference.major = MajorOf(VersionInFileName(dependents_[0].soname));
+    if (compiled_with_.found()) wanted.preference.major = MajorOf(compiled_with_.version);
+    std::vector<Place> first;
+    for (const std::string& file : held_) first.push_back({file, "the link itself"});
+    if (compiled_with_.found()) first.push_back({compiled_with_.dir, "the command's include path"});
+    Answer answer = {.resolution = scope_.Resolve(library_, wanted, first)};
+    const Install& install = answer.resolution.install;
+    answer.problem =
+        install.binaries.found() ? Obstacle(install) : NothingToSupply(need_, answer.resolution);
+    if (!answer.problem) Provide(install, answer);
+    // Nobody has complained of this link yet, and a conflict has been reported already.
+    if (need_.kind == NeedKind::kLinkAlways) answer.problem.reset();
+    return answer;
+  }
+
+ private:
+  struct Dependent {
+    std::string file;
+    std::string soname;
+  };
+
+  bool Needed(NeedKind kind, std::string_view name) const {
+    return AnyOf(needs_, [&](const Need& need) { return need.kind == kind && need.name == name; });
+  }
+
+  void SurveyLink() {
+    for (const std::string& file : scope_.LinkedFiles(nullptr)) {
+      if (LibraryOfFile(file) == &library_) {
+        // If the linker says that it found no such library, then a guess that it would is wrong.
+        if (!Needed(NeedKind::kLinkName, LinkNameOf(file))) AddOnce(held_, file);
+        continue;
+      }
+      const absl::StatusOr<os::ElfFile> elf =
+          file.ends_with(".a") ? os::ElfFile() : os::ReadElf(file);
+      for (const std::string& soname : elf.ok() ? elf->needed : Words()) {
+        if (LibraryOfFile(soname) == &library_) dependents_.push_back({file, soname});
+      }
+    }
+    for (const Need& need : needs_) {
+      if (need.kind == NeedKind::kSoname) dependents_.push_back({"the link", need.name});
+    }
+  }
+
+  bool IsInput(const std::string& file) const {
+    const Invocation& invocation = scope_.invocation();
+    return AnyOf(invocation.link_inputs, [&](const std::string& input) {
+      return !LinkNameOf(input).empty() && os::Join(invocation.directory, input) == file;
+    });
+  }
+
+  // Why adding this install's library would be wrong.
+  std::optional<Finding> Obstacle(const Install& install) const {
+    const Binaries& ours = install.binaries;
+    const std::string described = Cat(Title(library_, ours.version), " (", ours.file, ", from ",
+                                      install.binaries_origin, ")");
+    const auto mixes = [&](std::string_view why, std::string fix) {
+      Finding finding = Unmet(need_, "would-mix", why, std::move(fix));
+      finding.evidence = {Cat("cushim did not add ", described)};
+      return finding;
+    };
+    if (const std::string machine = MachineOf(scope_.invocation());
+        !ours.machine.empty() && ours.machine != machine) {
+      return Unmet(need_, "wrong-machine",
+                   Cat(described, " is built for ", ours.machine, ", not ", machine),
+                   Cat("name a ", library_.name, " for ", machine));
+    }
+    for (const auto& [file, soname] : dependents_) {
+      if (!ours.is_archive() &&
+          VersionsAgree(VersionInFileName(soname), VersionInFileName(ours.soname)))
+        continue;
+      return mixes(Cat(file, " needs ", soname, " where the install has ", os::Basename(ours.file)),
+                   Cat("name a ", library_.name, " that has ", soname, ", or rebuild ", file));
+    }
+    for (const std::string& file : held_) {
+      const Binaries held = InstallAt(library_, file).binaries;
+      // A file that -l found gives way to an earlier -L. One that the link names stays, and is
+      // harmless only if the loader takes it for the same library.
+      const bool gives_way = need_.kind == NeedKind::kLibraryOverride &&
+                             (!IsInput(file) || (!held.is_archive() && held.soname == ours.soname));
+      if (gives_way || !held.found() || Interchangeable(held, ours)) continue;
+      return mixes(
+          Cat("the link already holds ", Title(library_, held.version), " (", file, ")"),
+          Cat("link one ", library_.name, " only: replace ", file, ", or name its install"));
+    }
+    if (!install.is_mixed() && !VersionsAgree(compiled_with_.version, ours.version)) {
+      return mixes(Cat("the command compiles with ", Title(library_, compiled_with_.version),
+                       " in ", compiled_with_.dir),
+                   "set conflict=override, or name the install that those headers belong to");
+    }
+    return std::nullopt;
+  }
+
+  bool WantsArchives(const Install& install) const {
+    const Invocation& invocation = scope_.invocation();
+    return invocation.is_static || install.binaries.is_archive() ||
+           AnyOf(invocation.libraries, [&](const LinkedLibrary& linked) {
+             return library_.HasLinkName(linked.name) &&
+                    (linked.static_only || Has(linked.name, "_static"));
+           });
+  }
+
+  // Those of `files` that define an undefined symbol.
+  Words Definers(const Words& files) const {
+    Words symbols;
+    for (const Need& need : needs_) {
+      if (need.kind == NeedKind::kSymbol) symbols.push_back(need.name);
+    }
+    Words definers;
+    for (const std::string& file : files) {
+      if (symbols.empty()) break;
+      const Words defined = os::ReadSymbols(file).defined;
+      if (std::erase_if(symbols, [&](const std::string& s) { return Contains(defined, s); }) > 0) {
+        definers.push_back(file);
+      }
+    }
+    return definers;
+  }
+
+  void Provide(const Install& install, Answer& answer) const {
+    const bool archives = WantsArchives(install);
+    const Words files = LibraryFiles(install, archives);
+    Supply supply = {need_, install, LibraryContents(install)};
+    supply.files = Definers(files);
+    const auto has = [&](std::string_view name) {
+      return AnyOf(supply.contents.entries, [&](const Entry& entry) { return entry.name == name; });
+    };
+    const bool name_is_there = need_.kind != NeedKind::kLinkName ||
+                               has(Cat("lib", need_.name, ".a")) ||
+                               (!archives && has(Cat("lib", need_.name, ".so")));
+    if (files.empty() || !name_is_there ||
+        (need_.kind == NeedKind::kSymbol && supply.files.empty())) {
+      // A program's own function may well start with "cuda".
+      if (need_.kind == NeedKind::kSymbol && library_.kind != Kind::kStandalone) return;
+      answer.problem =
+          Unmet(need_, "partial-install",
+                Cat(Title(library_, install.binaries.version), " in ", install.binaries.dir(),
+                    " has no such ", need_.kind == NeedKind::kSymbol ? "symbol" : "library",
+                    archives ? " in static form" : ""),
+                Cat("name a ", library_.name, " that has it"));
+      return;
+    }
+    if (archives) {
+      supply.install.binaries.file = files[0];
+      if (library_.kind == Kind::kStandalone) {
+        supply.contents.real_dir_will_do = false;  // Only the view has the script that groups them.
+        if (!supply.files.empty() && !has(Cat("lib", library_.main_library(), ".so"))) {
+          supply.files = {Cat("lib", library_.main_library(), ".a")};
+        }
+      }
+    } else {
+      for (const std::string& file : files) {
+        const bool needed = AnyOf(dependents_, [&](const Dependent& d) {
+          return LinkNameOf(d.soname) == LinkNameOf(file);
+        });
+        const bool displaces =
+            need_.kind == NeedKind::kLibraryOverride && AnyOf(held_, [&](const std::string& held) {
+              return IsInput(held) && LinkNameOf(held) == LinkNameOf(file);
+            });
+        if (needed || displaces) AddOnce(supply.files, file);
+      }
+    }
+    answer.supply = std::move(supply);
+  }
+
+  Scope& scope_;
+  const Needs& needs_;
+  const Need& need_;  // The one that is given as the reason.
+  const Library& library_;
+  Words held_;                         // Files of this library that the link already takes.
+  std::vector<Dependent> dependents_;  // Other libraries on the link that need this one.
+  Headers compiled_with_;
+};
+
+}  // namespace
+
+Answer SupplyLibrary(Scope& scope, const Needs& needs, bool has_headers) {
+  return LibrarySupplier(scope, needs, has_headers).Run();
+}
+
+}  // namespace cushim

@@ -1,0 +1,60 @@
+#include "lib/state/alias.h"
+
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+#include "lib/os/process.h"
+#include "lib/state/record.h"
+
+namespace cushim {
+namespace {
+
+constexpr std::string_view kFormat = "cushim-alias 1";
+
+std::string NextOnPath(const std::string& file, const os::Environment& env) {
+  Words dirs = env.PathDirectories();
+  // What comes before the alias has had its turn: it may be the very wrapper that ran it.
+  const auto own = std::find_if(dirs.begin(), dirs.end(), [&](const std::string& dir) {
+    return os::SameFile(dir, os::Dirname(file));
+  });
+  if (own != dirs.end()) dirs.erase(dirs.begin(), own);
+  for (const std::string& dir : dirs) {
+    std::string other = os::Join(dir, os::Basename(file));
+    if (os::IsExecutable(other) && !IsAlias(other) && !os::SameFile(other, os::OwnExecutable())) {
+      return other;
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<Entry> AliasEntries(const std::string& name, const Alias& alias,
+                                const std::string& cushim) {
+  Record record;
+  AddEach(record, "word", alias.command);
+  AddEach(record, "default", alias.defaults);
+  return {{Cat("bin/", name), Entry::Type::kSymlink, cushim},
+          {Cat("aliases/", name), Entry::Type::kFile, Serialize(kFormat, record)}};
+}
+
+bool IsAlias(const std::string& file) {
+  return os::Basename(file) != "cushim" && os::Basename(os::FollowLinks(file)) == "cushim";
+}
+
+std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& env) {
+  // Not LoadRecord: the record is as trustworthy as the symlink beside it, and `sudo make install`
+  // must find the same compiler as `make` did.
+  const std::string text =
+      os::ReadFile(Cat(os::Dirname(file), "/../aliases/", os::Basename(file))).value_or("");
+  Alias alias;
+  for (const auto& [key, value] : Deserialize(kFormat, text).value_or(Record())) {
+    if (key == "word") alias.command.push_back(value);
+    if (key == "default") alias.defaults.push_back(value);
+  }
+  if (!alias.command.empty() || os::Basename(file) == kLauncherAlias) return alias;
+  std::string next = NextOnPath(file, env);
+  if (next.empty()) return std::nullopt;
+  return Alias{.command = {std::move(next)}};
+}
+
+}  // namespace cushim

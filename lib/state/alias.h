@@ -1,0 +1,39 @@
+// cushim under another program's name. `run` makes such symlinks, each with a record of what it
+// stands for, because a configure step stores the symlink's path and a later shell may have another
+// PATH and none of the variables.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/locate/contents.h"
+#include "lib/os/environment.h"
+
+namespace cushim {
+
+// Set for the children of a compiler that cushim is in charge of, such as nvcc's host compiler.
+inline constexpr std::string_view kActiveVariable = "CUSHIM_ACTIVE";
+
+// Set by `run` and `shellenv` to the variables that they exported.
+inline constexpr std::string_view kExportedVariable = "CUSHIM_EXPORTED";
+
+// The alias that stands for no program: it is cushim itself, with recorded defaults.
+inline constexpr std::string_view kLauncherAlias = "cushim-run";
+
+struct Alias {
+  Words command;   // Wrappers and a program, by absolute path.
+  Words defaults;  // "NAME=value", for a shell that says nothing on the matter.
+};
+
+// The symlink "bin/NAME" and its record.
+std::vector<Entry> AliasEntries(const std::string& name, const Alias& alias,
+                                const std::string& cushim);
+
+// Whether running `file` would run cushim.
+bool IsAlias(const std::string& file);
+
+// What the alias at `file` stands for: its record, or else the next program of that name on PATH.
+std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& env);
+
+}  // namespace cushim

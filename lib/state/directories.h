@@ -1,0 +1,24 @@
+// Where state lives, whether such a place can be trusted, and how it is kept from growing.
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "lib/os/environment.h"
+
+namespace cushim {
+
+// For what can be rebuilt, best first: the user's cache, then a temporary directory.
+Words CacheRoots(const os::Environment& env);
+
+// For what a configure step may record. Never pruned. Empty with no home.
+std::string DataRoot(const os::Environment& env);
+
+// Creates `dir`, and fails if another user could change what is in it: state decides what gets
+// compiled.
+absl::Status MakeTrustedDirectory(const std::string& dir);
+
+// If `dir` has more than `limit` entries, removes the oldest until three quarters of that remain.
+void Prune(const std::string& dir, size_t limit);
+
+}  // namespace cushim

@@ -1,0 +1,28 @@
+// The one format of stored state: a name and version, "key=value" lines, and a checksum.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "lib/os/text.h"
+
+namespace cushim {
+
+// In order; a key may repeat. Readers skip keys that they do not know.
+using Record = std::vector<std::pair<std::string, std::string>>;
+
+// `format` is a name and a version, such as "cushim-repair 1".
+std::string Serialize(std::string_view format, const Record& record);
+
+// Empty if the text is damaged or in another format.
+std::optional<Record> Deserialize(std::string_view format, std::string_view text);
+
+// Also empty if the file is missing, or if another user could have written it.
+std::optional<Record> LoadRecord(std::string_view format, const std::string& path);
+
+void AddEach(Record& record, std::string_view key, const Words& values);
+
+}  // namespace cushim

@@ -1,0 +1,95 @@
+#include "lib/state/repairs.h"
+
+#include "lib/command/search_order.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+namespace {
+
+constexpr std::string_view kFormat = "cushim-repair 1";
+constexpr std::string_view kGroup = "repairs";
+
+std::string NameOf(const Invocation& invocation) {
+  Words parts = {invocation.directory, invocation.output,
+                 std::to_string(static_cast<int>(invocation.mode))};
+  Append(parts, invocation.sources);
+  return os::Join(kGroup, Digest(parts));
+}
+
+std::optional<Repair> Load(const BuildState& state, const std::string& name) {
+  const std::optional<Record> record = state.Load(kFormat, name);
+  if (!record) return std::nullopt;
+  Repair repair;
+  for (const auto& [key, value] : *record) {
+    if (key == "identity") repair.identity = value;
+    if (key == "directory") repair.directory = value;
+    if (key == "target") repair.target = value;
+    if (key == "output") repair.output = value;
+    if (key == "source") repair.source = value;
+    if (key == "word") repair.command.push_back(value);
+    if (key == "library") repair.items.push_back({.need = {LibraryByKey(value)}});
+    if (repair.items.empty()) continue;
+    Repair::Item& item = repair.items.back();
+    if (item.need.library == nullptr) return std::nullopt;
+    if (key == "kind") item.need.kind = static_cast<Need::Kind>(LeadingNumber(value));
+    if (key == "name") item.need.name = value;
+    if (key == "fingerprint") item.fingerprint = value;
+    if (key == "added") item.added.push_back(value);
+    if (key == "account") item.account = value;
+    if (key == "fix") item.fix = value;
+  }
+  return repair;
+}
+
+}  // namespace
+
+std::string IdentityOf(const Invocation& invocation, const Words& command,
+                       const os::Environment& env) {
+  Words parts = command;
+  Append(parts, {invocation.directory, invocation.compiler.file, invocation.response_digest});
+  for (const std::string_view variable : kIncludeVariables) parts.emplace_back(env.Get(variable));
+  for (const std::string& source : invocation.sources) {
+    absl::StatusOr<std::string> text = os::ReadFile(os::Join(invocation.directory, source));
+    if (!text.ok() || invocation.reads_stdin) return "";
+    parts.push_back(*std::move(text));
+  }
+  return Digest(parts);
+}
+
+std::optional<Repair> LoadRepair(const BuildState& state, const Invocation& invocation) {
+  return Load(state, NameOf(invocation));
+}
+
+void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& repair) {
+  Record record = {{"identity", repair.identity},
+                   {"directory", repair.directory},
+                   {"target", repair.target},
+                   {"output", repair.output},
+                   {"source", repair.source}};
+  AddEach(record, "word", repair.command);
+  for (const Repair::Item& item : repair.items) {
+    Append(record, {{"library", std::string(item.need.library->key)},
+                    {"kind", std::to_string(static_cast<int>(item.need.kind))},
+                    {"name", item.need.name},
+                    {"fingerprint", item.fingerprint},
+                    {"account", item.account},
+                    {"fix", item.fix}});
+    AddEach(record, "added", item.added);
+  }
+  state.Save(kFormat, NameOf(invocation), record);
+}
+
+void ForgetRepair(BuildState& state, const Invocation& invocation) {
+  state.Remove(NameOf(invocation));
+}
+
+std::vector<Repair> LoadAllRepairs(const BuildState& state) {
+  std::vector<Repair> repairs;
+  for (const std::string& name : state.NamesIn(kGroup)) {
+    if (std::optional<Repair> repair = Load(state, name)) repairs.push_back(*std::move(repair));
+  }
+  return repairs;
+}
+
+}  // namespace cushim
