@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.21)
+project(cushim VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Compiler launcher that supplies dropped cuDNN and CUDA library paths")
+
+option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(CUSHIM_WERROR "Treat warnings as errors" OFF)
+option(CUSHIM_SANITIZE "Build with ASan and UBSan; with clang, build the fuzz targets too" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# Structs are written with designated initializers that leave members to their defaults.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections
+                    -fdata-sections $<$<BOOL:${CUSHIM_WERROR}>:-Werror>)
+if(CUSHIM_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+                      $<$<CXX_COMPILER_ID:Clang>:-fsanitize=fuzzer-no-link>)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+include(lib/dependencies.cmake)
+add_subdirectory(lib)
+add_subdirectory(shim)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(integration)
+endif()

@@ -1,0 +1,24 @@
+// `cushim doctor` and `cushim config`: what this set-up resolves to, why, and what is wrong with
+// it.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "lib/repair/context.h"
+#include "lib/report/report.h"
+
+namespace cushim {
+
+// With a `build_path`, that build's generated commands are checked as well.
+absl::StatusOr<Report> Doctor(const std::string& build_path, const Settings& settings,
+                              const os::Environment& env);
+
+Report DescribeSettings(const Settings& settings);
+
+// The parts of Doctor.
+void ExamineInstalls(Context& context, Report& report);
+void ExamineCache(Context& context, Report& report);
+absl::Status ExamineBuild(Context& context, Report& report);
+
+}  // namespace cushim

@@ -1,0 +1,85 @@
+#include <set>
+
+#include "lib/audit/describe.h"
+#include "lib/audit/doctor.h"
+#include "lib/build/generated.h"
+#include "lib/command/chain.h"
+#include "lib/command/purpose.h"
+#include "lib/launch/caching.h"
+#include "lib/repair/repairer.h"
+#include "lib/setup/hook.h"
+
+namespace cushim {
+namespace {
+
+struct Coverage {
+  int64_t total = 0;
+  int64_t covered = 0;
+  Words uncovered_targets;
+
+  std::string Line(std::string_view kind) const {
+    return Cat("cushim is in ", std::to_string(covered), " of ",
+               Count(total, Cat(kind, " command")));
+  }
+};
+
+}  // namespace
+
+absl::Status ExamineBuild(Context& context, Report& report) {
+  const BuildDirectory& build = context.build();
+  const absl::StatusOr<std::vector<Step>> steps = GeneratedSteps(build, context.env());
+  if (absl::IsNotFound(steps.status())) {
+    report.hints.push_back(Cat("the build's commands were not checked: ", Message(steps.status())));
+    return absl::OkStatus();
+  }
+  if (!steps.ok()) return steps.status();
+  Coverage compiles;
+  Coverage links;
+  std::set<std::pair<std::string, Mode>> examined;
+  for (const Step& step : *steps) {
+    absl::StatusOr<Invocation> invocation =
+        ParseInvocation(step.command, context.env(), step.directory);
+    if (!invocation.ok() || invocation->mode == Mode::kOther) continue;
+    const std::string target = TargetOf(*invocation);
+    Coverage& coverage = invocation->links() ? links : compiles;
+    ++coverage.total;
+    if (GoesThroughCushim(step)) {
+      ++coverage.covered;
+    } else {
+      AddOnce(coverage.uncovered_targets, target);
+    }
+    if (const std::string cache = CacheInFront(step); !cache.empty())
+      AddOnce(report.findings, CacheInFrontFinding(cache));
+    if (!examined.emplace(Cat(target, " ", step.command[0]), invocation->mode).second) continue;
+    Inspect(invocation->compiler, context.env(), step.directory);
+    Repairer repairer(context, *invocation, ViewStore::Lifetime::kUnused);
+    repairer.CheckConflicts();
+    for (const Finding& finding : repairer.findings()) {
+      if (!AnyOf(report.findings,
+                 [&](const Finding& other) { return other.message == finding.message; }))
+        report.findings.push_back(finding);
+    }
+  }
+  report.sections.push_back(
+      {Cat("Build ", build.path), {compiles.Line("compile"), links.Line("link")}});
+  report.objects["build"] = {{"directory", build.path},
+                             {"compiles", compiles.total},
+                             {"compiles_covered", compiles.covered},
+                             {"links", links.total},
+                             {"links_covered", links.covered}};
+  if (compiles.covered < compiles.total) {
+    report.findings.push_back(
+        {.id = "launcher-missing",
+         .message =
+             Cat("cushim is not in the compile commands of ", Some(compiles.uncovered_targets)),
+         .evidence = {"a project's own launcher replaces yours, whatever CMakeCache.txt says"},
+         .fix = HookCommand(build.path)});
+  } else if (links.covered < links.total) {
+    report.hints.push_back(
+        Cat("the links of ", Some(links.uncovered_targets),
+            " are neither repaired nor checked; to cover them: ", HookCommand(build.path)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace cushim

@@ -1,0 +1,124 @@
+#include "lib/audit/describe.h"
+#include "lib/audit/explain.h"
+#include "lib/audit/rehearsal.h"
+#include "lib/command/purpose.h"
+#include "lib/command/shell.h"
+#include "lib/diagnose/diagnostics.h"
+#include "lib/launch/aliases.h"
+#include "lib/launch/caching.h"
+#include "lib/launch/launch.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+
+namespace cushim {
+namespace {
+
+void DescribeChain(const Chain& chain, const Invocation& invocation, const Settings& settings,
+                   Report& report) {
+  Words links = {"cushim"};
+  for (const Words& wrapper : chain.wrappers) links.push_back(ShellJoin(wrapper));
+  if (const std::string cache = CacheToAdd(chain, invocation, settings).value_or("");
+      !cache.empty())
+    links.push_back(cache);
+  links.push_back(invocation.compiler.file);
+  report.sections.push_back({"Wrapper chain", {JoinWords(links, " -> ")}});
+  report.objects["command"] = {{"chain", links}, {"mode", invocation.links() ? "link" : "compile"}};
+}
+
+void DescribeSearchOrder(Scope& scope, Report& report) {
+  scope.AskCompiler();
+  std::map<std::string, Words> wins;
+  for (const Library& library : Libraries()) {
+    const auto dir =
+        library.kind == Kind::kToolkitPart ? std::nullopt : scope.ReachedHeaders(library);
+    if (dir) wins[dir->path].emplace_back(library.main_header());
+  }
+  Report::Section section = {"Header search order"};
+  for (const SearchDir& dir : scope.order()) {
+    const Words won = std::exchange(wins[dir.path], {});
+    section.lines.push_back(Cat(dir.path, " (", Describe(dir.via), ")",
+                                won.empty() ? "" : "  <- wins ", JoinWords(won, ", ")));
+    report.lists["search_order"].push_back(
+        {{"dir", dir.path}, {"via", std::string(Describe(dir.via))}, {"wins", won}});
+  }
+  if (!scope.ReachedHeaders(PrimaryLibrary()))
+    section.lines.push_back(Cat("none of these has ", PrimaryLibrary().main_header()));
+  report.sections.push_back(std::move(section));
+}
+
+Finding OfAddition(const Addition& addition, const Rehearsal& rehearsal,
+                   const Invocation& invocation, const Context& context) {
+  const Need& need = addition.need;
+  Finding finding = {.id = FindingId(need),
+                     .severity = need.came_from_failure() ? Severity::kError : Severity::kWarning,
+                     .message = Reason(need),
+                     .evidence = {Cat("the launcher would have ", Account(addition))},
+                     .library = std::string(need.library->key),
+                     .target = TargetOf(invocation),
+                     .file = invocation.sources.empty() ? "" : invocation.sources[0],
+                     .header = need.kind == Need::Kind::kHeader ? need.name : ""};
+  finding.fix =
+      PermanentFix(need, addition.install, context.SubjectOf(finding.target, addition.install));
+  for (const Failure& failure : rehearsal.failures) {
+    if (failure.need == need) finding.include_chain = failure.include_chain;
+  }
+  return finding;
+}
+
+Finding OtherFailure(const Rehearsal& rehearsal, const Invocation& invocation) {
+  Finding finding = {.id = "command-fails",
+                     .severity = Severity::kError,
+                     .message = "the command fails, for a reason that cushim cannot repair",
+                     .fix = KnownCause(rehearsal.diagnostics, invocation)};
+  std::string_view text = rehearsal.diagnostics;
+  while (!text.empty() && finding.evidence.size() < 8)
+    finding.evidence.emplace_back(TakeLine(text));
+  return finding;
+}
+
+}  // namespace
+
+absl::StatusOr<Report> ExplainChain(Chain chain) {
+  ExpandAliases(chain);
+  const absl::StatusOr<Settings> settings = Settings::Load(chain.settings, chain.env);
+  if (!settings.ok()) return settings.status();
+  const absl::StatusOr<Invocation> invocation =
+      ParseForRehearsal(chain.command, chain.env, os::WorkingDirectory());
+  if (!invocation.ok()) return invocation.status();
+  Report report;
+  DescribeChain(chain, *invocation, *settings, report);
+  if (const std::string reason = ReasonToStandAside(*settings, invocation); !reason.empty()) {
+    report.hints.push_back(Cat("the launcher would run this as given, because ", reason));
+    return report;
+  }
+  if (invocation->reads_stdin)
+    return absl::InvalidArgumentError(
+        "the command reads its source from standard input; give it a file");
+  Context context(*settings, chain.env, FindBuildDirectory(invocation->directory),
+                  Context::Access::kReadOnly);
+  Scope scope(context, *invocation);
+  if (invocation->preprocesses()) DescribeSearchOrder(scope, report);
+  const absl::StatusOr<Rehearsal> rehearsal = Rehearse(context, *invocation, {});
+  if (!rehearsal.ok()) return rehearsal.status();
+  Words added;
+  for (const Addition& addition : rehearsal->plan.additions) {
+    ListInstall(addition.install, report);
+    Append(added, addition.words());
+    report.findings.push_back(OfAddition(addition, *rehearsal, *invocation, context));
+  }
+  report.objects["command"].emplace_back("added", added);
+  Append(report.findings, rehearsal->findings);
+  const bool explained =
+      AnyOf(rehearsal->findings, [](const Finding& f) { return f.severity == Severity::kError; });
+  if (!rehearsal->succeeded && !explained)
+    report.findings.push_back(OtherFailure(*rehearsal, *invocation));
+  if (rehearsal->succeeded) {
+    const std::string_view passes = invocation->links() ? "links" : "finds all its headers";
+    report.conclusion =
+        added.empty() ? Cat("the command ", passes, " as it is; the launcher would add nothing")
+                      : Cat("with those additions the command ", passes);
+  }
+  return report;
+}
+
+}  // namespace cushim

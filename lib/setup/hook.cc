@@ -1,0 +1,67 @@
+#include "lib/setup/hook.h"
+
+#include "lib/command/shell.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+#include "lib/os/process.h"
+#include "lib/state/directories.h"
+#include "lib/state/views.h"
+
+namespace cushim {
+namespace {
+
+// shim/cushim.cmake, so that the executable is complete on its own.
+constexpr std::string_view kHook =
+#include "hook_text.inc"
+    ;
+
+}  // namespace
+
+absl::StatusOr<std::string> WriteHook(const Words& launcher, std::string_view preamble,
+                                      const os::Environment& env) {
+  std::string text = Cat(preamble, "set(_cushim_launcher");
+  for (const std::string& word : launcher) {
+    if (Has(word, ";"))
+      return absl::InvalidArgumentError(Cat(word, ": CMake cannot carry the \";\" in it"));
+    text += Cat(" ", CMakeLiteral(word));
+  }
+  const absl::StatusOr<std::string> dir =
+      StoreForGood("hooks", {{"cushim.cmake", Entry::Type::kFile, Cat(text, ")\n", kHook)}}, env);
+  if (!dir.ok()) return dir;
+  return os::Join(*dir, "cushim.cmake");
+}
+
+absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environment& env) {
+  const std::string self = os::OwnExecutable();
+  const std::string prefix = os::Dirname(os::Dirname(self));
+  std::string installed = os::Join(prefix, "share/cushim/cushim.cmake");
+  if (settings.empty() && self == os::Join(prefix, "bin/cushim") && os::IsFile(installed))
+    return installed;
+  Words launcher = {self};
+  Append(launcher, settings);
+  return WriteHook(launcher, "", env);
+}
+
+std::string HookCommand(const std::string& build_dir) {
+  return Cat("cmake -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=\"$(cushim cmake-hook)\" ",
+             ShellQuote(build_dir));
+}
+
+std::string CMakeLiteral(std::string_view text) {
+  std::string fence = "=";
+  while (Has(text, Cat("]", fence))) fence += '=';
+  return Cat("[", fence, "[", text, "]", fence, "]");
+}
+
+absl::StatusOr<std::string> StoreForGood(std::string_view group, std::vector<Entry> entries,
+                                         const os::Environment& env) {
+  const std::string root = DataRoot(env);
+  if (root.empty())
+    return absl::FailedPreconditionError(
+        "there is nowhere to keep the set-up: set HOME or XDG_DATA_HOME");
+  const View view = MakeView(os::Join(root, group), std::move(entries));
+  if (absl::Status made = EnsureView(view); !made.ok()) return made;
+  return view.path;
+}
+
+}  // namespace cushim

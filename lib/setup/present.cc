@@ -1,0 +1,108 @@
+#include "lib/setup/present.h"
+
+#include "lib/locate/contents.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/naming.h"
+#include "lib/os/files.h"
+#include "lib/os/path.h"
+#include "lib/setup/hook.h"
+
+namespace cushim {
+namespace {
+
+struct Prefix {
+  std::string root;
+  std::string include_dir;
+  std::string library_dir;
+  bool is_dedicated = false;  // It holds nothing else, so a search in it can shadow nothing.
+};
+
+bool IsAcceptable(const Install& install, const std::string& root) {
+  const Binaries& binaries = install.binaries;
+  const std::string link =
+      os::Join(binaries.dir(), Cat("lib", install.library->main_library(), ".so"));
+  return install.headers.suffix.empty() &&
+         (!install.headers.found() ||
+          os::SameFile(os::Join(root, "include"), install.headers.dir) || root == "/usr") &&
+         (!binaries.found() || (RootOf(binaries.dir()) == root &&
+                                (binaries.is_archive() || os::SameFile(link, binaries.file))));
+}
+
+// Real files, not one-line headers: find modules read the version out of them.
+void MirrorHeaders(const Install& install, const std::string& dir, std::vector<Entry>& entries) {
+  for (const Entry& entry : HeaderContents(install).entries) {
+    const std::string path = install.PathOf(entry.name);
+    entries.push_back(
+        {os::Join(dir, entry.name), Entry::Type::kSymlink, path.empty() ? entry.content : path});
+  }
+}
+
+// A program gets this directory as its run path, and the library finds its parts and its
+// dependencies from there: by $ORIGIN, and in a wheel by $ORIGIN/../../OTHER/lib.
+void MirrorLibraries(const Install& install, const std::string& name, std::vector<Entry>& entries) {
+  const std::string real = install.binaries.dir();
+  std::vector<Entry> files = LibraryContents(install).entries;
+  for (const std::string& file : os::List(real)) {
+    const bool taken = AnyOf(files, [&](const Entry& entry) { return entry.name == file; });
+    if (!taken && Has(file, ".so."))
+      files.push_back({file, Entry::Type::kSymlink, os::Join(real, file)});
+  }
+  for (Entry& file : files)
+    entries.push_back({Cat(name, "/lib/", file.name), file.type, std::move(file.content)});
+  const std::string parent = os::Dirname(os::Dirname(real));
+  if (os::Basename(parent) != "nvidia") return;
+  Words siblings = os::List(parent);
+  // Those that are installed later must be found too.
+  for (const Library& library : Libraries()) {
+    for (const std::string_view wheel : Split(library.wheels, " "))
+      AddOnce(siblings, std::string(os::Basename(wheel)));
+  }
+  std::sort(siblings.begin(), siblings.end());
+  for (const std::string& sibling : siblings) {
+    if (sibling != name && !sibling.starts_with("__"))
+      entries.push_back({sibling, Entry::Type::kSymlink, os::Join(parent, sibling)});
+  }
+}
+
+absl::StatusOr<Prefix> PrefixFor(const Install& install, const os::Environment& env) {
+  const std::string root = RootOf(install.place());
+  if (IsAcceptable(install, root)) {
+    const bool dedicated = install.headers.found() && HeaderContents(install).real_dir_will_do &&
+                           (!install.binaries.found() || LibraryContents(install).real_dir_will_do);
+    return Prefix{root, install.headers.dir, install.binaries.dir(), dedicated};
+  }
+  const std::string name(install.library->key);
+  std::vector<Entry> entries;
+  if (install.headers.found()) MirrorHeaders(install, Cat(name, "/include"), entries);
+  if (install.binaries.found()) MirrorLibraries(install, name, entries);
+  const absl::StatusOr<std::string> stored = StoreForGood("prefixes", std::move(entries), env);
+  if (!stored.ok()) return stored.status();
+  const std::string made = os::Join(*stored, name);
+  return Prefix{made, install.headers.found() ? os::Join(made, "include") : "",
+                install.binaries.found() ? os::Join(made, "lib") : "", true};
+}
+
+}  // namespace
+
+absl::Status Present(const Install& install, os::Environment& env) {
+  const absl::StatusOr<Prefix> prefix = PrefixFor(install, env);
+  if (!prefix.ok()) return prefix.status();
+  const Library& library = *install.library;
+  for (const Variable& variable : VariablesOf(library)) {
+    // PyTorch takes only a directory in CUDNN_LIBRARY.
+    const std::string& value =
+        variable.part == Part::kRoot
+            ? prefix->root
+            : (variable.part == Part::kHeaders ? prefix->include_dir : prefix->library_dir);
+    // The others belong to module systems and single projects; cushim reads them, no more.
+    if (!value.empty() && variable.name.starts_with(library.prefix)) env.Set(variable.name, value);
+  }
+  const std::string_view searched = env.Get("CMAKE_PREFIX_PATH");
+  if (prefix->is_dedicated && !Has(prefix->root, ":") &&
+      !Contains(os::SearchPathEntries(searched), prefix->root)) {
+    env.Set("CMAKE_PREFIX_PATH", Cat(prefix->root, searched.empty() ? "" : ":", searched));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace cushim

@@ -1,0 +1,25 @@
+// `cushim run` and `cushim shellenv`: an environment in which any build system finds the one
+// resolved install, and runs its compilers through cushim.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "lib/os/environment.h"
+#include "lib/report/finding.h"
+
+namespace cushim {
+
+struct Setup {
+  os::Environment env;
+  Findings findings;  // An error among them means that the build must not start.
+};
+
+// `settings` are "key=value" words. `command` is what will be run, if that is known. Setting up an
+// environment that is set up already gives the same result.
+absl::StatusOr<Setup> SetUp(const Words& settings, os::Environment env, const Words& command);
+
+// Commands for bash or zsh that turn `before` into `after`.
+std::string ShellCommands(const os::Environment& before, const os::Environment& after);
+
+}  // namespace cushim

@@ -1,0 +1,20 @@
+// Decides between the launcher and a command. The launcher's path parses no options.
+#include "lib/command/chain.h"
+#include "lib/command/compiler.h"
+#include "lib/launch/launch.h"
+#include "lib/os/path.h"
+#include "lib/os/process.h"
+#include "lib/state/alias.h"
+#include "shim/cli.h"
+
+int main(int argc, char** argv) {
+  using namespace cushim;  // NOLINT(google-build-using-namespace)
+  if (argc < 1) return kExitMisuse;
+  const std::string_view name = os::Basename(argv[0]);
+  Words words(argv + 1, argv + argc);
+  if (name == kLauncherAlias || IsWrapper(name) || IdentifyCompiler(name)) {
+    return LaunchAs(os::InvokedPath(), words, os::Environment::Inherited());
+  }
+  Chain chain = ParseChain(std::move(words), os::Environment::Inherited());
+  return IsForCli(chain) ? RunCli(std::move(chain)) : Launch(std::move(chain));
+}
