@@ -1,0 +1,3 @@
+#include "engine.h"
+
+size_t LoadedVersion() { return cudnnGetVersion(); }

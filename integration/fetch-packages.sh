@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Fetches the real packages that some tests run against, from conda-forge and PyPI.
+#
+#   fetch-packages.sh DIR [--slow]
+#
+# A package that cannot be had is reported and left out; the tests that need it then skip.
+set -euo pipefail
+
+dir=$1
+mkdir -p "$dir"
+
+# fetch NAME COMMAND...: runs COMMAND unless DIR/NAME was made by the same one.
+fetch() {
+  local name=$1 stamp=$dir/$1.done
+  shift
+  [[ -f $stamp && $(<"$stamp") == "$*" ]] && return
+  rm -rf "${dir:?}/$name" "$stamp"
+  echo "fetching $name"
+  if "$@" >"$dir/$name.log" 2>&1; then
+    echo "$*" >"$stamp"
+  else
+    echo "could not fetch $name: $(tail -n 1 "$dir/$name.log")" >&2
+  fi
+}
+
+conda() {
+  local name=$1
+  shift
+  fetch "$name" micromamba create -q -y -p "$dir/$name" --override-channels -c conda-forge "$@"
+}
+
+wheels() {
+  local name=$1
+  shift
+  fetch "$name" python3 -m pip install -q --no-deps --only-binary :all: --target "$dir/$name" "$@"
+}
+
+torch_environment() {
+  python3 -m venv "$dir/torch" && "$dir/torch/bin/pip" install -q "$@"
+}
+
+conda cudnn8 --no-deps cudnn=8.9.7.29=h092f7fd_3
+conda cudnn9 --no-deps libcudnn=9.20.0.48 libcudnn-dev=9.20.0.48
+conda cuda12 cuda-version=12.4 cuda-nvcc-impl cuda-cudart-dev cuda-nvrtc-dev libcublas-dev \
+  libcusparse-dev libcusolver-dev libcufft-dev libcurand-dev
+conda cuda13 cuda-version=13.0 cuda-nvcc-impl cuda-cudart-dev
+conda libtorch --no-deps libtorch=2.1.0=cuda120_h86db2e7_303
+conda siblings --no-deps nccl=2.32.3.1 libcudss=0.7.1.4 \
+  libcudss-dev=0.7.1.4 cutensor=2.6.0.4 libnvshmem3=3.5.19 libnvshmem-dev=3.5.19
+wheels wheels nvidia-cudnn-cu12==9.29.0.40 nvidia-cuda-runtime-cu12==12.4.127 \
+  nvidia-cuda-nvcc-cu12==12.4.131 nvidia-cuda-cccl-cu12==12.4.127.post1 \
+  nvidia-curand-cu12==10.3.5.147 nvidia-nccl-cu12==2.21.5 nvidia-cusparselt-cu12==0.7.1
+
+if [[ ${2-} == --slow ]]; then
+  fetch torch torch_environment torch==2.10.0 setuptools ninja numpy \
+    nvidia-cuda-nvcc-cu12==12.8.93 nvidia-cuda-cccl-cu12==12.8.90
+  conda new-tools cmake=4.4 ccache=4.14 sccache
+  conda build-environment libabseil re2 xxhash cli11 nlohmann_json elfutils zlib cxx-compiler \
+    cmake ninja pkg-config
+fi

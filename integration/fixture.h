@@ -1,0 +1,49 @@
+// Integration tests run the built cushim with real tools, in a sandbox where no cuDNN is in reach.
+#pragma once
+
+#include <string>
+
+#include "tests/support/sandbox.h"
+
+// Skips the test unless fetch-packages.sh has fetched the package. It is then at $PACKAGES/NAME.
+#define NEED_PACKAGE(name)                                                               \
+  if (!HasPackage(name)) {                                                               \
+    GTEST_SKIP() << "the package \"" << (name) << "\" is not fetched; see tests/run.sh"; \
+  }
+
+namespace cushim {
+
+inline constexpr char kNoHeader[] = "cudnn.h: No such file";
+inline constexpr char kRuns897[] = "header 8907 library 8907";
+
+// In its scripts:
+//   $GXX, $CLANG   compilers with the sandbox's sysroot; CFLAGS, CXXFLAGS and CUDAFLAGS have it too
+//   $NVCC          the same for the packaged CUDA 12 nvcc
+//   $HOOK          the option that gives CMake the hook
+//   $EXAMPLE       the example project
+//   use.cpp        prints the versions of cudnn.h and of the library
+//   plain.cpp      needs nothing
+class Integration : public Sandbox {
+ protected:
+  Integration();
+
+  // Under CUSHIM_TEST_REQUIRE_ALL, a missing package fails the test.
+  static bool HasPackage(const std::string& name);
+
+  // Names a stand-in by CUDNN_INCLUDE_DIR and CUDNN_LIB_DIR, and returns its root.
+  std::string NameCudnn(const std::string& version = "8.9.7");
+
+  // A g++ in "spy/" that logs each command line to "spy.log", and then runs the real one.
+  void InstallSpy() const;
+
+  // A copy of the CUDA 12 toolkit that the test may add to.
+  std::string CopyToolkit(std::string_view relative) const;
+
+  // One of ccache's counters.
+  int CacheCount(const std::string& counter) const;
+
+  // The values at a JSON pointer, where "*" stands for each element, joined by commas.
+  static std::string Query(const std::string& json, std::string_view pointer);
+};
+
+}  // namespace cushim

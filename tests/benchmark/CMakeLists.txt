@@ -1,0 +1,15 @@
+# Programs that print ratios. No test depends on a time.
+add_executable(exec_only exec_only.cc)
+target_link_options(exec_only PRIVATE -static)
+add_executable(do_nothing do_nothing.cc)
+
+add_library(cushim_benchmark_support STATIC measure.cc)
+target_link_libraries(cushim_benchmark_support PUBLIC cushim_command)
+target_compile_definitions(cushim_benchmark_support PRIVATE CUSHIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+foreach(name launch_benchmark audit_benchmark)
+  add_executable(${name} ${name}.cc)
+  target_link_libraries(${name} PRIVATE cushim_benchmark_support)
+  set_target_properties(${name} PROPERTIES CUSHIM_LINK_STATIC "${CUSHIM_STATIC}")
+  add_dependencies(${name} cushim exec_only do_nothing)
+endforeach()

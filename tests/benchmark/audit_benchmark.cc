@@ -1,0 +1,107 @@
+// `cushim audit` beside clang-scan-deps, on the same generated database with the same threads.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "lib/os/files.h"
+#include "lib/os/parallel.h"
+#include "tests/benchmark/measure.h"
+
+namespace cushim {
+namespace {
+
+constexpr int kFilesPerTarget = 30;
+constexpr int kLibraries = 32;
+constexpr int kHeadersPerLibrary = 20;
+
+std::string N(int number) { return std::to_string(number); }
+
+std::string Include(int library, int header) {
+  return Cat("#include <lib", N(library), "/header", N(header), ".h>\n");
+}
+
+// Each header includes two others and one of the C++ library's.
+void WriteHeaders(const Bench& bench) {
+  const char* standard[] = {"vector", "string", "memory", "map", "algorithm", "functional"};
+  for (int library = 0; library < kLibraries; ++library) {
+    for (int header = 0; header < kHeadersPerLibrary; ++header) {
+      std::string text = Cat("#pragma once\n#include <", standard[header % 6],
+                             ">\n#ifdef _WIN32\n#include <windows.h>\n#endif\n");
+      if (header > 0) text += Include(library, header - 1);
+      if (library > 0) text += Include(library / 2, header);
+      for (int line = 0; line < 50; ++line)
+        text +=
+            Cat("int f", N(library), "_", N(header), "_", N(line), "(int);  // Does a thing.\n");
+      bench.Write(
+          Cat("src/lib", N(library), "/include/lib", N(library), "/header", N(header), ".h"), text);
+    }
+  }
+  bench.Write("src/lib0/include/lib0/wrapper.h", "#include <cudnn.h>\n");
+}
+
+// One target in ten uses cuDNN. Of every 3,000 files, ten are in a target that has dropped the
+// flag.
+void WriteDatabase(const Bench& bench, int entries) {
+  std::string flags = Cat("--sysroot=", bench.Path("sysroot"), " -std=c++17 -O2");
+  for (int library = 0; library < kLibraries; ++library)
+    flags += Cat(" -I", bench.Path(Cat("src/lib", N(library), "/include")));
+  for (int i = 0; i < 40; ++i) flags += Cat(" -DUSE_SOME_FEATURE_", N(i), " -Wno-error");
+  Words lines;
+  for (int i = 0; i < entries; ++i) {
+    const int target = i / kFilesPerTarget;
+    const bool dropped = target % 100 == 50;
+    const bool uses = target % 10 == 0 && (!dropped || i % 3 == 0);
+    const std::string dir = bench.Path(Cat("src/target", N(target)));
+    const std::string file = Cat(dir, "/file", N(i), ".cpp");
+    bench.Write(file, Cat(Include(i % kLibraries, i % kHeadersPerLibrary),
+                          Include(i * 7 % kLibraries, i * 3 % kHeadersPerLibrary),
+                          uses ? "#include <lib0/wrapper.h>\n" : "", "int file", N(i), ";\n"));
+    lines.push_back(Cat(R"({"directory": ")", bench.Path("src"), R"(", "file": ")", file,
+                        R"(", "command": "/usr/bin/g++ -I)", dir, " ", flags,
+                        uses && !dropped ? Cat(" -isystem ", bench.Path("cudnn/include")) : "",
+                        " -o CMakeFiles/target", N(target), ".dir/file", N(i), ".o -c ", file,
+                        "\"}"));
+  }
+
+  bench.Write(Cat(N(entries), ".json"), Cat("[", JoinWords(lines, ",\n"), "]\n"));
+}
+
+}  // namespace
+}  // namespace cushim
+
+int main() {
+  using namespace cushim;  // NOLINT(google-build-using-namespace)
+  const Bench bench;
+  const Words scanners = os::Glob("/usr/bin", "clang-scan-deps*");
+  if (scanners.empty()) {
+    std::fputs("clang-scan-deps is not installed; it is in Debian's clang-tools\n", stderr);
+    return 1;
+  }
+  // Written by a child, whose memory would otherwise count towards the peak of those that follow.
+  if (const pid_t writer = fork(); writer == 0) {
+    WriteHeaders(bench);
+    for (const int entries : {3000, 30000}) WriteDatabase(bench, entries);
+    _exit(0);
+  } else {
+    waitpid(writer, nullptr, 0);
+  }
+  const std::string threads = std::to_string(os::CoreCount());
+  const auto audit = [&](const char* file) {
+    return Words{Bench::Tool("cushim"), "audit", "-j", threads, "-p", file};
+  };
+  std::vector<Contestant> contestants = {
+      {"cushim audit, 3,000 entries", audit("3000.json"), nullptr, 1},
+      {"clang-scan-deps, 3,000 entries",
+       {scanners.back(), "-j", threads, "--compilation-database=3000.json"},
+       nullptr,
+       1},
+      {"cushim audit, 30,000 entries", audit("30000.json"), nullptr, 1}};
+  bench.Measure(contestants, 3, ".");
+  std::printf("%s threads (median of 3, ratio to the first, peak memory)\n", threads.c_str());
+  for (const Contestant& contestant : contestants) {
+    std::printf("  %-32s %8.2f s  %6.1fx  %5ld MB\n", contestant.name.c_str(),
+                contestant.median_ms / 1000, contestant.median_ms / contestants[0].median_ms,
+                contestant.peak_kb / 1024);
+  }
+}

@@ -1,0 +1,126 @@
+// What cushim adds to a command that works, and what a repair costs.
+//
+//   launch_benchmark [ROUNDS]
+#include <cstdio>
+
+#include "tests/benchmark/measure.h"
+
+namespace cushim {
+namespace {
+
+Words With(Words launcher, const Words& command) {
+  Append(launcher, command);
+  return launcher;
+}
+
+void Print(const char* title, const std::vector<Contestant>& contestants, size_t reference) {
+  std::printf("\n%s\n", title);
+  for (const Contestant& contestant : contestants) {
+    std::printf("  %-44s %9.3f ms  %5.2fx\n", contestant.name.c_str(), contestant.median_ms,
+                contestant.median_ms / contestants[reference].median_ms);
+  }
+}
+
+// 130 arguments and 32 include directories, none with cudnn.h, so that each one is looked in.
+Words PyTorchSizedCommand(const Bench& bench) {
+  Words command = {bench.Path("bin/c++"), Cat("--sysroot=", bench.Path("sysroot"))};
+  for (int i = 0; i < 32; ++i) {
+    const std::string dir = Cat("pytorch/third_party/project", std::to_string(i), "/include");
+    bench.Write(Cat(dir, "/header.h"), "");
+    Append(command,
+           i < 22 ? Words{Cat("-I", bench.Path(dir))} : Words{"-isystem", bench.Path(dir)});
+  }
+  for (int i = 0; command.size() < 122; ++i) {
+    command.push_back(
+        Cat(i % 2 == 0 ? "-DUSE_SOME_FEATURE_" : "-Wno-error=some-warning-", std::to_string(i)));
+  }
+  const std::string object = "caffe2/CMakeFiles/torch_cuda.dir/aten/src/ATen/native/Op.cpp.o";
+  Append(command, {"-MD", "-MT", object, "-MF", Cat(object, ".d"), "-o", object, "-c",
+                   bench.Path("pytorch/Op.cpp")});
+  return command;
+}
+
+void WriteCache(const Bench& bench) {
+  std::string text;
+  for (int i = 0; text.size() < 150'000; ++i) {
+    text += Cat("//What this entry is for, in one line of help\nCMAKE_SOME_ENTRY_",
+                std::to_string(i), ":STRING=some value\n\n");
+  }
+  bench.Write("build/CMakeCache.txt",
+              Cat(text, "CUDNN_INCLUDE_PATH:PATH=", bench.Path("cudnn/include"),
+                  "\nCUDNN_LIBRARY_PATH:FILEPATH=", bench.Path("cudnn/lib/libcudnn.so"), "\n"));
+}
+
+void Overhead(Bench& bench, int rounds) {
+  const Words command = PyTorchSizedCommand(bench);
+  const std::string ccache = bench.env.FindProgram("ccache");
+  bench.Write("bin/wrapper", "#!/bin/sh\nexec \"$@\"\n");
+  bench.Shell(Cat("chmod +x bin/wrapper; cp '", Bench::Tool("do_nothing"), "' bin/c++"));
+  // cushim looks along PATH for ccache, and finds none to add its own time.
+  const os::Environment usual = bench.env;
+  bench.env.Set("PATH",
+                Cat(bench.Path("home"), ":", bench.Path("pytorch"), ":", bench.Path("bin")));
+  bench.env.Set("CCACHE_CONFIGPATH", bench.Path("ccache.conf"));
+  bench.Write("ccache.conf", "disable = true\n");
+  std::vector<Contestant> contestants = {
+      {"no launcher", command},
+      {"a static program that only execs", With({Bench::Tool("exec_only")}, command)},
+      {"a one-line sh wrapper", With({bench.Path("bin/wrapper")}, command)},
+      {"cushim", With({Bench::Tool("cushim")}, command)}};
+  if (!ccache.empty())
+    contestants.push_back({"ccache with caching disabled", With({ccache}, command)});
+  bench.Measure(contestants, rounds, "build");
+  Print("A compile that works, by a compiler that does nothing (median, and ratio to exec only)",
+        contestants, 1);
+  std::printf("  cushim's peak memory: %.1f MB\n",
+              static_cast<double>(contestants[3].peak_kb) / 1024);
+  bench.env = usual;
+}
+
+void Repairs(const Bench& bench, int rounds) {
+  bench.Write("use.cpp",
+              "#include <string>\n#include <vector>\n#include <cudnn.h>\nstd::vector<std::string> "
+              "v(cudnnGetVersion());\n");
+  const Words compile = {"g++", Cat("--sysroot=", bench.Path("sysroot")), "-O2", "-c",
+                         bench.Path("use.cpp")};
+  const Words cushim = With({Bench::Tool("cushim"), "cache=off"}, compile);
+  std::vector<Contestant> contestants = {
+      {"fixed by hand", With(compile, {"-isystem", bench.Path("cudnn/include")})},
+      {"first repair", cushim, [&] { os::Remove(bench.Path("build/.cushim")); }},
+      {"remembered repair", cushim}};
+  bench.Measure(contestants, rounds, "build");
+  Print("A small file that lacks cudnn.h, by g++ (median, and ratio to the hand-fixed command)",
+        contestants, 0);
+}
+
+// Repairing a link must take time in proportion to its response file.
+void ResponseFiles(const Bench& bench) {
+  bench.Write(
+      "fails/c++",
+      "#!/bin/sh\ncase $1 in -L*) ;; *) echo 'ld: cannot find -lcudnn' >&2; exit 1 ;; esac\n");
+  bench.Shell("chmod +x fails/c++");
+  std::vector<Contestant> contestants;
+  for (const size_t megabytes : {3, 30}) {
+    std::string text = "-lcudnn\n";
+    while (text.size() < megabytes * 1'000'000)
+      text += Cat("CMakeFiles/torch.dir/src/", std::to_string(text.size()), ".cpp.o\n");
+    const std::string name = Cat(std::to_string(megabytes), " MB");
+    bench.Write(name, text);
+    contestants.push_back(
+        {name, {Bench::Tool("cushim"), bench.Path("fails/c++"), Cat("@", bench.Path(name))}});
+  }
+  bench.Measure(contestants, 5, "build");
+  Print("Repairing a link with a response file, by a linker that does nothing", contestants, 0);
+}
+
+}  // namespace
+}  // namespace cushim
+
+int main(int argc, char** argv) {
+  const int rounds = std::max(argc > 1 ? cushim::LeadingNumber(argv[1]) : 3000, 100);
+  cushim::Bench bench;
+  cushim::WriteCache(bench);
+  cushim::Overhead(bench, rounds);
+  cushim::Repairs(bench, rounds / 100);
+  cushim::ResponseFiles(bench);
+}

@@ -1,0 +1,85 @@
+#include "tests/benchmark/measure.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+
+#include "lib/command/shell.h"
+#include "lib/os/descriptor.h"
+#include "lib/os/path.h"
+#include "lib/os/process.h"
+
+namespace cushim {
+namespace {
+
+void Require(bool ok, const std::string& what) {
+  if (ok) return;
+  std::fprintf(stderr, "failed: %s\n", what.c_str());
+  std::exit(1);
+}
+
+}  // namespace
+
+Bench::Bench() : root_(os::TemporaryDirectory::Create("/tmp", "cushim-bench-").value()) {
+  env = os::Environment({"PATH=/usr/bin:/bin", Cat("HOME=", Path("home")),
+                         Cat("CUDNN_INCLUDE_DIR=", Path("cudnn/include")),
+                         Cat("CUDNN_LIB_DIR=", Path("cudnn/lib"))});
+  const std::string scripts = ShellQuote(CUSHIM_SOURCE_DIR "/integration");
+  Shell(Cat("mkdir home; ", scripts, "/make-stand-in.sh cudnn 8.9.7; ", scripts,
+            "/make-sysroot.sh sysroot"));
+}
+
+std::string Bench::Path(std::string_view relative) const {
+  return os::Join(root_.path(), relative);
+}
+
+void Bench::Write(std::string_view relative, std::string_view text) const {
+  Require(os::MakeDirectories(os::Dirname(Path(relative))).ok() &&
+              os::WriteAtomically(Path(relative), text).ok(),
+          Path(relative));
+}
+
+void Bench::Shell(const std::string& script) const {
+  const os::Captured run = os::Capture({"sh", "-ec", script}, env, root_.path()).value();
+  Require(run.succeeded, Cat(script, "\n", run.errors));
+}
+
+std::string Bench::Tool(std::string_view name) {
+  return os::Join(os::Dirname(os::OwnExecutable()), name);
+}
+
+void Bench::Measure(std::vector<Contestant>& contestants, int rounds,
+                    std::string_view directory) const {
+  const os::Descriptor null(open("/dev/null", O_WRONLY | O_CLOEXEC));
+  const std::string dir = Path(directory);
+  std::vector<std::vector<double>> times(contestants.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (size_t i = 0; i < contestants.size(); ++i) {
+      Contestant& contestant = contestants[i];
+      if (contestant.prepare) contestant.prepare();
+      const os::Program program = {env.FindProgram(contestant.command[0]), contestant.command};
+      const auto start = std::chrono::steady_clock::now();
+      const absl::StatusOr<pid_t> child = os::Spawn(
+          program, env, {.streams = {-1, null.get(), null.get()}, .directory = dir.c_str()});
+      int status = 0;
+      rusage usage = {};
+      Require(child.ok() && wait4(*child, &status, 0, &usage) > 0 &&
+                  status == W_EXITCODE(contestant.expected_status, 0),
+              contestant.name);
+      times[i].push_back(
+          std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+              .count());
+      contestant.peak_kb = std::max(contestant.peak_kb, usage.ru_maxrss);
+    }
+  }
+  for (size_t i = 0; i < contestants.size(); ++i) {
+    std::sort(times[i].begin(), times[i].end());
+    contestants[i].median_ms = times[i][times[i].size() / 2];
+  }
+}
+
+}  // namespace cushim

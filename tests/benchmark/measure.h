@@ -1,0 +1,43 @@
+// What the benchmarks share: a scratch directory, and the timing of whole commands.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "lib/os/environment.h"
+#include "lib/os/writing.h"
+
+namespace cushim {
+
+struct Contestant {
+  std::string name;
+  Words command;
+  std::function<void()> prepare;  // Before each run, untimed.
+  int expected_status = 0;
+
+  // Filled in by Measure.
+  double median_ms = 0;
+  long peak_kb = 0;
+};
+
+class Bench {
+ public:
+  // Holds a stand-in cuDNN in "cudnn", which the environment names, and a "sysroot" with no other.
+  Bench();
+
+  std::string Path(std::string_view relative) const;
+  void Write(std::string_view relative, std::string_view text) const;
+  void Shell(const std::string& script) const;
+  static std::string Tool(std::string_view name);  // Beside this executable.
+
+  // Runs each in turn, `rounds` times over, so that all meet the same noise. Exits if one fails.
+  void Measure(std::vector<Contestant>& contestants, int rounds, std::string_view directory) const;
+
+  os::Environment env;
+
+ private:
+  os::TemporaryDirectory root_;
+};
+
+}  // namespace cushim

@@ -1,0 +1,59 @@
+#include "lib/build/file_api.h"
+#include "lib/build/generated.h"
+#include "tests/support/sandbox.h"
+
+namespace cushim {
+namespace {
+
+using Build = Sandbox;
+
+TEST_F(Build, ItsDirectoryIsFoundFromATargetsAndFromAProbes) {
+  Write("b/CMakeCache.txt", "");
+  Write("b/CMakeFiles/CMakeScratch/Try/CMakeCache.txt", "");
+  for (const char* dir : {"b", "b/sub/dir", "b/CMakeFiles/CMakeScratch/Try"})
+    EXPECT_EQ(FindBuildDirectory(Path(dir)).path, Path("b"));
+  EXPECT_FALSE(FindBuildDirectory(Path("home")).is_cmake);
+}
+
+TEST_F(Build, TheCacheIsReadWithCrlfAndQuotes) {
+  Write("cache", "//A:B=comment\r\nA:PATH=/x=y\r\nB='padded '\n");
+  EXPECT_THAT(ReadCMakeCache(Path("cache"), [](std::string_view) { return true; }),
+              ElementsAre(std::pair("A", "/x=y"), std::pair("B", "padded ")));
+}
+
+TEST(Steps, TheCompilerIsPickedOutOfAShellLine) {
+  const Step step =
+      ParseStep({.directory = "/b",
+                 .text = ": && cd sub && ccache /x/cushim a=/y/gcc g++ -c 'a b.c' && :"})
+          .value();
+  EXPECT_EQ(step.directory, "/b/sub");
+  EXPECT_THAT(step.command, ElementsAre("g++", "-c", "a b.c"));
+  EXPECT_EQ(CacheInFront(step), "ccache");
+  EXPECT_EQ(CacheInFront(ParseStep({.text = "cushim ccache cushim g++"}).value()), "");
+  EXPECT_THAT(ParseStep({.text = "icpx -o cc a.o"})->command, IsEmpty());
+}
+
+TEST(Database, BothFormsSurviveARoundTrip) {
+  BuildCommands commands = {{"/d", "a \"b\".c", "", "cc 'x'"}, {"/d", "é.c", "o"}};
+  commands[1].SetArguments({"cc", "", "a b"});
+  const BuildCommands again =
+      ParseCompilationDatabase(FormatCompilationDatabase(commands).value(), "/").value();
+  EXPECT_EQ(again.at(0).file, commands[0].file);
+  EXPECT_THAT(ParseStep(again.at(0))->command, ElementsAre("cc", "x"));
+  EXPECT_THAT(ParseStep(again.at(1))->command, ElementsAre("cc", "", "a b"));
+}
+
+TEST(Database, DeepNestingIsRefusedAtOnce) {
+  EXPECT_THAT(
+      Message(ParseCompilationDatabase(R"([{"x": )" + std::string(100000, '['), "/").status()),
+      HasSubstr("limit of 64 levels"));
+}
+
+TEST_F(Build, AMissingReplyIsNoErrorButADamagedOneIsNamed) {
+  EXPECT_TRUE(absl::IsNotFound(ReadFileApi(root()).status()));
+  Write(".cmake/api/v1/reply/index-1.json", "{\"objects\": [");
+  EXPECT_THAT(Message(ReadFileApi(root()).status()), HasAll("index-1.json", "line 1"));
+}
+
+}  // namespace
+}  // namespace cushim

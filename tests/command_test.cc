@@ -1,0 +1,148 @@
+#include "lib/command/chain.h"
+#include "lib/command/options.h"
+#include "lib/command/purpose.h"
+#include "lib/command/search_order.h"
+#include "lib/command/shell.h"
+#include "lib/os/path.h"
+#include "tests/support/sandbox.h"
+
+namespace cushim {
+namespace {
+
+Words Shell(std::string_view text) { return SplitWords(text, Quoting::kShell).value(); }
+
+class Command : public Sandbox {
+ protected:
+  absl::StatusOr<Invocation> Parse(std::string_view text) const {
+    return ParseInvocation(Shell(text), env_, root(), Detail::kFull);
+  }
+
+  std::string Order(std::string_view text) const {
+    Invocation invocation = Parse(text).value();
+    invocation.compiler.file = "/toolkit/bin/nvcc";
+    Words names;
+    for (const SearchDir& dir : HeaderSearchOrder(invocation, env_, {"/built-in"}))
+      names.emplace_back(os::Basename(dir.path));
+    return JoinWords(names, " ");
+  }
+};
+
+TEST(Options, EachTableIsSortedAndEachRowCanBeFound) {
+  for (const OptionTable table : {GnuOptions(), NvccOptions(), LinkerOptions()}) {
+    EXPECT_TRUE(std::is_sorted(table.begin(), table.end(),
+                               [](const Option& a, const Option& b) { return a.name < b.name; }));
+    for (const Option& option : table) EXPECT_EQ(FindOption(table, option.name), &option);
+  }
+}
+
+TEST(Compilers, AreKnownWithPrefixesAndSuffixes) {
+  for (const char* name : {"cc", "/usr/bin/c++", "g++-12", "clang-14.0", "aarch64-linux-gnu-gcc-11",
+                           "x86_64-conda-linux-gnu-c++", "mpicxx.openmpi", "nvcc"}) {
+    EXPECT_TRUE(IdentifyCompiler(name)) << name;
+  }
+  for (const char* name :
+       {"ar", "gcc-ar-12", "clang-tidy", "clang-cl", "ccache", "distcc", "c++filt", "cmake", ""}) {
+    EXPECT_FALSE(IdentifyCompiler(name)) << name;
+  }
+}
+
+TEST(Chain, FoldsVariablesNestedCushimsAndRepeatedCaches) {
+  const Chain chain = ParseChain(Shell("inject=always A=1 env -u GONE B=2 /bin/cushim cache=off "
+                                       "ccache x=y cmake -E env C=3 ccache g++ D=4"),
+                                 os::Environment({"GONE=0"}));
+  EXPECT_THAT(chain.settings, ElementsAre("inject=always", "cache=off"));
+  EXPECT_THAT(chain.env.entries(), ElementsAre("A=1", "B=2", "C=3"));
+  EXPECT_THAT(Wrap(chain.wrappers, chain.command), ElementsAre("ccache", "x=y", "g++", "D=4"));
+}
+
+TEST(Chain, LeavesWhatItDoesNotUnderstand) {
+  for (const char* text : {"ccache -s", "env -C dir g++", "cmake -E rm -f a", "env"}) {
+    EXPECT_EQ(ParseChain(Shell(text), {}).command, Shell(text));
+  }
+}
+
+TEST_F(Command, ItsModeIsNotFooledByValuesThatLookLikeFlags) {
+  const std::pair<const char*, Mode> cases[] = {{"g++ -c a.c", Mode::kCompile},
+                                                {"g++ a.c -o -c", Mode::kLink},
+                                                {"g++ a.o -Xlinker -E", Mode::kLink},
+                                                {"g++ -c -M a.c", Mode::kPreprocess},
+                                                {"g++ -MD a.c", Mode::kLink},
+                                                {"g++ a.h", Mode::kCompile},
+                                                {"g++ -v", Mode::kOther},
+                                                {"g++ --version a.c", Mode::kOther},
+                                                {"clang -- -c", Mode::kLink},
+                                                {"g++ -r a.o", Mode::kOther},
+                                                {"nvcc -dc a.cu", Mode::kCompile},
+                                                {"nvcc -dlink a.o", Mode::kOther},
+                                                {"nvcc a.cu -Xcompiler -c", Mode::kLink},
+                                                {"nvcc -ccbin g++ -ptx a.cu", Mode::kCompile}};
+  for (const auto& [text, mode] : cases) EXPECT_EQ(Parse(text)->mode, mode) << text;
+  EXPECT_THAT(Parse("g++ -MT -lcudnn a.c")->libraries, IsEmpty());
+  EXPECT_THAT(Parse("nvcc -lineinfo a.cu")->libraries, IsEmpty());
+  EXPECT_FALSE(Parse("g++ a.c -o").ok());
+}
+
+TEST_F(Command, InputsAreToldApartByLanguage) {
+  EXPECT_THAT(Parse("gcc a.c b.s c.ii d.S e.o -x c++ libf.so -x none g.a")->sources,
+              ElementsAre("a.c", "d.S", "libf.so"));
+  EXPECT_FALSE(Parse("gcc -c a.c")->is_cxx);
+  EXPECT_TRUE(Parse("g++ -c a.c")->is_cxx);
+}
+
+TEST_F(Command, LinkerWordsAreReadInEverySpelling) {
+  const Invocation link = Parse(
+                              "g++ a.o -Wl,-L,a,-Bstatic -lone -Wl,-Bdynamic -Xlinker -rpath "
+                              "-Xlinker /r -l two -Wl,/x/libz.so")
+                              .value();
+  EXPECT_THAT(link.library_dirs, ElementsAre("a"));
+  ASSERT_EQ(link.libraries.size(), 2);
+  EXPECT_TRUE(link.libraries[0].static_only);
+  EXPECT_FALSE(link.libraries[1].static_only);
+  EXPECT_TRUE(link.has_run_path);
+  EXPECT_THAT(link.link_inputs, ElementsAre("a.o", "/x/libz.so"));
+}
+
+TEST_F(Command, GnuSearchOrder) {
+  env_.Set("CPATH", "cpath");
+  env_.Set("CPLUS_INCLUDE_PATH", "cplus");
+  EXPECT_EQ(Order("g++ -c a.cc -idirafter after -isystem system -Wp,-Iwp -Itwice -Iplain -iquote "
+                  "quote -isystem twice/"),
+            "quote plain wp cpath system twice cplus built-in after");
+}
+
+TEST_F(Command, NvccSearchOrderHasTheToolkitBeforeIsystem) {
+  env_.Set("NVCC_PREPEND_FLAGS", "-Iprepend");
+  env_.Set("NVCC_APPEND_FLAGS", "-Iappend");
+  EXPECT_EQ(Order("nvcc -c a.cu -isystem=system -I=a,b --include-path c -Xcompiler -I,host"),
+            "prepend host a b c append include system cccl built-in");
+}
+
+TEST_F(Command, ResponseFilesFollowEachToolsQuoting) {
+  Write("outer", "-I'a b'\r\n@sub/inner");
+  Write("sub/inner", "\xEF\xBB\xBF-Ic\\ d -c");
+  Write("options", "-I\"it's\" -c");
+  EXPECT_EQ(Order("g++ @outer a.c"), "a b c d built-in");
+  EXPECT_EQ(Parse("nvcc -optf options a.cu")->include_dirs[0].path, "it's");
+  const std::string digest = Parse("g++ @outer a.c")->response_digest;
+  Write("sub/inner", "-c");
+  EXPECT_NE(Parse("g++ @outer a.c")->response_digest, digest);
+  Write("loop", "@loop");
+  EXPECT_TRUE(absl::IsResourceExhausted(Parse("g++ @loop").status()));
+}
+
+TEST_F(Command, NeutralArgumentsWriteNoFile) {
+  EXPECT_EQ(Parse("g++ -O2 -MD -MF d -Wp,-MMD,e -save-temps -o out -c a.c")->neutral_arguments,
+            Shell("-O2 a.c"));
+}
+
+TEST_F(Command, TargetsAndProbesAreKnownByTheirFiles) {
+  EXPECT_EQ(TargetOf(*Parse("g++ -c a.c -o sub/CMakeFiles/t.dir/a.o")), "t");
+  EXPECT_EQ(TargetOf(*Parse("g++ -c a.c -o app.p/a.o")), "app");
+  EXPECT_EQ(TargetOf(*Parse("g++ CMakeFiles/t.dir/a.o -o libt.so")), "t");
+  EXPECT_TRUE(IsProbe(*Parse("gcc -c conftest.c")));
+  EXPECT_TRUE(IsProbe(*Parse("gcc -c a.c -o CMakeFiles/cmTC_1234.dir/a.o")));
+  EXPECT_FALSE(IsProbe(*Parse("gcc -c myconftest.c")));
+}
+
+}  // namespace
+}  // namespace cushim

@@ -1,0 +1,113 @@
+#include "tests/fuzz/targets.h"
+
+#include <cstdlib>
+
+#include "lib/audit/directives.h"
+#include "lib/build/cmake_cache.h"
+#include "lib/build/compilation_database.h"
+#include "lib/command/chain.h"
+#include "lib/command/purpose.h"
+#include "lib/command/search_order.h"
+#include "lib/command/shell.h"
+#include "lib/diagnose/diagnostics.h"
+#include "lib/diagnose/log.h"
+#include "lib/locate/version.h"
+#include "lib/os/encoding.h"
+#include "lib/settings/config_file.h"
+#include "lib/state/record.h"
+
+namespace cushim {
+namespace {
+
+void Require(bool promise) {
+  if (!promise) std::abort();
+}
+
+// One word on each line. Absolute response files are left out: the fuzzer must not read the
+// machine.
+void Arguments(std::string_view input) {
+  if (Has(input, "@/") || Has(input, "optf") || Has(input, "options-file") || Has(input, "@."))
+    return;
+  Words words;
+  while (!input.empty()) words.emplace_back(TakeLine(input));
+  const Chain chain = ParseChain(words, {});
+  Require(std::equal(chain.command.rbegin(), chain.command.rend(), words.rbegin()));
+  const absl::StatusOr<Invocation> invocation =
+      ParseInvocation(chain.command, chain.env, "/nonexistent", Detail::kFull);
+  if (!invocation.ok()) return;
+  Require(invocation->neutral_arguments.size() < chain.command.size());
+  Require(IsProbe(*invocation) || !Has(invocation->output, "meson-private"));
+  TargetOf(*invocation);
+  HeaderSearchOrder(*invocation, chain.env, {});
+}
+
+void ResponseFiles(std::string_view input) {
+  const std::string text = DecodeText(input).value_or("");
+  for (const Quoting quoting : {Quoting::kShell, Quoting::kGnuFile, Quoting::kNvccFile}) {
+    const Words words = SplitWords(text, quoting).value_or(Words());
+    Require(
+        SplitWords(quoting == Quoting::kShell ? ShellJoin(words) : ResponseFileText(words), quoting)
+            .value() == words);
+  }
+}
+
+void Diagnostics(std::string_view input) {
+  static const Invocation& invocation =
+      *new Invocation(ParseInvocation({"g++", "a.cpp", "-lcudnn"}, {}, "/").value());
+  for (const Need& need : SuspectedNeeds(input, invocation))
+    Require(need.library != nullptr && !need.name.empty());
+}
+
+void Logs(std::string_view input) {
+  LogScanner scanner;
+  scanner.AddText(input);
+  for (const Failure& failure : scanner.failures()) Require(!failure.need.name.empty());
+}
+
+void CMakeCache(std::string_view input) {
+  CacheEntries entries;
+  while (!input.empty()) {
+    const auto entry = ParseCacheLine(TakeLine(input));
+    if (entry && MayNameInstall(entry->first)) entries.emplace_back(entry->first, entry->second);
+  }
+  for (const NamedValue& named : NamedByCMake(PrimaryLibrary(), entries)) {
+    for (const std::string& path : PathsIn(named.value, "/home")) Require(!path.empty());
+  }
+}
+
+void Config(std::string_view input) {
+  for (const ConfigLine& line : ParseConfig(input).value_or(std::vector<ConfigLine>()))
+    Require(!Has(line.value, "\n"));
+}
+
+void Includes(std::string_view input) {
+  const Directives directives = ScanDirectives(input);
+  for (const Directive& directive : directives.includes)
+    Require(directive.guard < static_cast<int>(directives.guards.size()));
+  for (const Library& library : Libraries()) ParseVersion(library, input);
+}
+
+void Database(std::string_view input) {
+  for (const BuildCommand& command :
+       ParseCompilationDatabase(input, "/").value_or(BuildCommands())) {
+    ParseStep(command).IgnoreError();
+  }
+}
+
+void Records(std::string_view input) {
+  Deserialize("format 1", input);
+  const Record record = {{"key", std::string(input)}};
+  Require(Deserialize("format 1", Serialize("format 1", record)) == record);
+}
+
+constexpr FuzzTarget kTargets[] = {{"arguments", Arguments},     {"response_files", ResponseFiles},
+                                   {"diagnostics", Diagnostics}, {"logs", Logs},
+                                   {"cmake_cache", CMakeCache},  {"config", Config},
+                                   {"includes", Includes},       {"database", Database},
+                                   {"records", Records}};
+
+}  // namespace
+
+std::span<const FuzzTarget> FuzzTargets() { return kTargets; }
+
+}  // namespace cushim

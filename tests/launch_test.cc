@@ -1,0 +1,62 @@
+#include "lib/launch/aliases.h"
+#include "lib/launch/caching.h"
+#include "lib/setup/hook.h"
+#include "lib/setup/setup.h"
+#include "tests/support/sandbox.h"
+
+namespace cushim {
+namespace {
+
+class Launcher : public Sandbox {
+ protected:
+  Launcher() {
+    Passes("mkdir bin; touch bin/{ccache,g++,c++,cushim}; chmod +x bin/*");
+    env_.Set("PATH", Path("bin:/usr/bin"));
+  }
+
+  std::string CacheFor(const Words& words) const {
+    const Chain chain = ParseChain(words, env_);
+    return CacheToAdd(chain, ParseInvocation(chain.command, env_, root()).value(),
+                      Settings::Load(chain.settings, env_).value())
+        .value();
+  }
+};
+
+TEST_F(Launcher, AddsACacheOnlyToACompileThatHasNone) {
+  EXPECT_EQ(CacheFor({"g++", "-c", "a.c"}), Path("bin/ccache"));
+  for (const Words& words : std::vector<Words>{{"g++", "a.o"},
+                                               {"g++", "-E", "a.c"},
+                                               {"g++", "-xc", "-c", "-"},
+                                               {"sccache", "g++", "-c", "a.c"},
+                                               {"distcc", "g++", "-c", "a.c"},
+                                               {"cache=off", "g++", "-c", "a.c"}}) {
+    EXPECT_EQ(CacheFor(words), "") << JoinWords(words, " ");
+  }
+}
+
+TEST_F(Launcher, AnAliasGivesWayToTheNextProgramOfItsName) {
+  Passes("mkdir mine; ln -s ../bin/cushim mine/g++");
+  Chain chain = ParseChain({Cat("PATH=", Path("mine:"), Path("bin")), "g++", "-c"}, env_);
+  EXPECT_TRUE(ExpandAliases(chain));
+  EXPECT_THAT(chain.command, ElementsAre(Path("bin/g++"), "-c"));
+  EXPECT_EQ(chain.env.Get("PATH"), Path("bin:") + Path("mine"));
+}
+
+TEST_F(Launcher, ASetUpWrapsTheUsersCompilerAndNamesTheInstallEveryWay) {
+  env_.Set("CUDNN_LIBRARY", Cudnn("a", "8.9.7") + "/lib/libcudnn.so");
+  env_.Set("CXX", "ccache g++ -m64");
+  const os::Environment set = cushim::SetUp({"conflict=error"}, env_, {})->env;
+  EXPECT_EQ(set.Get("CUDNN_PATH"), Path("a"));
+  EXPECT_EQ(set.Get("CUDNN_LIBRARY"), Path("a/lib"));
+  EXPECT_EQ(set.Get("CUSHIM_CONFLICT"), "error");
+  EXPECT_TRUE(set.Get("CXX").ends_with("/bin/g++ -m64"));
+  os::Environment bare;
+  const std::string alias(set.Get("CXX").substr(0, set.Get("CXX").find(' ')));
+  EXPECT_THAT(ExpandAlias(alias, bare).value(), ElementsAre(Path("bin/ccache"), Path("bin/g++")));
+  EXPECT_EQ(bare.Get("CUDNN_ROOT"), Path("a"));
+}
+
+TEST(Hook, NoTextCanEndACMakeLiteral) { EXPECT_EQ(CMakeLiteral("a]=]${b}"), "[==[a]=]${b}]==]"); }
+
+}  // namespace
+}  // namespace cushim

@@ -1,0 +1,115 @@
+#include <fcntl.h>
+
+#include "lib/os/elf.h"
+#include "lib/os/encoding.h"
+#include "lib/os/files.h"
+#include "lib/os/parallel.h"
+#include "lib/os/path.h"
+#include "lib/os/spool.h"
+#include "tests/support/sandbox.h"
+
+namespace cushim::os {
+namespace {
+
+using Os = Sandbox;
+
+TEST(Path, TidyKeepsWhatMightFollowASymlink) {
+  EXPECT_EQ(Tidy("/a//b/./c/"), "/a/b/c");
+  EXPECT_EQ(Tidy("a/../b"), "a/../b");
+  EXPECT_EQ(Tidy("./"), ".");
+  EXPECT_EQ(Dirname("/a"), "/");
+  EXPECT_TRUE(IsWithin("/a/b", "/a"));
+  EXPECT_FALSE(IsWithin("/ab", "/a"));
+}
+
+TEST(Text, OnlyACloseWordIsSuggested) {
+  EXPECT_EQ(Nearest("Confilct", {"cache", "conflict"}), "conflict");
+  EXPECT_EQ(Nearest("banana", {"cache", "conflict"}), "");
+}
+
+TEST(Text, ADigestDependsOnWhereThePartsEnd) {
+  EXPECT_NE(Digest({"ab", "c"}), Digest({"a", "bc"}));
+}
+
+TEST(Text, Utf16IsDecodedAndBinaryDataRefused) {
+  using std::literals::operator""sv;
+  EXPECT_EQ(DecodeText("\xFF\xFEz\0\xE9\0\x3D\xD8\x00\xDE"sv).value(), "z\u00E9\U0001F600");
+  EXPECT_EQ(DecodeText("\xFE\xFF\0z"sv).value(), "z");
+  EXPECT_FALSE(DecodeText("a\0b"sv).ok());
+}
+
+TEST(Environment, AnEmptySearchEntryIsTheWorkingDirectory) {
+  EXPECT_THAT(SearchPathEntries(":a::b:"), ElementsAre(".", "a", ".", "b", "."));
+  EXPECT_THAT(SearchPathEntries(""), IsEmpty());
+}
+
+TEST(Environment, ACopyIsIndependent) {
+  const Environment original({"A=1", "AB=2"});
+  Environment copy = original;
+  copy.Set("A", "3");
+  copy.Unset("AB");
+  EXPECT_THAT(copy.entries(), ElementsAre("A=3"));
+  EXPECT_THAT(original.entries(), ElementsAre("A=1", "AB=2"));
+}
+
+TEST_F(Os, APipeOrAnOversizedFileIsRefusedByName) {
+  Passes("mkfifo pipe; truncate -s 3M big");
+  EXPECT_THAT(Message(ReadFile(Path("pipe")).status()), HasSubstr("pipe: not a regular file"));
+  EXPECT_THAT(Message(ReadFile(Path("big"), 2 << 20).status()), HasSubstr("limit of 2 MiB"));
+}
+
+TEST_F(Os, LongLinesAreCutAndTheRestStillRead) {
+  Write("file", Cat("a\n", std::string(50000, 'x'), "\nlast"));
+  Words lines;
+  ReadLines(OpenFile(Path("file"))->get(), 4,
+            [&](std::string_view line) { lines.emplace_back(line); });
+  EXPECT_THAT(lines, ElementsAre("a", "xxxx", "last"));
+}
+
+TEST_F(Os, ASpoolLosesNothingWithOrWithoutRoomOnDisk) {
+  for (const char* temporary : {"tmp", "no/such/dir"}) {
+    const Descriptor file(open(Path("out").c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600));
+    Spool spool(file.get(), Path(temporary));
+    std::string all;
+    for (int i = 0; i < 1000; ++i) {
+      const std::string chunk = Cat(std::string(1000, '.'), std::to_string(i));
+      spool.Add(chunk);
+      all += chunk;
+    }
+    EXPECT_EQ(spool.released(), !IsDirectory(Path(temporary)));
+    EXPECT_EQ(spool.Excerpt().ends_with("999"), !spool.released());
+    EXPECT_TRUE(spool.Release());
+    EXPECT_TRUE(Read("out") == all);
+  }
+}
+
+TEST_F(Os, RemoveDoesNotFollowSymlinks) {
+  Passes("mkdir keep gone; touch keep/file; ln -s ../keep gone/link");
+  Remove(Path("gone"));
+  EXPECT_FALSE(Exists(Path("gone")));
+  EXPECT_TRUE(Exists(Path("keep/file")));
+}
+
+TEST_F(Os, OnlyAStickyDirectoryMayBeWritableByAll) {
+  Passes("mkdir -p open/mine sticky/mine; chmod 777 open; chmod 1777 sticky");
+  EXPECT_FALSE(IsPrivate(Path("open")));
+  EXPECT_FALSE(IsSafeFromOthers(Path("open/mine")));
+  EXPECT_TRUE(IsSafeFromOthers(Path("sticky/mine")));
+}
+
+TEST_F(Os, ALibraryIsReadAsAFile) {
+  const std::string file = Cudnn("a", "8.9.7") + "/lib/libcudnn.so";
+  EXPECT_EQ(ReadElf(file)->soname, "libcudnn.so.8");
+  EXPECT_EQ(ReadElf(file)->machine, HostMachine());
+  EXPECT_TRUE(Contains(ReadSymbols(file).defined, "cudnnGetVersion"));
+  EXPECT_FALSE(ReadElf(Path("a/include/cudnn.h")).ok());
+}
+
+TEST(Parallel, EachIndexIsVisitedOnce) {
+  std::vector<int> visits(1001);
+  ForEachInParallel(visits.size(), 3, 7, [&](size_t, size_t i) { ++visits[i]; });
+  EXPECT_THAT(visits, ::testing::Each(1));
+}
+
+}  // namespace
+}  // namespace cushim::os
