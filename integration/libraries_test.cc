@@ -116,13 +116,13 @@ TEST_F(Libraries, PyTorchsDescriptorsHeaderCompilesAndIsADirectHitNextTime) {
   env_.Set("CUDNN_INCLUDE_DIR", Cat(env_.Get("PACKAGES"), "/cudnn8/include"));
   env_.Set("CCACHE_SLOPPINESS", "include_file_ctime");
   const std::string compile =
-      "$GXX -std=c++17 -I$PACKAGES/libtorch/include -isystem "
+      "$GXX -std=c++17 -ffunction-sections -fdata-sections -I$PACKAGES/libtorch/include -isystem "
       "$PACKAGES/cuda12/targets/x86_64-linux/include -c use.cpp";
   EXPECT_THAT(Fails(compile).err, HasAll("cudnn-wrapper.h", kNoHeader));
   EXPECT_THAT(Passes("cushim " + compile).err, HasSubstr("cuDNN 8.9.7, from CUDNN_INCLUDE_DIR"));
   Passes("rm use.o; ccache -z; cushim " + compile);
   EXPECT_EQ(CacheCount("direct_cache_hit"), 1);
-  EXPECT_THAT(Passes("cushim $GXX use.o; ./a.out").out, HasSubstr(kRuns897));
+  EXPECT_THAT(Passes("cushim $GXX use.o -Wl,--gc-sections; ./a.out").out, HasSubstr(kRuns897));
 }
 
 using SlowPyTorch = Integration;

@@ -27,7 +27,7 @@ class Links : public Integration, public ::testing::WithParamInterface<const cha
 
   void ExpectRepaired(const std::string& arguments, const std::string& versions = kRuns897) const {
     Fails("$LINK " + arguments);
-    EXPECT_THAT(Passes("cushim $LINK " + arguments).err, HasSubstr("added"));
+    EXPECT_THAT(Passes("rm -rf home/.cache; cushim $LINK " + arguments).err, HasSubstr("added"));
     EXPECT_THAT(Passes("./a.out").out, HasSubstr(versions));
   }
 };
@@ -147,7 +147,7 @@ TEST_F(OneLink, AThreeMegabyteResponseFileIsReadAndNeverExpanded) {
   NameCudnn();
   Passes("$GXX -c use.cpp -Inamed/include; ar rc empty.a");
   std::string text = "use.o -lcudnn\n";
-  while (text.size() < 3'000'000) text += Cat("./", std::string(200, '/'), "empty.a\n");
+  while (text.size() < 3'000'000) text += Cat("./", std::string(3000, '/'), "empty.a\n");
   Write("link.rsp", text);
   Fails("$GXX @link.rsp");
   EXPECT_THAT(Passes("cushim $GXX @link.rsp; ./a.out").out, HasSubstr(kRuns897));

@@ -24,7 +24,7 @@ TEST_F(Reports, ExplainShowsTheChainTheOrderAndTheAdditionsAndWritesNothing) {
       "missing-header,missing-library");
   EXPECT_EQ(Passes("ls").out, before);
   Write("broken.cpp", "#error no\n");
-  EXPECT_EQ(Query(Fails("cushim explain --json -- g++ -c broken.cpp").out, "findings/*/id"),
+  EXPECT_EQ(Query(Fails("cushim explain --json -- $GXX -c broken.cpp").out, "findings/*/id"),
             "command-fails");
 }
 

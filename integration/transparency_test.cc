@@ -109,7 +109,7 @@ TEST_F(Transparency, PipesAsArgumentsAreNotConsumed) {
   Passes("cushim clang++ @<(echo -c plain.cpp); test -f plain.o");
   EXPECT_THAT(
       Fails(
-          "mkfifo pipe.cpp; cat use.cpp >pipe.cpp & timeout 100 cushim cache=off $GXX -c pipe.cpp")
+          "mkfifo pipe.cpp; cat use.cpp >pipe.cpp & timeout 100 cushim cache=off $GXX -fno-diagnostics-show-caret -c pipe.cpp")
           .err,
       HasSubstr(kNoHeader));
 }

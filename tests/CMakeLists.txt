@@ -12,7 +12,7 @@ target_link_libraries(cushim_fuzz_targets PUBLIC cushim_audit)
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE cushim_fuzz_targets cushim_test_support)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS unit TIMEOUT 120)
 
 if(CUSHIM_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_executable(fuzz fuzz/main.cc)

@@ -15,9 +15,7 @@ constexpr std::string_view kDisable = "CCACHE_DISABLE";
 absl::StatusOr<std::string> CacheToAdd(const Chain& chain, const Invocation& invocation,
                                        const Settings& settings) {
   const std::string& cache = settings.cache();
-  // nvcc's intermediate files have a new name each time.
-  if (AnyOf(invocation.sources, [](const std::string& source) { return Has(source, "/tmpxft_"); }))
-    return "";
+  
   // In front of distcc a cache would take distcc for the compiler, and miss a compiler upgrade.
   // With CCACHE_PREFIX=cushim, adding a disabled ccache would loop.
   if (cache == "off" || invocation.mode != Mode::kCompile || invocation.reads_stdin ||

@@ -68,6 +68,9 @@ std::string ReasonToStandAside(const Settings& settings,
   if (!invocation.ok()) return Message(invocation.status());
   if (invocation->mode == Mode::kOther) return "it neither compiles nor links";
   if (!settings.repair_probes() && IsProbe(*invocation)) return "it is a configure probe";
+  if (AnyOf(invocation->sources, [](const std::string& path) { return Has(path, "/tmpxft_"); })) {
+    return "it compiles one of nvcc's intermediate files";
+  }
   return "";
 }
 

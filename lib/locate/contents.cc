@@ -82,14 +82,8 @@ Contents LibraryContents(const Install& install) {
   }
   const Words archives = LibraryFiles(install, true);
   for (const std::string& path : archives) expose(std::string(os::Basename(path)), path);
-  // The archives have other names than -l asks for, and need each other: a linker script does both.
-  const std::string script = Cat("lib", library.main_library(), ".a");
-  if (!archives.empty() && !HasEntry(contents, script) && library.kind == Kind::kStandalone) {
-    std::string text = "GROUP(";
-    for (const std::string& path : archives) text += Cat(" -l", LinkNameOf(path));
-    contents.entries.push_back({script, Entry::Type::kFile, Cat(text, " )\n")});
-    contents.real_dir_will_do = contents.real_dir_will_do && !install.binaries.is_archive();
-  }
+  // No archive has the name that -l asks for.
+  if (!archives.empty()) expose(Cat("lib", library.main_library(), ".a"), archives[0]);
   return contents;
 }
 

@@ -32,6 +32,7 @@ struct Wanted {
   Preference preference;
   bool headers = false;
   bool binaries = false;
+  std::string header;  // The one that is missing, if that is known.
 };
 
 // The first suitable install. All others are listed as passed over, with the reason.

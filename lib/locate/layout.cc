@@ -125,7 +125,7 @@ Install InstallAt(const Library& library, const std::string& path, const Prefere
   return install;
 }
 
-Install ToolkitPart(const Library& part, const Install& runtime) {
+Install ToolkitPart(const Library& part, const Install& runtime, std::string_view header) {
   Install install = {.library = &part};
   if (!runtime.found()) return install;
   const std::string root = RootOf(runtime.place());
@@ -134,7 +134,9 @@ Install ToolkitPart(const Library& part, const Install& runtime) {
   if (os::Basename(parent) == "targets") roots.push_back(os::Dirname(parent));
   if (os::Basename(parent) == "nvidia") roots.push_back(os::Join(os::Dirname(parent), part.wheels));
   const Preference any;
-  const Search search(part, any);
+  Library sought = part;
+  if (!header.empty()) sought.headers = header;
+  const Search search(sought, any);
   for (const std::string& candidate : roots) {
     if (!install.headers.found()) install.headers = search.HeadersUnder(candidate, "");
     if (!install.binaries.found()) install.binaries = search.BinariesUnder(candidate, "");

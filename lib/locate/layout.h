@@ -19,8 +19,9 @@ struct Preference {
 Install InstallAt(const Library& library, const std::string& path,
                   const Preference& preference = {});
 
-// Where `part` is in the toolkit that `runtime` belongs to.
-Install ToolkitPart(const Library& part, const Install& runtime);
+// Where `part` is in the toolkit that `runtime` belongs to. A part's headers may be spread over
+// several directories; `header` picks the one that has it.
+Install ToolkitPart(const Library& part, const Install& runtime, std::string_view header = "");
 
 // The prefix that an include or library directory belongs to.
 std::string RootOf(const std::string& dir);

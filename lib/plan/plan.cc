@@ -92,23 +92,32 @@ class Planner {
     // makes the loader search the working directory.
     Words first = RunPath(binaries, addition);
     Words last;
-    Words shared;
-    for (const std::string& file : supply.files) {
-      if (file.ends_with(".a")) {
-        addition.after.push_back(Cat("-l", LinkNameOf(file)));
-      } else {
-        shared.push_back(file);
-      }
-    }
-    if (!shared.empty()) {
+    if (binaries.is_archive()) {
+      addition.after = Archives(supply.files);
+    } else if (!supply.files.empty()) {
+      // Where the link names the library too, the first mention decides which file, and under
+      // mold whether it is kept.
+      const bool named = supply.need.kind != Need::Kind::kSoname && supply.need.kind != Need::Kind::kSymbol;
+      Words& place = named ? first : last;
       // A program's run path serves its libraries' needs only if it names the library itself.
-      Words& place = supply.need.kind == Need::Kind::kLibraryOverride ? first : last;
       Append(place, {"--push-state", "-Bdynamic", "--no-as-needed"});
-      Append(place, shared);
+      Append(place, supply.files);
       place.emplace_back("--pop-state");
     }
     Append(addition.before, Carry(ForLinker(first)));
     Append(addition.after, Carry(ForLinker(last)));
+  }
+
+  // A library's archives need each other. nvcc puts all libraries in one group itself.
+  Words Archives(const Words& files) const {
+    const bool grouped = files.size() > 1 && !invocation_.is_nvcc();
+    Words words;
+    if (grouped) words.emplace_back("-Wl,--start-group");
+    for (const std::string& file : files) {
+      words.push_back(invocation_.is_nvcc() ? Cat("-l", LinkNameOf(file)) : Cat("-l:", os::Basename(file)));
+    }
+    if (grouped) words.emplace_back("-Wl,--end-group");
+    return words;
   }
 
   // Words that nvcc would mangle reach its host compiler in a response file.

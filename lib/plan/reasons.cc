@@ -28,18 +28,23 @@ std::string HeaderFix(const Install& install, const Subject& subject) {
 std::string LinkFix(const Need& need, const Install& install, const Subject& subject) {
   const Binaries& binaries = install.binaries;
   const bool replaces = need.kind == NeedKind::kLinkName || need.kind == NeedKind::kLinkAlways;
-  const bool force = need.kind == NeedKind::kSoname;
+  Words words = binaries.is_archive() ? subject.archives : Words{binaries.file};
+  const auto surround = [&](const char* before, const char* after) {
+    words.insert(words.begin(), before);
+    words.emplace_back(after);
+  };
+  if (words.size() > 1) surround("-Wl,--start-group", "-Wl,--end-group");
+  if (need.kind == NeedKind::kSoname) surround("-Wl,--push-state,--no-as-needed", "-Wl,--pop-state");
   if (!subject.is_cmake) {
-    Words words = {binaries.file};
-    if (force) words.insert(words.begin(), "-Wl,--no-as-needed");
     if (!binaries.is_archive()) Append(words, {"-Xlinker", "-rpath", "-Xlinker", binaries.dir()});
     return replaces ? Cat("replace -l", need.name, " with ", ShellJoin(words))
                     : Cat("add ", ShellJoin(words), " to the link");
   }
-  const std::string file = CMakeQuote(binaries.file);
-  return Cat(replaces ? Cat("replace ", need.name, " with the file: ") : "",
-             "target_link_libraries(", subject.target, " PRIVATE ",
-             force ? Cat("-Wl,--push-state,--no-as-needed ", file, " -Wl,--pop-state") : file, ")");
+  for (std::string& word : words) {
+    if (!word.starts_with('-')) word = CMakeQuote(word);
+  }
+  return Cat(replaces ? Cat("replace ", need.name, " with the file: ") : "", "target_link_libraries(",
+             subject.target, " PRIVATE ", JoinWords(words, " "), ")");
 }
 
 }  // namespace

@@ -125,12 +125,13 @@ std::optional<Finding> CudaMismatch(const Install& install, const Install& toolk
 }
 
 Finding IncompleteCopy(const Library& library, const Headers& copy, const Install& named) {
+  const std::string file = os::Join(copy.dir, library.main_header());
   Finding finding = {
       .id = "incomplete-install",
-      .message = Cat(copy.seen_at, " is an incomplete copy of ", Title(library, copy.version),
+      .message = Cat(file, " is an incomplete copy of ", Title(library, copy.version),
                      ", without ", JoinWords(copy.missing, ", ")),
       .evidence = {"adding another directory would mix headers of two installs"},
-      .fix = Cat("delete ", copy.seen_at),
+      .fix = Cat("delete ", file),
       .library = std::string(library.key),
       .header = std::string(library.main_header())};
   if (named.headers.found()) {

@@ -187,6 +187,7 @@ Subject Context::SubjectOf(const std::string& target, const Install& install) co
   Subject subject = {target, build_.is_cmake};
   const std::string entry = install.origin.substr(0, install.origin.find(' '));
   if (os::SameFile(CacheEntry(entry), install.headers.dir)) subject.include_entry = entry;
+  if (install.binaries.is_archive()) subject.archives = LibraryFiles(install, true);
   return subject;
 }
 

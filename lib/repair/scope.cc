@@ -97,7 +97,7 @@ Resolution Scope::Resolve(const Library& library, Wanted wanted, std::vector<Pla
     Resolution toolkit = ResolveToolkit();
     if (library.kind == Kind::kToolkitPart || !toolkit.decided()) {
       context_.RecordUse(toolkit, Use::kSupplied);
-      toolkit.install = ToolkitPart(library, toolkit.install);
+      toolkit.install = ToolkitPart(library, toolkit.install, wanted.header);
     }
     return toolkit;
   }

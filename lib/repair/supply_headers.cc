@@ -28,11 +28,10 @@ void PlaceAhead(Scope& scope, Supply& supply) {
   const std::string_view header = supply.need.library->main_header();
   for (const SearchDir& dir : scope.order()) {
     if (!os::IsFile(os::Join(dir.path, header))) continue;
-    if (dir.via == Via::kQuote) {
-      supply.also_quoted = true;
-    } else if (dir.via < Via::kSystem) {
-      supply.place = std::min({supply.place, dir.via, Via::kInclude});
-    }
+    supply.also_quoted = supply.also_quoted || dir.via == Via::kQuote;
+    // With -iquote too it must be -I: a directory given as -isystem loses its other places.
+    const Via needed = dir.via == Via::kHostInclude ? dir.via : Via::kInclude;
+    if (dir.via < Via::kSystem) supply.place = std::min(supply.place, needed);
   }
 }
 
@@ -41,7 +40,7 @@ void PlaceAhead(Scope& scope, Supply& supply) {
 Answer SupplyHeaders(Scope& scope, const Need& need) {
   const Library& library = *need.library;
   const bool certain = need.kind == Need::Kind::kHeader;
-  Answer answer = {.resolution = scope.Resolve(library, {.headers = true})};
+  Answer answer = {.resolution = scope.Resolve(library, {.headers = true, .header = certain ? need.name : ""})};
   const Install& install = answer.resolution.install;
   if (!install.headers.found()) {
     if (certain) answer.problem = NothingToSupply(need, answer.resolution);

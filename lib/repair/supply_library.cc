@@ -166,12 +166,7 @@ class LibrarySupplier {
     }
     if (archives) {
       supply.install.binaries.file = files[0];
-      if (library_.kind == Kind::kStandalone) {
-        supply.contents.real_dir_will_do = false;  // Only the view has the script that groups them.
-        if (!supply.files.empty() && !has(Cat("lib", library_.main_library(), ".so"))) {
-          supply.files = {Cat("lib", library_.main_library(), ".a")};
-        }
-      }
+      if (library_.kind == Kind::kStandalone) supply.files = files;
     } else {
       for (const std::string& file : files) {
         const bool needed = AnyOf(dependents_, [&](const Dependent& d) {

@@ -1,0 +1,39 @@
+#compdef cushim
+
+local -a commands=(
+  'doctor:which install wins, and what is wrong with this set-up'
+  'audit:which targets have dropped a flag'
+  'repairs:what was added, and the permanent fix'
+  'explain:why a command or a log fails'
+  'check:which install a program or library will load'
+  'compdb:write a compilation database with the repairs in it'
+  'run:set everything up for one command'
+  'shellenv:set everything up for this shell'
+  'cmake-hook:print the path of the CMake hook'
+  'config:show each setting and its origin'
+)
+local json='--json[print JSON]' build='-p[the build]:build:_files' threads='-j[threads]:number'
+
+if ((CURRENT == 2)); then
+  _describe command commands
+  return
+fi
+local command=$words[2] rest=$words[(I)--]
+if ((rest > 0 && rest < CURRENT)); then
+  shift $rest words
+  ((CURRENT -= rest))
+  _normal
+  return
+fi
+shift words
+((CURRENT--))
+case $command in
+  doctor | repairs) _arguments $build $json ;;
+  audit) _arguments $build $threads $json ;;
+  compdb) _arguments $build '-o[the file to write]:file:_files' $threads $json ;;
+  explain) _arguments '--log[a build log]:log:_files' $json ;;
+  check) _arguments $json '*:file:_files' ;;
+  config) _arguments $json ;;
+  run) compadd -- -- ;;
+  *) _files ;;
+esac

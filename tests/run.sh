@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds cushim, and runs its tests.
+#
+#   tests/run.sh          unit and integration tests
+#   tests/run.sh --slow   also the tests that take minutes, and the integration tests again with
+#                         CMake 4.4 and ccache 4.14
+#
+# Real CUDA packages (several GB) are fetched with micromamba and pip into $CUSHIM_TEST_PACKAGES.
+# A test that cannot have its package skips, unless CUSHIM_TEST_REQUIRE_ALL is set.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+if (($# > 1)) || [[ ${1---slow} != --slow ]]; then
+  echo "usage: tests/run.sh [--slow]" >&2
+  exit 2
+fi
+export CUSHIM_TEST_PACKAGES=${CUSHIM_TEST_PACKAGES:-${XDG_CACHE_HOME:-$HOME/.cache}/cushim-test-packages}
+
+integration/install-packages.sh test
+integration/fetch-packages.sh "$CUSHIM_TEST_PACKAGES" "$@" &
+fetching=$!
+cmake --preset test
+cmake --build --preset test --parallel "$(nproc)"
+wait "$fetching"
+
+run() { ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"; }
+
+run --label-exclude slow
+grep -h -A 1 ': Skipped$' build/Testing/Temporary/LastTest.log | grep package | sort | uniq -c || true
+if (($# == 1)); then
+  run --label-regex slow
+  if [[ ! -f $CUSHIM_TEST_PACKAGES/new-tools.done ]]; then
+    echo "CMake 4.4 and ccache 4.14 could not be fetched" >&2
+    exit 1
+  fi
+  CUSHIM_TEST_TOOLS=$CUSHIM_TEST_PACKAGES/new-tools/bin run --label-regex integration
+fi
