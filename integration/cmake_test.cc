@@ -115,6 +115,23 @@ TEST_P(CMake, TheHookWorksFromALoneExecutableWithAwkwardPaths) {
               HasSubstr("cannot carry the \"$\""));
 }
 
+TEST_P(CMake, WithNothingNamedALinkGetsTheLibraryThatItsObjectsWereCompiledFor) {
+  Cudnn("own", "8.9.7");
+  env_.Set("CONDA_PREFIX", Cudnn("conda", "9.1.0"));
+  Project("CXX",
+          "add_executable(use use.cpp)\ntarget_include_directories(use PRIVATE own/include)");
+  Fails("cmake -B b; cmake --build b");
+  EXPECT_THAT(Passes("cmake -B b $HOOK; cmake --build b; b/use").out, HasSubstr(kRuns897));
+}
+
+TEST_P(CMake, TheHookWorksAsAProjectIncludeForOlderCMakes) {
+  NameCudnn();
+  EXPECT_THAT(Passes("cmake -S $EXAMPLE -B b -DCMAKE_PROJECT_INCLUDE=$(cushim cmake-hook); cmake "
+                     "--build b; b/engine_test")
+                  .out,
+              HasSubstr(kRuns897));
+}
+
 TEST_P(CMake, ARelativePathIsRefusedWithItsCause) {
   Cudnn("deps", "8.9.7");
   Project("CXX", "add_executable(use use.cpp)");

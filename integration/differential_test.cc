@@ -136,7 +136,8 @@ TEST_P(Differential, ACommandWithNoRepairDueDoesTheSame) {
 class SlowWholeBuilds : public Integration, public ::testing::WithParamInterface<const char*> {};
 
 INSTANTIATE_TEST_SUITE_P(Slow, SlowWholeBuilds,
-                         ::testing::Values("$SRC -DBUILD_TESTING=OFF", "/usr/src/googletest"),
+                         ::testing::Values("$SRC -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None",
+                                           "/usr/src/googletest"),
                          [](const auto& info) {
                            return info.index == 0 ? "cushim" : "googletest";
                          });

@@ -33,7 +33,7 @@ class Golden : public Sandbox, public ::testing::WithParamInterface<const char*>
     const Chain chain = ParseChain(SplitWords(command, Quoting::kShell).value(), variables_);
     const Settings settings = Settings::Load(chain.settings, chain.env).value();
     Invocation invocation = ParseInvocation(chain.command, chain.env, root()).value();
-    Inspect(invocation.compiler, chain.env, root());
+    Locate(invocation.compiler, chain.env, root());
     Context context(settings, chain.env, {root(), false}, Context::Access::kReadOnly);
     Repairer repairer(context, invocation, ViewStore::Lifetime::kUnused);
     repairer.CheckConflicts();

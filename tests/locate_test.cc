@@ -7,7 +7,7 @@
 namespace cushim {
 namespace {
 
-class Locate : public Sandbox {
+class Locating : public Sandbox {
  protected:
   Resolution Named(const Words& variables, const CacheEntries& cache = {}) const {
     return ResolveNamed(cudnn_,
@@ -44,7 +44,7 @@ TEST(Versions, AgreeByWholeNumbers) {
             "12.4");
 }
 
-TEST_F(Locate, EveryLayoutGivesBothHalvesFromItsRootOrEitherHalf) {
+TEST_F(Locating, EveryLayoutGivesBothHalvesFromItsRootOrEitherHalf) {
   const std::string triplet = os::HostMachine() + "-linux-gnu";
   const std::string cases[][3] = {
       {"include", "lib", ""},
@@ -69,7 +69,7 @@ TEST_F(Locate, EveryLayoutGivesBothHalvesFromItsRootOrEitherHalf) {
   }
 }
 
-TEST_F(Locate, ADirectoryWithTwoMajorsGivesAMatchingPair) {
+TEST_F(Locating, ADirectoryWithTwoMajorsGivesAMatchingPair) {
   Cudnn("r", "8.9.7");
   Passes("cd r/include; mv cudnn.h cudnn_v8.h; mv cudnn_version.h cudnn_version_v8.h");
   Cudnn("r", "9.1.0");
@@ -78,7 +78,7 @@ TEST_F(Locate, ADirectoryWithTwoMajorsGivesAMatchingPair) {
   EXPECT_EQ(InstallAt(cudnn_, Path("r/include/cudnn_v8.h")).binaries.version, "8.9.7");
 }
 
-TEST_F(Locate, ValuesAsPeopleTypeThemGiveTheSameInstall) {
+TEST_F(Locating, ValuesAsPeopleTypeThemGiveTheSameInstall) {
   const std::string r = Cudnn("home/my é cudnn", "8.9.7");
   Passes("ln -s home/my* link");
   for (const std::string& value :
@@ -94,7 +94,7 @@ TEST_F(Locate, ValuesAsPeopleTypeThemGiveTheSameInstall) {
   }
 }
 
-TEST_F(Locate, SplitPrefixesAreJoinedOnlyIfTheyAgree) {
+TEST_F(Locating, SplitPrefixesAreJoinedOnlyIfTheyAgree) {
   Cudnn("dev", "8.9.7");
   Cudnn("out", "8.9.7");
   Cudnn("other", "8.1.0");
@@ -110,7 +110,7 @@ TEST_F(Locate, SplitPrefixesAreJoinedOnlyIfTheyAgree) {
             "mixed-install");
 }
 
-TEST_F(Locate, ABadPathIsExplainedAndNeverReplaced) {
+TEST_F(Locating, ABadPathIsExplainedAndNeverReplaced) {
   const std::string good = "CUDNN_HOME=" + Cudnn("opt/cudnn-8", "8.9.7");
   Passes("mkdir part; cp opt/cudnn-8/include/cudnn.h part; ln -s gone dangling");
   const std::pair<std::string, std::string> cases[] = {
@@ -127,7 +127,7 @@ TEST_F(Locate, ABadPathIsExplainedAndNeverReplaced) {
   }
 }
 
-TEST_F(Locate, CacheEntriesThatAreMereHintsNameNothing) {
+TEST_F(Locating, CacheEntriesThatAreMereHintsNameNothing) {
   const std::string variable = "CUDNN_ROOT=" + Cudnn("a", "8.9.7");
   const std::string b = Cudnn("b", "9.1.0");
   EXPECT_EQ(Named({variable}, {{"CUDNN_INCLUDE_DIR", Path("tmp")},
@@ -142,7 +142,7 @@ TEST_F(Locate, CacheEntriesThatAreMereHintsNameNothing) {
   EXPECT_TRUE(Named({variable}, {{"CUDNN_INCLUDE_PATH", Path("removed")}}).headers_problem);
 }
 
-TEST_F(Locate, DiscoveryGoesInOrderAndGivesAReasonForEachItPassesOver) {
+TEST_F(Locating, DiscoveryGoesInOrderAndGivesAReasonForEachItPassesOver) {
   env_.Set("VIRTUAL_ENV", Path("venv"));
   BuiltForCuda(CudnnWheel("venv/lib/python3.11/site-packages", "9.1.0"), 13);
   env_.Set("CONDA_PREFIX", Cudnn("conda", "9.2.0"));
@@ -164,7 +164,7 @@ TEST_F(Locate, DiscoveryGoesInOrderAndGivesAReasonForEachItPassesOver) {
                   "9.4 searched after CUDA_HOME", HasSubstr("9.5"), HasSubstr("9.6")));
 }
 
-TEST_F(Locate, APackageWithADirectoryForEachCudaMajorGivesTheRightOne) {
+TEST_F(Locating, APackageWithADirectoryForEachCudaMajorGivesTheRightOne) {
   for (const char* major : {"11", "12", "13"})
     Write(Cat("usr/include/libcutensor/", major, "/cutensor.h"), "");
   const Library& library = *LibraryByKey("cutensor");

@@ -51,7 +51,7 @@ absl::Status ExamineBuild(Context& context, Report& report) {
     if (const std::string cache = CacheInFront(step); !cache.empty())
       AddOnce(report.findings, CacheInFrontFinding(cache));
     if (!examined.emplace(Cat(target, " ", step.command[0]), invocation->mode).second) continue;
-    Inspect(invocation->compiler, context.env(), step.directory);
+    Locate(invocation->compiler, context.env(), step.directory);
     Repairer repairer(context, *invocation, ViewStore::Lifetime::kUnused);
     repairer.CheckConflicts();
     for (const Finding& finding : repairer.findings()) {

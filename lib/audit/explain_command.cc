@@ -47,7 +47,7 @@ void DescribeSearchOrder(Scope& scope, Report& report) {
 }
 
 Finding OfAddition(const Addition& addition, const Rehearsal& rehearsal,
-                   const Invocation& invocation, const Context& context) {
+                   const Invocation& invocation, Context& context) {
   const Need& need = addition.need;
   Finding finding = {.id = FindingId(need),
                      .severity = need.came_from_failure() ? Severity::kError : Severity::kWarning,

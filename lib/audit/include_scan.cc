@@ -156,8 +156,8 @@ ScanResult IncludeScanner::Scan(const Invocation& invocation, const SearchOrder&
                  AnyOf(arguments, [](const std::string& word) {
                    return InList("cuda hip -xcuda -xhip", word);
                  });
-  knows_macros_ =
-      invocation.is_nvcc() || !(invocation.compiler.is_script || invocation.compiler.is_mpi);
+  knows_macros_ = invocation.is_nvcc() ||
+                  !(invocation.compiler.traits().is_script || invocation.compiler.is_mpi);
   std::vector<Node*> roots = {NodeOf(&source)};
   bool lacks_forced = false;
   for (const std::string& name : invocation.forced_includes) {

@@ -138,7 +138,7 @@ absl::StatusOr<Invocation> ParseForRehearsal(const Words& command, const os::Env
                                              const std::string& directory) {
   absl::StatusOr<Invocation> invocation = ParseInvocation(command, env, directory, Detail::kFull);
   if (!invocation.ok()) return invocation;
-  Inspect(invocation->compiler, env, directory);
+  Locate(invocation->compiler, env, directory);
   if (invocation->compiler.file.empty())
     return absl::NotFoundError(Cat("the compiler ", command[0], " is not there"));
   return invocation;

@@ -32,7 +32,7 @@ struct Rehearsal {
 absl::StatusOr<Rehearsal> Rehearse(Context& context, const Invocation& invocation,
                                    const RehearsalOptions& options);
 
-// Parses in full detail and inspects the compiler.
+// Parses in full detail and locates the compiler.
 absl::StatusOr<Invocation> ParseForRehearsal(const Words& command, const os::Environment& env,
                                              const std::string& directory);
 

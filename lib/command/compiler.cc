@@ -34,17 +34,21 @@ std::optional<Compiler> IdentifyCompiler(std::string_view word) {
   return compiler;
 }
 
-void Inspect(Compiler& compiler, const os::Environment& env, const std::string& directory) {
+void Locate(Compiler& compiler, const os::Environment& env, const std::string& directory) {
   compiler.file =
       env.FindProgram(Has(compiler.word, "/") ? os::Join(directory, compiler.word) : compiler.word);
-  if (compiler.file.empty()) return;
-  const std::string head = os::ReadHead(compiler.file, 2048);
-  compiler.is_script = head.starts_with("#!");
-  const std::string target = os::FollowLinks(compiler.file);
-  compiler.is_cached =
-      os::Basename(target).ends_with("ccache") || (compiler.is_script && Has(head, "ccache"));
-  compiler.hides_sysroot = target.starts_with("/nix/store/") ||
-                           (compiler.is_script && (Has(head, "sysroot") || Has(head, "nostdinc")));
+}
+
+const Compiler::Traits& Compiler::traits() const {
+  if (known_traits) return *known_traits;
+  const std::string head = os::ReadHead(file, 2048);
+  const std::string target = os::FollowLinks(file);
+  const bool script = head.starts_with("#!");
+  return known_traits.emplace(Traits{
+      .is_script = script,
+      .is_cached = os::Basename(target).ends_with("ccache") || (script && Has(head, "ccache")),
+      .hides_sysroot = target.starts_with("/nix/store/") ||
+                       (script && (Has(head, "sysroot") || Has(head, "nostdinc")))});
 }
 
 }  // namespace cushim

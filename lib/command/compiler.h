@@ -18,16 +18,21 @@ struct Compiler {
   bool is_mpi = false;
   std::string triplet;  // The target prefix of the name, if any.
 
-  // Filled in by Inspect.
-  std::string file;  // Empty if there is no such program.
-  bool is_script = false;
-  bool is_cached = false;      // A symlink to a cache, or a script that calls one.
-  bool hides_sysroot = false;  // Its default directories cannot be guessed.
+  std::string file;  // Filled in by Locate; empty if there is no such program.
+
+  // What the file shows. It is read on first use, which the launcher may never need to wait for.
+  struct Traits {
+    bool is_script = false;
+    bool is_cached = false;      // A symlink to a cache, or a script that calls one.
+    bool hides_sysroot = false;  // Its default directories cannot be guessed.
+  };
+  const Traits& traits() const;
+  mutable std::optional<Traits> known_traits;
 };
 
 // Empty unless the name is that of a compiler which cushim knows.
 std::optional<Compiler> IdentifyCompiler(std::string_view word);
 
-void Inspect(Compiler& compiler, const os::Environment& env, const std::string& directory);
+void Locate(Compiler& compiler, const os::Environment& env, const std::string& directory);
 
 }  // namespace cushim

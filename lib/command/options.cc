@@ -310,8 +310,11 @@ OptionTable LinkerOptions() { return kLd; }
 const Option* FindOption(OptionTable table, std::string_view word) {
   if (word.size() < 2) return nullptr;
   // Every prefix of a word sorts before it, the longest last.
-  auto row = std::upper_bound(table.begin(), table.end(), word,
-                              [](std::string_view w, const Option& o) { return w < o.name; });
+  auto row =
+      std::upper_bound(table.begin(), table.end(), word, [](std::string_view w, const Option& o) {
+        // Most rows differ right after the dash.
+        return w[1] == o.name[1] ? w < o.name : std::char_traits<char>::lt(w[1], o.name[1]);
+      });
   while (row != table.begin() && (--row)->name[1] == word[1]) {
     if (IsUseOf(*row, word)) return &*row;
   }

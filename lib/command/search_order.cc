@@ -17,7 +17,7 @@ std::string Multiarch(const Invocation& invocation) {
 std::string Sysroot(const Invocation& invocation) {
   const Compiler& compiler = invocation.compiler;
   if (!invocation.sysroot.empty()) return os::Join(invocation.directory, invocation.sysroot);
-  if (compiler.hides_sysroot) return "";
+  if (compiler.traits().hides_sysroot) return "";
   // conda's compilers, under any of their names, have a root of their own beside them.
   if (!compiler.file.empty() && !compiler.file.starts_with("/usr/bin/")) {
     const std::string triplet =
@@ -45,13 +45,13 @@ std::string ToolkitTargetDir(const Invocation& invocation) {
 
 // A directory given both as -I and as a system directory loses its -I.
 void DropDemoted(SearchOrder& order) {
-  Words system;
-  for (const SearchDir& dir : order) {
-    if (dir.via >= Via::kSystem) system.push_back(dir.path);
-  }
-  std::erase_if(order, [&](const SearchDir& dir) {
-    return dir.via < Via::kSystem && Contains(system, dir.path);
-  });
+  const auto system = std::find_if(order.begin(), order.end(),
+                                   [](const SearchDir& dir) { return dir.via >= Via::kSystem; });
+  const auto demoted = [&](const SearchDir& dir) {
+    return std::any_of(system, order.end(),
+                       [&](const SearchDir& other) { return other.path == dir.path; });
+  };
+  order.erase(std::remove_if(order.begin(), system, demoted), system);
 }
 
 }  // namespace
@@ -119,8 +119,9 @@ SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environmen
 }
 
 std::optional<SearchDir> FindHeader(const SearchOrder& order, std::string_view header) {
+  os::FileFinder finder(header);
   for (const SearchDir& dir : order) {
-    if (!os::IsFile(os::Join(dir.path, header))) continue;
+    if (!finder.IsIn(dir.path)) continue;
     // Demotion also works through symlinks, which is worth finding out only for a hit.
     const auto demotes = [&](const SearchDir& other) {
       return other.via >= Via::kSystem && os::SameFile(other.path, dir.path);

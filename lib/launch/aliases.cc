@@ -24,7 +24,8 @@ void ApplyDefaults(const Words& defaults, os::Environment& env) {
 
 // Replaces `words[0]` if it is an alias.
 bool ExpandFirst(Words& words, os::Environment& env) {
-  const std::string file = words.empty() ? "" : env.FindProgram(words[0]);
+  if (words.empty()) return false;
+  const std::string file = Has(words[0], "/") ? words[0] : env.FindProgram(words[0]);
   if (file.empty() || !IsAlias(file)) return false;
   const absl::StatusOr<Words> real = ExpandAlias(file, env);
   if (!real.ok()) return false;

@@ -2,6 +2,7 @@
 
 #include "lib/build/generated.h"
 #include "lib/os/files.h"
+#include "lib/os/path.h"
 #include "lib/os/process.h"
 
 namespace cushim {
@@ -15,19 +16,18 @@ constexpr std::string_view kDisable = "CCACHE_DISABLE";
 absl::StatusOr<std::string> CacheToAdd(const Chain& chain, const Invocation& invocation,
                                        const Settings& settings) {
   const std::string& cache = settings.cache();
-  
+
   // In front of distcc a cache would take distcc for the compiler, and miss a compiler upgrade.
-  // With CCACHE_PREFIX=cushim, adding a disabled ccache would loop.
   if (cache == "off" || invocation.mode != Mode::kCompile || invocation.reads_stdin ||
-      !chain.wrappers.empty() || invocation.compiler.is_cached ||
-      (chain.env.IsSet(kDisable) && Has(chain.env.Get("CCACHE_PREFIX"), "cushim")) ||
-      IsInsideCache(chain.env)) {
+      !chain.wrappers.empty())
     return "";
-  }
-  if (cache == "auto") return chain.env.IsSet(kDisable) ? "" : chain.env.FindProgram("ccache");
-  const Words paths = PathsIn(cache, chain.env.Get("HOME"));
+  // A disabled ccache is of no use, and one that ran cushim as its prefix would do so again.
+  const bool automatic = cache == "auto";
+  if (chain.env.IsSet(kDisable) && (automatic || os::Basename(cache) == "ccache")) return "";
+  const Words paths = automatic ? Words{"ccache"} : PathsIn(cache, chain.env.Get("HOME"));
   std::string program = paths.empty() ? "" : chain.env.FindProgram(paths[0]);
-  if (!program.empty()) return program;
+  if (!program.empty()) return invocation.compiler.traits().is_cached ? "" : program;
+  if (automatic) return "";
   return absl::NotFoundError(
       Cat(settings.Get("cache").origin, ": there is no program \"", cache, "\""));
 }

@@ -29,7 +29,7 @@ std::optional<int> TakeCharge(Chain& chain, bool aliased) {
     Trace(*settings, Cat("running as given, because ", reason, ": ", ShellJoin(chain.command)));
     return std::nullopt;
   }
-  Inspect(invocation->compiler, chain.env, invocation->directory);
+  Locate(invocation->compiler, chain.env, invocation->directory);
   if (invocation->compiler.file.empty() && chain.wrappers.empty()) return std::nullopt;
   // If a cache in front cannot preprocess the file, it runs the real compile without storing it.
   if (invocation->mode == Mode::kPreprocess && IsInsideCache(chain.env)) return std::nullopt;

@@ -1,5 +1,7 @@
 #include "lib/launch/session.h"
 
+#include <exception>
+
 #include "lib/command/purpose.h"
 #include "lib/command/shell.h"
 #include "lib/diagnose/diagnostics.h"
@@ -27,8 +29,11 @@ class Session {
     if (!is_probe_) {
       Tell(context_, job_.settings.warnings());
       if (const std::optional<Finding> order = CheckCacheOrder(context_)) Tell(context_, {*order});
-      repairer_.CheckConflicts();
     }
+    // A check that can only lead to a warning waits until the compiler is running.
+    const Settings& settings = job_.settings;
+    if (settings.conflicts_override() || settings.conflicts_fail() || settings.inject_always())
+      CheckConflicts();
     if (job_.settings.inject_always()) repairer_.Anticipate();
     if (repairer_.blocked()) {
       Tell(context_, repairer_.findings());
@@ -38,6 +43,15 @@ class Session {
   }
 
  private:
+  void CheckConflicts() noexcept {
+    if (is_probe_ || std::exchange(checked_, true)) return;
+    try {
+      repairer_.CheckConflicts();
+    } catch (const std::exception& error) {
+      Say(Cat("warning: cannot check for conflicts: ", error.what()));
+    }
+  }
+
   std::optional<int> RunOnce() {
     if (const absl::Status planned = Replan(); !planned.ok()) return GiveUp(planned);
     Report(plan_.additions);
@@ -52,7 +66,7 @@ class Session {
     std::optional<os::Attempt> last;
     absl::Status fault;
     while ((fault = Replan()).ok()) {
-      absl::StatusOr<os::Attempt> attempt = supervisor.Run(Command());
+      absl::StatusOr<os::Attempt> attempt = supervisor.Run(Command(), [this] { CheckConflicts(); });
       if (fault = attempt.status(); !fault.ok()) break;
       last = *std::move(attempt);
       if (!last->can_retry() || !CanReadSourcesAgain()) break;
@@ -93,10 +107,12 @@ class Session {
     return absl::OkStatus();
   }
 
-  os::Program Command() const {
-    Words words = Wrap(job_.wrappers, ApplyPlan(plan_, job_.command));
-    return {job_.wrappers.empty() ? invocation_.compiler.file : job_.env.FindProgram(words[0]),
-            std::move(words)};
+  os::Program Command() {
+    if (job_.wrappers.empty() && plan_.additions.empty())
+      return {invocation_.compiler.file, job_.command};
+    words_ = Wrap(job_.wrappers, ApplyPlan(plan_, job_.command));
+    return {job_.wrappers.empty() ? invocation_.compiler.file : job_.env.FindProgram(words_[0]),
+            words_};
   }
 
   // An assembler or linker seeks in its output, which a pipe would not allow.
@@ -165,9 +181,11 @@ class Session {
   const Job& job_;
   const Invocation& invocation_;
   bool is_probe_;
+  bool checked_ = false;
   Context context_;
   Repairer repairer_;
   Plan plan_;
+  Words words_;
   std::optional<Repair> earlier_;
   std::optional<std::string> identity_;
 };
@@ -176,11 +194,11 @@ class Session {
 
 std::optional<int> RunSession(const Job& job) { return Session(job).Run(); }
 
-int Become(Words words, const os::Environment& env) {
-  const std::string name = words[0];
+int Become(const Words& words, const os::Environment& env) {
+  const std::string& name = words[0];
   std::string file = Has(name, "/") ? name : env.FindProgram(name);
   const absl::Status failure = file.empty() ? absl::NotFoundError(Cat(name, ": not found on PATH"))
-                                            : os::Exec({std::move(file), std::move(words)}, env);
+                                            : os::Exec({std::move(file), words}, env);
   Say(Cat("error: cannot run ", Message(failure)));
   return absl::IsNotFound(failure) ? kNotFound : kNotExecutable;
 }

@@ -25,7 +25,7 @@ struct Job {
 std::optional<int> RunSession(const Job& job);
 
 // Replaces this process by `words`. Returns a status only if that failed, having said why.
-int Become(Words words, const os::Environment& env);
+int Become(const Words& words, const os::Environment& env);
 
 // Warns of a fault of cushim's own, after which the command is run as given.
 std::nullopt_t GiveUp(const absl::Status& fault);

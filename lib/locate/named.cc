@@ -193,11 +193,12 @@ void NoteLowerLevel(const Resolution& lower, const Naming& naming, Resolution& w
 
 std::string Naming::Fingerprint() const {
   Words parts = {home, relative_to};
+  Words paths;
   for (const NamedValues* level : {&setting, &cmake, &environment}) {
     for (const NamedValue& named : *level) {
       Append(parts, {named.origin, named.value});
       for (const std::string& path : PathsIn(named.value, home)) {
-        parts.push_back(os::Stamp(os::Join(relative_to, path)));
+        if (AddOnce(paths, path)) parts.push_back(os::Stamp(os::Join(relative_to, path)));
       }
     }
   }

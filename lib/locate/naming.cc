@@ -67,6 +67,12 @@ std::vector<Variable> VariablesOf(const Library& library) {
 
 NamedValues NamedByEnvironment(const Library& library, const os::Environment& env) {
   NamedValues values;
+  // Each command asks this of each library, and most are not named at all.
+  const bool mentioned = AnyOf(env.entries(), [&](std::string_view entry) {
+    if (!library.prefix.empty() && entry.starts_with(library.prefix)) return true;
+    return Has(library.other_roots, entry.substr(0, 4));
+  });
+  if (!mentioned) return values;
   for (Variable& variable : VariablesOf(library)) {
     const std::string_view value = env.Get(variable.name);
     if (Unquote(value).empty()) continue;

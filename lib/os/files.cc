@@ -40,6 +40,24 @@ bool SameFile(const std::string& a, const std::string& b) {
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+bool FileFinder::IsIn(std::string_view dir) {
+  if (!shared_dir_.valid()) {
+    const size_t same =
+        std::mismatch(dir.begin(), dir.end(), previous_.begin(), previous_.end()).first -
+        dir.begin();
+    shared_ = dir.substr(0, dir.substr(0, same).rfind('/') + 1);
+    if (shared_.size() > 1)
+      shared_dir_ = Own(open(shared_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    previous_ = dir;
+  }
+  const bool below = shared_dir_.valid() && dir.size() > shared_.size() &&
+                     dir.starts_with(shared_) && dir[shared_.size()] != '/';
+  rest_.assign(below ? dir.substr(shared_.size()) : dir).append("/").append(name_);
+  struct stat info = {};
+  return fstatat(below ? shared_dir_.get() : AT_FDCWD, rest_.c_str(), &info, 0) == 0 &&
+         S_ISREG(info.st_mode);
+}
+
 std::string Stamp(const std::string& path) {
   struct stat info = {};
   if (stat(path.c_str(), &info) != 0) return "";

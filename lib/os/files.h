@@ -17,6 +17,21 @@ bool IsFile(const std::string& path);  // A regular file, or a symlink to one.
 bool IsExecutable(const std::string& path);
 bool SameFile(const std::string& a, const std::string& b);
 
+// Looks for files by name in many directories. Those of one build share most of their path, which
+// the kernel then walks once.
+class FileFinder {
+ public:
+  explicit FileFinder(std::string_view name) : name_(name) {}
+  bool IsIn(std::string_view dir);
+
+ private:
+  std::string_view name_;
+  std::string_view previous_;  // The caller keeps each directory's text alive.
+  std::string shared_;
+  Descriptor shared_dir_;
+  std::string rest_;
+};
+
 // Text that changes whenever the file is replaced or written to; empty if there is no file.
 std::string Stamp(const std::string& path);
 

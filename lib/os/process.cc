@@ -96,6 +96,8 @@ absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
   return Captured{status == 0, ReadBack(output), ReadBack(errors)};
 }
 
+void Exit(int status) { _exit(status); }
+
 std::string OwnExecutable() {
   const std::string path = ReadLink("/proc/self/exe");
   return path.empty() ? RealPath(InvokedPath()) : path;

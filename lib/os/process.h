@@ -13,8 +13,8 @@
 namespace cushim::os {
 
 struct Program {
-  std::string file;  // What is executed.
-  Words words;       // Its arguments, from its own name on.
+  std::string file;    // What is executed.
+  const Words& words;  // Its arguments, from its own name on.
 };
 
 // Becomes the program. Returns only if that failed.
@@ -40,6 +40,9 @@ struct Captured {
 // Runs `words` in `directory` with no input, for what it prints. Safe to call from many threads.
 absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
                                  const std::string& directory);
+
+// Ends this process at once. Nothing here buffers output, so nothing is lost.
+[[noreturn]] void Exit(int status);
 
 // The executable of this process, with symlinks resolved.
 std::string OwnExecutable();

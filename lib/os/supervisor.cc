@@ -175,7 +175,8 @@ absl::Status Supervisor::RewindInput() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Attempt> Supervisor::Run(const Program& program) {
+absl::StatusOr<Attempt> Supervisor::Run(const Program& program,
+                                        const std::function<void()>& meanwhile) {
   if (options_.replay_input) {
     if (absl::Status rewound = RewindInput(); !rewound.ok()) return rewound;
   }
@@ -199,6 +200,7 @@ absl::StatusOr<Attempt> Supervisor::Run(const Program& program) {
   // Their ends stay open here too, so that this process wakes once, when the child is done.
   const std::string temporary_dir = env_.TemporaryDirectory();
   Attempt attempt = {.output = {kStdout, temporary_dir}, .errors = {kStderr, temporary_dir}};
+  meanwhile();
   Attend(*child, trap, output, errors, attempt);
   return attempt;
 }

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -44,7 +45,8 @@ class Supervisor {
   ~Supervisor();
 
   // An error means that the program did not start, and that it can still be run directly.
-  absl::StatusOr<Attempt> Run(const Program& program);
+  // `meanwhile` is called once it has started, and must not throw.
+  absl::StatusOr<Attempt> Run(const Program& program, const std::function<void()>& meanwhile);
 
  private:
   absl::Status RewindInput();

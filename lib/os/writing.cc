@@ -13,6 +13,14 @@
 #include "lib/os/path.h"
 
 namespace cushim::os {
+namespace {
+
+uid_t User() {
+  static const uid_t user = geteuid();
+  return user;
+}
+
+}  // namespace
 
 absl::Status MakeDirectories(const std::string& dir) {
   if (IsDirectory(dir)) return absl::OkStatus();
@@ -64,19 +72,26 @@ void Remove(const std::string& path) {
 
 bool IsPrivate(const std::string& path) {
   struct stat info = {};
-  if (lstat(path.c_str(), &info) != 0 || info.st_uid != geteuid()) return false;
+  if (lstat(path.c_str(), &info) != 0 || info.st_uid != User()) return false;
   if (S_ISLNK(info.st_mode) && stat(path.c_str(), &info) != 0) return false;
-  return info.st_uid == geteuid() && (info.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  return info.st_uid == User() && (info.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 bool IsSafeFromOthers(const std::string& dir) {
+  constexpr uid_t kUnmapped = 65534;  // How root looks from inside a user namespace.
+  bool below_is_foreign = false;
   for (std::string above = RealPath(dir); above != Dirname(above); above = Dirname(above)) {
     struct stat info = {};
     if (stat(above.c_str(), &info) != 0) return false;
-    if (info.st_uid != 0 && info.st_uid != geteuid()) return false;
     // Many systems give each user a group of their own, and a umask that lets it write.
     const mode_t others = info.st_gid == getegid() ? S_IWOTH : S_IWOTH | S_IWGRP;
-    if ((info.st_mode & others) != 0 && (info.st_mode & S_ISVTX) == 0) return false;
+    if ((info.st_mode & others) != 0 && (below_is_foreign || (info.st_mode & S_ISVTX) == 0))
+      return false;
+    // On a cluster, homes often lie below a directory that some account other than root looks
+    // after. That is accepted, unless anyone could have made that directory, or this is root.
+    below_is_foreign = info.st_uid != 0 && info.st_uid != User() &&
+                       !(info.st_uid == kUnmapped && (info.st_mode & S_ISVTX) != 0);
+    if (below_is_foreign && User() == 0) return false;
   }
   return true;
 }
@@ -85,11 +100,11 @@ bool HasFamiliarOwner(const std::string& path, const std::string& peer) {
   struct stat info = {};
   struct stat other = {};
   if (stat(path.c_str(), &info) != 0) return false;
-  return info.st_uid == 0 || info.st_uid == geteuid() ||
+  return info.st_uid == 0 || info.st_uid == User() ||
          (stat(peer.c_str(), &other) == 0 && other.st_uid == info.st_uid);
 }
 
-std::string UserId() { return std::to_string(geteuid()); }
+std::string UserId() { return std::to_string(User()); }
 
 absl::StatusOr<TemporaryDirectory> TemporaryDirectory::Create(const std::string& parent,
                                                               std::string_view prefix) {

@@ -32,7 +32,7 @@ void Remove(const std::string& path);
 // Whether `path` belongs to this user, and nobody else may write to it.
 bool IsPrivate(const std::string& path);
 
-// Whether no other user but root could replace an entry of `dir`, or of any directory above it.
+// Whether `dir` and those above it are closed to other users, who could else replace their entries.
 bool IsSafeFromOthers(const std::string& dir);
 
 // Whether `path` belongs to this user, to root, or to the owner of `peer`.

@@ -22,8 +22,11 @@ Context::Context(const Settings& settings, const os::Environment& env, BuildDire
       env_(env),
       build_(std::move(build)),
       writes_(access == Access::kReadWrite),
-      state_(build_.path, build_.is_cmake, env, writes_),
-      stored_(LoadChoices(state_)) {
+      state_(build_.path, build_.is_cmake, env, writes_) {}
+
+void Context::Load() {
+  if (std::exchange(loaded_, true)) return;
+  stored_ = LoadChoices(state_);
   if (!build_.is_cmake) return;
   cache_stamp_ = os::Stamp(build_.cache_file());
   if (cache_stamp_ == stored_.cache_stamp) {
@@ -34,7 +37,13 @@ Context::Context(const Settings& settings, const os::Environment& env, BuildDire
   if (!stored_.choices.empty()) Store(stored_.choices[0]);
 }
 
-Naming Context::NamingOf(const Library& library) const {
+std::string Context::CacheEntry(std::string_view name) {
+  Load();
+  return CacheValue(cache_entries_, name);
+}
+
+Naming Context::NamingOf(const Library& library) {
+  Load();
   Naming naming = {.cmake = NamedByCMake(library, cache_entries_),
                    .environment = NamedByEnvironment(library, env_)};
   const Setting& setting = settings_.Get(library.key);
@@ -183,7 +192,7 @@ const Words& Context::BuiltInDirs(const Invocation& invocation) {
   return built_in_dirs_.emplace_back(key, AskBuiltInDirs(invocation, env_)).second;
 }
 
-Subject Context::SubjectOf(const std::string& target, const Install& install) const {
+Subject Context::SubjectOf(const std::string& target, const Install& install) {
   Subject subject = {target, build_.is_cmake};
   const std::string entry = install.origin.substr(0, install.origin.find(' '));
   if (os::SameFile(CacheEntry(entry), install.headers.dir)) subject.include_entry = entry;

@@ -27,9 +27,9 @@ class Context {
   const os::Environment& env() const { return env_; }
   const BuildDirectory& build() const { return build_; }
   BuildState& state() { return state_; }
-  std::string CacheEntry(std::string_view name) const { return CacheValue(cache_entries_, name); }
+  std::string CacheEntry(std::string_view name);
 
-  Naming NamingOf(const Library& library) const;
+  Naming NamingOf(const Library& library);
 
   // Asked for only when the answer is not stored.
   using Prefer = std::function<Preference()>;
@@ -46,9 +46,10 @@ class Context {
   void RecordUse(const Resolution& resolution, Use use);
 
   const Words& BuiltInDirs(const Invocation& invocation);  // Asks each compiler once.
-  Subject SubjectOf(const std::string& target, const Install& install) const;
+  Subject SubjectOf(const std::string& target, const Install& install);
 
  private:
+  void Load();  // On first use, which for the launcher is while the compiler runs.
   Resolution LookUp(const Library& library, const Prefer& prefer);
   Resolution Previous(const Choice& choice) const;
   void NoteChange(Resolution& resolution);
@@ -59,6 +60,7 @@ class Context {
   BuildDirectory build_;
   bool writes_;
   BuildState state_;
+  bool loaded_ = false;
   Choices stored_;
   std::string cache_stamp_;
   CacheEntries cache_entries_;

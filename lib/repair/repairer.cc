@@ -9,7 +9,7 @@ namespace cushim {
 
 void Repairer::CheckConflicts() {
   Conflicts conflicts = FindConflicts(scope_);
-  conflicts_ = std::move(conflicts.of_install);
+  for (const Finding& conflict : conflicts.of_install) AddOnce(conflicts_, conflict);
   for (Shadow& shadow : conflicts.shadows) {
     const std::optional<Need>& need = shadow.override_need;
     if (!need || !scope_.context().settings().conflicts_override()) {

@@ -1,5 +1,6 @@
 #include "lib/repair/scope.h"
 
+#include "lib/build/generated.h"
 #include "lib/locate/inspect.h"
 #include "lib/os/files.h"
 #include "lib/os/path.h"
@@ -24,6 +25,26 @@ std::optional<SearchDir> Scope::ReachedHeaders(const Library& library) {
   const bool telling = dir->via == Via::kInclude || dir->via == Via::kSystem ||
                        (dir->via == Via::kToolkit && library.kind == Kind::kToolkit);
   return telling ? dir : std::nullopt;
+}
+
+std::optional<SearchDir> Scope::HeadersOfObjects(const Library& library) const {
+  if (!context_.build().is_cmake) return std::nullopt;
+  Words objects;
+  for (const std::string& input : invocation_.link_inputs)
+    objects.push_back(os::Join(invocation_.directory, input));
+  std::sort(objects.begin(), objects.end());
+  for (const Step& step :
+       GeneratedSteps(context_.build(), context_.env()).value_or(std::vector<Step>())) {
+    const absl::StatusOr<Invocation> compile =
+        ParseInvocation(step.command, context_.env(), step.directory);
+    if (!compile.ok() || !std::binary_search(objects.begin(), objects.end(),
+                                             os::Join(step.directory, compile->output)))
+      continue;
+    if (auto dir =
+            FindHeader(HeaderSearchOrder(*compile, context_.env(), {}), library.main_header()))
+      return dir;
+  }
+  return std::nullopt;
 }
 
 Words Scope::LinkedFiles(const Library* library) {

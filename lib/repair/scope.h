@@ -24,6 +24,9 @@ class Scope {
   // The copy of the library's headers that the command compiles with, if it shows.
   std::optional<SearchDir> ReachedHeaders(const Library& library);
 
+  // The headers that a CMake build gives to the link's objects by flags of their own.
+  std::optional<SearchDir> HeadersOfObjects(const Library& library) const;
+
   // The files that the link takes for `library`, or for any library if that is null.
   Words LinkedFiles(const Library* library);
 

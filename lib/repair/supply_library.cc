@@ -15,9 +15,11 @@ class LibrarySupplier {
   LibrarySupplier(Scope& scope, const Needs& needs, bool has_headers)
       : scope_(scope), needs_(needs), need_(needs[0]), library_(*need_.library) {
     SurveyLink();
-    const std::optional<SearchDir> dir =
-        has_headers ? std::nullopt : scope.ReachedHeaders(library_);
-    if (dir && library_.kind == Kind::kStandalone) compiled_with_ = HeadersIn(library_, dir->path);
+    if (has_headers || library_.kind != Kind::kStandalone) return;
+    std::optional<SearchDir> dir = scope.ReachedHeaders(library_);
+    // With a named install, other headers have been reported or overridden already.
+    if (!dir && !scope.Known(library_).decided()) dir = scope.HeadersOfObjects(library_);
+    if (dir) compiled_with_ = HeadersIn(library_, dir->path);
   }
 
   Answer Run() {
@@ -27,7 +29,7 @@ class LibrarySupplier {
     if (compiled_with_.found()) wanted.preference.major = MajorOf(compiled_with_.version);
     std::vector<Place> first;
     for (const std::string& file : held_) first.push_back({file, "the link itself"});
-    if (compiled_with_.found()) first.push_back({compiled_with_.dir, "the command's include path"});
+    if (compiled_with_.found()) first.push_back({compiled_with_.dir, "the include path"});
     Answer answer = {.resolution = scope_.Resolve(library_, wanted, first)};
     const Install& install = answer.resolution.install;
     answer.problem =

@@ -22,7 +22,9 @@ BuildState::BuildState(const std::string& build_dir, bool is_cmake, const os::En
   if (!dir_.empty()) return;
   for (const std::string& dir : SharedDirs()) {
     if (own_dir_.empty()) own_dir_ = dir;
-    if (dir_.empty() && os::IsPrivate(dir) && os::IsSafeFromOthers(dir)) dir_ = dir;
+    if (dir_.empty() && os::IsPrivate(dir) && os::IsPrivate(os::Dirname(os::Dirname(dir))) &&
+        os::IsSafeFromOthers(dir))
+      dir_ = dir;
   }
 }
 
@@ -40,7 +42,9 @@ std::string BuildState::PathForWriting(std::string_view name) {
     os::WriteAtomically(os::Join(dir_, ".gitignore"), "*\n").IgnoreError();
   }
   for (const std::string& dir : dir_.empty() ? SharedDirs() : Words()) {
-    if (!MakeTrustedDirectory(dir).ok()) continue;
+    if (!MakeTrustedDirectory(os::Dirname(os::Dirname(dir))).ok() ||
+        !MakeTrustedDirectory(dir).ok())
+      continue;
     dir_ = dir;
     Prune(os::Dirname(dir), kMostBuilds);
     break;

@@ -3,6 +3,7 @@
 //   launch_benchmark [ROUNDS]
 #include <cstdio>
 
+#include "lib/command/shell.h"
 #include "tests/benchmark/measure.h"
 
 namespace cushim {
@@ -55,7 +56,11 @@ void Overhead(Bench& bench, int rounds) {
   const Words command = PyTorchSizedCommand(bench);
   const std::string ccache = bench.env.FindProgram("ccache");
   bench.Write("bin/wrapper", "#!/bin/sh\nexec \"$@\"\n");
-  bench.Shell(Cat("chmod +x bin/wrapper; cp '", Bench::Tool("do_nothing"), "' bin/c++"));
+  // Copied, as an install would. A file fresh from the linker lies in the page cache in small
+  // pieces, which take longer to map than those of sh or ccache.
+  bench.Shell(Cat(ShellJoin({"cp", Bench::Tool("cushim"), Bench::Tool("exec_only"),
+                             Bench::Tool("do_nothing"), "bin"}),
+                  "; mv bin/do_nothing bin/c++; chmod +x bin/wrapper"));
   // cushim looks along PATH for ccache, and finds none to add its own time.
   const os::Environment usual = bench.env;
   bench.env.Set("PATH",
@@ -64,9 +69,9 @@ void Overhead(Bench& bench, int rounds) {
   bench.Write("ccache.conf", "disable = true\n");
   std::vector<Contestant> contestants = {
       {"no launcher", command},
-      {"a static program that only execs", With({Bench::Tool("exec_only")}, command)},
+      {"a static program that only execs", With({bench.Path("bin/exec_only")}, command)},
       {"a one-line sh wrapper", With({bench.Path("bin/wrapper")}, command)},
-      {"cushim", With({Bench::Tool("cushim")}, command)}};
+      {"cushim", With({bench.Path("bin/cushim")}, command)}};
   if (!ccache.empty())
     contestants.push_back({"ccache with caching disabled", With({ccache}, command)});
   bench.Measure(contestants, rounds, "build");
@@ -87,7 +92,7 @@ void Repairs(const Bench& bench, int rounds) {
   std::vector<Contestant> contestants = {
       {"fixed by hand", With(compile, {"-isystem", bench.Path("cudnn/include")})},
       {"first repair", cushim, [&] { os::Remove(bench.Path("build/.cushim")); }},
-      {"remembered repair", cushim}};
+      {"remembered repair", cushim, [&] { bench.Shell(Cat("cd build; ", ShellJoin(cushim))); }}};
   bench.Measure(contestants, rounds, "build");
   Print("A small file that lacks cudnn.h, by g++ (median, and ratio to the hand-fixed command)",
         contestants, 0);

@@ -7,6 +7,8 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
+#include <random>
 
 #include "lib/command/shell.h"
 #include "lib/os/descriptor.h"
@@ -57,8 +59,13 @@ void Bench::Measure(std::vector<Contestant>& contestants, int rounds,
   const os::Descriptor null(open("/dev/null", O_WRONLY | O_CLOEXEC));
   const std::string dir = Path(directory);
   std::vector<std::vector<double>> times(contestants.size());
+  std::vector<size_t> order(contestants.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937 random(1);
   for (int round = 0; round < rounds; ++round) {
-    for (size_t i = 0; i < contestants.size(); ++i) {
+    // A process pays for some of the cleaning up after the one before it.
+    std::shuffle(order.begin(), order.end(), random);
+    for (const size_t i : order) {
       Contestant& contestant = contestants[i];
       if (contestant.prepare) contestant.prepare();
       const os::Program program = {env.FindProgram(contestant.command[0]), contestant.command};

@@ -31,7 +31,7 @@ class Bench {
   void Shell(const std::string& script) const;
   static std::string Tool(std::string_view name);  // Beside this executable.
 
-  // Runs each in turn, `rounds` times over, so that all meet the same noise. Exits if one fails.
+  // Runs each once in each of `rounds`, so that all meet the same noise. Exits if one fails.
   void Measure(std::vector<Contestant>& contestants, int rounds, std::string_view directory) const;
 
   os::Environment env;
