@@ -89,6 +89,13 @@ TEST_F(Audit, ReadsArgumentListsResponseFilesAndNvccEntries) {
   EXPECT_EQ(Query(Fails("cushim audit -p db.json --json").out, "findings/*/header"), "cudnn.h");
 }
 
+TEST_F(Audit, HeedsAnEntrysOwnIncludeVariables) {
+  env_.Set("WITH_CPATH", Cat("env CPATH=", NameCudnn(), "/include ", env_.Get("GXX")));
+  compiler_ = "WITH_CPATH";
+  Entry("t", "a.cpp", "#include <cudnn.h>\n");
+  EXPECT_THAT(Passes("cushim audit").out, HasSubstr("1 file: no problems found\n"));
+}
+
 TEST_F(Audit, CountsFilesThatCannotBeJudgedYet) {
   Entry("t", "a.cpp", "#include \"generated.h\"\n");
   Entry("t", "b.cpp", "#if 2 < 1\n#include \"generated.h\"\n#endif\n");

@@ -6,7 +6,7 @@ set -euo pipefail
 
 # PACKAGE=EVIDENCE: a program, or a pkg-config module after "pc:". Without dpkg, the evidence
 # decides; a package that has none is assumed to be there.
-wanted=(g++=c++ make=make cmake=cmake ninja-build=ninja pkg-config=pkg-config
+wanted=("g++=c++" make=make cmake=cmake ninja-build=ninja pkg-config=pkg-config
   libabsl-dev=pc:absl_strings libre2-dev=pc:re2 libxxhash-dev=pc:libxxhash libelf-dev=pc:libelf
   zlib1g-dev=pc:zlib libcli11-dev=pc:CLI11 nlohmann-json3-dev=pc:nlohmann_json)
 if [[ $1 != build ]]; then

@@ -114,6 +114,26 @@ TEST_F(OneLink, NothingIsAddedBesideAnotherInstall) {
               HasSubstr("compiles with cuDNN 8.9.7"));
 }
 
+TEST_F(OneLink, NothingIsAddedForAVendoredHeaderOfAnotherVersion) {
+  NameCudnn();
+  Cudnn("other", "9.1.0");
+  Passes(
+      "sed 's/<cudnn.h>/\"cudnn.h\"/' use.cpp >other/include/beside.cpp; sed 1d use.cpp "
+      ">forced.cpp");
+  for (const char* sources :
+       {"other/include/beside.cpp", "-include other/include/cudnn.h forced.cpp"}) {
+    EXPECT_THAT(Fails(Cat("cushim $GXX ", sources, " -lcudnn")).err,
+                HasSubstr("compiles with cuDNN 9.1.0"));
+  }
+}
+
+TEST_F(OneLink, ALibraryNamedByItsFileIsFound) {
+  NameCudnn();
+  EXPECT_THAT(Passes("cushim $GXX use.cpp -l:libcudnn.so.8; ./a.out").all(),
+              HasAll(kRuns897, "-l:libcudnn.so.8 cannot be found"));
+  EXPECT_THAT(Fails("cushim $GXX use.cpp -l:libcudnn.so.7").err, HasSubstr("has no such library"));
+}
+
 TEST_F(OneLink, TheRunPathCanBeLeftOutAndKeepsLdRunPath) {
   NameCudnn();
   EXPECT_THAT(Passes("cushim rpath=false $GXX use.cpp; readelf -d a.out").out,

@@ -63,6 +63,28 @@ TEST_F(Reports, ExplainStreamsAHugeLogAndRunsNothingInIt) {
   EXPECT_EQ(Run("cushim explain --log missing.log").status, 2);
 }
 
+TEST_F(Reports, ExplainOffersOnlyWhatThisMachinesInstallHas) {
+  NameCudnn();
+  const auto explain = [&](const std::string& line) {
+    return Fails(Cat("echo '", line, "' | cushim explain --log -")).out;
+  };
+  EXPECT_THAT(explain("a.cpp:1:10: fatal error: cudnn_graph.h: No such file"),
+              AllOf(HasSubstr("has no such header"), Not(HasSubstr("-isystem"))));
+  EXPECT_THAT(explain("ld: undefined symbol: cudnnFromTheFuture"), HasSubstr("has no such symbol"));
+  EXPECT_THAT(explain("ImportError: libcudnn.so.8: cannot open shared object file"),
+              HasAll("could not load", Path("named/lib to LD_LIBRARY_PATH")));
+  EXPECT_THAT(explain("ImportError: libcudnn.so.9: cannot open shared object file"),
+              Not(HasSubstr("named/lib to")));
+}
+
+TEST_F(Reports, RepairsCoversTheDirectoriesOfARecursiveMake) {
+  NameCudnn();
+  EXPECT_EQ(
+      Query(Fails("mkdir sub; (cd sub; cushim $GXX -c ../use.cpp); cushim repairs --json").out,
+            "repairs/*/file"),
+      "../use.cpp");
+}
+
 TEST_F(Reports, RepairsListsEachWithAFixThatEndsTheNeedForIt) {
   NameCudnn();
   Write("top.cpp", "int entry(); int main() { entry(); }\n");

@@ -56,7 +56,8 @@ TEST_F(Setups, CMakeKeepsTheUsersLauncherToolchainFileAndCompiler) {
 TEST_F(Setups, CMakeCudaLinksAndTheOldFindCuda) {
   NEED_PACKAGE("cuda12");
   Passes("cp use.cpp use.cu");
-  const std::string with_nvcc = "export PATH=$PACKAGES/cuda12/bin:$PATH\n";
+  const std::string with_nvcc =
+      "export PATH=$PACKAGES/cuda12/bin:$PACKAGES/cuda12/nvvm/bin:$PATH\n";
   for (const char* body : {"enable_language(CUDA)\nadd_executable(use "
                            "use.cu)\ntarget_link_options(use PRIVATE $ENV{CXXFLAGS})",
                            "find_package(CUDA REQUIRED)\ncuda_add_executable(use use.cu OPTIONS "

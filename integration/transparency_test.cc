@@ -109,9 +109,9 @@ TEST_F(Transparency, PipesAsArgumentsAreNotConsumed) {
   Passes("cushim clang++ @<(echo -c plain.cpp); test -f plain.o");
   EXPECT_THAT(
       Fails(
-          "mkfifo pipe.cpp; cat use.cpp >pipe.cpp & timeout 100 cushim cache=off $GXX -fno-diagnostics-show-caret -c pipe.cpp")
+          "mkfifo pipe.cpp; cat use.cpp >pipe.cpp & timeout 30 cushim cache=off $CLANG -c pipe.cpp")
           .err,
-      HasSubstr(kNoHeader));
+      HasSubstr("'cudnn.h' file not found"));
 }
 
 TEST_F(Transparency, ACompilerThatIsNotThereGives127) {

@@ -1,14 +1,8 @@
-# The modules that every call goes through are built small and linked first, so that theirs are the
-# copies of shared templates that are kept. launch_path.ld says why.
-foreach(module launch settings command os state repair locate plan build)
-  target_compile_options(cushim_${module} PRIVATE $<$<CONFIG:Release>:-Os>)
-  list(APPEND launcher_objects $<TARGET_OBJECTS:cushim_${module}>)
-endforeach()
 add_library(cushim_cli STATIC cli.cc output.cc reports.cc setups.cc)
 target_link_libraries(cushim_cli PUBLIC cushim_audit PRIVATE CLI11::CLI11)
 target_compile_definitions(cushim_cli PRIVATE CUSHIM_VERSION="${PROJECT_VERSION}")
 
-add_executable(cushim main.cc ${launcher_objects})
+add_executable(cushim main.cc)
 target_link_libraries(cushim PRIVATE cushim_cli)
 set_target_properties(cushim PROPERTIES CUSHIM_LINK_STATIC "${CUSHIM_STATIC}")
 target_link_options(cushim PRIVATE -Wl,--gc-sections)

@@ -11,7 +11,7 @@ absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std:
                                              size_t threads) {
   absl::StatusOr<Database> database = LoadDatabase(path);
   if (!database.ok()) return database.status();
-  if (os::Exists(output) && !os::IsFile(output))
+  if (output == "-" || (os::Exists(output) && !os::IsFile(output)))
     return absl::InvalidArgumentError(Cat(output, ": not a regular file"));
   const absl::StatusOr<std::vector<Verdict>> verdicts =
       Survey(*database, settings, env, {threads, true});
@@ -37,7 +37,9 @@ absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std:
   }
   const absl::StatusOr<std::string> json = FormatCompilationDatabase(database->commands);
   if (!json.ok()) return json.status();
-  if (absl::Status written = os::WriteAtomically(output, *json, os::Access::kUsual); !written.ok())
+  // A link to the build's own database is replaced, since the build would overwrite that again.
+  const std::string file = os::SameFile(output, database->file) ? output : os::FollowLinks(output);
+  if (absl::Status written = os::WriteAtomically(file, *json, os::Access::kUsual); !written.ok())
     return written;
   report.objects["summary"] = {{"files", static_cast<int64_t>(verdicts->size())},
                                {"repaired", repaired},

@@ -43,7 +43,7 @@ std::string VariableEvidence(const Failure& failure, const LogScanner& scanner,
           Cat(variable.name, "=", value, " is set ", in_log ? "in the log" : "here");
       const bool reached =
           Has(failure.command, Cat(os::Tidy(value), variable.part == Part::kRoot ? "/" : ""));
-      return Cat(set, reached ? " and reached the command, so it holds no usable install there"
+      return Cat(set, reached ? " and reached the command, so what is missing is not there"
                               : " but never reached the command");
     }
   }
@@ -63,24 +63,32 @@ Finding Explain(const Failure& failure, const LogScanner& scanner, Scope& scope,
                      .file = failure.source,
                      .header = headers ? need.name : "",
                      .include_chain = failure.include_chain};
-  if (std::string evidence = VariableEvidence(failure, scanner, scope.context().env());
-      !evidence.empty()) {
-    finding.evidence.push_back(std::move(evidence));
-  }
-  const Resolution here = scope.Resolve(*need.library, {.headers = headers, .binaries = !headers});
-  Install install = here.install;
-  if (headers ? install.headers.found() : install.binaries.found()) {
-    ListInstall(install, report);
-    finding.evidence.push_back(Cat("on this machine: ", Describe(install)));
+  const std::string variable =
+      failure.at_load ? "" : VariableEvidence(failure, scanner, scope.context().env());
+  if (!variable.empty()) finding.evidence.push_back(variable);
+  const Answer here = headers ? SupplyHeaders(scope, need) : SupplyLibrary(scope, {need}, true);
+  Install install = here.supply ? here.supply->install : Install{.library = need.library};
+  ListInstall(install, report);
+  if (here.supply) finding.evidence.push_back(Cat("on this machine: ", Describe(install)));
+  if (here.problem) finding.evidence.push_back(Cat("on this machine: ", here.problem->message));
+  if (failure.at_load) {
+    finding.id = "not-found-at-load";
+    finding.message = Cat("a program could not load ", need.name);
+    finding.fix =
+        Cat("add ", here.supply ? install.binaries.dir() : "the directory that has it",
+            " to LD_LIBRARY_PATH or to its run path; `cushim check FILE` shows what it loads");
+  } else if (here.problem && here.problem->id != "no-install") {
+    finding.fix = here.problem->fix;
   } else {
-    finding.evidence.push_back(Cat("on this machine: ", NothingToSupply(need, here).message));
-    install.headers.dir = Cat("/path/to/", need.library->key, "/include");
-    install.binaries.file =
-        Cat("/path/to/", need.library->key, "/lib/lib", need.library->main_library(), ".so");
+    if (!here.supply) {
+      install.headers.dir = Cat("/path/to/", need.library->key, "/include");
+      install.binaries.file =
+          Cat("/path/to/", need.library->key, "/lib/lib", need.library->main_library(), ".so");
+    }
+    Subject subject = scope.context().SubjectOf(failure.target, install);
+    subject.is_cmake = failure.command.empty() || Has(failure.command, "CMakeFiles/");
+    finding.fix = PermanentFix(need, install, subject);
   }
-  Subject subject = scope.context().SubjectOf(failure.target, install);
-  subject.is_cmake = failure.command.empty() || Has(failure.command, "CMakeFiles/");
-  finding.fix = PermanentFix(need, install, subject);
   return finding;
 }
 

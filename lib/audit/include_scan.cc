@@ -27,7 +27,7 @@ void IncludeScanner::UseOrder(const SearchOrder& order) {
   if (order == order_) return;
   order_ = order;
   ++order_number_;
-  found_.clear();
+  for (auto& found : found_) found.clear();
   listings_.clear();
   for (const SearchDir& dir : order) listings_.push_back(&cache_.Names(dir.path));
 }
@@ -60,24 +60,32 @@ IncludeScanner::Node* IncludeScanner::Search(const std::string& name, bool quote
 
 const std::vector<IncludeScanner::Edge>& IncludeScanner::EdgesOf(Node& node) {
   if (std::exchange(node.edges_order, order_number_) == order_number_) return node.edges;
-  node.edges.clear();
-  for (const Directive& directive : node.file->directives.includes) {
-    const std::string& name = directive.name;
+  const std::vector<Directive>& includes = node.file->directives.includes;
+  while (node.fixed.size() < includes.size()) {
+    const Directive& directive = includes[node.fixed.size()];
     Node* beside = directive.quoted
-                       ? NodeOf(cache_.File(os::Join(os::Dirname(node.file->path), name)))
+                       ? NodeOf(cache_.File(os::Join(os::Dirname(node.file->path), directive.name)))
                        : nullptr;
+    if (beside != nullptr) beside->built_in = node.built_in;
+    const bool searched = beside == nullptr && directive.kind != DirectiveKind::kComputed;
+    node.fixed.push_back(
+        {&directive, beside, searched ? LibraryOfHeader(directive.name) : nullptr});
+  }
+  node.edges.clear();
+  for (Edge edge : node.fixed) {
+    const Directive& directive = *edge.directive;
     if (directive.kind == DirectiveKind::kIncludeNext) {
       std::vector<Node*> every;
-      Search(name, directive.quoted, &every);
+      Search(directive.name, directive.quoted, &every);
       for (Node* to : every) node.edges.push_back({&directive, to, nullptr});
-    } else if (beside != nullptr || directive.kind == DirectiveKind::kComputed) {
-      if (beside != nullptr) beside->built_in = node.built_in;
-      node.edges.push_back({&directive, beside, nullptr});
-    } else {
-      const auto [at, added] = found_.try_emplace(directive.quoted ? Cat("\"", name) : name);
-      if (added) at->second = Search(name, directive.quoted, nullptr);
-      node.edges.push_back({&directive, at->second, LibraryOfHeader(name)});
+      continue;
     }
+    if (edge.to == nullptr && directive.kind != DirectiveKind::kComputed) {
+      const auto [at, added] = found_[directive.quoted ? 1 : 0].try_emplace(directive.name);
+      if (added) at->second = Search(directive.name, directive.quoted, nullptr);
+      edge.to = at->second;
+    }
+    node.edges.push_back(edge);
   }
   return node.edges;
 }

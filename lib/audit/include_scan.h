@@ -44,6 +44,7 @@ class IncludeScanner {
   struct Node {
     const SourceFile* file = nullptr;
     bool built_in = false;
+    std::vector<Edge> fixed;  // One for each directive, as far as the search order has no say.
     std::vector<Edge> edges;
     int edges_order = -1;  // The search order that the edges were made for.
     int seen = -1;         // The last compile whose closure held it.
@@ -63,7 +64,8 @@ class IncludeScanner {
   SourceCache& cache_;
   SearchOrder order_;
   std::vector<const SourceCache::Listing*> listings_;
-  absl::flat_hash_map<std::string, Node*> found_;  // By name, under the current order.
+  // By name under the current order, for <> and for "".
+  absl::flat_hash_map<std::string, Node*> found_[2];
   absl::node_hash_map<const SourceFile*, Node> nodes_;
   absl::flat_hash_map<size_t, std::vector<const Node*>> definers_;
   absl::flat_hash_set<std::string> command_defines_;

@@ -78,12 +78,15 @@ absl::StatusOr<Report> ListRepairs(const std::string& path, const os::Environmen
   if (!settings.ok()) return settings.status();
   std::vector<Repair> repairs =
       LoadAllRepairs(BuildState(build->path, build->is_cmake, env, false));
+  if (!build->is_cmake) Append(repairs, LoadRepairsBelow(build->path, env));
   std::erase_if(repairs, [](const Repair& repair) { return repair.items.empty(); });
   if (!repairs.empty()) {
     const std::map<std::string, Step> steps = CurrentSteps(*build, env);
     ProgressBar bar("checking", repairs.size());
     os::ForEachInParallel(repairs.size(), os::CoreCount(), 1, [&](size_t, size_t i) {
-      Context context(*settings, env, *build, Context::Access::kReadOnly);
+      Context context(*settings, env,
+                      build->is_cmake ? *build : BuildDirectory{repairs[i].directory},
+                      Context::Access::kReadOnly);
       Recheck(repairs[i], steps, context);
       bar.Advance();
     });

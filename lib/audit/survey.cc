@@ -85,11 +85,23 @@ class Surveyor {
   absl::StatusOr<Invocation> Parse(const BuildCommand& command) {
     if (command.text.empty())
       return absl::InvalidArgumentError("it has neither \"command\" nor \"arguments\"");
-    const absl::StatusOr<Step> step = ParseStep(command);
+    absl::StatusOr<Step> step = ParseStep(command);
     if (!step.ok()) return step.status();
     if (step->command.empty())
       return absl::UnimplementedError("its compiler is not one that cushim knows");
-    return ParseForRehearsal(step->command, context_.env(), step->directory);
+    // The entry's own include variables, as the flags that they are equal to.
+    Words& words = step->command;
+    os::Environment own;
+    for (const std::string& word : step->launchers) {
+      if (Has(word, "=")) own.Assign(word);
+    }
+    for (const std::string_view variable : kIncludeVariables) {
+      for (const std::string& dir :
+           os::SearchPathEntries(variable.ends_with("PATH") ? own.Get(variable) : "")) {
+        Append(words, {variable == "CPATH" ? "-I" : "-isystem", dir});
+      }
+    }
+    return ParseForRehearsal(words, context_.env(), step->directory);
   }
 
   void UseFlagsOf(const Invocation& invocation) {

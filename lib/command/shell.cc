@@ -36,7 +36,11 @@ absl::StatusOr<Words> SplitWords(std::string_view text, Quoting quoting) {
     } else if (quote == 0 && (c == '"' || (c == '\'' && quoting != Quoting::kNvccFile))) {
       quote = c;
     } else {
-      words.back() += c;
+      size_t end = i + 1;
+      while (end < text.size() && text[end] > '\'' && text[end] != '\\')
+        ++end;  // Plain characters.
+      words.back() += text.substr(i, end - i);
+      i = end - 1;
     }
   }
   if (quote != 0) return absl::InvalidArgumentError("a quote is never closed");

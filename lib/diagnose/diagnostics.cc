@@ -42,10 +42,12 @@ class Collector {
     }
     // mold leaves the "-l" out.
     const std::string_view link_name = name.starts_with("-l") ? name.substr(2) : name;
-    if (AnyOf(invocation_.libraries, [&](const LinkedLibrary& l) { return l.name == link_name; })) {
-      Add(LibraryOfLinkName(link_name), Need::Kind::kLinkName, link_name);
+    if (Links(link_name)) Add(LibraryOfLinkName(link_name), Need::Kind::kLinkName, link_name);
+    if (const Library* library = Has(name, "/") ? nullptr : LibraryOfFile(name)) {
+      const std::string exact = Cat(":", name);
+      Links(exact) ? Add(library, Need::Kind::kLinkName, exact)
+                   : Add(library, Need::Kind::kSoname, name);
     }
-    if (!Has(name, "/")) Add(LibraryOfFile(name), Need::Kind::kSoname, name);
     // With a parameter list, it is somebody's C++ function.
     if (IsIdentifier(name) && !after.starts_with('(')) {
       Add(LibraryOfSymbol(name), Need::Kind::kSymbol, name);
@@ -59,6 +61,11 @@ class Collector {
   }
 
  private:
+  bool Links(std::string_view name) const {
+    return AnyOf(invocation_.libraries,
+                 [&](const LinkedLibrary& linked) { return linked.name == name; });
+  }
+
   void Add(const Library* library, Need::Kind kind, std::string_view name) {
     if (library == nullptr) return;
     const size_t alike = std::count_if(needs_.begin(), needs_.end(), [&](const Need& need) {

@@ -40,7 +40,7 @@ std::string TrailingPath(std::string_view text) {
 bool IsObjectOf(std::string_view output, std::string_view source) {
   const std::string_view object = os::Basename(output);
   const std::string_view name = os::Basename(source);
-  return object == Cat(name, ".o") || object == Cat(name.substr(0, name.rfind('.')), ".o");
+  return object.starts_with(Cat(name, ".")) || object == Cat(name.substr(0, name.rfind('.')), ".o");
 }
 
 bool IsVariable(std::string_view name) {
@@ -188,6 +188,7 @@ void LogScanner::ScanLinkError(std::string_view line) {
     failure.need = {LibraryOfLinkName(name), Need::Kind::kLinkName, name};
   } else if (Has(line, ".so") && Matches(line, kSoname, &name)) {
     failure.need = {LibraryOfFile(name), Need::Kind::kSoname, name};
+    failure.at_load = Has(line, "cannot open shared");
   } else if (Has(line, "undefined ") && Matches(line, kSymbol, &name)) {
     failure.need = {LibraryOfSymbol(name), Need::Kind::kSymbol, name};
   }
@@ -202,7 +203,7 @@ void LogScanner::Add(Failure failure) {
                ? IsObjectOf(candidate.output, failure.source)
                : Has(candidate.command, failure.source) || failure.source.starts_with('<');
   });
-  if (job != jobs_.rend()) {
+  if (job != jobs_.rend() && !failure.at_load) {
     failure.command = job->command;
     failure.target_is_certain = !job->command.empty();
     failure.target =

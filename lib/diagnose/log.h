@@ -22,7 +22,8 @@ struct Failure {
   std::string source;
   std::string target;
   bool target_is_certain = false;
-  std::string command;  // Empty if the log does not show it.
+  bool at_load = false;  // A program could not start; no command failed.
+  std::string command;   // Empty if the log does not show it.
 };
 
 class LogScanner {

@@ -34,17 +34,18 @@ std::string LinkFix(const Need& need, const Install& install, const Subject& sub
     words.emplace_back(after);
   };
   if (words.size() > 1) surround("-Wl,--start-group", "-Wl,--end-group");
-  if (need.kind == NeedKind::kSoname) surround("-Wl,--push-state,--no-as-needed", "-Wl,--pop-state");
+  if (need.kind == NeedKind::kSoname)
+    surround("-Wl,--push-state,--no-as-needed", "-Wl,--pop-state");
   if (!subject.is_cmake) {
     if (!binaries.is_archive()) Append(words, {"-Xlinker", "-rpath", "-Xlinker", binaries.dir()});
-    return replaces ? Cat("replace -l", need.name, " with ", ShellJoin(words))
-                    : Cat("add ", ShellJoin(words), " to the link");
+    return Cat(replaces ? Cat("drop -l", need.name, " and ") : "", "end the link with ",
+               ShellJoin(words));
   }
   for (std::string& word : words) {
     if (!word.starts_with('-')) word = CMakeQuote(word);
   }
-  return Cat(replaces ? Cat("replace ", need.name, " with the file: ") : "", "target_link_libraries(",
-             subject.target, " PRIVATE ", JoinWords(words, " "), ")");
+  return Cat(replaces ? Cat("replace ", need.name, " with the file: ") : "",
+             "target_link_libraries(", subject.target, " PRIVATE ", JoinWords(words, " "), ")");
 }
 
 }  // namespace

@@ -20,6 +20,14 @@ class LibrarySupplier {
     // With a named install, other headers have been reported or overridden already.
     if (!dir && !scope.Known(library_).decided()) dir = scope.HeadersOfObjects(library_);
     if (dir) compiled_with_ = HeadersIn(library_, dir->path);
+    // A copy may also be used without being on the search path.
+    const Invocation& invocation = scope.invocation();
+    for (const Words* files : {&invocation.sources, &invocation.forced_includes}) {
+      for (const std::string& file : *files) {
+        Headers beside = HeadersIn(library_, os::Dirname(os::Join(invocation.directory, file)));
+        if (!beside.version.empty()) compiled_with_ = std::move(beside);
+      }
+    }
   }
 
   Answer Run() {
@@ -54,7 +62,9 @@ class LibrarySupplier {
     for (const std::string& file : scope_.LinkedFiles(nullptr)) {
       if (LibraryOfFile(file) == &library_) {
         // If the linker says that it found no such library, then a guess that it would is wrong.
-        if (!Needed(NeedKind::kLinkName, LinkNameOf(file))) AddOnce(held_, file);
+        if (!Needed(NeedKind::kLinkName, LinkNameOf(file)) &&
+            !Needed(NeedKind::kLinkName, Cat(":", os::Basename(file))))
+          AddOnce(held_, file);
         continue;
       }
       const absl::StatusOr<os::ElfFile> elf =
@@ -64,7 +74,7 @@ class LibrarySupplier {
       }
     }
     for (const Need& need : needs_) {
-      if (need.kind == NeedKind::kSoname) dependents_.push_back({"the link", need.name});
+      if (need.kind == NeedKind::kSoname) dependents_.push_back({"that library", need.name});
     }
   }
 
@@ -152,6 +162,7 @@ class LibrarySupplier {
       return AnyOf(supply.contents.entries, [&](const Entry& entry) { return entry.name == name; });
     };
     const bool name_is_there = need_.kind != NeedKind::kLinkName ||
+                               (need_.name.starts_with(':') && has(need_.name.substr(1))) ||
                                has(Cat("lib", need_.name, ".a")) ||
                                (!archives && has(Cat("lib", need_.name, ".so")));
     if (files.empty() || !name_is_there ||

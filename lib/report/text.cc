@@ -35,7 +35,7 @@ std::string FormatGroup(const std::vector<const Finding*>& group, const Painter&
   for (size_t i = 0; i < std::min(group.size(), kFilesShown); ++i) {
     const Words& chain = group[i]->include_chain;
     if (!chain.empty()) {
-      lines.push_back(JoinWords(chain, " -> "));
+      AddOnce(lines, JoinWords(chain, " -> "));
     } else if (!Has(first.message, group[i]->file)) {
       lines.push_back(group[i]->file);
     }

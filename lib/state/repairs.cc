@@ -3,6 +3,7 @@
 #include "lib/command/search_order.h"
 #include "lib/os/files.h"
 #include "lib/os/path.h"
+#include "lib/state/directories.h"
 
 namespace cushim {
 namespace {
@@ -82,6 +83,24 @@ void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& r
 
 void ForgetRepair(BuildState& state, const Invocation& invocation) {
   state.Remove(NameOf(invocation));
+}
+
+std::vector<Repair> LoadRepairsBelow(const std::string& dir, const os::Environment& env) {
+  Words below;
+  for (const std::string& root : CacheRoots(env)) {
+    for (const std::string& group : os::Glob(root, Cat("builds/*/", kGroup))) {
+      // All records of one such directory name it.
+      const Words names = os::List(group);
+      for (const auto& [key, value] :
+           LoadRecord(kFormat, os::Join(group, names.empty() ? "" : names[0])).value_or(Record())) {
+        if (key == "directory" && value != dir && os::IsWithin(value, dir)) AddOnce(below, value);
+      }
+    }
+  }
+  std::vector<Repair> repairs;
+  for (const std::string& each : below)
+    Append(repairs, LoadAllRepairs(BuildState(each, false, env, false)));
+  return repairs;
 }
 
 std::vector<Repair> LoadAllRepairs(const BuildState& state) {

@@ -39,4 +39,7 @@ void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& r
 void ForgetRepair(BuildState& state, const Invocation& invocation);
 std::vector<Repair> LoadAllRepairs(const BuildState& state);
 
+// Those made outside CMake in the directories below `dir`, as by a recursive make.
+std::vector<Repair> LoadRepairsBelow(const std::string& dir, const os::Environment& env);
+
 }  // namespace cushim
