@@ -80,6 +80,15 @@ TEST_F(Conflicts, ACopyAheadInAnyPartOfTheSearchIsToldAndCanBeOverridden) {
   check("", "");
 }
 
+TEST_F(Conflicts, AnOverrideAlsoHoldsForALinkThatCarriesTheCompileFlags) {
+  NameCudnn();
+  Cudnn("old", "8.1.0");
+  EXPECT_THAT(Passes("export CUSHIM_CONFLICT=override; cushim $GXX -Iold/include -c use.cpp; "
+                     "cushim $GXX -Iold/include use.o -Lold/lib -lcudnn; ./a.out")
+                  .out,
+              HasSubstr(kRuns897));
+}
+
 TEST_F(Conflicts, AnIdenticalCopyOrAnUnnamedInstallIsNone) {
   Cudnn("copy", "8.9.7");
   env_.Set("CONDA_PREFIX", Cudnn("conda", "9.1.0"));

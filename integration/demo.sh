@@ -9,7 +9,7 @@ step() { printf '\n== %s\n' "$*"; }
 step "Building cushim"
 "$here/install-packages.sh" build
 cmake --preset release >/dev/null
-cmake --build --preset release
+cmake --build --preset release --parallel "$(nproc)"
 export PATH=$PWD/build/bin:$PATH
 
 work=$PWD/build/demo

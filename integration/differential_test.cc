@@ -12,12 +12,12 @@ constexpr int kUsualCases = 320;
 
 class Generator {
  public:
-  explicit Generator(unsigned seed) : random_(seed) {}
+  Generator(unsigned seed, bool with_nvcc) : random_(seed), with_nvcc_(with_nvcc) {}
 
   // A command, and the text of "args.rsp".
   std::pair<std::string, std::string> Next() {
-    const std::string compiler =
-        Pick({"$GXX", "$GXX", "$GXX", "$CLANG", "$CLANG", "gcc $CFLAGS", "clang $CFLAGS", "$NVCC"});
+    const std::string compiler = Pick({"$GXX", "$GXX", "$GXX", "$CLANG", "$CLANG", "gcc $CFLAGS",
+                                       "clang $CFLAGS", with_nvcc_ ? "$NVCC" : "$GXX"});
     const bool nvcc = compiler == "$NVCC";
     Words words = {
         Pick({"-c", "-c", "-c", "-E", "-M", "", "", nvcc ? "--compile" : "-S",
@@ -76,6 +76,7 @@ class Generator {
  private:
   std::string Pick(const Words& choices) { return choices[random_() % choices.size()]; }
   std::mt19937 random_;
+  bool with_nvcc_;
 };
 
 class Differential : public Integration, public ::testing::WithParamInterface<int> {
@@ -115,17 +116,17 @@ class Differential : public Integration, public ::testing::WithParamInterface<in
 INSTANTIATE_TEST_SUITE_P(Shard, Differential, ::testing::Range(0, kShards));
 
 TEST_P(Differential, ACommandWithNoRepairDueDoesTheSame) {
-  NEED_PACKAGE("cuda12");
   const os::Environment outer = os::Environment::Inherited();
   const int cases = outer.IsSet("CUSHIM_TEST_CASES") ? LeadingNumber(outer.Get("CUSHIM_TEST_CASES"))
                                                      : kUsualCases;
-  Generator generator(LeadingNumber(outer.Get("CUSHIM_TEST_SEED")) * kShards + GetParam());
+  Generator generator(LeadingNumber(outer.Get("CUSHIM_TEST_SEED")) * kShards + GetParam(),
+                      HasPackage("cuda12"));
   int passed = 0;
   for (int i = 0; i < cases / kShards; ++i) {
     const auto [command, response] = generator.Next();
     Write("seed/args.rsp", response);
     const std::string bare = Observe(command);
-    // ccache has small differences of its own, so it is compared with itself elsewhere.
+    // Without ccache, which has small differences of its own.
     EXPECT_EQ(Observe("cushim cache=off " + command), bare)
         << command << "\nargs.rsp: " << response;
     passed += bare.starts_with("status 0") ? 1 : 0;

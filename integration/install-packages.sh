@@ -3,20 +3,21 @@
 #
 #   install-packages.sh build|test|lint     (each includes those before it)
 set -euo pipefail
+level=$1
 
 # PACKAGE=EVIDENCE: a program, or a pkg-config module after "pc:". Without dpkg, the evidence
 # decides; a package that has none is assumed to be there.
 wanted=("g++=c++" make=make cmake=cmake ninja-build=ninja pkg-config=pkg-config
   libabsl-dev=pc:absl_strings libre2-dev=pc:re2 libxxhash-dev=pc:libxxhash libelf-dev=pc:libelf
   zlib1g-dev=pc:zlib libcli11-dev=pc:CLI11 nlohmann-json3-dev=pc:nlohmann_json)
-if [[ $1 != build ]]; then
+if [[ $level != build ]]; then
   wanted+=(libgtest-dev=pc:gtest libgmock-dev=pc:gmock googletest= clang=clang++ lld=ld.lld
     mold=mold ccache=ccache sccache=sccache distcc=distccd meson=meson autoconf=autoconf
     zsh=zsh strace=strace git=git file=file man-db=man util-linux=setpriv bsdutils=script
-    clang-tidy=clang-tidy clangd=clangd clang-tools= libmpich-dev=mpicxx
+    clang-tidy=clang-tidy clangd=clangd clang-tools= mpich=mpicxx libmpich-dev=
     python3-dev= python3-setuptools= python3-pip= python3-venv= locales=localedef)
 fi
-if [[ $1 == lint ]]; then
+if [[ $level == lint ]]; then
   wanted+=(clang-format=clang-format shellcheck=shellcheck libclang-rt-dev=)
 fi
 
@@ -24,7 +25,8 @@ is_present() {
   local package=${1%%=*} evidence=${1#*=}
   if command -v dpkg-query >/dev/null; then
     [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed" ]] && return
-    [[ -n $evidence ]] || return 1
+    # The tests run with only /usr/bin on PATH.
+    [[ -n $evidence && $level == build ]] || return 1
   fi
   case $evidence in
     "") ;;
@@ -55,7 +57,7 @@ if ((${#missing[@]} > 0)); then
 fi
 
 # g++'s translated messages are in a package named for its version.
-if [[ $1 != build ]] && command -v apt-get >/dev/null; then
+if [[ $level != build ]] && command -v apt-get >/dev/null; then
   translations=gcc-$(g++ -dumpversion)-locales
   is_present "$translations=" || { apt_get update && apt_get install -y "$translations"; }
 fi

@@ -105,9 +105,9 @@ bool IsWrapper(std::string_view program) {
 }
 
 Words Wrap(const std::vector<Words>& wrappers, Words command) {
-  for (auto wrapper = wrappers.rbegin(); wrapper != wrappers.rend(); ++wrapper) {
-    command.insert(command.begin(), wrapper->begin(), wrapper->end());
-  }
+  Words front;
+  for (const Words& wrapper : wrappers) Append(front, wrapper);
+  command.insert(command.begin(), front.begin(), front.end());
   return command;
 }
 

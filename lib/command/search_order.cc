@@ -35,7 +35,7 @@ std::string Absolute(const Invocation& invocation, std::string_view path) {
 
 // The directory of an nvcc's toolkit that holds `include` and `lib`.
 std::string ToolkitTargetDir(const Invocation& invocation) {
-  const std::string root = ToolkitRootOf(invocation.compiler.file);
+  std::string root = ToolkitRootOf(invocation.compiler.file);
   for (const std::string& machine : {MachineOf(invocation), std::string("sbsa")}) {
     std::string target = Cat(root, "/targets/", machine, "-linux");
     if (os::IsDirectory(target)) return target;

@@ -70,9 +70,10 @@ class Search {
         {{"{key}", ToAbsl(library_.key)}, {"{machine}", machine}, {"{cuda}", cuda}});
     Half other;
     for (const std::string_view pattern : Split(expanded, " ")) {
-      const Words dirs = os::Glob(root, pattern);
-      for (auto dir = dirs.rbegin(); dir != dirs.rend(); ++dir) {
-        Half half = inspect(library_, *dir, major);
+      Words dirs = os::Glob(root, pattern);
+      std::reverse(dirs.begin(), dirs.end());  // The latest CUDA first.
+      for (const std::string& dir : dirs) {
+        Half half = inspect(library_, dir, major);
         if (half.found() && VersionsAgree(half.version, major)) return half;
         if (!other.found()) other = std::move(half);
       }

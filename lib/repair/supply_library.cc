@@ -16,7 +16,9 @@ class LibrarySupplier {
       : scope_(scope), needs_(needs), need_(needs[0]), library_(*need_.library) {
     SurveyLink();
     if (has_headers || library_.kind != Kind::kStandalone) return;
-    std::optional<SearchDir> dir = scope.ReachedHeaders(library_);
+    const bool overridden = scope.context().settings().conflicts_override() &&
+                            scope.context().IsNamed(scope.Known(library_));
+    std::optional<SearchDir> dir = overridden ? std::nullopt : scope.ReachedHeaders(library_);
     // With a named install, other headers have been reported or overridden already.
     if (!dir && !scope.Known(library_).decided()) dir = scope.HeadersOfObjects(library_);
     if (dir) compiled_with_ = HeadersIn(library_, dir->path);

@@ -11,7 +11,9 @@ Json ToJson(const Fields& fields) {
   Json object = Json::object();
   for (const auto& [name, field] : fields) {
     Json value = std::visit([](const auto& held) { return Json(held); }, field);
-    if (!value.empty() && value != "") object[name] = std::move(value);
+    const bool empty =
+        value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty();
+    if (!empty) object[name] = std::move(value);
   }
   return object;
 }

@@ -27,7 +27,7 @@ absl::StatusOr<std::string> WriteHook(const Words& launcher, std::string_view pr
   }
   const absl::StatusOr<std::string> dir =
       StoreForGood("hooks", {{"cushim.cmake", Entry::Type::kFile, Cat(text, ")\n", kHook)}}, env);
-  if (!dir.ok()) return dir;
+  if (!dir.ok()) return dir.status();
   return os::Join(*dir, "cushim.cmake");
 }
 
