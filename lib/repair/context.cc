@@ -78,7 +78,11 @@ Resolution Context::LookUp(const Library& library, const Prefer& prefer) {
     }
     resolution = ResolveNamed(library, naming, prefer());
   }
-  if (!resolution.decided() && choice != nullptr) resolution = Previous(*choice);
+  // Outside CMake this is any directory that a compiler once ran in, so only real use counts.
+  if (!resolution.decided() && choice != nullptr &&
+      (build_.is_cmake || choice->use != Use::kUnused)) {
+    resolution = Previous(*choice);
+  }
   if (!resolution.install.found() || resolution.has_problem()) return resolution;
   Choice next = {resolution, key, resolution.install.Fingerprint(),
                  choice != nullptr ? choice->use : Use::kUnused};
