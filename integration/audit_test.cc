@@ -66,8 +66,9 @@ TEST_F(Audit, IsExact) {
   }
   Words expected;
   for (const char* compiler : {"GXX_", "CLANG_"}) {
-    for (const char* name : {"on", "macro", "next", "forced"})
+    for (const char* name : {"on", "macro", "next", "forced"}) {
       expected.push_back(Path(Cat(compiler, name, ".cpp")));
+    }
   }
   EXPECT_EQ(Findings("file"), JoinWords(expected, ","));
 }

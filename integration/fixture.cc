@@ -89,8 +89,9 @@ std::string Integration::Query(const std::string& json, std::string_view pointer
     values = std::move(next);
   }
   Words texts;
-  for (const Json& value : values)
+  for (const Json& value : values) {
     texts.push_back(value.is_string() ? value.get<std::string>() : value.dump());
+  }
   return JoinWords(texts, ",");
 }
 

@@ -9,14 +9,21 @@ class Packages : public Integration {
   // Repairs the example with only the cushim in `prefix` on PATH.
   void ExpectWorks(const std::string& prefix) {
     NameCudnn();
-    const std::string start = Cat("export PATH=\"$T/", prefix, "/bin:/usr/bin:/bin\"; rm -rf p b; cp -r $EXAMPLE p\n");
+    const std::string start =
+        Cat("export PATH=\"$T/", prefix, "/bin:/usr/bin:/bin\"; rm -rf p b; cp -r $EXAMPLE p\n");
     EXPECT_THAT(Fails(start + "cmake -GNinja -S p -B b; ninja -C b").out, HasSubstr(kNoHeader));
-    EXPECT_THAT(Passes(start + R"sh(cushim cmake-hook; cmake -GNinja -S p -B b -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES="$(cushim cmake-hook)"
-                                    ninja -C b; b/engine_test)sh").out,
-                HasAll(Path(prefix + "/share/cushim/cushim.cmake"), kRuns897));
+    EXPECT_THAT(
+        Passes(
+            start +
+            R"sh(cushim cmake-hook; cmake -GNinja -S p -B b -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES="$(cushim cmake-hook)"
+                                    ninja -C b; b/engine_test)sh")
+            .out,
+        HasAll(Path(prefix + "/share/cushim/cushim.cmake"), kRuns897));
   }
 
-  void Pack(const std::string& generator) const { Passes(Cat("cpack --config $BUILD/CPackConfig.cmake -B $T/out -G ", generator)); }
+  void Pack(const std::string& generator) const {
+    Passes(Cat("cpack --config $BUILD/CPackConfig.cmake -B $T/out -G ", generator));
+  }
 };
 
 TEST_F(Packages, TheDebInstallsAndRepairs) {
@@ -32,9 +39,14 @@ TEST_F(Packages, TheTarballCanBeMovedAndHasItsManualAndCompletions) {
   const Outcome manual = Passes("man --warnings -l moved*/share/man/man1/cushim.1");
   EXPECT_EQ(manual.err, "");
   const std::string bash = Passes(R"(. moved*/share/bash-completion/completions/cushim
-      COMP_WORDS=(cushim '') COMP_CWORD=1; _cushim; echo "${COMPREPLY[@]}")").out;
-  const std::string zsh = Passes(R"(zsh -c '_describe() { print -l ${(P)2} }; CURRENT=2; f() { . moved*/share/zsh/site-functions/_cushim }; f')").out;
-  const std::string commands = Passes("cushim --help | sed -n '/^Subcommands/I,/^$/s/^  \\([a-z-]*\\) .*/\\1/p'").out;
+      COMP_WORDS=(cushim '') COMP_CWORD=1; _cushim; echo "${COMPREPLY[@]}")")
+                               .out;
+  const std::string zsh =
+      Passes(
+          R"(zsh -c '_describe() { print -l ${(P)2} }; CURRENT=2; f() { . moved*/share/zsh/site-functions/_cushim }; f')")
+          .out;
+  const std::string commands =
+      Passes("cushim --help | sed -n '/^Subcommands/I,/^$/s/^  \\([a-z-]*\\) .*/\\1/p'").out;
   EXPECT_GE(Split(commands, "\n").size(), 10);
   for (const std::string_view command : Split(commands, "\n")) {
     for (const std::string& text : {manual.out, bash, zsh}) EXPECT_THAT(text, HasSubstr(command));
@@ -46,8 +58,11 @@ TEST_F(Packages, TheTarballCanBeMovedAndHasItsManualAndCompletions) {
 class SlowPackages : public Packages {
  protected:
   std::string BuildClone(const std::string& before, const std::string& options) const {
-    return Passes(Cat("unset CFLAGS CXXFLAGS; git clone -q file://$SRC clone\n", before, "\ncmake -S clone -B clone/build -DBUILD_TESTING=OFF ",
-                      options, "\ncmake --build clone/build -j $(nproc) >/dev/null; cmake --install clone/build --prefix $T/prefix; rm -rf clone")).all();
+    return Passes(Cat("unset CFLAGS CXXFLAGS; git clone -q file://$SRC clone\n", before,
+                      "\ncmake -S clone -B clone/build -DBUILD_TESTING=OFF ", options,
+                      "\ncmake --build clone/build -j $(nproc) >/dev/null; cmake --install "
+                      "clone/build --prefix $T/prefix; rm -rf clone"))
+        .all();
   }
 };
 
@@ -59,7 +74,8 @@ TEST_F(SlowPackages, ACloneBuildsInstallsAndRepairs) {
 
 TEST_F(SlowPackages, ItBuildsAgainstCondaForgeWithNoRoot) {
   NEED_PACKAGE("build-environment");
-  EXPECT_THAT(BuildClone("export PATH=$PACKAGES/build-environment/bin:$PATH", "-DCMAKE_PREFIX_PATH=$PACKAGES/build-environment"),
+  EXPECT_THAT(BuildClone("export PATH=$PACKAGES/build-environment/bin:$PATH",
+                         "-DCMAKE_PREFIX_PATH=$PACKAGES/build-environment"),
               HasSubstr("linking dynamically"));
   EXPECT_THAT(Passes("ldd prefix/bin/cushim").out, HasSubstr("build-environment/lib/libre2"));
   ExpectWorks("prefix");

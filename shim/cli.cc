@@ -56,19 +56,24 @@ Reports exit 0 when clean, 1 with findings, and 2 on misuse or unreadable input.
 void AddOptions(const Command& command, CLI::App& app, Request& request) {
   const auto has = [&](std::string_view option) { return InList(command.options, option); };
   if (has("build")) app.add_option("-p", request.build, "The build directory")->type_name("BUILD");
-  if (has("database"))
+  if (has("database")) {
     app.add_option("-p", request.build, "A build directory or a compile_commands.json")
         ->type_name("PATH");
-  if (has("output"))
+  }
+  if (has("output")) {
     app.add_option("-o", request.output, "The file to write")->type_name("FILE")->required();
-  if (has("threads"))
+  }
+  if (has("threads")) {
     app.add_option("-j", request.threads, "Threads; all cores by default")
         ->check(CLI::Range(1, 1024));
-  if (has("log"))
+  }
+  if (has("log")) {
     app.add_option("--log", request.log, "A build log, or - for standard input")->type_name("FILE");
-  if (has("files"))
+  }
+  if (has("files")) {
     app.add_option("FILE", request.operands, "Programs, libraries or Python extensions")
         ->required();
+  }
   if (has("json")) app.add_flag("--json", request.json, "Print JSON");
   if (has("command")) app.footer("What follows -- is the command.");
 }
@@ -103,16 +108,18 @@ int RunCli(Chain chain) {
   if (chosen != nullptr && InList(chosen->options, "command")) {
     auto start = std::find(words.begin(), words.end(), "--");
     if (words.size() > 1 && !words[1].starts_with('-')) start = words.begin() + 1;
-    if (start != words.end())
+    if (start != words.end()) {
       request.operands.assign(*start == "--" ? start + 1 : start, words.end());
+    }
     words.erase(start, words.end());
   }
   try {
     std::reverse(words.begin(), words.end());
     app.parse(words);
   } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() != 0)
+    if (error.get_exit_code() != 0) {
       return Refuse(absl::InvalidArgumentError(Cat(error.what(), "; see cushim --help")));
+    }
     std::ostringstream text;
     app.exit(error, text, text);
     return std::max(Print(text.str()), bare ? kExitMisuse : kExitClean);

@@ -28,8 +28,9 @@ int CMakeHookCommand(const Request& request) {
 }
 
 int RunCommand(const Request& request) {
-  if (request.operands.empty())
+  if (request.operands.empty()) {
     return Refuse(absl::InvalidArgumentError("run takes a command: cushim run -- COMMAND"));
+  }
   return WithSetup(request,
                    [&](const os::Environment& env) { return Become(request.operands, env); });
 }

@@ -10,8 +10,9 @@ using Build = Sandbox;
 TEST_F(Build, ItsDirectoryIsFoundFromATargetsAndFromAProbes) {
   Write("b/CMakeCache.txt", "");
   Write("b/CMakeFiles/CMakeScratch/Try/CMakeCache.txt", "");
-  for (const char* dir : {"b", "b/sub/dir", "b/CMakeFiles/CMakeScratch/Try"})
+  for (const char* dir : {"b", "b/sub/dir", "b/CMakeFiles/CMakeScratch/Try"}) {
     EXPECT_EQ(FindBuildDirectory(Path(dir)).path, Path("b"));
+  }
   EXPECT_FALSE(FindBuildDirectory(Path("home")).is_cmake);
 }
 

@@ -21,8 +21,9 @@ class Command : public Sandbox {
     Invocation invocation = Parse(text).value();
     invocation.compiler.file = "/toolkit/bin/nvcc";
     Words names;
-    for (const SearchDir& dir : HeaderSearchOrder(invocation, env_, {"/built-in"}))
+    for (const SearchDir& dir : HeaderSearchOrder(invocation, env_, {"/built-in"})) {
       names.emplace_back(os::Basename(dir.path));
+    }
     return JoinWords(names, " ");
   }
 };

@@ -7,8 +7,9 @@ namespace {
 
 Words Suspects(std::string_view diagnostics, const Words& command) {
   Words names;
-  for (const Need& need : SuspectedNeeds(diagnostics, ParseInvocation(command, {}, "/").value()))
+  for (const Need& need : SuspectedNeeds(diagnostics, ParseInvocation(command, {}, "/").value())) {
     names.push_back(need.name);
+  }
   return names;
 }
 
@@ -16,8 +17,9 @@ Words Summaries(std::string_view log) {
   LogScanner scanner;
   scanner.AddText(log);
   Words lines;
-  for (const Failure& f : scanner.failures())
+  for (const Failure& f : scanner.failures()) {
     lines.push_back(Cat(f.target, ": ", f.need.name, " ", JoinWords(f.include_chain, " ")));
+  }
   return lines;
 }
 

@@ -41,8 +41,9 @@ class Golden : public Sandbox, public ::testing::WithParamInterface<const char*>
     for (const std::string& diagnostics : runs) repairer.Learn(diagnostics);
     std::string text =
         Cat("> ", JoinWords(ApplyPlan(repairer.Prepare().value(), chain.command), " "), "\n");
-    for (const Finding& finding : repairer.findings())
+    for (const Finding& finding : repairer.findings()) {
       text += Cat("> ", Name(finding.severity), " ", finding.id, "\n");
+    }
     RE2::GlobalReplace(&text, "/[^ ,@]*/views/v1-\\w+", "VIEW");
     return absl::StrReplaceAll(text, {{root(), "$T"}});
   }
@@ -63,8 +64,9 @@ TEST_P(Golden, CommandInCommandOut) {
     const bool at_end = rest.empty();
     const std::string_view line = TakeLine(rest);
     const std::string text = absl::StrReplaceAll(ToAbsl(line), {{"$T", root()}});
-    if (!command.empty() && !line.starts_with('!'))
+    if (!command.empty() && !line.starts_with('!')) {
       actual += Results(std::exchange(command, ""), std::exchange(runs, {}));
+    }
     if (!at_end && !line.starts_with('>')) actual += Cat(line, "\n");
     if (line.starts_with("env ")) variables_.Assign(text.substr(4));
     if (line.starts_with('$')) command = text.substr(2);

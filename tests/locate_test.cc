@@ -156,8 +156,9 @@ TEST_F(Locating, DiscoveryGoesInOrderAndGivesAReasonForEachItPassesOver) {
   const Resolution found = Search(12);
   EXPECT_EQ(found.install.origin, "CUDA_HOME");
   Words reasons;
-  for (const PassedOver& other : found.passed_over)
+  for (const PassedOver& other : found.passed_over) {
     reasons.push_back(Cat(other.what.substr(6, 3), " ", other.reason));
+  }
   EXPECT_THAT(
       reasons,
       ElementsAre("9.1 it is built for CUDA 13, not 12", HasSubstr("9.2 it is built for ppc64le"),
@@ -165,8 +166,9 @@ TEST_F(Locating, DiscoveryGoesInOrderAndGivesAReasonForEachItPassesOver) {
 }
 
 TEST_F(Locating, APackageWithADirectoryForEachCudaMajorGivesTheRightOne) {
-  for (const char* major : {"11", "12", "13"})
+  for (const char* major : {"11", "12", "13"}) {
     Write(Cat("usr/include/libcutensor/", major, "/cutensor.h"), "");
+  }
   const Library& library = *LibraryByKey("cutensor");
   EXPECT_EQ(InstallAt(library, Path("usr"), {.cuda_major = 12}).headers.dir,
             Path("usr/include/libcutensor/12"));

@@ -26,8 +26,9 @@ class Auditor {
     absl::StatusOr<std::vector<TargetModel>> model = ReadFileApi(database_.build.path);
     if (!model.ok() && !absl::IsNotFound(model.status())) return model.status();
     if (model.ok()) model_ = *std::move(model);
-    for (size_t i = 0; i < verdicts_.size(); ++i)
+    for (size_t i = 0; i < verdicts_.size(); ++i) {
       ReportMissing(database_.commands[i], verdicts_[i]);
+    }
     if (!report_.findings.empty() && model_.empty() && database_.build.is_cmake) {
       report_.hints.push_back(Cat("to see which dependency keeps a directory private, run: ",
                                   FileApiCommand(database_.build.path)));
@@ -46,10 +47,12 @@ class Auditor {
   void NoteHolder(const Verdict& verdict) {
     if (verdict.flags == nullptr) return;
     for (const auto& [library, dir] : verdict.flags->reached) {
-      if (dir.via != Via::kBuiltIn && dir.via != Via::kToolkit)
+      if (dir.via != Via::kBuiltIn && dir.via != Via::kToolkit) {
         holders_[library][dir.path].insert(verdict.target);
-      if (Contains(verdict.scan.included, library) && !verdict.flags->has_overrides)
+      }
+      if (Contains(verdict.scan.included, library) && !verdict.flags->has_overrides) {
         users_[library][dir.path].insert(verdict.target);
+      }
     }
   }
 
@@ -100,8 +103,9 @@ class Auditor {
     const std::string others_dir = Witnesses(library, finding);
     Install install = {.library = &library};
     for (const Addition& addition : verdict.rehearsal->plan.additions) {
-      if (!install.found() && !addition.install.PathOf(need.name).empty())
+      if (!install.found() && !addition.install.PathOf(need.name).empty()) {
         install = addition.install;
+      }
     }
     if (install.found()) users_[&library][install.headers.dir].insert(verdict.target);
     ListInstall(install, report_);
@@ -112,8 +116,9 @@ class Auditor {
     }
     // The rest of the build knows better than a search does.
     const bool is_named = library.kind == Kind::kStandalone && !context_.NamingOf(library).empty();
-    if (!others_dir.empty() && (!install.found() || !is_named))
+    if (!others_dir.empty() && (!install.found() || !is_named)) {
       install.headers = HeadersIn(library, others_dir);
+    }
     if (!install.PathOf(need.name).empty()) {
       finding.fix = PermanentFix(need, install, context_.SubjectOf(verdict.target, install));
     }
@@ -169,13 +174,16 @@ class Auditor {
                          .library = std::string(library->key)};
       for (const auto& [dir, targets] : dirs) {
         const Headers headers = HeadersIn(*library, dir);
-        if (!AnyOf(distinct, [&](const Headers& other) { return Interchangeable(headers, other); }))
+        if (!AnyOf(distinct,
+                   [&](const Headers& other) { return Interchangeable(headers, other); })) {
           distinct.push_back(headers);
+        }
         finding.evidence.push_back(Cat(Title(*library, headers.version), " in ", dir, ": ",
                                        Some({targets.begin(), targets.end()})));
       }
-      if (distinct.size() > 1 && library->kind != Kind::kToolkitPart)
+      if (distinct.size() > 1 && library->kind != Kind::kToolkitPart) {
         report_.findings.push_back(std::move(finding));
+      }
     }
   }
 
@@ -212,9 +220,10 @@ class Auditor {
       by_reason[verdicts_[i].unjudged].push_back(Shorten(file, source_dir_));
     }
     for (const auto& [reason, files] : by_reason) {
-      if (report_.hints.size() < 10)
+      if (report_.hints.size() < 10) {
         report_.hints.push_back(Cat(Count(files.size(), "file"), " cannot be judged, because ",
                                     reason, ": ", Some(files)));
+      }
     }
     const auto preprocessed =
         std::count_if(verdicts_.begin(), verdicts_.end(),

@@ -46,8 +46,9 @@ class Checker {
       }
       if (!parts.empty()) CheckInstall(library, parts);
     }
-    if (section.lines.empty())
+    if (section.lines.empty()) {
       section.lines.emplace_back("loads none of the libraries that cushim knows");
+    }
     report_.sections.push_back(std::move(section));
     CheckSymbols();
   }
@@ -58,8 +59,9 @@ class Checker {
     Binaries binaries = InstallAt(library, object.file).binaries;
     // A part may have been copied in from another version, or stand alone.
     const std::string real = os::RealPath(object.file);
-    if (const std::string own = VersionInFileName(real); Has(own, ".") || !binaries.found())
+    if (const std::string own = VersionInFileName(real); Has(own, ".") || !binaries.found()) {
       binaries.version = own;
+    }
     binaries.file = real;
     return binaries;
   }
@@ -138,8 +140,9 @@ class Checker {
       for (const std::string& symbol : symbols.defined) {
         if (LibraryOfSymbol(symbol) != nullptr) defined.insert(symbol);
       }
-      if (LibraryOf(object) == nullptr)
+      if (LibraryOf(object) == nullptr) {
         wanted.insert(symbols.undefined.begin(), symbols.undefined.end());
+      }
     }
     for (const Library& library : Libraries()) {
       Words undefined;

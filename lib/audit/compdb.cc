@@ -11,8 +11,9 @@ absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std:
                                              size_t threads) {
   absl::StatusOr<Database> database = LoadDatabase(path);
   if (!database.ok()) return database.status();
-  if (output == "-" || (os::Exists(output) && !os::IsFile(output)))
+  if (output == "-" || (os::Exists(output) && !os::IsFile(output))) {
     return absl::InvalidArgumentError(Cat(output, ": not a regular file"));
+  }
   const absl::StatusOr<std::vector<Verdict>> verdicts =
       Survey(*database, settings, env, {threads, true});
   if (!verdicts.ok()) return verdicts.status();
@@ -39,14 +40,16 @@ absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std:
   if (!json.ok()) return json.status();
   // A link to the build's own database is replaced, since the build would overwrite that again.
   const std::string file = os::SameFile(output, database->file) ? output : os::FollowLinks(output);
-  if (absl::Status written = os::WriteAtomically(file, *json, os::Access::kUsual); !written.ok())
+  if (absl::Status written = os::WriteAtomically(file, *json, os::Access::kUsual); !written.ok()) {
     return written;
+  }
   report.objects["summary"] = {{"files", static_cast<int64_t>(verdicts->size())},
                                {"repaired", repaired},
                                {"unjudged", unjudged}};
-  if (unjudged > 0)
+  if (unjudged > 0) {
     report.hints.push_back(
         Cat(Count(unjudged, "file"), " cannot be judged yet; `cushim audit` lists them"));
+  }
   report.conclusion = Cat("wrote ", output, ": ", Count(verdicts->size(), "file"), ", ",
                           std::to_string(repaired), " repaired");
   return report;

@@ -12,8 +12,9 @@ void ListInstall(const Install& install, Report& report) {
       {"library", install.binaries.file},  {"library_version", install.binaries.version},
       {"soname", install.binaries.soname}, {"machine", install.binaries.machine},
       {"origin", install.origin},          {"library_origin", install.binaries_origin}};
-  if (install.binaries.cuda_major > 0)
+  if (install.binaries.cuda_major > 0) {
     fields.emplace_back("cuda_major", install.binaries.cuda_major);
+  }
   report.libraries.try_emplace(std::string(install.library->key), std::move(fields));
 }
 
@@ -54,8 +55,9 @@ absl::StatusOr<BuildDirectory> BuildDirectoryAt(const std::string& path) {
   std::string_view text = WithoutBom(*cache);
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = Trim(TakeLine(text));
-    if (line.empty() || line.starts_with('#') || line.starts_with("//") || ParseCacheLine(line))
+    if (line.empty() || line.starts_with('#') || line.starts_with("//") || ParseCacheLine(line)) {
       continue;
+    }
     return absl::InvalidArgumentError(
         Cat(build.cache_file(), ": line ", std::to_string(number), " is not a cache entry"));
   }

@@ -70,12 +70,14 @@ class Lexer {
     if (IsWordChar(c)) {
       // A quote inside a number separates digits.
       const bool number = absl::ascii_isdigit(c);
-      while (at_ < text_.size() && (IsWordChar(text_[at_]) || (number && text_[at_] == '\'')))
+      while (at_ < text_.size() && (IsWordChar(text_[at_]) || (number && text_[at_] == '\''))) {
         ++at_;
+      }
       if (!Sees("\"") || !InList("R u8R uR UR LR", text_.substr(start, at_ - start))) return;
       const size_t open = text_.substr(at_, 18).find('(');
-      if (open != std::string_view::npos)
+      if (open != std::string_view::npos) {
         SkipPast(Cat(")", text_.substr(at_ + 1, open - 1), "\""), at_ + open);
+      }
     } else if (c == '"' || c == '\'') {
       while (at_ < text_.size() && text_[at_] != '\n' && text_[at_] != '\r') {
         if (SkipSplice()) continue;
@@ -128,8 +130,9 @@ std::vector<Words> Requirements(std::string_view expression) {
   std::vector<Words> requirements(any ? 1 : 0);
   const Words terms = absl::StrSplit(ToAbsl(expression), any ? "||" : "&&");
   for (const std::string& term : terms) {
-    if (std::count(term.begin(), term.end(), '(') != std::count(term.begin(), term.end(), ')'))
+    if (std::count(term.begin(), term.end(), '(') != std::count(term.begin(), term.end(), ')')) {
       return {};
+    }
     const std::string macro(MacroRequiredBy(term));
     if (any && macro.empty()) return {};
     if (any) requirements[0].push_back(macro);
@@ -203,8 +206,9 @@ class Collector {
     constexpr std::string_view kTest = "__has_include";
     for (size_t at = text.find(kTest); at != std::string_view::npos; at = text.find(kTest)) {
       text = Trim(text.substr(at + kTest.size()));
-      if (text.starts_with('('))
+      if (text.starts_with('(')) {
         AddInclude(Directive::Kind::kTest, Trim(text.substr(1, 4096)), line);
+      }
     }
   }
 

@@ -48,16 +48,18 @@ absl::Status ExamineBuild(Context& context, Report& report) {
     } else {
       AddOnce(coverage.uncovered_targets, target);
     }
-    if (const std::string cache = CacheInFront(step); !cache.empty())
+    if (const std::string cache = CacheInFront(step); !cache.empty()) {
       AddOnce(report.findings, CacheInFrontFinding(cache));
+    }
     if (!examined.emplace(Cat(target, " ", step.command[0]), invocation->mode).second) continue;
     Locate(invocation->compiler, context.env(), step.directory);
     Repairer repairer(context, *invocation, ViewStore::Lifetime::kUnused);
     repairer.CheckConflicts();
     for (const Finding& finding : repairer.findings()) {
       if (!AnyOf(report.findings,
-                 [&](const Finding& other) { return other.message == finding.message; }))
+                 [&](const Finding& other) { return other.message == finding.message; })) {
         report.findings.push_back(finding);
+      }
     }
   }
   report.sections.push_back(

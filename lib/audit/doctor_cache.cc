@@ -30,8 +30,9 @@ void ExamineSetting(std::string_view line, Report& report) {
   if (equals == std::string_view::npos) return;
   const std::string_view key = line.substr(close + 2, equals - close - 2);
   const std::string_view value = Trim(line.substr(equals + 3));
-  if (key.starts_with("prefix_command") && Has(value, "cushim"))
+  if (key.starts_with("prefix_command") && Has(value, "cushim")) {
     AddOnce(report.findings, CacheInFrontFinding("ccache"));
+  }
   for (const Hazard& hazard : kHazards) {
     if (key != hazard.key || value.empty() || !Has(value, hazard.value)) continue;
     AddOnce(report.findings,

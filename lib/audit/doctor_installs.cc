@@ -26,8 +26,9 @@ class InstallDoctor {
     // A build's own commands say better what they meet.
     if (context_.build().is_cmake) return;
     for (const Shadow& shadow : FindConflicts(scope_).shadows) {
-      if (shadow.finding.id != "bad-install-path" && !context_.settings().conflicts_override())
+      if (shadow.finding.id != "bad-install-path" && !context_.settings().conflicts_override()) {
         Add(shadow.finding);
+      }
     }
   }
 
@@ -87,9 +88,10 @@ class InstallDoctor {
     Report::Section section = {install.found() ? Title(library, install.version())
                                                : Cat(library.name, ": none")};
     const Binaries& binaries = install.binaries;
-    if (install.headers.found())
+    if (install.headers.found()) {
       section.lines.push_back(
           Cat("headers  ", install.headers.dir, " (from ", install.origin, ")"));
+    }
     if (binaries.found()) {
       section.lines.push_back(Cat(
           "library  ", binaries.file, " (from ", install.binaries_origin,
@@ -113,8 +115,9 @@ class InstallDoctor {
            .library = std::string(library.key)});
     }
     report_.sections.push_back(std::move(section));
-    if (!resolution.has_problem() && (primary || resolution.level < Level::kDiscovery))
+    if (!resolution.has_problem() && (primary || resolution.level < Level::kDiscovery)) {
       ExamineHalves(resolution);
+    }
   }
 
   void ExamineHalves(const Resolution& resolution) {
@@ -139,8 +142,9 @@ class InstallDoctor {
     }
     for (const std::string& dir : GuessBuiltInDirs({})) {
       const Headers copy = HeadersIn(library, dir);
-      if (!copy.found() || !install.headers.found() || Interchangeable(copy, install.headers))
+      if (!copy.found() || !install.headers.found() || Interchangeable(copy, install.headers)) {
         continue;
+      }
       report_.hints.push_back(Cat("a compile with no flag for ", library.name, " gets ",
                                   Title(library, copy.version), " from ", dir,
                                   "; conflict=override prevents that"));

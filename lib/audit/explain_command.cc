@@ -18,8 +18,9 @@ void DescribeChain(const Chain& chain, const Invocation& invocation, const Setti
   Words links = {"cushim"};
   for (const Words& wrapper : chain.wrappers) links.push_back(ShellJoin(wrapper));
   if (const std::string cache = CacheToAdd(chain, invocation, settings).value_or("");
-      !cache.empty())
+      !cache.empty()) {
     links.push_back(cache);
+  }
   links.push_back(invocation.compiler.file);
   report.sections.push_back({"Wrapper chain", {JoinWords(links, " -> ")}});
   report.objects["command"] = {{"chain", links}, {"mode", invocation.links() ? "link" : "compile"}};
@@ -41,8 +42,9 @@ void DescribeSearchOrder(Scope& scope, Report& report) {
     report.lists["search_order"].push_back(
         {{"dir", dir.path}, {"via", std::string(Describe(dir.via))}, {"wins", won}});
   }
-  if (!scope.ReachedHeaders(PrimaryLibrary()))
+  if (!scope.ReachedHeaders(PrimaryLibrary())) {
     section.lines.push_back(Cat("none of these has ", PrimaryLibrary().main_header()));
+  }
   report.sections.push_back(std::move(section));
 }
 
@@ -71,8 +73,9 @@ Finding OtherFailure(const Rehearsal& rehearsal, const Invocation& invocation) {
                      .message = "the command fails, for a reason that cushim cannot repair",
                      .fix = KnownCause(rehearsal.diagnostics, invocation)};
   std::string_view text = rehearsal.diagnostics;
-  while (!text.empty() && finding.evidence.size() < 8)
+  while (!text.empty() && finding.evidence.size() < 8) {
     finding.evidence.emplace_back(TakeLine(text));
+  }
   return finding;
 }
 
@@ -91,9 +94,10 @@ absl::StatusOr<Report> ExplainChain(Chain chain) {
     report.hints.push_back(Cat("the launcher would run this as given, because ", reason));
     return report;
   }
-  if (invocation->reads_stdin)
+  if (invocation->reads_stdin) {
     return absl::InvalidArgumentError(
         "the command reads its source from standard input; give it a file");
+  }
   Context context(*settings, chain.env, FindBuildDirectory(invocation->directory),
                   Context::Access::kReadOnly);
   Scope scope(context, *invocation);
@@ -110,8 +114,9 @@ absl::StatusOr<Report> ExplainChain(Chain chain) {
   Append(report.findings, rehearsal->findings);
   const bool explained =
       AnyOf(rehearsal->findings, [](const Finding& f) { return f.severity == Severity::kError; });
-  if (!rehearsal->succeeded && !explained)
+  if (!rehearsal->succeeded && !explained) {
     report.findings.push_back(OtherFailure(*rehearsal, *invocation));
+  }
   if (rehearsal->succeeded) {
     const std::string_view passes = invocation->links() ? "links" : "finds all its headers";
     report.conclusion =

@@ -101,8 +101,9 @@ absl::StatusOr<Report> ExplainLog(const std::string& file, const Settings& setti
   if (!input.ok()) return input.status();
   LogScanner scanner;
   if (absl::Status scanned = ScanFile(file == "-" ? os::kStdin : input->get(), file, scanner);
-      !scanned.ok())
+      !scanned.ok()) {
     return scanned;
+  }
   Context context(settings, env, FindBuildDirectory(os::WorkingDirectory()),
                   Context::Access::kReadOnly);
   const Invocation typical = TypicalCompile(context);
@@ -116,12 +117,14 @@ absl::StatusOr<Report> ExplainLog(const std::string& file, const Settings& setti
       report.findings.push_back(Explain(failure, scanner, scope, report));
     }
   }
-  if (!others.empty())
+  if (!others.empty()) {
     report.hints.push_back(
         Cat("also missing, and of no library that cushim knows: ", Some(others)));
-  if (scanner.overflowed())
+  }
+  if (scanner.overflowed()) {
     report.hints.push_back(
         Cat("only the first ", Count(kMostLogFailures, "failure"), " are shown"));
+  }
   report.conclusion = report.findings.empty()
                           ? "the log shows no missing header or library that cushim knows"
                           : Tally(report.findings);

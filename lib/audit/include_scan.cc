@@ -91,8 +91,9 @@ const std::vector<IncludeScanner::Edge>& IncludeScanner::EdgesOf(Node& node) {
 }
 
 bool IncludeScanner::MayBeDefined(const std::string& macro) const {
-  if (!knows_macros_ || command_defines_.contains(macro) || InList("linux unix i386 true", macro))
+  if (!knows_macros_ || command_defines_.contains(macro) || InList("linux unix i386 true", macro)) {
     return true;
+  }
   if (macro.starts_with('_') && !InList(kForeignMacros, macro) &&
       (is_gpu_code_ || !InList(kGpuMacros, macro))) {
     return true;
@@ -105,8 +106,9 @@ bool IncludeScanner::MayBeDefined(const std::string& macro) const {
 bool IncludeScanner::IsLive(const Node& node, const Directive& directive) const {
   const std::vector<Guard>& guards = node.file->directives.guards;
   for (int at = directive.guard; at >= 0; at = guards[at].enclosing) {
-    if (!AnyOf(guards[at].any_of, [&](const std::string& macro) { return MayBeDefined(macro); }))
+    if (!AnyOf(guards[at].any_of, [&](const std::string& macro) { return MayBeDefined(macro); })) {
       return false;
+    }
   }
   return true;
 }
@@ -157,8 +159,9 @@ ScanResult IncludeScanner::Scan(const Invocation& invocation, const SearchOrder&
   UseOrder(order);
   ++compile_number_;
   command_defines_.clear();
-  for (const std::string& define : invocation.defines)
+  for (const std::string& define : invocation.defines) {
     command_defines_.insert(define.substr(0, define.find_first_of("=(")));
+  }
   const Words& arguments = invocation.neutral_arguments;
   is_gpu_code_ = invocation.is_nvcc() || os::Extension(source.path) == ".cu" ||
                  AnyOf(arguments, [](const std::string& word) {
@@ -183,8 +186,9 @@ ScanResult IncludeScanner::Scan(const Invocation& invocation, const SearchOrder&
   Walk(roots, false);
   ScanResult result = Walk(roots, true);
   result.opaque = result.opaque || lacks_forced;
-  if (!result.unresolved.empty())
+  if (!result.unresolved.empty()) {
     result.unresolved = Digest({result.unresolved, source.directives.definitions});
+  }
   return result;
 }
 

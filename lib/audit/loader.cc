@@ -38,8 +38,9 @@ void Loader::ReadCache() {
       os::Capture({program, "-p"}, plain, "/").value_or(os::Captured()).output;
   for (const std::string_view line : Split(listing, "\n")) {
     const size_t arrow = line.find(" => ");
-    if (arrow != std::string_view::npos)
+    if (arrow != std::string_view::npos) {
       cache_.emplace(Trim(line.substr(0, line.find(" ("))), line.substr(arrow + 4));
+    }
   }
 }
 
@@ -51,8 +52,9 @@ Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, bool run
   // DT_RPATH serves all that its owner loads, and DT_RUNPATH only the owner itself.
   for (const Loaded* owner = &wanted_by; owner != nullptr && wanted_by.elf.runpath.empty();
        owner = owner->wanted_by) {
-    if (owner->elf.runpath.empty())
+    if (owner->elf.runpath.empty()) {
       AddDirs(owner->elf.rpath, name, *owner, owned("RPATH", *owner), candidates);
+    }
   }
   if (!run_paths_only) {
     const std::string path = absl::StrReplaceAll(ToAbsl(env_.Get("LD_LIBRARY_PATH")), {{";", ":"}});
@@ -61,8 +63,9 @@ Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, bool run
   AddDirs(wanted_by.elf.runpath, name, wanted_by, owned("RUNPATH", wanted_by), candidates);
   const std::string& machine = loaded_.front().elf.machine;
   if (!run_paths_only) {
-    for (auto [entry, end] = cache_.equal_range(name); entry != end; ++entry)
+    for (auto [entry, end] = cache_.equal_range(name); entry != end; ++entry) {
       candidates.push_back({entry->second, "the loader cache, /etc/ld.so.cache"});
+    }
     for (const std::string& dir : {Cat("/usr/lib/", machine, "-linux-gnu"),
                                    std::string("/usr/lib64"), std::string("/usr/lib")}) {
       candidates.push_back({os::Join(dir, name), "a default directory"});
@@ -71,8 +74,9 @@ Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, bool run
   if (Has(name, "/")) candidates = {{name, "its full path"}};
   for (const Candidate& candidate : candidates) {
     absl::StatusOr<os::ElfFile> elf = os::ReadElf(candidate.file);
-    if (elf.ok() && elf->machine == machine)
+    if (elf.ok() && elf->machine == machine) {
       return {name, os::Tidy(candidate.file), candidate.via, &wanted_by, *std::move(elf)};
+    }
   }
   return {.name = name, .wanted_by = &wanted_by};
 }
@@ -93,8 +97,9 @@ void Loader::Require(const Words& names, const Loaded& wanted_by) {
 void Loader::RequireParts(const Loaded& object) {
   const Library* library = LibraryOfFile(object.elf.soname);
   if (library == nullptr || !library->opens_parts ||
-      LinkNameOf(object.elf.soname) != library->main_library())
+      LinkNameOf(object.elf.soname) != library->main_library()) {
     return;
+  }
   for (const std::string& name :
        os::ReadStrings(object.file, Cat("lib", library->main_library(), "_"), 64)) {
     if (LibraryOfFile(name) != library) continue;
@@ -102,8 +107,9 @@ void Loader::RequireParts(const Loaded& object) {
     Words names;
     std::string version =
         name.ends_with(".so") ? InstallAt(*library, object.file).binaries.version : "";
-    for (; !version.empty(); version.resize(Has(version, ".") ? version.rfind('.') : 0))
+    for (; !version.empty(); version.resize(Has(version, ".") ? version.rfind('.') : 0)) {
       names.push_back(Cat(name, ".", version));
+    }
     Require(names.empty() ? Words{name} : names, object);
   }
 }

@@ -82,8 +82,9 @@ absl::StatusOr<os::Captured> DryRun(const Invocation& invocation, const Plan& pl
       os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-");
   if (!scratch.ok()) return scratch.status();
   Words mode = {"-M", "-w"};
-  if (watch_includes)
+  if (watch_includes) {
     mode = invocation.is_nvcc() ? Words{"-E", "-w", "-Xcompiler", "-dI"} : Words{"-E", "-w", "-dI"};
+  }
   Words arguments = PlainArguments(invocation.neutral_arguments);
   if (invocation.links()) {
     mode = {"-o", os::Join(scratch->path(), "output")};
@@ -139,8 +140,9 @@ absl::StatusOr<Invocation> ParseForRehearsal(const Words& command, const os::Env
   absl::StatusOr<Invocation> invocation = ParseInvocation(command, env, directory, Detail::kFull);
   if (!invocation.ok()) return invocation;
   Locate(invocation->compiler, env, directory);
-  if (invocation->compiler.file.empty())
+  if (invocation->compiler.file.empty()) {
     return absl::NotFoundError(Cat("the compiler ", command[0], " is not there"));
+  }
   return invocation;
 }
 

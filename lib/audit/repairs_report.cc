@@ -22,16 +22,18 @@ std::map<std::string, Step> CurrentSteps(const BuildDirectory& build, const os::
             .value_or("[]");
     for (const BuildCommand& command :
          ParseCompilationDatabase(json, build.path).value_or(BuildCommands())) {
-      if (absl::StatusOr<Step> step = ParseStep(command); step.ok())
+      if (absl::StatusOr<Step> step = ParseStep(command); step.ok()) {
         steps.push_back(*std::move(step));
+      }
     }
   }
   std::map<std::string, Step> by_output;
   for (Step& step : steps) {
     const absl::StatusOr<Invocation> invocation =
         ParseInvocation(step.command, env, step.directory);
-    if (invocation.ok())
+    if (invocation.ok()) {
       by_output[os::RealPath(os::Join(step.directory, invocation->output))] = std::move(step);
+    }
   }
   return by_output;
 }
@@ -39,8 +41,9 @@ std::map<std::string, Step> CurrentSteps(const BuildDirectory& build, const os::
 // Drops the items that the present command no longer needs.
 void Recheck(Repair& repair, const std::map<std::string, Step>& steps, Context& context) {
   const auto current = steps.find(os::RealPath(os::Join(repair.directory, repair.output)));
-  if (current == steps.end() && !steps.empty() && Has(repair.output, "CMakeFiles/"))
+  if (current == steps.end() && !steps.empty() && Has(repair.output, "CMakeFiles/")) {
     return repair.items.clear();
+  }
   const Step step =
       current != steps.end() ? current->second : Step{repair.directory, {}, repair.command};
   const absl::StatusOr<Invocation> invocation =

@@ -62,8 +62,9 @@ class Surveyor {
     const ScanResult& scan = verdict.scan;
     RehearsalOptions options = {.watch_includes = !scan.tested.empty()};
     if (complete_plans) options.views = ViewStore::Lifetime::kLasting;
-    if (!complete_plans && !scan.opaque)
+    if (!complete_plans && !scan.opaque) {
       options.most_runs = std::max<size_t>(scan.missing.size(), 1);
+    }
     absl::StatusOr<Rehearsal> rehearsal =
         invocation.ok() ? Rehearse(context_, *invocation, options) : invocation.status();
     if (!rehearsal.ok()) {
@@ -83,12 +84,14 @@ class Surveyor {
 
  private:
   absl::StatusOr<Invocation> Parse(const BuildCommand& command) {
-    if (command.text.empty())
+    if (command.text.empty()) {
       return absl::InvalidArgumentError("it has neither \"command\" nor \"arguments\"");
+    }
     absl::StatusOr<Step> step = ParseStep(command);
     if (!step.ok()) return step.status();
-    if (step->command.empty())
+    if (step->command.empty()) {
       return absl::UnimplementedError("its compiler is not one that cushim knows");
+    }
     // The entry's own include variables, as the flags that they are equal to.
     Words& words = step->command;
     os::Environment own;
@@ -160,8 +163,9 @@ absl::StatusOr<Database> LoadDatabase(const std::string& path) {
   const absl::StatusOr<std::string> json = os::ReadFile(database.file, kMaxDatabaseBytes);
   if (!json.ok()) return json.status();
   absl::StatusOr<BuildCommands> commands = ParseCompilationDatabase(*json, dir);
-  if (!commands.ok())
+  if (!commands.ok()) {
     return absl::InvalidArgumentError(Cat(database.file, ": ", Message(commands.status())));
+  }
   database.commands = *std::move(commands);
   // A copy of the database may lie anywhere; its entries say where the build is.
   if (!database.build.is_cmake && !database.commands.empty()) {
@@ -204,8 +208,9 @@ absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Sett
         options.complete_plans && (verdict.flags->has_overrides || settings.inject_always());
     const bool suspect = verdict.scan.opaque || !verdict.scan.missing.empty() || planned;
     if (suspect) groups[i].clear();
-    if (suspect || (!groups[i].empty() && speakers.try_emplace(groups[i], i).second))
+    if (suspect || (!groups[i].empty() && speakers.try_emplace(groups[i], i).second)) {
       suspects.push_back(i);
+    }
   }
   ProgressBar bar("preprocessing", suspects.size());
   os::ForEachInParallel(suspects.size(), options.threads, 1, [&](size_t thread, size_t i) {

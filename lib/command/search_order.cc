@@ -161,8 +161,9 @@ std::string FindLibrary(const Invocation& invocation, const os::Environment& env
   if (library.name.starts_with(':')) names = {library.name.substr(1)};
   for (const std::string& dir : dirs) {
     for (const std::string& name : names) {
-      if (std::string path = os::Join(Absolute(invocation, dir), name); os::IsFile(path))
+      if (std::string path = os::Join(Absolute(invocation, dir), name); os::IsFile(path)) {
         return path;
+      }
     }
   }
   return "";

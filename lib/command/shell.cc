@@ -36,9 +36,8 @@ absl::StatusOr<Words> SplitWords(std::string_view text, Quoting quoting) {
     } else if (quote == 0 && (c == '"' || (c == '\'' && quoting != Quoting::kNvccFile))) {
       quote = c;
     } else {
-      size_t end = i + 1;
-      while (end < text.size() && text[end] > '\'' && text[end] != '\\')
-        ++end;  // Plain characters.
+      size_t end = i + 1;  // Of this run of plain characters.
+      while (end < text.size() && text[end] > '\'' && text[end] != '\\') ++end;
       words.back() += text.substr(i, end - i);
       i = end - 1;
     }

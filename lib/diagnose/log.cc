@@ -53,8 +53,9 @@ bool IsVariable(std::string_view name) {
 // The target that a link command or a bare output belongs to.
 std::string TargetOfLink(std::string_view command, std::string_view output) {
   for (const std::string_view word : Split(command, " ")) {
-    if (std::string target = word.ends_with(".o") ? TargetOfObject(word) : ""; !target.empty())
+    if (std::string target = word.ends_with(".o") ? TargetOfObject(word) : ""; !target.empty()) {
       return target;
+    }
   }
   return std::string(os::Basename(output));
 }
@@ -85,8 +86,9 @@ void LogScanner::Scan(std::string_view line) {
       if (IsVariable(name)) variables_[name] = value;
     }
   }
-  if (!ScanJob(line) && Has(line, ":") && !ScanChain(line) && !ScanDiagnostic(line))
+  if (!ScanJob(line) && Has(line, ":") && !ScanChain(line) && !ScanDiagnostic(line)) {
     ScanLinkError(line);
+  }
 }
 
 bool LogScanner::ScanJob(std::string_view line) {
@@ -127,8 +129,9 @@ bool LogScanner::ScanChain(std::string_view line) {
   static const re2::LazyRE2 kIncluded = {R"(^(.* .*\.[\w+]+):(\d+)(?::\d+)?[,:]$)", RE2::Latin1};
   std::string file;
   std::string number;
-  if (!(line.ends_with(',') || line.ends_with(':')) || !Matches(line, kIncluded, &file, &number))
+  if (!(line.ends_with(',') || line.ends_with(':')) || !Matches(line, kIncluded, &file, &number)) {
     return false;
+  }
   file = TrailingPath(file);
   const std::string place = Cat(file, ":", number);
   const bool open = line.ends_with(',');
@@ -167,8 +170,9 @@ bool LogScanner::ScanDiagnostic(std::string_view line) {
   const std::string& header = quoted.empty() ? bare : quoted;
   failure.need = {LibraryOfHeader(header), Need::Kind::kHeader, header};
   if (InList("warning note error", severity) ||
-      (failure.need.library == nullptr && !Has(severity, "fatal")))
+      (failure.need.library == nullptr && !Has(severity, "fatal"))) {
     return true;
+  }
   failure.include_chain.push_back(number.empty() ? file : Cat(file, ":", number));
   failure.source = FileOf(failure.include_chain[0]);
   Add(std::move(failure));

@@ -19,8 +19,9 @@ absl::StatusOr<std::string> CacheToAdd(const Chain& chain, const Invocation& inv
 
   // In front of distcc a cache would take distcc for the compiler, and miss a compiler upgrade.
   if (cache == "off" || invocation.mode != Mode::kCompile || invocation.reads_stdin ||
-      !chain.wrappers.empty())
+      !chain.wrappers.empty()) {
     return "";
+  }
   // A disabled ccache is of no use, and one that ran cushim as its prefix would do so again.
   const bool automatic = cache == "auto";
   if (chain.env.IsSet(kDisable) && (automatic || os::Basename(cache) == "ccache")) return "";
@@ -46,8 +47,9 @@ std::optional<Finding> CheckCacheOrder(Context& context) {
     return std::nullopt;
   }
   for (const Step& step : GeneratedSteps(build, context.env()).value_or(std::vector<Step>())) {
-    if (const std::string cache = CacheInFront(step); !cache.empty())
+    if (const std::string cache = CacheInFront(step); !cache.empty()) {
       return CacheInFrontFinding(cache);
+    }
   }
   return std::nullopt;
 }

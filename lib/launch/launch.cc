@@ -52,8 +52,9 @@ int Dispatch(Chain chain, bool aliased) {
     return 2;
   }
   try {
-    if (const std::optional<int> status = nested ? std::nullopt : TakeCharge(chain, aliased))
+    if (const std::optional<int> status = nested ? std::nullopt : TakeCharge(chain, aliased)) {
       return *status;
+    }
   } catch (const std::exception& error) {
     GiveUp(absl::InternalError(error.what()));
   }

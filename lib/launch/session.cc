@@ -32,8 +32,9 @@ class Session {
     }
     // A check that can only lead to a warning waits until the compiler is running.
     const Settings& settings = job_.settings;
-    if (settings.conflicts_override() || settings.conflicts_fail() || settings.inject_always())
+    if (settings.conflicts_override() || settings.conflicts_fail() || settings.inject_always()) {
       CheckConflicts();
+    }
     if (job_.settings.inject_always()) repairer_.Anticipate();
     if (repairer_.blocked()) {
       Tell(context_, repairer_.findings());
@@ -71,9 +72,10 @@ class Session {
       last = *std::move(attempt);
       if (!last->can_retry() || !CanReadSourcesAgain()) break;
       const std::string diagnostics = last->errors.Excerpt();
-      if (job_.settings.trace())
+      if (job_.settings.trace()) {
         Trace(job_.settings,
               Cat("it failed, with ", Count(diagnostics.size(), "byte"), " of diagnostics"));
+      }
       if (repairer_.Learn(diagnostics) && !repairer_.blocked()) continue;
       if (!std::exchange(recalled, false)) break;
       repairer_.Unlearn();  // The old repair may be the very cause.
@@ -89,8 +91,10 @@ class Session {
     if (is_probe_) return false;
     earlier_ = LoadRepair(context_.state(), invocation_);
     // A link depends on its objects, which may have been mended since.
-    if (!earlier_ || invocation_.links() || Identity().empty() || earlier_->identity != Identity())
+    if (!earlier_ || invocation_.links() || Identity().empty() ||
+        earlier_->identity != Identity()) {
       return false;
+    }
     const bool recalled = repairer_.Recall(*earlier_);
     Trace(job_.settings,
           recalled ? "this compile was repaired before" : "an earlier repair no longer applies");
@@ -108,8 +112,9 @@ class Session {
   }
 
   os::Program Command() {
-    if (job_.wrappers.empty() && plan_.additions.empty())
+    if (job_.wrappers.empty() && plan_.additions.empty()) {
       return {invocation_.compiler.file, job_.command};
+    }
     words_ = Wrap(job_.wrappers, ApplyPlan(plan_, job_.command));
     return {job_.wrappers.empty() ? invocation_.compiler.file : job_.env.FindProgram(words_[0]),
             words_};
@@ -142,8 +147,9 @@ class Session {
                   [&](const Addition& addition) { return Contains(remaining, addition.need); });
     Report(helpful);
     if (is_probe_ || job_.settings.quiet()) return;
-    if (const std::string cause = KnownCause(diagnostics, invocation_); !cause.empty())
+    if (const std::string cause = KnownCause(diagnostics, invocation_); !cause.empty()) {
       Say(Cat("hint: ", cause));
+    }
   }
 
   // Some configure checks take any word on standard error for a failure.

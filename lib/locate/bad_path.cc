@@ -25,8 +25,9 @@ std::string Respell(const std::string& path) {
 std::string NearMiss(const Library& library, const std::string& path, const Naming& naming) {
   Words guesses;
   if (!os::IsAbsolute(path)) {
-    for (const std::string& base : naming.nearby)
+    for (const std::string& base : naming.nearby) {
       guesses.push_back(os::RealPath(os::Join(base, path)));
+    }
   } else if (!os::Exists(path)) {
     guesses = {Respell(path)};
   } else {
@@ -53,16 +54,18 @@ std::string Cause(const NamedValue& named, const Install& found, const std::stri
   if (!os::IsAbsolute(path)) {
     return "is a relative path, which would mean something else in each directory of the build";
   }
-  if (!os::Exists(path))
+  if (!os::Exists(path)) {
     return os::ReadLink(path).empty() ? "does not exist" : "is a broken symlink";
+  }
   if (named.part == Part::kRoot || !found.found()) return Cat("holds no ", library.name);
   return Cat("holds no ", library.name, named.part == Part::kHeaders ? " headers" : " library");
 }
 
 std::string LookedFor(const Library& library, Part part) {
   Words wanted;
-  if (part != Part::kBinaries)
+  if (part != Part::kBinaries) {
     wanted.push_back(Cat(library.main_header(), " there and in include/"));
+  }
   if (part != Part::kHeaders) {
     wanted.push_back(Cat("a valid lib", library.main_library(),
                          ".so* or static library there and in lib/ and lib64/"));

@@ -53,8 +53,9 @@ Contents HeaderContents(const Install& install) {
       contents.real_dir_will_do = contents.real_dir_will_do && IsInert(name);
     } else if (headers.suffix.empty() || name == plain) {
       const std::string chosen = install.PathOf(name);
-      if (chosen.empty() || chosen == path)
+      if (chosen.empty() || chosen == path) {
         contents.entries.push_back(HeaderEntry(name, path, must_copy));
+      }
     } else if (name == WithSuffix(plain, headers.suffix)) {
       contents.entries.push_back(HeaderEntry(name, path, must_copy));
       contents.entries.push_back(HeaderEntry(plain, path, must_copy));

@@ -68,8 +68,9 @@ std::vector<Place> PlacesToSearch(const Library& library, const os::Environment&
                                   const Clues& clues) {
   std::vector<Place> places = clues.first;
   const auto add = [&](std::string_view value, const std::string& origin, bool usual = false) {
-    for (std::string& path : AbsolutePathsIn(value, env))
+    for (std::string& path : AbsolutePathsIn(value, env)) {
       places.push_back({std::move(path), origin, usual});
+    }
   };
   if (library.kind == Kind::kToolkit) {
     const std::string nvcc = env.FindProgram("nvcc");
@@ -107,8 +108,9 @@ Resolution Discover(const Library& library, const std::vector<Place>& places,
   for (const Place& place : places) {
     if (!os::Exists(place.path) || !AddOnce(seen, os::RealPath(place.path))) continue;
     Install install = InstallAt(library, place.path, wanted.preference);
-    if (!install.found() || !AddOnce(seen, Cat(install.headers.dir, "\n", install.binaries.file)))
+    if (!install.found() || !AddOnce(seen, Cat(install.headers.dir, "\n", install.binaries.file))) {
       continue;
+    }
     install.origin = install.binaries_origin = place.origin;
     std::string objection = Objection(install, wanted);
     if (objection.empty() && !result.decided()) {

@@ -110,7 +110,8 @@ constexpr Library kLibraries[] = {
     {.key = "cccl",
      .name = "CCCL",
      .kind = Kind::kToolkitPart,
-     .headers = "thrust/version.h nv/target thrust/* cub/* cuda/std/* cuda/atomic cuda/barrier cuda/functional "
+     .headers = "thrust/version.h nv/target thrust/* cub/* cuda/std/* cuda/atomic cuda/barrier "
+                "cuda/functional "
                 "cuda/pipeline cuda/semaphore cuda/stream_ref cuda/version cuda/memory_resource",
      .wheels = "nvidia/cuda_cccl"},
     {.key = "cublas",

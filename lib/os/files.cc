@@ -46,8 +46,9 @@ bool FileFinder::IsIn(std::string_view dir) {
         std::mismatch(dir.begin(), dir.end(), previous_.begin(), previous_.end()).first -
         dir.begin();
     shared_ = dir.substr(0, dir.substr(0, same).rfind('/') + 1);
-    if (shared_.size() > 1)
+    if (shared_.size() > 1) {
       shared_dir_ = Own(open(shared_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    }
     previous_ = dir;
   }
   const bool below = shared_dir_.valid() && dir.size() > shared_.size() &&

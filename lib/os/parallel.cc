@@ -21,8 +21,9 @@ void ForEachInParallel(size_t count, size_t threads, size_t batch,
   for (size_t thread = 0; thread < std::min(threads, count); ++thread) {
     pool.emplace_back([&, thread] {
       for (size_t start = next.fetch_add(batch); start < count; start = next.fetch_add(batch)) {
-        for (size_t index = start; index < std::min(start + batch, count); ++index)
+        for (size_t index = start; index < std::min(start + batch, count); ++index) {
           work(thread, index);
+        }
       }
     });
   }

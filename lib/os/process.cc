@@ -67,8 +67,9 @@ absl::StatusOr<pid_t> Spawn(const Program& program, const Environment& env,
   // posix_spawn cannot set a parent-death signal, and fork costs as much as all the rest of a call.
   const pid_t child = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
   // NOLINTNEXTLINE(clang-analyzer-unix.Vfork)
-  if (child == 0)
+  if (child == 0) {
     BecomeChild(program.file.c_str(), argv.data(), envp.data(), options, parent, error);
+  }
   if (child > 0 && error == 0) return child;
   if (child > 0) {
     waitpid(child, nullptr, 0);

@@ -85,8 +85,9 @@ bool IsSafeFromOthers(const std::string& dir) {
     if (stat(above.c_str(), &info) != 0) return false;
     // Many systems give each user a group of their own, and a umask that lets it write.
     const mode_t others = info.st_gid == getegid() ? S_IWOTH : S_IWOTH | S_IWGRP;
-    if ((info.st_mode & others) != 0 && (below_is_foreign || (info.st_mode & S_ISVTX) == 0))
+    if ((info.st_mode & others) != 0 && (below_is_foreign || (info.st_mode & S_ISVTX) == 0)) {
       return false;
+    }
     // On a cluster, homes often lie below a directory that some account other than root looks
     // after. That is accepted, unless anyone could have made that directory, or this is root.
     below_is_foreign = info.st_uid != 0 && info.st_uid != User() &&

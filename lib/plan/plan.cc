@@ -97,7 +97,8 @@ class Planner {
     } else if (!supply.files.empty()) {
       // Where the link names the library too, the first mention decides which file, and under
       // mold whether it is kept.
-      const bool named = supply.need.kind != Need::Kind::kSoname && supply.need.kind != Need::Kind::kSymbol;
+      const bool named =
+          supply.need.kind != Need::Kind::kSoname && supply.need.kind != Need::Kind::kSymbol;
       Words& place = named ? first : last;
       // A program's run path serves its libraries' needs only if it names the library itself.
       Append(place, {"--push-state", "-Bdynamic", "--no-as-needed"});
@@ -114,7 +115,8 @@ class Planner {
     Words words;
     if (grouped) words.emplace_back("-Wl,--start-group");
     for (const std::string& file : files) {
-      words.push_back(invocation_.is_nvcc() ? Cat("-l", LinkNameOf(file)) : Cat("-l:", os::Basename(file)));
+      words.push_back(invocation_.is_nvcc() ? Cat("-l", LinkNameOf(file))
+                                            : Cat("-l:", os::Basename(file)));
     }
     if (grouped) words.emplace_back("-Wl,--end-group");
     return words;
@@ -122,8 +124,9 @@ class Planner {
 
   // Words that nvcc would mangle reach its host compiler in a response file.
   Words Carry(const Words& words) {
-    if (!invocation_.is_nvcc() || std::all_of(words.begin(), words.end(), IsSafeForNvcc))
+    if (!invocation_.is_nvcc() || std::all_of(words.begin(), words.end(), IsSafeForNvcc)) {
       return words;
+    }
     const std::string dir = Expose({{"link.rsp", Entry::Type::kFile, ResponseFileText(words)}});
     return {"-Xcompiler", Cat("@", dir, "/link.rsp")};
   }

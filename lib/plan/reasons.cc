@@ -34,8 +34,9 @@ std::string LinkFix(const Need& need, const Install& install, const Subject& sub
     words.emplace_back(after);
   };
   if (words.size() > 1) surround("-Wl,--start-group", "-Wl,--end-group");
-  if (need.kind == NeedKind::kSoname)
+  if (need.kind == NeedKind::kSoname) {
     surround("-Wl,--push-state,--no-as-needed", "-Wl,--pop-state");
+  }
   if (!subject.is_cmake) {
     if (!binaries.is_archive()) Append(words, {"-Xlinker", "-rpath", "-Xlinker", binaries.dir()});
     return Cat(replaces ? Cat("drop -l", need.name, " and ") : "", "end the link with ",

@@ -11,7 +11,7 @@ namespace cushim {
 struct Subject {
   std::string target;  // May be empty.
   bool is_cmake = false;
-  Words archives;  // All of them, if the install is linked statically.
+  Words archives;             // All of them, if the install is linked statically.
   std::string include_entry;  // A cache entry whose value is the install's include directory.
 };
 

@@ -46,8 +46,9 @@ bool CheckHeaders(Scope& scope, const Resolution& named, std::vector<Shadow>& sh
                     .library = std::string(library.key),
                     .header = std::string(library.main_header())}};
   if (!copy.missing.empty()) shadow.finding = IncompleteCopy(library, copy, install);
-  if (install.headers.found())
+  if (install.headers.found()) {
     shadow.override_need = {&library, Need::Kind::kHeaderOverride, dir->path};
+  }
   shadows.push_back(std::move(shadow));
   return false;
 }
@@ -67,8 +68,9 @@ bool CheckLink(Scope& scope, const Resolution& named, std::vector<Shadow>& shado
     }
     const bool has_own = install.binaries.found();
     if (has_own ? Interchangeable(copy, install.binaries)
-                : VersionsAgree(copy.version, install.version()))
+                : VersionsAgree(copy.version, install.version())) {
       continue;
+    }
     Shadow shadow = {
         {.id = "shadowed-library",
          .message = Cat("the link takes ", file, " (", title, "), not the named ",
@@ -128,8 +130,8 @@ Finding IncompleteCopy(const Library& library, const Headers& copy, const Instal
   const std::string file = os::Join(copy.dir, library.main_header());
   Finding finding = {
       .id = "incomplete-install",
-      .message = Cat(file, " is an incomplete copy of ", Title(library, copy.version),
-                     ", without ", JoinWords(copy.missing, ", ")),
+      .message = Cat(file, " is an incomplete copy of ", Title(library, copy.version), ", without ",
+                     JoinWords(copy.missing, ", ")),
       .evidence = {"adding another directory would mix headers of two installs"},
       .fix = Cat("delete ", file),
       .library = std::string(library.key),

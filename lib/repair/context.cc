@@ -100,8 +100,9 @@ Resolution Context::Previous(const Choice& choice) const {
   Resolution resolution = {.install = before};
   if (choice.fingerprint != before.Fingerprint()) {
     Naming naming;
-    if (before.headers.found())
+    if (before.headers.found()) {
       naming.environment.push_back({before.origin, Part::kHeaders, before.headers.dir});
+    }
     if (before.binaries.found()) {
       naming.environment.push_back(
           {before.binaries_origin, Part::kBinaries, before.binaries.dir()});
@@ -155,8 +156,9 @@ Resolution Context::Resolve(const Library& library, Clues clues, const Wanted& w
 
 void Context::RecordUse(const Resolution& resolution, Use use) {
   const Library& library = *resolution.install.library;
-  if (!resolution.decided() || resolution.has_problem() || library.kind == Kind::kToolkitPart)
+  if (!resolution.decided() || resolution.has_problem() || library.kind == Kind::kToolkitPart) {
     return;
+  }
   const Choice* choice = stored_.Find(library);
   if (resolution.level == Level::kDiscovery) {
     if (settings_.conflicts_fail() && !resolution.conflicts.empty()) return;

@@ -57,8 +57,9 @@ bool Repairer::Recall(const Repair& repair) {
         FindHeader(own, need.kind == Need::Kind::kHeader ? need.name : need.library->main_header())
             .has_value();
     const Supply* supply = SupplyOf(*need.library, true);
-    if (!reachable && supply == nullptr && Accept(SupplyHeaders(scope_, need)))
+    if (!reachable && supply == nullptr && Accept(SupplyHeaders(scope_, need))) {
       supply = &supplies_.back();
+    }
     if (reachable || supply == nullptr || supply->install.Fingerprint() != item.fingerprint) {
       Unlearn();
       return false;
@@ -164,8 +165,9 @@ void Repairer::HideOtherCopies(Supply& toolkit) {
   std::vector<const Library*> hidden;
   for (const Library& library : Libraries()) {
     const std::string copy = toolkit.install.PathOf(library.main_header());
-    if (library.kind != Kind::kStandalone || copy.empty() || SupplyOf(library, true) != nullptr)
+    if (library.kind != Kind::kStandalone || copy.empty() || SupplyOf(library, true) != nullptr) {
       continue;
+    }
     const Resolution due = scope_.Resolve(library, {.headers = true});
     if (!os::SameFile(due.install.headers.seen_at, copy)) hidden.push_back(&library);
   }
@@ -175,8 +177,9 @@ void Repairer::HideOtherCopies(Supply& toolkit) {
 absl::StatusOr<Plan> Repairer::Prepare() {
   if (supplies_.empty()) return Plan();
   for (Supply& supply : supplies_) {
-    if (supply.need.is_for_headers() && supply.need.library->kind != Kind::kStandalone)
+    if (supply.need.is_for_headers() && supply.need.library->kind != Kind::kStandalone) {
       HideOtherCopies(supply);
+    }
   }
   const Context& context = scope_.context();
   return views_.Realize(scope_.invocation(), supplies_,

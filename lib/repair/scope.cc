@@ -8,8 +8,9 @@
 namespace cushim {
 
 const SearchOrder& Scope::order() {
-  if (!order_)
+  if (!order_) {
     order_ = HeaderSearchOrder(invocation_, context_.env(), GuessBuiltInDirs(invocation_));
+  }
   return *order_;
 }
 
@@ -30,19 +31,22 @@ std::optional<SearchDir> Scope::ReachedHeaders(const Library& library) {
 std::optional<SearchDir> Scope::HeadersOfObjects(const Library& library) const {
   if (!context_.build().is_cmake) return std::nullopt;
   Words objects;
-  for (const std::string& input : invocation_.link_inputs)
+  for (const std::string& input : invocation_.link_inputs) {
     objects.push_back(os::Join(invocation_.directory, input));
+  }
   std::sort(objects.begin(), objects.end());
   for (const Step& step :
        GeneratedSteps(context_.build(), context_.env()).value_or(std::vector<Step>())) {
     const absl::StatusOr<Invocation> compile =
         ParseInvocation(step.command, context_.env(), step.directory);
     if (!compile.ok() || !std::binary_search(objects.begin(), objects.end(),
-                                             os::Join(step.directory, compile->output)))
+                                             os::Join(step.directory, compile->output))) {
       continue;
+    }
     if (auto dir =
-            FindHeader(HeaderSearchOrder(*compile, context_.env(), {}), library.main_header()))
+            FindHeader(HeaderSearchOrder(*compile, context_.env(), {}), library.main_header())) {
       return dir;
+    }
   }
   return std::nullopt;
 }
@@ -50,18 +54,21 @@ std::optional<SearchDir> Scope::HeadersOfObjects(const Library& library) const {
 Words Scope::LinkedFiles(const Library* library) {
   Words files;
   for (const std::string& input : invocation_.link_inputs) {
-    if (LinkNameOf(input).empty() || (library != nullptr && LibraryOfFile(input) != library))
+    if (LinkNameOf(input).empty() || (library != nullptr && LibraryOfFile(input) != library)) {
       continue;
-    if (std::string path = os::Join(invocation_.directory, input); os::IsFile(path))
+    }
+    if (std::string path = os::Join(invocation_.directory, input); os::IsFile(path)) {
       files.push_back(path);
+    }
   }
   Words seen;
   for (const LinkedLibrary& linked : invocation_.libraries) {
     const Library* owner = linked.name.starts_with(':') ? LibraryOfFile(linked.name.substr(1))
                                                         : LibraryOfLinkName(linked.name);
     if ((library != nullptr && owner != library) || !AddOnce(seen, linked.name)) continue;
-    if (std::string path = FindLibrary(invocation_, context_.env(), linked); !path.empty())
+    if (std::string path = FindLibrary(invocation_, context_.env(), linked); !path.empty()) {
       files.push_back(path);
+    }
   }
   return files;
 }

@@ -40,14 +40,16 @@ void PlaceAhead(Scope& scope, Supply& supply) {
 Answer SupplyHeaders(Scope& scope, const Need& need) {
   const Library& library = *need.library;
   const bool certain = need.kind == Need::Kind::kHeader;
-  Answer answer = {.resolution = scope.Resolve(library, {.headers = true, .header = certain ? need.name : ""})};
+  Answer answer = {
+      .resolution = scope.Resolve(library, {.headers = true, .header = certain ? need.name : ""})};
   const Install& install = answer.resolution.install;
   if (!install.headers.found()) {
     if (certain) answer.problem = NothingToSupply(need, answer.resolution);
     return answer;
   }
-  if (certain && install.PathOf(need.name).empty())
+  if (certain && install.PathOf(need.name).empty()) {
     return {.problem = LacksHeader(need, install.headers)};
+  }
   Supply& supply = answer.supply.emplace(Supply{need, install});
   if (library.kind == Kind::kStandalone) {
     supply.contents = HeaderContents(install);

@@ -34,8 +34,9 @@ class LibrarySupplier {
 
   Answer Run() {
     Wanted wanted = {.binaries = true};
-    if (!dependents_.empty())
+    if (!dependents_.empty()) {
       wanted.preference.major = MajorOf(VersionInFileName(dependents_[0].soname));
+    }
     if (compiled_with_.found()) wanted.preference.major = MajorOf(compiled_with_.version);
     std::vector<Place> first;
     for (const std::string& file : held_) first.push_back({file, "the link itself"});
@@ -65,8 +66,9 @@ class LibrarySupplier {
       if (LibraryOfFile(file) == &library_) {
         // If the linker says that it found no such library, then a guess that it would is wrong.
         if (!Needed(NeedKind::kLinkName, LinkNameOf(file)) &&
-            !Needed(NeedKind::kLinkName, Cat(":", os::Basename(file))))
+            !Needed(NeedKind::kLinkName, Cat(":", os::Basename(file)))) {
           AddOnce(held_, file);
+        }
         continue;
       }
       const absl::StatusOr<os::ElfFile> elf =
@@ -105,8 +107,9 @@ class LibrarySupplier {
     }
     for (const auto& [file, soname] : dependents_) {
       if (!ours.is_archive() &&
-          VersionsAgree(VersionInFileName(soname), VersionInFileName(ours.soname)))
+          VersionsAgree(VersionInFileName(soname), VersionInFileName(ours.soname))) {
         continue;
+      }
       return mixes(Cat(file, " needs ", soname, " where the install has ", os::Basename(ours.file)),
                    Cat("name a ", library_.name, " that has ", soname, ", or rebuild ", file));
     }

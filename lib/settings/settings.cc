@@ -82,8 +82,9 @@ absl::Status Settings::Set(std::string_view key, std::string_view value, Layer l
   if (bare.empty()) return absl::OkStatus();
   if (!setting->choices.empty()) {
     absl::StatusOr<std::string> choice = Choose(*setting, bare);
-    if (!choice.ok())
+    if (!choice.ok()) {
       return absl::InvalidArgumentError(Cat(origin, ": ", Message(choice.status())));
+    }
     setting->value = *std::move(choice);
   } else if (key == "cache" && InList("auto off false no 0", Lower(bare))) {
     setting->value = Lower(bare) == "auto" ? "auto" : "off";
@@ -100,8 +101,9 @@ absl::Status Settings::ReadConfig() {
   const absl::StatusOr<std::string> bytes = os::ReadFile(config_path_, kMaxConfigBytes);
   if (!bytes.ok()) return bytes.status();
   const absl::StatusOr<std::vector<ConfigLine>> lines = ParseConfig(*bytes);
-  if (!lines.ok())
+  if (!lines.ok()) {
     return absl::InvalidArgumentError(Cat(config_path_, ": ", Message(lines.status())));
+  }
   for (const ConfigLine& line : *lines) {
     absl::Status set = Set(line.key, line.value, Layer::kFile,
                            Cat(config_path_, ":", std::to_string(line.number)));

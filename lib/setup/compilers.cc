@@ -55,8 +55,9 @@ class Interposer {
 
   std::vector<Entry> MainEntries() const {
     std::vector<Entry> entries = AliasEntries(std::string(kLauncherAlias), {{}, defaults_}, self_);
-    for (const auto& [name, file] : programs_)
+    for (const auto& [name, file] : programs_) {
       Append(entries, AliasEntries(name, {{file}, defaults_}, self_));
+    }
     // Makefiles find the toolkit as $(dirname $(which nvcc))/.. .
     const std::string toolkit = ToolkitOnPath();
     for (const char* name : {"include", "lib", "lib64", "nvvm", "targets", "extras"}) {
@@ -130,8 +131,9 @@ class Interposer {
     if (!toolkit.empty() && env_.Get("CUDA_PATH").empty()) {
       const bool has_home = !env_.Get("CUDA_HOME").empty();
       if (!has_home) env_.Set("CUDA_HOME", toolkit);
-      if (!has_home || os::SameFile(std::string(env_.Get("CUDA_HOME")), toolkit))
+      if (!has_home || os::SameFile(std::string(env_.Get("CUDA_HOME")), toolkit)) {
         env_.Set("CUDA_PATH", toolkit);
+      }
     }
     // torch.utils.cpp_extension calls nvcc by full path, and may put ccache in front of CXX.
     env_.Set("TORCH_NO_COMPILER_WRAPPER", "1");
@@ -139,9 +141,10 @@ class Interposer {
         env_.Get("CUDA_HOME").empty() ? env_.Get("CUDA_PATH") : env_.Get("CUDA_HOME");
     const std::string nvcc = home.empty() ? "" : env_.FindProgram(os::Join(home, "bin/nvcc"));
     const std::string own(env_.Get("PYTORCH_NVCC"));
-    if (!own.empty() || !nvcc.empty())
+    if (!own.empty() || !nvcc.empty()) {
       env_.Set("PYTORCH_NVCC",
                Cat(ShellQuote(Launcher()), " ", own.empty() ? ShellQuote(nvcc) : own));
+    }
     if (const std::string_view old = env_.Get("CUDA_NVCC_EXECUTABLE"); !old.empty()) {
       env_.Set("CUDA_NVCC_EXECUTABLE", Cat(Launcher(), ";", old));
     }

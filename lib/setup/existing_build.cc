@@ -59,8 +59,9 @@ Findings CheckExistingBuild(const Words& command, const std::vector<Install>& pr
     const Library& library = *install.library;
     const Naming naming = {.cmake = NamedByCMake(library, entries), .build_dir = build.path};
     const Resolution cached = ResolveNamed(library, naming);
-    if (!cached.decided() || (!cached.has_problem() && Interchangeable(cached.install, install)))
+    if (!cached.decided() || (!cached.has_problem() && Interchangeable(cached.install, install))) {
       continue;
+    }
     findings.push_back(
         {.id = "cache-ignores-setup",
          .message =

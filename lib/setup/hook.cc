@@ -21,8 +21,9 @@ absl::StatusOr<std::string> WriteHook(const Words& launcher, std::string_view pr
                                       const os::Environment& env) {
   std::string text = Cat(preamble, "set(_cushim_launcher");
   for (const std::string& word : launcher) {
-    if (Has(word, ";"))
+    if (Has(word, ";")) {
       return absl::InvalidArgumentError(Cat(word, ": CMake cannot carry the \";\" in it"));
+    }
     text += Cat(" ", CMakeLiteral(word));
   }
   const absl::StatusOr<std::string> dir =
@@ -35,8 +36,9 @@ absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environmen
   const std::string self = os::OwnExecutable();
   const std::string prefix = os::Dirname(os::Dirname(self));
   std::string installed = os::Join(prefix, "share/cushim/cushim.cmake");
-  if (settings.empty() && self == os::Join(prefix, "bin/cushim") && os::IsFile(installed))
+  if (settings.empty() && self == os::Join(prefix, "bin/cushim") && os::IsFile(installed)) {
     return installed;
+  }
   Words launcher = {self};
   Append(launcher, settings);
   return WriteHook(launcher, "", env);
@@ -56,9 +58,10 @@ std::string CMakeLiteral(std::string_view text) {
 absl::StatusOr<std::string> StoreForGood(std::string_view group, std::vector<Entry> entries,
                                          const os::Environment& env) {
   const std::string root = DataRoot(env);
-  if (root.empty())
+  if (root.empty()) {
     return absl::FailedPreconditionError(
         "there is nowhere to keep the set-up: set HOME or XDG_DATA_HOME");
+  }
   const View view = MakeView(os::Join(root, group), std::move(entries));
   if (absl::Status made = EnsureView(view); !made.ok()) return made;
   return view.path;

@@ -44,23 +44,27 @@ void MirrorLibraries(const Install& install, const std::string& name, std::vecto
   std::vector<Entry> files = LibraryContents(install).entries;
   for (const std::string& file : os::List(real)) {
     const bool taken = AnyOf(files, [&](const Entry& entry) { return entry.name == file; });
-    if (!taken && Has(file, ".so."))
+    if (!taken && Has(file, ".so.")) {
       files.push_back({file, Entry::Type::kSymlink, os::Join(real, file)});
+    }
   }
-  for (Entry& file : files)
+  for (Entry& file : files) {
     entries.push_back({Cat(name, "/lib/", file.name), file.type, std::move(file.content)});
+  }
   const std::string parent = os::Dirname(os::Dirname(real));
   if (os::Basename(parent) != "nvidia") return;
   Words siblings = os::List(parent);
   // Those that are installed later must be found too.
   for (const Library& library : Libraries()) {
-    for (const std::string_view wheel : Split(library.wheels, " "))
+    for (const std::string_view wheel : Split(library.wheels, " ")) {
       AddOnce(siblings, std::string(os::Basename(wheel)));
+    }
   }
   std::sort(siblings.begin(), siblings.end());
   for (const std::string& sibling : siblings) {
-    if (sibling != name && !sibling.starts_with("__"))
+    if (sibling != name && !sibling.starts_with("__")) {
       entries.push_back({sibling, Entry::Type::kSymlink, os::Join(parent, sibling)});
+    }
   }
 }
 

@@ -29,9 +29,10 @@ std::string UndoNotes(const os::Environment& before, const os::Environment& afte
   Words notes;
   for (const std::string& entry : Changes(before, after)) {
     const std::string name(NameOf(entry));
-    if (name != "PATH")
+    if (name != "PATH") {
       Append(notes,
              {name, Digest({entry}), before.IsSet(name) ? Cat("=", before.Get(name)) : "unset"});
+    }
   }
   return ShellJoin(notes);
 }
@@ -58,8 +59,9 @@ void ExportSettings(const Settings& settings, os::Environment& env) {
     for (std::string& path : paths) path = os::Join(os::WorkingDirectory(), path);
     env.Set(SettingVariable(setting.key), paths.empty() ? setting.value : JoinWords(paths, ":"));
   }
-  if (settings.Get("probes").layer == Setting::Layer::kDefault)
+  if (settings.Get("probes").layer == Setting::Layer::kDefault) {
     env.Set(SettingVariable("probes"), "repair");
+  }
 }
 
 // With the `cuda` setting, that toolkit's nvcc is the one to find.
@@ -68,11 +70,13 @@ void SelectToolkit(Scope& scope, os::Environment& env) {
   if (toolkit.level != Level::kSetting || !toolkit.install.found()) return;
   std::string root = RootOf(toolkit.install.place());
   if (os::Basename(os::Dirname(root)) == "targets") root = os::Dirname(os::Dirname(root));
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"})
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"}) {
     env.Set(variable, root);
+  }
   const std::string bin = os::Join(root, "bin");
-  if (!os::SameFile(os::Dirname(env.FindProgram("nvcc")), bin))
+  if (!os::SameFile(os::Dirname(env.FindProgram("nvcc")), bin)) {
     env.Set("PATH", Cat(bin, ":", env.Get("PATH")));
+  }
 }
 
 absl::Status PresentInstalls(Scope& scope, std::vector<Install>& presented, Setup& setup) {
@@ -96,8 +100,9 @@ absl::Status PresentInstalls(Scope& scope, std::vector<Install>& presented, Setu
 Words Defaults(const os::Environment& env) {
   Words defaults;
   for (const Library& library : Libraries()) {
-    for (const NamedValue& named : NamedByEnvironment(library, env))
+    for (const NamedValue& named : NamedByEnvironment(library, env)) {
       defaults.push_back(Cat(named.origin, "=", named.value));
+    }
   }
   for (const std::string_view entry : env.entries()) {
     if (entry.starts_with(SettingVariable("")) && NameOf(entry) != kActiveVariable &&
@@ -140,12 +145,14 @@ absl::StatusOr<Setup> SetUp(const Words& words, os::Environment env, const Words
 std::string ShellCommands(const os::Environment& before, const os::Environment& after) {
   std::string text;
   for (const std::string_view entry : before.entries()) {
-    if (IsIdentifier(NameOf(entry)) && !after.IsSet(NameOf(entry)))
+    if (IsIdentifier(NameOf(entry)) && !after.IsSet(NameOf(entry))) {
       text += Cat("unset ", NameOf(entry), ";\n");
+    }
   }
   for (const std::string& entry : Changes(before, after)) {
-    if (IsIdentifier(NameOf(entry)))
+    if (IsIdentifier(NameOf(entry))) {
       text += Cat("export ", NameOf(entry), "=", ShellQuote(after.Get(NameOf(entry))), ";\n");
+    }
   }
   return text;
 }

@@ -23,8 +23,9 @@ BuildState::BuildState(const std::string& build_dir, bool is_cmake, const os::En
   for (const std::string& dir : SharedDirs()) {
     if (own_dir_.empty()) own_dir_ = dir;
     if (dir_.empty() && os::IsPrivate(dir) && os::IsPrivate(os::Dirname(os::Dirname(dir))) &&
-        os::IsSafeFromOthers(dir))
+        os::IsSafeFromOthers(dir)) {
       dir_ = dir;
+    }
   }
 }
 
@@ -43,8 +44,9 @@ std::string BuildState::PathForWriting(std::string_view name) {
   }
   for (const std::string& dir : dir_.empty() ? SharedDirs() : Words()) {
     if (!MakeTrustedDirectory(os::Dirname(os::Dirname(dir))).ok() ||
-        !MakeTrustedDirectory(dir).ok())
+        !MakeTrustedDirectory(dir).ok()) {
       continue;
+    }
     dir_ = dir;
     Prune(os::Dirname(dir), kMostBuilds);
     break;

@@ -98,8 +98,9 @@ std::vector<Repair> LoadRepairsBelow(const std::string& dir, const os::Environme
     }
   }
   std::vector<Repair> repairs;
-  for (const std::string& each : below)
+  for (const std::string& each : below) {
     Append(repairs, LoadAllRepairs(BuildState(each, false, env, false)));
+  }
   return repairs;
 }
 

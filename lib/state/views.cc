@@ -50,8 +50,9 @@ absl::Status Mend(const View& view, const std::string& root, const std::string& 
   for (const std::string& dir : dirs) {
     const Words wanted = NamesUnder(view, dir);
     for (const std::string& name : os::List(os::Join(root, dir))) {
-      if (!std::binary_search(wanted.begin(), wanted.end(), name))
+      if (!std::binary_search(wanted.begin(), wanted.end(), name)) {
         os::Remove(os::Join(root, Cat(dir, name)));
+      }
     }
   }
   return absl::OkStatus();

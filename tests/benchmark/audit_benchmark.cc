@@ -30,9 +30,10 @@ void WriteHeaders(const Bench& bench) {
                              ">\n#ifdef _WIN32\n#include <windows.h>\n#endif\n");
       if (header > 0) text += Include(library, header - 1);
       if (library > 0) text += Include(library / 2, header);
-      for (int line = 0; line < 50; ++line)
+      for (int line = 0; line < 50; ++line) {
         text +=
             Cat("int f", N(library), "_", N(header), "_", N(line), "(int);  // Does a thing.\n");
+      }
       bench.Write(
           Cat("src/lib", N(library), "/include/lib", N(library), "/header", N(header), ".h"), text);
     }
@@ -44,8 +45,9 @@ void WriteHeaders(const Bench& bench) {
 // flag.
 void WriteDatabase(const Bench& bench, int entries) {
   std::string flags = Cat("--sysroot=", bench.Path("sysroot"), " -std=c++17 -O2");
-  for (int library = 0; library < kLibraries; ++library)
+  for (int library = 0; library < kLibraries; ++library) {
     flags += Cat(" -I", bench.Path(Cat("src/lib", N(library), "/include")));
+  }
   for (int i = 0; i < 40; ++i) flags += Cat(" -DUSE_SOME_FEATURE_", N(i), " -Wno-error");
   Words lines;
   for (int i = 0; i < entries; ++i) {

@@ -72,8 +72,9 @@ void Overhead(Bench& bench, int rounds) {
       {"a static program that only execs", With({bench.Path("bin/exec_only")}, command)},
       {"a one-line sh wrapper", With({bench.Path("bin/wrapper")}, command)},
       {"cushim", With({bench.Path("bin/cushim")}, command)}};
-  if (!ccache.empty())
+  if (!ccache.empty()) {
     contestants.push_back({"ccache with caching disabled", With({ccache}, command)});
+  }
   bench.Measure(contestants, rounds, "build");
   Print("A compile that works, by a compiler that does nothing (median, and ratio to exec only)",
         contestants, 1);
@@ -107,8 +108,9 @@ void ResponseFiles(const Bench& bench) {
   std::vector<Contestant> contestants;
   for (const size_t megabytes : {3, 30}) {
     std::string text = "-lcudnn\n";
-    while (text.size() < megabytes * 1'000'000)
+    while (text.size() < megabytes * 1'000'000) {
       text += Cat("CMakeFiles/torch.dir/src/", std::to_string(text.size()), ".cpp.o\n");
+    }
     const std::string name = Cat(std::to_string(megabytes), " MB");
     bench.Write(name, text);
     contestants.push_back(

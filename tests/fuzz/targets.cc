@@ -26,8 +26,9 @@ void Require(bool promise) {
 // One word on each line. Absolute response files are left out: the fuzzer must not read the
 // machine.
 void Arguments(std::string_view input) {
-  if (Has(input, "@/") || Has(input, "optf") || Has(input, "options-file") || Has(input, "@."))
+  if (Has(input, "@/") || Has(input, "optf") || Has(input, "options-file") || Has(input, "@.")) {
     return;
+  }
   Words words;
   while (!input.empty()) words.emplace_back(TakeLine(input));
   const Chain chain = ParseChain(words, {});
@@ -54,8 +55,9 @@ void ResponseFiles(std::string_view input) {
 void Diagnostics(std::string_view input) {
   static const Invocation& invocation =
       *new Invocation(ParseInvocation({"g++", "a.cpp", "-lcudnn"}, {}, "/").value());
-  for (const Need& need : SuspectedNeeds(input, invocation))
+  for (const Need& need : SuspectedNeeds(input, invocation)) {
     Require(need.library != nullptr && !need.name.empty());
+  }
 }
 
 void Logs(std::string_view input) {
@@ -76,14 +78,16 @@ void CMakeCache(std::string_view input) {
 }
 
 void Config(std::string_view input) {
-  for (const ConfigLine& line : ParseConfig(input).value_or(std::vector<ConfigLine>()))
+  for (const ConfigLine& line : ParseConfig(input).value_or(std::vector<ConfigLine>())) {
     Require(!Has(line.value, "\n"));
+  }
 }
 
 void Includes(std::string_view input) {
   const Directives directives = ScanDirectives(input);
-  for (const Directive& directive : directives.includes)
+  for (const Directive& directive : directives.includes) {
     Require(directive.guard < static_cast<int>(directives.guards.size()));
+  }
   for (const Library& library : Libraries()) ParseVersion(library, input);
 }
 

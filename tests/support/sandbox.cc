@@ -15,8 +15,9 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
 
 size_t Occurrences(std::string_view text, std::string_view part) {
   size_t count = 0;
-  for (size_t at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1))
+  for (size_t at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1)) {
     ++count;
+  }
   return count;
 }
 
