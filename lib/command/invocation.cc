@@ -208,7 +208,7 @@ class Parser {
         result_.forced_includes.emplace_back(value);
         break;
       case Role::kDefine:
-        if (detail_ != Detail::kUsual) result_.defines.emplace_back(value);
+        if (detail_ == Detail::kFull) result_.defines.emplace_back(value);
         break;
       case Role::kLibraryDir:
         result_.library_dirs.emplace_back(value);

@@ -9,9 +9,8 @@ namespace {
 
 // "cudnn_ops.h" for "cudnn_ops_v9.h".
 std::string WithoutSuffix(const std::string& name) {
-  const size_t at = name.rfind("_v");
-  if (at == std::string::npos || LeadingNumber(name.substr(at + 2)) == 0) return name;
-  return Cat(name.substr(0, at), os::Extension(name));
+  const std::string_view suffix = SuffixOf(name);
+  return suffix.empty() ? name : Cat(name.substr(0, name.rfind(suffix)), os::Extension(name));
 }
 
 bool Owns(const Library& library, const std::string& name) {

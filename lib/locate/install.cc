@@ -61,4 +61,10 @@ std::string WithSuffix(std::string_view header, std::string_view suffix) {
   return Cat(header.substr(0, header.size() - extension.size()), suffix, extension);
 }
 
+std::string_view SuffixOf(std::string_view header) {
+  const size_t at = header.rfind("_v");
+  if (at == std::string_view::npos || LeadingNumber(header.substr(at + 2)) == 0) return {};
+  return header.substr(at, header.rfind('.') - at);
+}
+
 }  // namespace cushim

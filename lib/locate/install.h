@@ -70,4 +70,7 @@ bool Interchangeable(const Install& a, const Install& b);
 // `header` with `suffix` before its extension.
 std::string WithSuffix(std::string_view header, std::string_view suffix);
 
+// "_v9" for "cudnn_ops_v9.h"; empty if the name has no such suffix.
+std::string_view SuffixOf(std::string_view header);
+
 }  // namespace cushim

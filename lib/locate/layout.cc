@@ -95,10 +95,8 @@ void CompleteVersion(Install& install) {
 
 // The major in a name such as "cudnn_v8.h".
 std::string_view MajorInHeaderName(std::string_view path) {
-  const std::string_view name = os::Basename(path);
-  const size_t at = name.rfind("_v");
-  if (at == std::string_view::npos || LeadingNumber(name.substr(at + 2)) == 0) return {};
-  return MajorOf(name.substr(at + 2));
+  const std::string_view suffix = SuffixOf(os::Basename(path));
+  return suffix.empty() ? suffix : MajorOf(suffix.substr(2));
 }
 
 }  // namespace
@@ -132,7 +130,7 @@ Install ToolkitPart(const Library& part, const Install& runtime, std::string_vie
   const std::string root = RootOf(runtime.place());
   const std::string parent = os::Dirname(root);
   Words roots = {root};
-  if (os::Basename(parent) == "targets") roots.push_back(os::Dirname(parent));
+  AddOnce(roots, AboveTargets(root));
   if (os::Basename(parent) == "nvidia") roots.push_back(os::Join(os::Dirname(parent), part.wheels));
   const Preference any;
   Library sought = part;
@@ -152,6 +150,11 @@ std::string RootOf(const std::string& dir) {
     if (InList("include lib lib64", os::Basename(above))) return os::Dirname(above);
   }
   return os::Dirname(dir);
+}
+
+std::string AboveTargets(const std::string& root) {
+  const std::string parent = os::Dirname(root);
+  return os::Basename(parent) == "targets" ? os::Dirname(parent) : root;
 }
 
 }  // namespace cushim

@@ -26,4 +26,7 @@ Install ToolkitPart(const Library& part, const Install& runtime, std::string_vie
 // The prefix that an include or library directory belongs to.
 std::string RootOf(const std::string& dir);
 
+// The prefix that holds `root` as its targets/<machine>; for any other, `root` itself.
+std::string AboveTargets(const std::string& root);
+
 }  // namespace cushim

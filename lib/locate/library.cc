@@ -176,16 +176,6 @@ bool Matches(std::string_view pattern, std::string_view word) {
 }
 
 template <typename Predicate>
-bool AnyInList(std::string_view list, Predicate predicate) {
-  while (!list.empty()) {
-    const size_t end = std::min(list.find(' '), list.size());
-    if (predicate(list.substr(0, end))) return true;
-    list.remove_prefix(std::min(end + 1, list.size()));
-  }
-  return false;
-}
-
-template <typename Predicate>
 const Library* FindRow(Predicate predicate) {
   const Library* row = std::find_if(std::begin(kLibraries), std::end(kLibraries), predicate);
   return row != std::end(kLibraries) ? row : nullptr;

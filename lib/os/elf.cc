@@ -77,7 +77,6 @@ absl::StatusOr<ElfFile> ReadElf(const std::string& path) {
   }
   ElfFile file = {.machine = MachineName(header.e_machine)};
   reader.ForEachSection(SHT_DYNAMIC, [&](const GElf_Shdr& section, Elf_Data* data) {
-    file.is_dynamic = true;
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr; ++i) {
       const auto text = [&] { return reader.String(section.sh_link, entry.d_un.d_val); };

@@ -11,7 +11,6 @@ namespace cushim::os {
 
 struct ElfFile {
   std::string machine;  // "x86_64", "aarch64", ...
-  bool is_dynamic = false;
   std::string soname;
   Words needed;
   std::string rpath;

@@ -20,6 +20,14 @@ bool FitsFileSizeLimit(size_t size) {
   return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
 }
 
+// A file with no name, gone when it is closed.
+Descriptor UnnamedFile(const std::string& temporary_dir) {
+  std::string path = Join(temporary_dir, "cushim-XXXXXX");
+  Descriptor file = Own(mkostemp(path.data(), O_CLOEXEC));
+  if (file.valid()) unlink(path.c_str());
+  return file;
+}
+
 }  // namespace
 
 void Spool::Add(std::string_view data) {
@@ -59,13 +67,6 @@ std::string Spool::Excerpt() const {
   const auto offset = static_cast<off_t>(rest_size_ - size);
   tail.resize(std::max<ssize_t>(pread(rest_.get(), tail.data(), size, offset), 0));
   return head_ + tail;
-}
-
-Descriptor UnnamedFile(const std::string& temporary_dir) {
-  std::string path = Join(temporary_dir, "cushim-XXXXXX");
-  Descriptor file = Own(mkostemp(path.data(), O_CLOEXEC));
-  if (file.valid()) unlink(path.c_str());
-  return file;
 }
 
 }  // namespace cushim::os

@@ -35,7 +35,4 @@ class Spool {
   bool intact_ = true;
 };
 
-// A file with no name, gone when it is closed.
-Descriptor UnnamedFile(const std::string& temporary_dir);
-
 }  // namespace cushim::os

@@ -107,12 +107,7 @@ std::string Digest(const Words& parts) {
 }
 
 bool InList(std::string_view list, std::string_view word) {
-  while (!list.empty()) {
-    const size_t end = std::min(list.find(' '), list.size());
-    if (list.substr(0, end) == word) return true;
-    list.remove_prefix(std::min(end + 1, list.size()));
-  }
-  return false;
+  return AnyInList(list, [word](std::string_view listed) { return listed == word; });
 }
 
 }  // namespace cushim

@@ -63,7 +63,17 @@ inline bool IsIdentifier(std::string_view text) {
          std::all_of(text.begin(), text.end(), IsWordChar);
 }
 
-// Whether `word` is in the space-separated `list`.
+// Whether `predicate` holds for a word of the space-separated `list`.
+template <typename Predicate>
+bool AnyInList(std::string_view list, Predicate predicate) {
+  while (!list.empty()) {
+    const size_t end = std::min(list.find(' '), list.size());
+    if (predicate(list.substr(0, end))) return true;
+    list.remove_prefix(std::min(end + 1, list.size()));
+  }
+  return false;
+}
+
 bool InList(std::string_view list, std::string_view word);
 
 template <typename Range, typename Value>

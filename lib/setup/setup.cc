@@ -68,8 +68,7 @@ void ExportSettings(const Settings& settings, os::Environment& env) {
 void SelectToolkit(Scope& scope, os::Environment& env) {
   const Resolution& toolkit = scope.Known(Toolkit());
   if (toolkit.level != Level::kSetting || !toolkit.install.found()) return;
-  std::string root = RootOf(toolkit.install.place());
-  if (os::Basename(os::Dirname(root)) == "targets") root = os::Dirname(os::Dirname(root));
+  const std::string root = AboveTargets(RootOf(toolkit.install.place()));
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"}) {
     env.Set(variable, root);
   }
