@@ -22,7 +22,8 @@ export XDG_CONFIG_HOME=$work LC_ALL=C
 
 configure() {
   cmake -S "$here/example" -B "$work/$1" -G Ninja -DCMAKE_SYSROOT="$work/sysroot" \
-    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}" >/dev/null
+    -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY}=NEVER -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+    "${@:2}" >/dev/null
 }
 
 step "Without cushim, although CUDNN_INCLUDE_DIR is right"

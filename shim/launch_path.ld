@@ -4,7 +4,7 @@
    perf record -e page-faults -c 1 -d cushim ... */
 SECTIONS {
   .text.launch : {
-    *crt1.o(.text) *crti.o(.text) *crtbeginT.o(.text)
+    *crt1.o(.text) *no_origin.cc.o(.text*) *crti.o(.text) *crtbeginT.o(.text)
     *libc.a:_exit.o(.text* .rodata*) *libc.a:access.o(.text* .rodata*)
     *libc.a:brk.o(.text* .rodata*) *libc.a:close.o(.text* .rodata*)
     *libc.a:ctype-info.o(.text* .rodata*) *libc.a:cxa_atexit.o(.text* .rodata*)
@@ -72,8 +72,10 @@ SECTIONS {
     *libxxhash.a:(.text*) *libabsl_status.a:(.text*)
     *(.text.startup._ZN6cushim*)
     INCLUDE launch_functions.ld
-    *main.cc.o(.rodata*) *cushim_[cors]*.cc.o(.rodata.str* .rodata.cst*) *cushim_l*.cc.o(.rodata.str*)
-    *cushim_command*options.cc.o(.rodata*) *cushim_locate*.cc.o(.rodata._ZN6cushim*)
+    *main.cc.o(.rodata*) *libcushim_cli.a:cli.cc.o(.rodata.str*) *libcushim_build.a:cmake_cache.cc.o(.rodata*)
+    *libcushim_os.a:(.rodata*) *libcushim_command.a:(.rodata*) *libcushim_locate.a:(.rodata*)
+    *libcushim_settings.a:(.rodata*) *libcushim_state.a:(.rodata*) *libcushim_repair.a:(.rodata*)
+    *libcushim_launch.a:(.rodata*)
     *libc.a:memchr-evex*.o(.text* .rodata*) *libc.a:memcmp-evex*.o(.text* .rodata*)
     *libc.a:memmove-evex*.o(.text* .rodata*) *libc.a:memset-evex*.o(.text* .rodata*)
     *libc.a:memrchr-evex*.o(.text* .rodata*) *libc.a:strchr-evex*.o(.text* .rodata*)

@@ -44,7 +44,7 @@ std::optional<int> TakeCharge(Chain& chain, bool aliased) {
   return RunSession({*settings, chain.env, *invocation, wrappers, chain.command});
 }
 
-int Dispatch(Chain chain, bool aliased) {
+int Dispatch(Chain& chain, bool aliased) {
   const bool nested = chain.env.IsSet(kActiveVariable);
   aliased = ExpandAliases(chain) || aliased;
   if (chain.command.empty()) {
@@ -75,7 +75,7 @@ std::string ReasonToStandAside(const Settings& settings,
   return "";
 }
 
-int Launch(Chain chain) { return Dispatch(std::move(chain), false); }
+int Launch(Chain& chain) { return Dispatch(chain, false); }
 
 int LaunchAs(const std::string& alias, const Words& arguments, os::Environment env) {
   absl::StatusOr<Words> words = ExpandAlias(alias, env);
@@ -84,7 +84,8 @@ int LaunchAs(const std::string& alias, const Words& arguments, os::Environment e
     return kNotFound;
   }
   Append(*words, arguments);
-  return Dispatch(ParseChain(*std::move(words), std::move(env)), true);
+  Chain chain = ParseChain(*std::move(words), std::move(env));
+  return Dispatch(chain, true);
 }
 
 }  // namespace cushim

@@ -70,7 +70,7 @@ NamedValues NamedByEnvironment(const Library& library, const os::Environment& en
   // Each command asks this of each library, and most are not named at all.
   const bool mentioned = AnyOf(env.entries(), [&](std::string_view entry) {
     if (!library.prefix.empty() && entry.starts_with(library.prefix)) return true;
-    return Has(library.other_roots, entry.substr(0, 4));
+    return Has(library.other_roots, entry.substr(0, 5));
   });
   if (!mentioned) return values;
   for (Variable& variable : VariablesOf(library)) {
@@ -116,7 +116,8 @@ Words PathsIn(std::string_view value, std::string_view home) {
   // A name that really holds a blank, a quote or a separator is taken as it is.
   for (const std::string_view whole : {value, Unquote(value)}) {
     const std::string path = ExpandHome(whole, home);
-    const bool odd = path.find_first_of(":;\"' \t\r") != std::string::npos;
+    const bool odd = AnyOf(std::string_view(":;\"' \t\r"),
+                           [&](char c) { return path.find(c) != std::string::npos; });
     if (!path.empty() && (!odd || os::Exists(path))) return {os::Tidy(path)};
   }
   Words paths;

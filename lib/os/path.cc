@@ -29,6 +29,9 @@ std::string_view Extension(std::string_view path) {
 }
 
 std::string Tidy(std::string_view path) {
+  const bool is_tidy = !path.empty() && !path.starts_with('.') && !path.ends_with('/') &&
+                       !Has(path, "//") && !Has(path, "/.");
+  if (is_tidy) return std::string(path);
   std::string tidy = IsAbsolute(path) ? "/" : "";
   for (const std::string_view part : Split(path, "/")) {
     if (part == ".") continue;

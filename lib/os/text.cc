@@ -38,7 +38,10 @@ std::string CatPieces(std::initializer_list<std::string_view> pieces) {
 std::vector<std::string_view> Split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
   while (!text.empty()) {
-    const size_t end = std::min(text.find_first_of(separators), text.size());
+    // find_first_of makes a call for each character.
+    const size_t at =
+        separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators);
+    const size_t end = std::min(at, text.size());
     if (end > 0) pieces.push_back(text.substr(0, end));
     text.remove_prefix(std::min(end + 1, text.size()));
   }

@@ -13,14 +13,6 @@
 #include "lib/os/path.h"
 
 namespace cushim::os {
-namespace {
-
-uid_t User() {
-  static const uid_t user = geteuid();
-  return user;
-}
-
-}  // namespace
 
 absl::Status MakeDirectories(const std::string& dir) {
   if (IsDirectory(dir)) return absl::OkStatus();
@@ -72,9 +64,9 @@ void Remove(const std::string& path) {
 
 bool IsPrivate(const std::string& path) {
   struct stat info = {};
-  if (lstat(path.c_str(), &info) != 0 || info.st_uid != User()) return false;
+  if (lstat(path.c_str(), &info) != 0 || info.st_uid != geteuid()) return false;
   if (S_ISLNK(info.st_mode) && stat(path.c_str(), &info) != 0) return false;
-  return info.st_uid == User() && (info.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  return info.st_uid == geteuid() && (info.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 bool IsSafeFromOthers(const std::string& dir) {
@@ -90,9 +82,9 @@ bool IsSafeFromOthers(const std::string& dir) {
     }
     // On a cluster, homes often lie below a directory that some account other than root looks
     // after. That is accepted, unless anyone could have made that directory, or this is root.
-    below_is_foreign = info.st_uid != 0 && info.st_uid != User() &&
+    below_is_foreign = info.st_uid != 0 && info.st_uid != geteuid() &&
                        !(info.st_uid == kUnmapped && (info.st_mode & S_ISVTX) != 0);
-    if (below_is_foreign && User() == 0) return false;
+    if (below_is_foreign && geteuid() == 0) return false;
   }
   return true;
 }
@@ -101,11 +93,11 @@ bool HasFamiliarOwner(const std::string& path, const std::string& peer) {
   struct stat info = {};
   struct stat other = {};
   if (stat(path.c_str(), &info) != 0) return false;
-  return info.st_uid == 0 || info.st_uid == User() ||
+  return info.st_uid == 0 || info.st_uid == geteuid() ||
          (stat(peer.c_str(), &other) == 0 && other.st_uid == info.st_uid);
 }
 
-std::string UserId() { return std::to_string(User()); }
+std::string UserId() { return std::to_string(geteuid()); }
 
 absl::StatusOr<TemporaryDirectory> TemporaryDirectory::Create(const std::string& parent,
                                                               std::string_view prefix) {

@@ -40,6 +40,7 @@ std::optional<Record> Deserialize(std::string_view format, std::string_view text
   std::string_view body = text.substr(0, last);
   if (text.substr(last) != LastLine(body) || TakeLine(body) != format) return std::nullopt;
   Record record;
+  record.reserve(std::count(body.begin(), body.end(), '\n'));
   while (!body.empty()) {
     const std::string_view line = TakeLine(body);
     const size_t equals = line.find('=');
