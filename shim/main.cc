@@ -21,7 +21,7 @@ Chain LaunchUnlessForCli(int argc, char** argv) {
     os::Exit(LaunchAs(os::InvokedPath(), words, os::Environment::Inherited()));
   }
   Chain chain = ParseChain(std::move(words), os::Environment::Inherited());
-  if (!IsForCli(chain)) os::Exit(Launch(chain));
+  if (!IsForCli(chain)) os::Exit(Launch(std::move(chain)));
   return chain;
 }
 

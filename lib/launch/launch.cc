@@ -14,10 +14,10 @@
 namespace cushim {
 namespace {
 
-// Empty if the command is to be run as given.
-std::optional<int> TakeCharge(Chain& chain, bool aliased) {
+// Returns only if the command is to be run as given: with the fault, if that is why.
+absl::Status TakeCharge(Chain& chain, bool aliased) {
   const absl::StatusOr<Settings> settings = Settings::Load(chain.settings, chain.env);
-  if (!settings.ok()) return GiveUp(settings.status());
+  if (!settings.ok()) return settings.status();
   absl::StatusOr<Invocation> invocation =
       ParseInvocation(chain.command, chain.env, os::WorkingDirectory());
   // These run a compiler themselves, which may be cushim again.
@@ -27,15 +27,15 @@ std::optional<int> TakeCharge(Chain& chain, bool aliased) {
   }
   if (const std::string reason = ReasonToStandAside(*settings, invocation); !reason.empty()) {
     Trace(*settings, Cat("running as given, because ", reason, ": ", ShellJoin(chain.command)));
-    return std::nullopt;
+    return absl::OkStatus();
   }
   Locate(invocation->compiler, chain.env, invocation->directory);
-  if (invocation->compiler.file.empty() && chain.wrappers.empty()) return std::nullopt;
+  if (invocation->compiler.file.empty() && chain.wrappers.empty()) return absl::OkStatus();
   // If a cache in front cannot preprocess the file, it runs the real compile without storing it.
-  if (invocation->mode == Mode::kPreprocess && IsInsideCache(chain.env)) return std::nullopt;
+  if (invocation->mode == Mode::kPreprocess && IsInsideCache(chain.env)) return absl::OkStatus();
   const absl::StatusOr<std::string> cache =
       IsProbe(*invocation) ? "" : CacheToAdd(chain, *invocation, *settings);
-  if (!cache.ok()) return GiveUp(cache.status());
+  if (!cache.ok()) return cache.status();
   std::vector<Words> wrappers = chain.wrappers;
   if (!cache->empty()) {
     wrappers = {IsAlias(*cache) ? ExpandAlias(*cache, chain.env).value_or(Words{*cache})
@@ -44,20 +44,20 @@ std::optional<int> TakeCharge(Chain& chain, bool aliased) {
   return RunSession({*settings, chain.env, *invocation, wrappers, chain.command});
 }
 
-int Dispatch(Chain& chain, bool aliased) {
+int Dispatch(Chain chain, bool aliased) {
   const bool nested = chain.env.IsSet(kActiveVariable);
   aliased = ExpandAliases(chain) || aliased;
   if (chain.command.empty()) {
     Say("error: there is no command to run");
     return 2;
   }
+  absl::Status fault;
   try {
-    if (const std::optional<int> status = nested ? std::nullopt : TakeCharge(chain, aliased)) {
-      return *status;
-    }
+    if (!nested) fault = TakeCharge(chain, aliased);
   } catch (const std::exception& error) {
-    GiveUp(absl::InternalError(error.what()));
+    fault = absl::InternalError(error.what());
   }
+  if (!fault.ok()) Say(Cat("warning: ", Message(fault), "; running the command as given"));
   return Become(Wrap(chain.wrappers, std::move(chain.command)), chain.env);
 }
 
@@ -75,7 +75,7 @@ std::string ReasonToStandAside(const Settings& settings,
   return "";
 }
 
-int Launch(Chain& chain) { return Dispatch(chain, false); }
+int Launch(Chain chain) { return Dispatch(std::move(chain), false); }
 
 int LaunchAs(const std::string& alias, const Words& arguments, os::Environment env) {
   absl::StatusOr<Words> words = ExpandAlias(alias, env);
@@ -84,8 +84,7 @@ int LaunchAs(const std::string& alias, const Words& arguments, os::Environment e
     return kNotFound;
   }
   Append(*words, arguments);
-  Chain chain = ParseChain(*std::move(words), std::move(env));
-  return Dispatch(chain, true);
+  return Dispatch(ParseChain(*std::move(words), std::move(env)), true);
 }
 
 }  // namespace cushim

@@ -13,9 +13,8 @@ namespace cushim {
 std::string ReasonToStandAside(const Settings& settings,
                                const absl::StatusOr<Invocation>& invocation);
 
-// Returns the status to exit with, unless it has become the command. It uses `chain` up, and leaves
-// freeing it to the caller, who can exit instead.
-int Launch(Chain& chain);
+// Ends as the command ends. Returns, with a status to exit with, only if it could not be started.
+int Launch(Chain chain);
 
 // The same, when cushim was started through the symlink `alias` under another program's name.
 int LaunchAs(const std::string& alias, const Words& arguments, os::Environment env);

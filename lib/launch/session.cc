@@ -1,6 +1,7 @@
 #include "lib/launch/session.h"
 
 #include <exception>
+#include <optional>
 
 #include "lib/command/purpose.h"
 #include "lib/command/shell.h"
@@ -25,7 +26,7 @@ class Session {
                  is_probe_ ? Context::Access::kReadOnly : Context::Access::kReadWrite),
         repairer_(context_, invocation_, ViewStore::Lifetime::kCache) {}
 
-  std::optional<int> Run() {
+  absl::StatusOr<int> Run() {
     if (!is_probe_) {
       Tell(context_, job_.settings.warnings());
       if (const std::optional<Finding> order = CheckCacheOrder(context_)) Tell(context_, {*order});
@@ -53,14 +54,14 @@ class Session {
     }
   }
 
-  std::optional<int> RunOnce() {
-    if (const absl::Status planned = Replan(); !planned.ok()) return GiveUp(planned);
+  absl::StatusOr<int> RunOnce() {
+    if (absl::Status planned = Replan(); !planned.ok()) return planned;
     Report(plan_.additions);
     Remember();
     return Become(Command().words, job_.env);
   }
 
-  std::optional<int> RunAndRepair() {
+  absl::StatusOr<int> RunAndRepair() {
     bool recalled = Recall();
     os::Supervisor supervisor(
         job_.env, {.replay_input = invocation_.reads_stdin, .hold_output = !NeedsRealOutput()});
@@ -80,7 +81,7 @@ class Session {
       if (!std::exchange(recalled, false)) break;
       repairer_.Unlearn();  // The old repair may be the very cause.
     }
-    if (!last) return GiveUp(fault);
+    if (!last) return fault;
     last->Show();
     if (!fault.ok()) Say(Cat("warning: cannot repair the command: ", Message(fault)));
     last->succeeded() ? Succeeded(recalled) : Failed(last->errors.Excerpt(), fault.ok());
@@ -198,7 +199,13 @@ class Session {
 
 }  // namespace
 
-std::optional<int> RunSession(const Job& job) { return Session(job).Run(); }
+absl::Status RunSession(const Job& job) {
+  Session session(job);
+  const absl::StatusOr<int> status = session.Run();
+  // The build waits for this process, so nothing is freed first.
+  if (status.ok()) os::Exit(*status);
+  return status.status();
+}
 
 int Become(const Words& words, const os::Environment& env) {
   const std::string& name = words[0];
@@ -207,11 +214,6 @@ int Become(const Words& words, const os::Environment& env) {
                                             : os::Exec({std::move(file), words}, env);
   Say(Cat("error: cannot run ", Message(failure)));
   return absl::IsNotFound(failure) ? kNotFound : kNotExecutable;
-}
-
-std::nullopt_t GiveUp(const absl::Status& fault) {
-  Say(Cat("warning: ", Message(fault), "; running the command as given"));
-  return std::nullopt;
 }
 
 }  // namespace cushim

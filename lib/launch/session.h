@@ -1,7 +1,6 @@
 // Runs one compile or link to its end: first as it is, then repaired for as long as that helps.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "lib/command/invocation.h"
@@ -21,13 +20,10 @@ struct Job {
   const Words& command;
 };
 
-// The status to exit with; empty if nothing was run, and the command is to be run as given.
-std::optional<int> RunSession(const Job& job);
+// Ends this process as the command ends. Returns only on a fault that left it not yet run.
+absl::Status RunSession(const Job& job);
 
 // Replaces this process by `words`. Returns a status only if that failed, having said why.
 int Become(const Words& words, const os::Environment& env);
-
-// Warns of a fault of cushim's own, after which the command is run as given.
-std::nullopt_t GiveUp(const absl::Status& fault);
 
 }  // namespace cushim
