@@ -79,6 +79,16 @@ class Generator {
   bool with_nvcc_;
 };
 
+// `text` less the lines in which two bare runs differ, as with the addresses in a crash report.
+Words WithoutUnsteadyLines(std::string_view text, std::string_view bare, std::string_view again) {
+  Words lines;
+  while (!text.empty()) {
+    const std::string_view line = TakeLine(text);
+    lines.emplace_back(TakeLine(bare) == TakeLine(again) ? line : "(unsteady)");
+  }
+  return lines;
+}
+
 class Differential : public Integration, public ::testing::WithParamInterface<int> {
  protected:
   Differential() {
@@ -127,8 +137,13 @@ TEST_P(Differential, ACommandWithNoRepairDueDoesTheSame) {
     Write("seed/args.rsp", response);
     const std::string bare = Observe(command);
     // Without ccache, which has small differences of its own.
-    EXPECT_EQ(Observe("cushim cache=off " + command), bare)
-        << command << "\nargs.rsp: " << response;
+    const std::string launched = Observe("cushim cache=off " + command);
+    if (launched != bare) {
+      const std::string again = Observe(command);
+      EXPECT_EQ(WithoutUnsteadyLines(launched, bare, again),
+                WithoutUnsteadyLines(bare, bare, again))
+          << command << "\nargs.rsp: " << response;
+    }
     passed += bare.starts_with("status 0") ? 1 : 0;
   }
   EXPECT_GT(passed, cases / kShards / 10) << "too few of the commands work to show anything";
