@@ -85,7 +85,9 @@ std::vector<Place> PlacesToSearch(const Library& library, const os::Environment&
   if (clues.toolkit.found()) {
     const std::string root = RootOf(clues.toolkit.place());
     places.push_back({root, "the CUDA toolkit", true});
-    places.push_back({AboveTargets(root), "the CUDA toolkit", true});
+    if (const std::string above = AboveTargets(root); above != root) {
+      places.push_back({above, "the CUDA toolkit", true});
+    }
   } else {
     for (const Variable& root : VariablesOf(Toolkit())) add(env.Get(root.name), root.name, true);
   }
