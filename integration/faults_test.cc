@@ -1,5 +1,8 @@
 // Damaged state, hostile directories and oversized output must each end in the right object.
+#include <string>
+
 #include "integration/fixture.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 namespace {
@@ -140,6 +143,15 @@ TEST_F(Faults, PastALimitTheLauncherRunsTheCommandAsGivenAndReportsRefuse) {
   const Outcome refused = Run("cushim explain -- $GXX @1.rsp");
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.err, HasSubstr("33.rsp: response files exceed the limit of 32 levels"));
+}
+
+TEST_F(Faults, RunningOutOfMemoryIsAWarningAndTheCommandRuns) {
+  WriteScript("fake/g++", "echo ran");
+  const Outcome outcome = Passes(
+      "(set +o pipefail; yes a.o | head -c 12000000 >big.rsp); ulimit -v 100000; cushim fake/g++ "
+      "@big.rsp");
+  EXPECT_EQ(outcome.out, "ran\n");
+  EXPECT_THAT(outcome.err, HasAll("cushim: warning", "as given"));
 }
 
 }  // namespace

@@ -6,18 +6,6 @@ add_executable(cushim main.cc)
 target_link_libraries(cushim PRIVATE cushim_cli)
 set_target_properties(cushim PROPERTIES CUSHIM_LINK_STATIC "${CUSHIM_STATIC}")
 target_link_options(cushim PRIVATE -Wl,--gc-sections)
-set(layout -Wl,-z,noseparate-code -L${CMAKE_CURRENT_SOURCE_DIR} -Tlaunch_path.ld)
-include(CheckLinkerFlag)
-check_linker_flag(CXX "-static;${layout}" CUSHIM_HAS_LAYOUT)
-if(CUSHIM_STATIC)
-  target_sources(cushim PRIVATE no_origin.cc)
-  target_link_options(cushim PRIVATE -Wl,--wrap=_dl_get_origin)
-endif()
-if(CUSHIM_STATIC AND CUSHIM_HAS_LAYOUT)
-  target_link_options(cushim PRIVATE ${layout})
-  set_target_properties(cushim PROPERTIES LINK_DEPENDS
-    "${CMAKE_CURRENT_SOURCE_DIR}/launch_path.ld;${CMAKE_CURRENT_SOURCE_DIR}/launch_functions.ld")
-endif()
 
 # The hook finds the executable by this layout, in the build tree as in any prefix.
 configure_file(cushim.cmake ${PROJECT_BINARY_DIR}/share/cushim/cushim.cmake COPYONLY)

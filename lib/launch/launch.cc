@@ -1,21 +1,28 @@
 #include "lib/launch/launch.h"
 
 #include <exception>
+#include <optional>
+#include <utility>
+#include <vector>
 
+#include "absl/status/statusor.h"
+#include "lib/command/compiler.h"
 #include "lib/command/purpose.h"
 #include "lib/command/shell.h"
 #include "lib/launch/aliases.h"
 #include "lib/launch/caching.h"
 #include "lib/launch/session.h"
 #include "lib/launch/voice.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
+#include "lib/os/text.h"
 #include "lib/state/alias.h"
 
 namespace cushim {
 namespace {
 
-// Returns only if the command is to be run as given: with the fault, if that is why.
-absl::Status TakeCharge(Chain& chain, bool aliased) {
+// The status to exit with; empty if the command is to be run as given.
+absl::StatusOr<std::optional<int>> TakeCharge(Chain& chain, bool aliased) {
   const absl::StatusOr<Settings> settings = Settings::Load(chain.settings, chain.env);
   if (!settings.ok()) return settings.status();
   absl::StatusOr<Invocation> invocation =
@@ -27,12 +34,12 @@ absl::Status TakeCharge(Chain& chain, bool aliased) {
   }
   if (const std::string reason = ReasonToStandAside(*settings, invocation); !reason.empty()) {
     Trace(*settings, Cat("running as given, because ", reason, ": ", ShellJoin(chain.command)));
-    return absl::OkStatus();
+    return std::nullopt;
   }
   Locate(invocation->compiler, chain.env, invocation->directory);
-  if (invocation->compiler.file.empty() && chain.wrappers.empty()) return absl::OkStatus();
+  if (invocation->compiler.file.empty() && chain.wrappers.empty()) return std::nullopt;
   // If a cache in front cannot preprocess the file, it runs the real compile without storing it.
-  if (invocation->mode == Mode::kPreprocess && IsInsideCache(chain.env)) return absl::OkStatus();
+  if (invocation->mode == Mode::kPreprocess && IsInsideCache(chain.env)) return std::nullopt;
   const absl::StatusOr<std::string> cache =
       IsProbe(*invocation) ? "" : CacheToAdd(chain, *invocation, *settings);
   if (!cache.ok()) return cache.status();
@@ -51,13 +58,15 @@ int Dispatch(Chain chain, bool aliased) {
     Say("error: there is no command to run");
     return 2;
   }
-  absl::Status fault;
+  absl::StatusOr<std::optional<int>> status = std::nullopt;
   try {
-    if (!nested) fault = TakeCharge(chain, aliased);
+    if (!nested) status = TakeCharge(chain, aliased);
   } catch (const std::exception& error) {
-    fault = absl::InternalError(error.what());
+    status = absl::InternalError(error.what());
   }
-  if (!fault.ok()) Say(Cat("warning: ", Message(fault), "; running the command as given"));
+  if (!status.ok())
+    Say(Cat("warning: ", Message(status.status()), "; running the command as given"));
+  if (const std::optional<int> exit_status = status.value_or(std::nullopt)) return *exit_status;
   return Become(Wrap(chain.wrappers, std::move(chain.command)), chain.env);
 }
 

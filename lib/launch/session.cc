@@ -2,16 +2,27 @@
 
 #include <exception>
 #include <optional>
+#include <string>
+#include <utility>
 
+#include "lib/build/cmake_cache.h"
+#include "lib/command/chain.h"
 #include "lib/command/purpose.h"
 #include "lib/command/shell.h"
 #include "lib/diagnose/diagnostics.h"
+#include "lib/diagnose/need.h"
 #include "lib/launch/caching.h"
 #include "lib/launch/voice.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/os/process.h"
 #include "lib/os/supervisor.h"
+#include "lib/plan/plan.h"
+#include "lib/plan/reasons.h"
+#include "lib/repair/context.h"
 #include "lib/repair/repairer.h"
+#include "lib/report/finding.h"
+#include "lib/state/repairs.h"
+#include "lib/state/views.h"
 
 namespace cushim {
 namespace {
@@ -199,13 +210,7 @@ class Session {
 
 }  // namespace
 
-absl::Status RunSession(const Job& job) {
-  Session session(job);
-  const absl::StatusOr<int> status = session.Run();
-  // The build waits for this process, so nothing is freed first.
-  if (status.ok()) os::Exit(*status);
-  return status.status();
-}
+absl::StatusOr<int> RunSession(const Job& job) { return Session(job).Run(); }
 
 int Become(const Words& words, const os::Environment& env) {
   const std::string& name = words[0];

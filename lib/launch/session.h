@@ -3,7 +3,10 @@
 
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "lib/command/invocation.h"
+#include "lib/os/environment.h"
+#include "lib/os/text.h"
 #include "lib/settings/settings.h"
 
 namespace cushim {
@@ -20,8 +23,8 @@ struct Job {
   const Words& command;
 };
 
-// Ends this process as the command ends. Returns only on a fault that left it not yet run.
-absl::Status RunSession(const Job& job);
+// The status to exit with, or a fault that left the command not yet run.
+absl::StatusOr<int> RunSession(const Job& job);
 
 // Replaces this process by `words`. Returns a status only if that failed, having said why.
 int Become(const Words& words, const os::Environment& env);

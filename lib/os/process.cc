@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <string_view>
+#include <vector>
 
+#include "lib/os/descriptor.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 
 namespace cushim::os {
 namespace {
@@ -96,8 +98,6 @@ absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
   }
   return Captured{status == 0, ReadBack(output), ReadBack(errors)};
 }
-
-void Exit(int status) { _exit(status); }
 
 std::string OwnExecutable() {
   const std::string path = ReadLink("/proc/self/exe");

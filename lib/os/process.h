@@ -41,9 +41,6 @@ struct Captured {
 absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
                                  const std::string& directory);
 
-// Ends this process at once. Nothing here buffers output, so nothing is lost.
-[[noreturn]] void Exit(int status);
-
 // The executable of this process, with symlinks resolved.
 std::string OwnExecutable();
 

@@ -1,6 +1,5 @@
 #include "lib/os/text.h"
 
-#define XXH_INLINE_ALL  // The library would bring all its other hashes onto the launch path.
 #include <xxhash.h>
 
 #include <charconv>
