@@ -1,5 +1,9 @@
 // ccache, sccache and distcc behind cushim.
+#include <string>
+#include <utility>
+
 #include "integration/fixture.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 namespace {
@@ -118,6 +122,57 @@ TEST_F(Caches, DistccWithNoFallbackWorksWithInjectAlways) {
   EXPECT_THAT(WithDistccd("DISTCC_FALLBACK=0 cushim inject=always distcc $GXX -c use.cpp -o use.o"),
               HasSubstr("COMPILE_OK"));
   EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, AnInstallUpgradedInPlaceIsAMissInDependMode) {
+  const std::string compile = "CCACHE_DEPEND=1 cushim $GXX -MMD -c use.cpp";
+  Passes(compile + "; rm use.o named/lib/*");
+  Cudnn("named", "9.1.0");
+  Passes(compile);
+  EXPECT_THAT(LinkAndRun(), HasSubstr("header 90100 library 90100"));
+}
+
+TEST_F(Caches, TheCompilerBehindAnMpiWrapperCounts) {
+  EXPECT_THAT(Passes("for cxx in g++ clang++; do MPICH_CXX=$cxx cushim mpicxx -c plain.cpp; done; "
+                     "strings plain.o")
+                  .out,
+              HasSubstr("clang version"));
+}
+
+TEST_F(Caches, ACcacheWithNoHomeIsLeftOutWithOneWarning) {
+  const Outcome outcome =
+      Passes("for n in 1 2; do HOME=/dev/null/home cushim g++ -c plain.cpp; rm plain.o; done");
+  EXPECT_THAT(outcome.err, HasSubstr("cushim: warning: compiling without the cache"));
+  EXPECT_EQ(Occurrences(outcome.err, "warning"), 1) << outcome;
+}
+
+TEST_F(Caches, ACcacheWithADamagedConfigurationIsLeftOut) {
+  Write("home/.config/ccache/ccache.conf", "nonsense\n");
+  EXPECT_THAT(Passes("cushim $GXX -c use.cpp").err,
+              HasAll("compiling without the cache", "ccache.conf"));
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, AReadOnlyCacheDirectoryDoesNotFailTheCompile) {
+  // Root may write anywhere, unless it gives that right up.
+  Passes(R"(mkdir -m 555 cache; [ $(id -u) != 0 ] || as_user='setpriv --bounding-set -dac_override'
+            CCACHE_DIR=$T/cache $as_user cushim $GXX -c use.cpp)");
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, AFullCacheDirectoryDoesNotFailTheCompile) {
+  Passes(
+      R"(mkdir cache; unshare -rm bash -ec 'mount -t tmpfs -o size=4k full cache; head -c 4096 /dev/zero >cache/filler
+            CCACHE_DIR=$T/cache cushim $GXX -c use.cpp')");
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, DoctorWarnsOfAnSccacheThatReturnsStaleNvccObjects) {
+  WriteScript("old/sccache", "echo sccache 0.8.2");
+  WriteScript("new/sccache", "echo sccache 0.11.0");
+  EXPECT_THAT(Fails("cushim cache=$T/old/sccache doctor").out,
+              HasSubstr("sccache 0.8.2 can return a stale nvcc object"));
+  Passes("cushim cache=$T/new/sccache doctor");
 }
 
 }  // namespace

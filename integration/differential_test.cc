@@ -1,7 +1,13 @@
 // Never worse than no launcher: generated commands must do the same bare and under cushim.
+#include <algorithm>
 #include <random>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "integration/fixture.h"
+#include "lib/os/text.h"
+#include "re2/re2.h"
 
 namespace cushim {
 namespace {
@@ -89,6 +95,14 @@ Words WithoutUnsteadyLines(std::string_view text, std::string_view bare, std::st
   return lines;
 }
 
+// ccache takes clang's colour away unless it is asked for in clang's own words, and changes the
+// order of the arguments that clang lists as unused.
+std::string WithoutCcachesMarks(std::string text) {
+  RE2::GlobalReplace(&text, R"(\x1b\[[0-9;]*m)", "");
+  RE2::GlobalReplace(&text, R"(clang: warning: argument unused.*\n)", "");
+  return text;
+}
+
 class Differential : public Integration, public ::testing::WithParamInterface<int> {
  protected:
   Differential() {
@@ -106,6 +120,17 @@ class Differential : public Integration, public ::testing::WithParamInterface<in
     Write("seed/header.h", "int declared(void);\n");
     Write("seed/empty.s", "");
     Write("seed/inc/unused.h", "");
+  }
+
+  template <typename Filter>
+  void ExpectSame(const std::string& command, const std::string& bare, const std::string& launched,
+                  Filter filter) const {
+    const std::string expected = filter(bare);
+    if (filter(launched) == expected) return;
+    const std::string again = filter(Observe(command));
+    EXPECT_EQ(WithoutUnsteadyLines(filter(launched), expected, again),
+              WithoutUnsteadyLines(expected, expected, again))
+        << command << "\nargs.rsp: " << Read("seed/args.rsp");
   }
 
   // All that a build could see. Names of temporary files, and what nvcc and precompiled headers
@@ -126,24 +151,17 @@ class Differential : public Integration, public ::testing::WithParamInterface<in
 INSTANTIATE_TEST_SUITE_P(Shard, Differential, ::testing::Range(0, kShards));
 
 TEST_P(Differential, ACommandWithNoRepairDueDoesTheSame) {
-  const os::Environment outer = os::Environment::Inherited();
-  const int cases = outer.IsSet("CUSHIM_TEST_CASES") ? LeadingNumber(outer.Get("CUSHIM_TEST_CASES"))
-                                                     : kUsualCases;
-  Generator generator(LeadingNumber(outer.Get("CUSHIM_TEST_SEED")) * kShards + GetParam(),
+  const int cases = OuterNumber("CUSHIM_TEST_CASES", kUsualCases);
+  Generator generator(OuterNumber("CUSHIM_TEST_SEED", 0) * kShards + GetParam(),
                       HasPackage("cuda12"));
   int passed = 0;
   for (int i = 0; i < cases / kShards; ++i) {
     const auto [command, response] = generator.Next();
     Write("seed/args.rsp", response);
     const std::string bare = Observe(command);
-    // Without ccache, which has small differences of its own.
-    const std::string launched = Observe("cushim cache=off " + command);
-    if (launched != bare) {
-      const std::string again = Observe(command);
-      EXPECT_EQ(WithoutUnsteadyLines(launched, bare, again),
-                WithoutUnsteadyLines(bare, bare, again))
-          << command << "\nargs.rsp: " << response;
-    }
+    ExpectSame(command, bare, Observe("cushim cache=off " + command),
+               [](const std::string& text) { return text; });
+    ExpectSame(command, bare, Observe("cushim " + command), WithoutCcachesMarks);
     passed += bare.starts_with("status 0") ? 1 : 0;
   }
   EXPECT_GT(passed, cases / kShards / 10) << "too few of the commands work to show anything";

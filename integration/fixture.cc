@@ -1,20 +1,15 @@
 #include "integration/fixture.h"
 
 #include <nlohmann/json.hpp>
+#include <utility>
+#include <vector>
 
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/os/text.h"
+#include "tests/support/packages.h"
 
 namespace cushim {
-namespace {
-
-std::string PackagesDir() {
-  const os::Environment outer = os::Environment::Inherited();
-  if (outer.IsSet("CUSHIM_TEST_PACKAGES")) return std::string(outer.Get("CUSHIM_TEST_PACKAGES"));
-  return os::Join(outer.BaseDirectory("XDG_CACHE_HOME", ".cache"), "cushim-test-packages");
-}
-
-}  // namespace
 
 Integration::Integration() {
   const std::string flag = Cat("--sysroot=", Path("sysroot"));
@@ -50,6 +45,11 @@ bool Integration::HasPackage(const std::string& name) {
   EXPECT_TRUE(fetched || !os::Environment::Inherited().IsSet("CUSHIM_TEST_REQUIRE_ALL"))
       << name << " is required";
   return fetched;
+}
+
+int Integration::OuterNumber(std::string_view variable, int usual) {
+  const os::Environment outer = os::Environment::Inherited();
+  return outer.IsSet(variable) ? LeadingNumber(outer.Get(variable)) : usual;
 }
 
 std::string Integration::NameCudnn(const std::string& version) {

@@ -1,15 +1,16 @@
 // Integration tests run the built cushim with real tools, in a sandbox where no cuDNN is in reach.
 #pragma once
 
-#include <string>
-
-#include "tests/support/sandbox.h"
-
 // Skips the test unless fetch-packages.sh has fetched the package. It is then at $PACKAGES/NAME.
 #define NEED_PACKAGE(name)                                                               \
   if (!HasPackage(name)) {                                                               \
     GTEST_SKIP() << "the package \"" << (name) << "\" is not fetched; see tests/run.sh"; \
   }
+
+#include <string>
+#include <string_view>
+
+#include "tests/support/sandbox.h"
 
 namespace cushim {
 
@@ -29,6 +30,9 @@ class Integration : public Sandbox {
 
   // Under CUSHIM_TEST_REQUIRE_ALL, a missing package fails the test.
   static bool HasPackage(const std::string& name);
+
+  // The number in a variable of the test's own environment, or `usual` if it is not set.
+  static int OuterNumber(std::string_view variable, int usual);
 
   // Names a stand-in by CUDNN_INCLUDE_DIR and CUDNN_LIB_DIR, and returns its root.
   std::string NameCudnn(const std::string& version = "8.9.7");

@@ -1,9 +1,13 @@
 #include "shim/cli.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <sstream>
+#include <string_view>
+#include <utility>
 
 #include "lib/os/parallel.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 namespace {
@@ -49,7 +53,7 @@ constexpr char kFooter[] =
   cudnn=PATH, cuda=PATH, nccl=PATH, ...   the install to use
   inject=needed|always      conflict=warn|override|error    probes=skip|repair
   cache=auto|off|PROGRAM    rpath=true|false                disable=false|true
-  verbosity=normal|quiet|trace
+  cache_mode=safe|plain     verbosity=normal|quiet|trace
 
 Reports exit 0 when clean, 1 with findings, and 2 on misuse or unreadable input.)";
 

@@ -1,9 +1,18 @@
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
 #include "lib/command/chain.h"
+#include "lib/command/compiler.h"
+#include "lib/command/invocation.h"
 #include "lib/command/options.h"
 #include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
 #include "lib/command/shell.h"
+#include "lib/os/environment.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
@@ -99,7 +108,7 @@ TEST_F(Command, LinkerWordsAreReadInEverySpelling) {
   ASSERT_EQ(link.libraries.size(), 2);
   EXPECT_TRUE(link.libraries[0].static_only);
   EXPECT_FALSE(link.libraries[1].static_only);
-  EXPECT_TRUE(link.has_run_path);
+  EXPECT_THAT(link.run_paths, Not(IsEmpty()));
   EXPECT_THAT(link.link_inputs, ElementsAre("a.o", "/x/libz.so"));
 }
 
@@ -132,7 +141,7 @@ TEST_F(Command, ResponseFilesFollowEachToolsQuoting) {
 }
 
 TEST_F(Command, NeutralArgumentsWriteNoFile) {
-  EXPECT_EQ(Parse("g++ -O2 -MD -MF d -Wp,-MMD,e -save-temps -o out -c a.c")->neutral_arguments,
+  EXPECT_EQ(NeutralArguments(*Parse("g++ -O2 -MD -MF d -Wp,-MMD,e -save-temps -o out -c a.c")),
             Shell("-O2 a.c"));
 }
 

@@ -1,5 +1,11 @@
+#include <string_view>
+#include <utility>
+
+#include "lib/command/invocation.h"
 #include "lib/diagnose/diagnostics.h"
 #include "lib/diagnose/log.h"
+#include "lib/diagnose/need.h"
+#include "lib/os/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
@@ -7,7 +13,8 @@ namespace {
 
 Words Suspects(std::string_view diagnostics, const Words& command) {
   Words names;
-  for (const Need& need : SuspectedNeeds(diagnostics, ParseInvocation(command, {}, "/").value())) {
+  for (const Need& need :
+       SuspectedNeeds(diagnostics, ParseInvocation(command, {}, "/").value(), {})) {
     names.push_back(need.name);
   }
   return names;
@@ -27,7 +34,7 @@ TEST(Diagnostics, AHeadersNameSurvivesTranslationAndColour) {
   for (const char* text : {"a.c:1:10: erreur fatale: cudnn.h\u00A0: Aucun fichier",
                            "a.c:1:10: 致命错误：cudnn.h：没有那个文件",
                            "fatal error: \x1b[0m\x1b[1m'cudnn.h' file not found",
-                           "\x1b[01;31m\x1b[Kcudnn\x1b[m\x1b[K.h: No"}) {
+                           "fatal error: \x1b[01;31m\x1b[Kcudnn\x1b[m\x1b[K.h: No"}) {
     EXPECT_THAT(Suspects(text, {"gcc", "-c", "a.c"}), ElementsAre("cudnn.h")) << text;
   }
 }

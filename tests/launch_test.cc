@@ -1,5 +1,13 @@
+#include <string>
+#include <vector>
+
+#include "lib/cache/cache.h"
+#include "lib/command/chain.h"
+#include "lib/command/invocation.h"
 #include "lib/launch/aliases.h"
-#include "lib/launch/caching.h"
+#include "lib/os/environment.h"
+#include "lib/os/text.h"
+#include "lib/settings/settings.h"
 #include "lib/setup/hook.h"
 #include "lib/setup/setup.h"
 #include "tests/support/sandbox.h"
@@ -16,9 +24,11 @@ class Launcher : public Sandbox {
 
   std::string CacheFor(const Words& words) const {
     const Chain chain = ParseChain(words, env_);
-    return CacheToAdd(chain, ParseInvocation(chain.command, env_, root()).value(),
-                      Settings::Load(chain.settings, env_).value())
-        .value();
+    const CompilerCache cache =
+        CacheOf(chain.wrappers, ParseInvocation(chain.command, env_, root()).value(),
+                Settings::Load(chain.settings, env_).value(), chain.env)
+            .value();
+    return cache.added ? cache.program : "";
   }
 };
 

@@ -3,10 +3,15 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "lib/build/compilation_database.h"
+#include "lib/cache/cache.h"
+#include "lib/os/environment.h"
 #include "lib/repair/context.h"
 #include "lib/report/report.h"
+#include "lib/settings/settings.h"
 
 namespace cushim {
 
@@ -19,6 +24,8 @@ Report DescribeSettings(const Settings& settings);
 // The parts of Doctor.
 void ExamineInstalls(Context& context, Report& report);
 void ExamineCache(Context& context, Report& report);
+void ExamineSccache(const CompilerCache& cache, const os::Environment& env, Report& report);
+void ExamineCaching(const std::vector<Step>& steps, Context& context, Report& report);
 absl::Status ExamineBuild(Context& context, Report& report);
 
 }  // namespace cushim

@@ -1,13 +1,27 @@
+#include <cstdint>
 #include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
+#include "absl/status/statusor.h"
 #include "lib/audit/describe.h"
 #include "lib/audit/doctor.h"
+#include "lib/build/cmake_cache.h"
+#include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
-#include "lib/command/chain.h"
+#include "lib/command/compiler.h"
+#include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/launch/caching.h"
+#include "lib/os/text.h"
+#include "lib/repair/context.h"
 #include "lib/repair/repairer.h"
+#include "lib/report/finding.h"
+#include "lib/report/report.h"
 #include "lib/setup/hook.h"
+#include "lib/state/views.h"
 
 namespace cushim {
 namespace {
@@ -69,6 +83,7 @@ absl::Status ExamineBuild(Context& context, Report& report) {
                              {"compiles_covered", compiles.covered},
                              {"links", links.total},
                              {"links_covered", links.covered}};
+  ExamineCaching(*steps, context, report);
   if (compiles.covered < compiles.total) {
     report.findings.push_back(
         {.id = "launcher-missing",

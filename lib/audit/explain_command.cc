@@ -1,14 +1,35 @@
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
 #include "lib/audit/describe.h"
-#include "lib/audit/explain.h"
 #include "lib/audit/rehearsal.h"
+#include "lib/build/cmake_cache.h"
+#include "lib/cache/cache.h"
+#include "lib/command/chain.h"
+#include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
+#include "lib/command/search_order.h"
 #include "lib/command/shell.h"
 #include "lib/diagnose/diagnostics.h"
+#include "lib/diagnose/log.h"
+#include "lib/diagnose/need.h"
 #include "lib/launch/aliases.h"
-#include "lib/launch/caching.h"
 #include "lib/launch/launch.h"
+#include "lib/locate/install.h"
+#include "lib/locate/library.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/os/text.h"
+#include "lib/plan/plan.h"
+#include "lib/plan/reasons.h"
+#include "lib/repair/context.h"
+#include "lib/repair/scope.h"
+#include "lib/report/finding.h"
+#include "lib/report/report.h"
+#include "lib/settings/settings.h"
 
 namespace cushim {
 namespace {
@@ -17,10 +38,9 @@ void DescribeChain(const Chain& chain, const Invocation& invocation, const Setti
                    Report& report) {
   Words links = {"cushim"};
   for (const Words& wrapper : chain.wrappers) links.push_back(ShellJoin(wrapper));
-  if (const std::string cache = CacheToAdd(chain, invocation, settings).value_or("");
-      !cache.empty()) {
-    links.push_back(cache);
-  }
+  const CompilerCache cache =
+      CacheOf(chain.wrappers, invocation, settings, chain.env).value_or(CompilerCache());
+  if (cache.added) links.push_back(cache.program);
   links.push_back(invocation.compiler.file);
   report.sections.push_back({"Wrapper chain", {JoinWords(links, " -> ")}});
   report.objects["command"] = {{"chain", links}, {"mode", invocation.links() ? "link" : "compile"}};

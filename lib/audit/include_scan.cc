@@ -1,6 +1,12 @@
 #include "lib/audit/include_scan.h"
 
+#include <string_view>
+#include <utility>
+
+#include "lib/audit/directives.h"
+#include "lib/command/invocation.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 namespace {
@@ -162,7 +168,7 @@ ScanResult IncludeScanner::Scan(const Invocation& invocation, const SearchOrder&
   for (const std::string& define : invocation.defines) {
     command_defines_.insert(define.substr(0, define.find_first_of("=(")));
   }
-  const Words& arguments = invocation.neutral_arguments;
+  const Words arguments = NeutralArguments(invocation);
   is_gpu_code_ = invocation.is_nvcc() || os::Extension(source.path) == ".cu" ||
                  AnyOf(arguments, [](const std::string& word) {
                    return InList("cuda hip -xcuda -xhip", word);

@@ -1,14 +1,32 @@
 #include "lib/audit/survey.h"
 
+#include <algorithm>
+#include <atomic>
+#include <iterator>
 #include <map>
+#include <string_view>
+#include <utility>
 
 #include "lib/audit/harmful_flags.h"
+#include "lib/audit/source_cache.h"
+#include "lib/build/cmake_cache.h"
+#include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
+#include "lib/command/search_order.h"
 #include "lib/command/shell.h"
+#include "lib/diagnose/log.h"
+#include "lib/locate/library.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
+#include "lib/plan/plan.h"
+#include "lib/repair/context.h"
+#include "lib/repair/repairer.h"
 #include "lib/report/progress.h"
+#include "lib/settings/settings.h"
+#include "lib/state/views.h"
 
 namespace cushim {
 namespace {
@@ -48,7 +66,7 @@ class Surveyor {
     verdict.scan = scanner_.Scan(*invocation, order_, *source);
     verdict.scan.opaque = verdict.scan.opaque || invocation->sources.size() > 1;
     if (!verdict.scan.unresolved.empty()) {
-      Words parts = invocation->neutral_arguments;
+      Words parts = NeutralArguments(*invocation);
       std::erase(parts, invocation->sources[0]);
       Append(parts, {verdict.scan.unresolved, invocation->compiler.file, invocation->directory});
       group = Digest(parts);

@@ -1,7 +1,10 @@
 #include "lib/command/compiler.h"
 
+#include <utility>
+
 #include "lib/os/files.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 namespace {
@@ -44,11 +47,13 @@ const Compiler::Traits& Compiler::traits() const {
   const std::string head = os::ReadHead(file, 2048);
   const std::string target = os::FollowLinks(file);
   const bool script = head.starts_with("#!");
-  return known_traits.emplace(Traits{
-      .is_script = script,
-      .is_cached = os::Basename(target).ends_with("ccache") || (script && Has(head, "ccache")),
-      .hides_sysroot = target.starts_with("/nix/store/") ||
-                       (script && (Has(head, "sysroot") || Has(head, "nostdinc")))});
+  std::string cache = os::Basename(target).ends_with("ccache") ? target : "";
+  if (script && Has(head, "ccache")) cache = Has(head, "sccache") ? "sccache" : "ccache";
+  return known_traits.emplace(
+      Traits{.is_script = script,
+             .cache = std::move(cache),
+             .hides_sysroot = target.starts_with("/nix/store/") ||
+                              (script && (Has(head, "sysroot") || Has(head, "nostdinc")))});
 }
 
 }  // namespace cushim

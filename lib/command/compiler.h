@@ -23,7 +23,7 @@ struct Compiler {
   // What the file shows. It is read on first use, which the launcher may never need to wait for.
   struct Traits {
     bool is_script = false;
-    bool is_cached = false;      // A symlink to a cache, or a script that calls one.
+    std::string cache;  // The cache that the file is a symlink to, or that the script calls.
     bool hides_sysroot = false;  // Its default directories cannot be guessed.
   };
   const Traits& traits() const;

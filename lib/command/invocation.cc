@@ -1,9 +1,12 @@
 #include "lib/command/invocation.h"
 
+#include <optional>
 #include <span>
+#include <string_view>
+#include <utility>
 
-#include "lib/command/options.h"
 #include "lib/command/response_file.h"
+#include "lib/command/shell.h"
 #include "lib/os/path.h"
 
 namespace cushim {
@@ -16,7 +19,7 @@ constexpr std::string_view kHeaderExtensions = ".h .hh .hp .hpp .hxx .h++ .H .HP
 // Whose options a list of words is.
 enum class Level { kDriver, kHostCompiler, kPreprocessor, kLinker };
 
-struct Argument {
+struct Token {
   Role role = Role::kOther;
   bool is_input = false;
   std::string_view value;
@@ -33,12 +36,13 @@ class Parser {
     Read(std::span(command).subspan(1), Level::kDriver);
     if (result_.is_nvcc()) ReadVariable(env.Get("NVCC_APPEND_FLAGS"), Via::kInclude);
     // An option and its value may come in separate -Xcompiler or -Xlinker words.
-    Read(host_words_, Level::kHostCompiler);
+    Read(result_.host_options, Level::kHostCompiler);
     include_via_ = Via::kPreprocessorInclude;
     Read(preprocessor_words_, Level::kPreprocessor);
     Read(linker_words_, Level::kLinker);
     result_.mode = DecideMode();
     result_.response_digest = files_.digest();
+    result_.has_escaped_file = files_.has_escaped_file();
     return status_;
   }
 
@@ -63,9 +67,9 @@ class Parser {
     const OptionTable table =
         level == Level::kLinker ? LinkerOptions() : (nvcc ? NvccOptions() : GnuOptions());
     while (!words.empty() && status_.ok()) {
-      const Argument argument = Next(words, table, level);
+      const Token argument = Next(words, table, level);
       words = words.subspan(argument.words.size());
-      if (level == Level::kDriver) KeepIfNeutral(argument);
+      if (level == Level::kDriver && detail_ == Detail::kFull) Keep(argument);
       if (argument.is_input) {
         AddInput(argument.value, level);
       } else if (nvcc && TakesList(argument.role)) {
@@ -78,7 +82,7 @@ class Parser {
     }
   }
 
-  Argument Next(std::span<const std::string> words, OptionTable table, Level level) {
+  Token Next(std::span<const std::string> words, OptionTable table, Level level) {
     const std::string_view word = words[0];
     const bool only_files = level == Level::kDriver && result_.ends_options;
     if (only_files || word == "-" || !word.starts_with('-')) {
@@ -103,18 +107,12 @@ class Parser {
            role == Role::kOptionsFile;
   }
 
-  void KeepIfNeutral(const Argument& argument) {
-    if (detail_ != Detail::kFull) return;
-    const Role role = argument.role;
-    const bool writes_dependencies =
-        role == Role::kToPreprocessorList && argument.value.starts_with("-M");
-    if (role == Role::kCompile || role == Role::kAssembly || role == Role::kPreprocess ||
-        role == Role::kDependencies || role == Role::kOutput || role == Role::kSideOutput ||
-        role == Role::kOptionsFile || writes_dependencies) {
-      return;
-    }
-    Words& kept = result_.neutral_arguments;
-    kept.insert(kept.end(), argument.words.begin(), argument.words.end());
+  void Keep(const Token& token) {
+    if (token.role == Role::kOptionsFile) return;
+    result_.arguments.push_back({token.role,
+                                 token.is_input,
+                                 std::string(token.value),
+                                 {token.words.begin(), token.words.end()}});
   }
 
   void AddInput(std::string_view path, Level level) {
@@ -140,7 +138,7 @@ class Parser {
     result_.include_dirs.push_back({std::string(path), via});
   }
 
-  void AddContext(const Argument& argument, Level level) {
+  void AddContext(const Token& argument, Level level) {
     if (level == Level::kHostCompiler) {
       const Words words(argument.words.begin(), argument.words.end());
       Append(result_.context, {"-Xcompiler", ShellJoin(words)});
@@ -169,15 +167,26 @@ class Parser {
     --depth_;
   }
 
-  void Apply(const Argument& argument, Level level) {
+  void Apply(const Token& argument, Level level) {
     const std::string_view value = argument.value;
     const bool driver = level == Level::kDriver;
     switch (argument.role) {
       case Role::kOther:
+      case Role::kDepfile:
+      case Role::kUserDepfile:
+      case Role::kDepfileName:
+      case Role::kDepfileTarget:
+      case Role::kPhonyTargets:
+      case Role::kSideEffect:
+      case Role::kDebugInfo:
+      case Role::kUndefine:
+        break;
       case Role::kSideOutput:
+        if (level == Level::kLinker)
+          AddOnce(result_.linker_outputs, argument.words[0].substr(0, argument.words[0].find('=')));
         break;
       case Role::kCompile:
-      case Role::kAssembly:
+      case Role::kIntermediate:
         compiles_ = compiles_ || driver;
         break;
       case Role::kPreprocess:
@@ -192,9 +201,11 @@ class Parser {
         break;
       case Role::kOutput:
         if (driver) result_.output = value;
+        if (level == Level::kLinker) AddOnce(result_.linker_outputs, "-o");
         break;
       case Role::kLanguage:
         if (driver) language_ = value;
+        result_.is_hip = result_.is_hip || value == "hip";
         break;
       case Role::kQuoteDir:
         return AddDir(value, Via::kQuote);
@@ -209,6 +220,8 @@ class Parser {
         break;
       case Role::kDefine:
         if (detail_ == Detail::kFull) result_.defines.emplace_back(value);
+        result_.is_hip = result_.is_hip || value.starts_with("__HIP_PLATFORM_AMD__") ||
+                         value.starts_with("__HIP_PLATFORM_HCC__");
         break;
       case Role::kLibraryDir:
         result_.library_dirs.emplace_back(value);
@@ -219,7 +232,7 @@ class Parser {
         result_.libraries.push_back({std::string(value), prefers_static_ || result_.is_static});
         break;
       case Role::kRunPath:
-        result_.has_run_path = true;
+        result_.run_paths.emplace_back(value);
         break;
       case Role::kStatic:
         result_.is_static = true;
@@ -243,7 +256,7 @@ class Parser {
         if (level != Level::kPreprocessor) PassOn(value, preprocessor_words_, level);
         break;
       case Role::kToHostCompiler:
-        return PassOn(value, host_words_, level);
+        return PassOn(value, result_.host_options, level);
       case Role::kOptionsFile:
         return ReadOptionsFile(value);
       case Role::kSysroot:
@@ -254,6 +267,9 @@ class Parser {
         return AddContext(argument, level);
       case Role::kTarget:
         result_.target = value;
+        return AddContext(argument, level);
+      case Role::kHostCompiler:
+        result_.host_compiler = value;
         return AddContext(argument, level);
       case Role::kContext:
         return AddContext(argument, level);
@@ -276,7 +292,7 @@ class Parser {
   Detail detail_;
   ResponseFiles files_;
   absl::Status status_;
-  Words host_words_;
+
   Words preprocessor_words_;
   Words linker_words_;
   std::string language_;
@@ -299,12 +315,27 @@ absl::StatusOr<Invocation> ParseInvocation(const Words& command, const os::Envir
     return absl::UnimplementedError(
         Cat(command.empty() ? "an empty command" : command[0], " is not a compiler cushim knows"));
   }
-  Invocation invocation = {.compiler = *std::move(compiler), .directory = directory};
+  Invocation invocation = {
+      .command = command, .compiler = *std::move(compiler), .directory = directory};
   invocation.target = invocation.compiler.triplet;
   if (absl::Status parsed = Parser(invocation, detail).Parse(command, env); !parsed.ok()) {
     return parsed;
   }
   return invocation;
+}
+
+Words NeutralArguments(const Invocation& invocation) {
+  constexpr Role kLeftOut[] = {Role::kCompile,      Role::kIntermediate, Role::kPreprocess,
+                               Role::kDependencies, Role::kOutput,       Role::kDepfile,
+                               Role::kUserDepfile,  Role::kDepfileName,  Role::kDepfileTarget,
+                               Role::kPhonyTargets, Role::kSideOutput};
+  Words kept;
+  for (const Argument& argument : invocation.arguments) {
+    const bool writes_depfile =
+        argument.role == Role::kToPreprocessorList && argument.value.starts_with("-M");
+    if (!Contains(kLeftOut, argument.role) && !writes_depfile) Append(kept, argument.words);
+  }
+  return kept;
 }
 
 }  // namespace cushim

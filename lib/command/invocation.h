@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "lib/command/compiler.h"
+#include "lib/command/options.h"
 #include "lib/os/environment.h"
 #include "lib/os/text.h"
 
@@ -50,7 +51,16 @@ enum class Mode : uint8_t {
   kLink,  // With or without sources to compile first.
 };
 
+// One option with its value, or one input.
+struct Argument {
+  Role role = Role::kOther;
+  bool is_input = false;
+  std::string value;
+  Words words;  // As written.
+};
+
 struct Invocation {
+  Words command;  // The compiler and its arguments, as given.
   Compiler compiler;
   std::string directory;
   Mode mode = Mode::kOther;
@@ -59,6 +69,7 @@ struct Invocation {
   Words link_inputs;  // All other inputs.
   std::string output;
   bool is_cxx = false;
+  bool is_hip = false;  // Built for AMD, with libraries that borrow the names of NVIDIA's.
   bool reads_stdin = false;
   bool ends_options = false;  // Has "--", after which nothing can be appended.
 
@@ -71,16 +82,20 @@ struct Invocation {
 
   Words library_dirs;
   std::vector<LinkedLibrary> libraries;
-  bool has_run_path = false;
+  Words run_paths;       // Each is the colon-separated value of one -rpath.
+  Words linker_outputs;  // The options that make the linker write a file of its own choosing.
   bool is_static = false;
   std::string linker;
 
-  std::string response_digest;  // Of the contents of all response files.
+  std::string host_compiler;  // nvcc's -ccbin.
+  Words host_options;         // What nvcc is given for its host compiler.
 
-  // These two are filled in only with Detail::kFull: the launcher has no use for them.
-  Words defines;
-  // With response files expanded, less the options that choose the mode or name a file to write.
-  Words neutral_arguments;
+  std::string response_digest;    // Of the contents of all response files.
+  bool has_escaped_file = false;  // One of nvcc's options files holds a backslash.
+
+  // With response files expanded. Only with Detail::kFull, which takes more time and memory.
+  std::vector<Argument> arguments;
+  Words defines;  // Likewise; however they reach the preprocessor.
 
   bool preprocesses() const { return mode != Mode::kOther && !sources.empty(); }
   bool links() const { return mode == Mode::kLink; }
@@ -94,5 +109,8 @@ enum class Detail { kUsual, kFull };
 absl::StatusOr<Invocation> ParseInvocation(const Words& command, const os::Environment& env,
                                            const std::string& directory,
                                            Detail detail = Detail::kUsual);
+
+// The arguments less those that choose the mode or name a file to write. Needs Detail::kFull.
+Words NeutralArguments(const Invocation& invocation);
 
 }  // namespace cushim

@@ -19,12 +19,19 @@ enum class Form : uint8_t {
 enum class Role : uint8_t {
   kOther,
   kCompile,
-  kAssembly,      // -S
+  kIntermediate,  // -S, -ptx: stops short of an object file.
   kPreprocess,    // -E
   kDependencies,  // -M, which only preprocesses
   kInformation,   // --version: the command builds nothing
   kOutput,
-  kSideOutput,  // Makes the command write some other file.
+  kDepfile,      // -MD
+  kUserDepfile,  // -MMD, which leaves system headers out.
+  kDepfileName,
+  kDepfileTarget,
+  kPhonyTargets,  // -MP
+  kSideOutput,    // Makes the command write some other file.
+  kSideEffect,    // Changes the code too, and reads or writes a file that no depfile lists.
+  kDebugInfo,
   kLanguage,
   kQuoteDir,
   kIncludeDir,
@@ -32,6 +39,7 @@ enum class Role : uint8_t {
   kAfterDir,
   kForcedInclude,
   kDefine,
+  kUndefine,
   kLibraryDir,
   kLibrary,
   kRunPath,
@@ -45,6 +53,7 @@ enum class Role : uint8_t {
   kToPreprocessor,
   kToPreprocessorList,
   kToHostCompiler,
+  kHostCompiler,  // -ccbin
   kOptionsFile,
   kSysroot,
   kNoDefaultDirs,
@@ -68,5 +77,8 @@ OptionTable LinkerOptions();
 
 // The option with the longest name that `word` is a use of; null if there is none.
 const Option* FindOption(OptionTable table, std::string_view word);
+
+// Role::kOther if the table has no such option.
+Role RoleOf(OptionTable table, std::string_view word);
 
 }  // namespace cushim

@@ -19,6 +19,7 @@ absl::StatusOr<Words> ResponseFiles::Read(std::string_view name, Quoting quoting
   bytes_ += text->size();
   if (bytes_ > kMaxResponseBytes) return over(Cat(std::to_string(kMaxResponseBytes >> 20), " MiB"));
   digest_ = Digest({digest_, *text});
+  has_escaped_file_ = has_escaped_file_ || (quoting == Quoting::kNvccFile && Has(*text, "\\"));
   const absl::StatusOr<std::string> decoded = DecodeText(*text);
   absl::StatusOr<Words> words = decoded.ok() ? SplitWords(*decoded, quoting) : decoded.status();
   if (!words.ok()) return absl::InvalidArgumentError(Cat(path, ": ", Message(words.status())));

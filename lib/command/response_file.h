@@ -2,9 +2,11 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "lib/command/shell.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 
@@ -19,12 +21,15 @@ class ResponseFiles {
   absl::Status Expand(const Words& words, Words& expanded, int depth = 0);
 
   const std::string& digest() const { return digest_; }
+  // nvcc reads a backslash in a file otherwise than on its command line.
+  bool has_escaped_file() const { return has_escaped_file_; }
 
  private:
   const std::string& directory_;
   std::string digest_;
   size_t files_ = 0;
   size_t bytes_ = 0;
+  bool has_escaped_file_ = false;
 };
 
 }  // namespace cushim

@@ -1,5 +1,10 @@
 #include "lib/command/search_order.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "lib/command/compiler.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
 #include "lib/os/path.h"
@@ -186,6 +191,15 @@ std::string MachineOf(const Invocation& invocation) {
   if (machine == "powerpc64le") return "ppc64le";
   if (machine == "arm64") return "aarch64";
   return InList("x86_64 aarch64 ppc64le arm", machine) ? machine : os::HostMachine();
+}
+
+std::string HostCompilerOf(const Invocation& invocation, const os::Environment& env) {
+  const std::string named = invocation.host_compiler.empty() ? std::string(env.Get("NVCC_CCBIN"))
+                                                             : invocation.host_compiler;
+  if (named.empty()) return "gcc";
+  const std::string path = os::Join(invocation.directory, named);
+  if (os::IsDirectory(path)) return os::Join(path, "gcc");
+  return Has(named, "/") ? path : named;
 }
 
 }  // namespace cushim

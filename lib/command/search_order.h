@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "lib/command/invocation.h"
+#include "lib/os/environment.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 
@@ -43,5 +45,8 @@ std::string ToolkitRootOf(const std::string& nvcc);
 
 // The machine type that the command builds for, spelled as in os::ElfFile.
 std::string MachineOf(const Invocation& invocation);
+
+// The program that an nvcc command runs on host code: a path, or a name to look up on PATH.
+std::string HostCompilerOf(const Invocation& invocation, const os::Environment& env);
 
 }  // namespace cushim

@@ -1,9 +1,13 @@
 #include "lib/diagnose/diagnostics.h"
 
-#include <re2/re2.h>
+#include <algorithm>
+#include <utility>
 
-#include "absl/strings/ascii.h"
+#include "lib/locate/library.h"
+#include "lib/os/files.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
+#include "re2/re2.h"
 
 namespace cushim {
 namespace {
@@ -11,12 +15,9 @@ namespace {
 // A link can report thousands of symbols, and the first few say as much.
 constexpr size_t kMostNeedsOfAKind = 32;
 
-bool IsNameChar(char c) { return IsWordChar(c) || c == '.' || c == '/' || c == '+' || c == '-'; }
-
-// "cudnn.h:12:" and "cudnn.h(12)" are places in a header that was found.
-bool IsPlace(std::string_view after) {
-  return after.size() > 1 && (after[0] == ':' || after[0] == '(') && absl::ascii_isdigit(after[1]);
-}
+const re2::LazyRE2 kLinker = {
+    R"(collect2|linker command|\b(?:ld(?:\.\w+)?|mold)(?: |\xC2\xA0)?(?::|\xEF\xBC\x9A))",
+    RE2::Latin1};
 
 const Library* LibraryOfIdentifier(std::string_view name) {
   if (!IsIdentifier(name)) return nullptr;
@@ -27,31 +28,79 @@ const Library* LibraryOfIdentifier(std::string_view name) {
   return nullptr;
 }
 
+// Calls `take` with the first group of each match.
+template <typename Take>
+void ForEachMatch(std::string_view text, const re2::LazyRE2& pattern, Take take) {
+  re2::StringPiece rest(text.data(), text.size());
+  for (std::string name; RE2::FindAndConsume(&rest, *pattern, &name);) take(name);
+}
+
+// Compilers quote the user's source: gcc behind a margin, and the others above a line of carets.
+std::string WithoutQuotedSource(std::string_view text) {
+  static const re2::LazyRE2 kQuoted = {R"((?m)^(?: +\d* \| .*|.*\n[ \t~]*\^[ ~^]*)$)", RE2::Latin1};
+
+  std::string rest(text);
+  RE2::GlobalReplace(&rest, *kQuoted, "");
+  return rest;
+}
+
 class Collector {
  public:
-  Collector(const Invocation& invocation, bool linker_spoke)
-      : invocation_(invocation),
-        link_failed_(invocation.links() && (linker_spoke || !invocation.preprocesses())) {}
+  explicit Collector(const Invocation& invocation) : invocation_(invocation) {}
 
-  void Consider(std::string_view name, std::string_view after) {
-    if (!link_failed_) {
-      if (!IsPlace(after)) Add(LibraryOfHeader(name), Need::Kind::kHeader, name);
-      // After a false __has_include, g++ 12 skips the #include and reports only unknown names.
+  void ReadCompiler(std::string_view text) {
+    // gcc says "WORDS: NAME: WORDS" in any language, with a plain, no-break or full-width colon,
+    // and perhaps wrapped or in JSON. A digit after the colon would make it a place in that file.
+    static const re2::LazyRE2 kGcc = {
+        R"((?::(?: |\n +)+"?|\xEF\xBC\x9A)([\w./+-]+\.\w+|[\w.+-]+/[\w./+-]+)(?: |\xC2\xA0|\n +)?(?::\D|\xEF\xBC\x9A))",
+        RE2::Latin1};
+    static const re2::LazyRE2 kClang = {R"('([\w./+-]+)'\s+file\s+not\s+found)", RE2::Latin1};
+    static const re2::LazyRE2 kEdg = {R"re(cannot open source file "([\w./+-]+)")re", RE2::Latin1};
+    static const re2::LazyRE2 kWord = {R"(\b([A-Za-z]\w{4,}))", RE2::Latin1};
+    for (const re2::LazyRE2* pattern : {&kGcc, &kClang, &kEdg}) {
+      ForEachMatch(text, *pattern, [&](const std::string& name) {
+        Add(LibraryOfHeader(name), Need::Kind::kHeader, name);
+      });
+    }
+    ReadFailedTests(text);
+    ForEachMatch(text, kWord, [&](const std::string& name) {
       Add(LibraryOfIdentifier(name), Need::Kind::kUndeclared, name);
-      return;
-    }
+    });
+  }
+
+  void ReadLinker(std::string_view line, bool translated) {
     // mold leaves the "-l" out.
-    const std::string_view link_name = name.starts_with("-l") ? name.substr(2) : name;
-    if (Links(link_name)) Add(LibraryOfLinkName(link_name), Need::Kind::kLinkName, link_name);
-    if (const Library* library = Has(name, "/") ? nullptr : LibraryOfFile(name)) {
-      const std::string exact = Cat(":", name);
-      Links(exact) ? Add(library, Need::Kind::kLinkName, exact)
-                   : Add(library, Need::Kind::kSoname, name);
-    }
+    static const re2::LazyRE2 kLinkName = {R"((?:\s-l|library not found: )(:?[\w.+-]+))",
+                                           RE2::Latin1};
+    static const re2::LazyRE2 kSoname = {R"((?:: |: warning: )(lib[\w+-]+\.so[.\d]*),)",
+                                         RE2::Latin1};
+    static const re2::LazyRE2 kVersioned = {R"(\w@@?(lib[\w+-]+\.so[.\d]*))", RE2::Latin1};
     // With a parameter list, it is somebody's C++ function.
-    if (IsIdentifier(name) && !after.starts_with('(')) {
-      Add(LibraryOfSymbol(name), Need::Kind::kSymbol, name);
+    static const re2::LazyRE2 kUndefined = {
+        R"(undefined (?:reference to(?: symbol)?|symbol:) (?:\S+: )?\W?(\w+)(?:[^\w(<:]|$))",
+        RE2::Latin1};
+    static const re2::LazyRE2 kQuoted = {R"((?:[`'"\x80-\xFF] ?)(\w+)(?:[^\w(<:]|$))", RE2::Latin1};
+
+    if (RE2::PartialMatch({line.data(), line.size()}, *kLinker) &&
+        !Has(line, "when searching for") && !Has(line, "may conflict") && !Has(line, " -plugin ")) {
+      ForEachMatch(line, kLinkName, [&](const std::string& name) {
+        if (!Links(name)) return;
+        Add(name.starts_with(':') ? LibraryOfFile(name.substr(1)) : LibraryOfLinkName(name),
+            Need::Kind::kLinkName, name);
+      });
+      ForEachMatch(line, kSoname, [&](const std::string& name) {
+        Add(LibraryOfFile(name), Need::Kind::kSoname, name);
+      });
     }
+    // Only bfd and gold translate. A line that ends in a colon names the calling function.
+    const bool may_be_undefined = translated && !line.ends_with(':');
+    ForEachMatch(line, may_be_undefined && !Has(line, "undefined ") ? kQuoted : kUndefined,
+                 [&](const std::string& name) {
+                   Add(LibraryOfSymbol(name), Need::Kind::kSymbol, name);
+                   ForEachMatch(line, kVersioned, [&](const std::string& file) {
+                     Add(LibraryOfFile(file), Need::Kind::kSoname, file);
+                   });
+                 });
   }
 
   Needs Take() {
@@ -61,6 +110,22 @@ class Collector {
   }
 
  private:
+  // A file that tests for a header with __has_include, as Meson's checks do, reports it missing in
+  // an #error of its own.
+  void ReadFailedTests(std::string_view text) {
+    static const re2::LazyRE2 kMessage = {R"((?m)^([^:\n]+):\d+:.*[ '"<]([\w./+-]+\.h)\b)",
+                                          RE2::Latin1};
+    re2::StringPiece rest(text.data(), text.size());
+    for (std::string file, name; RE2::FindAndConsume(&rest, *kMessage, &file, &name);) {
+      if (LibraryOfHeader(name) == nullptr) continue;
+      const RE2 test(Cat(R"(__has_include\s*\(\s*[<"])", RE2::QuoteMeta(name)), RE2::Latin1);
+      if (RE2::PartialMatch(os::ReadFile(os::Join(invocation_.directory, file)).value_or(""),
+                            test)) {
+        Add(LibraryOfHeader(name), Need::Kind::kHeader, name);
+      }
+    }
+  }
+
   bool Links(std::string_view name) const {
     return AnyOf(invocation_.libraries,
                  [&](const LinkedLibrary& linked) { return linked.name == name; });
@@ -75,23 +140,33 @@ class Collector {
   }
 
   const Invocation& invocation_;
-  bool link_failed_;
   Needs needs_;
 };
 
+bool MayTranslate(const os::Environment& env) {
+  for (const std::string_view variable : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
+    const std::string_view locale = env.Get(variable);
+    if (locale.empty()) continue;
+    if (locale == "C" || locale == "POSIX") return false;
+    const std::string_view language = env.Get("LANGUAGE").empty() ? locale : env.Get("LANGUAGE");
+    return !language.starts_with("en") && !language.starts_with("C.");
+  }
+  return false;
+}
+
 }  // namespace
 
-Needs SuspectedNeeds(std::string_view diagnostics, const Invocation& invocation) {
-  const std::string plain = WithoutEscapes(diagnostics);
-  static const re2::LazyRE2 kLinker = {R"(collect2|linker command|\b(?:ld(?:\.\w+)?|mold) ?:)",
-                                       RE2::Latin1};
-  Collector collector(invocation, RE2::PartialMatch(plain, *kLinker));
-  for (std::string_view rest = plain; !rest.empty();) {
-    const size_t size = std::find_if_not(rest.begin(), rest.end(), IsNameChar) - rest.begin();
-    std::string_view name = rest.substr(0, size);
-    rest.remove_prefix(std::max<size_t>(size, 1));
-    while (name.ends_with('.')) name.remove_suffix(1);
-    if (name.size() > 3) collector.Consider(name, rest);
+Needs SuspectedNeeds(std::string_view diagnostics, const Invocation& invocation,
+                     const os::Environment& env) {
+  if (invocation.is_hip) return {};
+  const std::string plain = WithoutQuotedSource(WithoutEscapes(diagnostics));
+  Collector collector(invocation);
+  if (invocation.links() && (!invocation.preprocesses() || RE2::PartialMatch(plain, *kLinker))) {
+    const bool translated = MayTranslate(env);
+    for (const std::string_view line : Split(plain, "\n"))
+      collector.ReadLinker(Trim(line), translated);
+  } else {
+    collector.ReadCompiler(plain);
   }
   return collector.Take();
 }

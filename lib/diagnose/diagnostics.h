@@ -1,5 +1,6 @@
-// Reads a failed command's diagnostics. Compilers translate, colour, wrap and restructure their
-// messages, but the name of the header, library or symbol survives, so only names are looked for.
+// Reads what a failed command reports as missing. Compilers translate, colour, wrap and restructure
+// their messages, so a name is recognised by where it stands in a message, not by the words around
+// it.
 #pragma once
 
 #include <string>
@@ -7,11 +8,14 @@
 
 #include "lib/command/invocation.h"
 #include "lib/diagnose/need.h"
+#include "lib/os/environment.h"
 
 namespace cushim {
 
 // What the text suggests that the command lacks. The caller checks each against the files.
-Needs SuspectedNeeds(std::string_view diagnostics, const Invocation& invocation);
+// A Need::Kind::kUndeclared is only a mention, which the preprocessor must confirm.
+Needs SuspectedNeeds(std::string_view diagnostics, const Invocation& invocation,
+                     const os::Environment& env);
 
 // A well-known mistake in the command that explains the failure; empty if there is none.
 std::string KnownCause(std::string_view diagnostics, const Invocation& invocation);

@@ -1,44 +1,25 @@
 #include "lib/launch/caching.h"
 
+#include <string>
+#include <vector>
+
+#include "lib/build/cmake_cache.h"
+#include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
+#include "lib/cache/cache.h"
+#include "lib/command/chain.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
+#include "lib/os/text.h"
 
 namespace cushim {
-namespace {
-
-// ccache sets this for whatever it runs.
-constexpr std::string_view kDisable = "CCACHE_DISABLE";
-
-}  // namespace
-
-absl::StatusOr<std::string> CacheToAdd(const Chain& chain, const Invocation& invocation,
-                                       const Settings& settings) {
-  const std::string& cache = settings.cache();
-
-  // In front of distcc a cache would take distcc for the compiler, and miss a compiler upgrade.
-  if (cache == "off" || invocation.mode != Mode::kCompile || invocation.reads_stdin ||
-      !chain.wrappers.empty()) {
-    return "";
-  }
-  // A disabled ccache is of no use, and one that ran cushim as its prefix would do so again.
-  const bool automatic = cache == "auto";
-  if (chain.env.IsSet(kDisable) && (automatic || os::Basename(cache) == "ccache")) return "";
-  const Words paths = automatic ? Words{"ccache"} : PathsIn(cache, chain.env.Get("HOME"));
-  std::string program = paths.empty() ? "" : chain.env.FindProgram(paths[0]);
-  if (!program.empty()) return invocation.compiler.traits().is_cached ? "" : program;
-  if (automatic) return "";
-  return absl::NotFoundError(
-      Cat(settings.Get("cache").origin, ": there is no program \"", cache, "\""));
-}
 
 bool IsInsideCache(const os::Environment& env) {
-  return env.IsSet(kDisable) && IsCache(os::ParentName());
+  return env.IsSet(kCcacheDisable) && IsCache(os::ParentName());
 }
 
 std::optional<Finding> CheckCacheOrder(Context& context) {
-  if (!context.env().IsSet(kDisable)) return std::nullopt;
+  if (!context.env().IsSet(kCcacheDisable)) return std::nullopt;
   if (IsInsideCache(context.env())) return CacheInFrontFinding("ccache");
   // When ccache gives up on a command it becomes that command, and leaves no other trace.
   const BuildDirectory& build = context.build();

@@ -1,18 +1,14 @@
-// Puts a compiler cache behind cushim, and notices one in front of it.
+// Notices a compiler cache that stands in front of cushim.
 #pragma once
 
 #include <optional>
-#include <string>
+#include <string_view>
 
-#include "absl/status/statusor.h"
-#include "lib/command/chain.h"
+#include "lib/os/environment.h"
 #include "lib/repair/context.h"
+#include "lib/report/finding.h"
 
 namespace cushim {
-
-// The cache to add for this command; empty for none. Fails if the setting names no program.
-absl::StatusOr<std::string> CacheToAdd(const Chain& chain, const Invocation& invocation,
-                                       const Settings& settings);
 
 // Whether a cache started this process, and is waiting to store what it produces.
 bool IsInsideCache(const os::Environment& env);

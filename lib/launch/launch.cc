@@ -3,9 +3,9 @@
 #include <exception>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "absl/status/statusor.h"
+#include "lib/cache/cache.h"
 #include "lib/command/compiler.h"
 #include "lib/command/purpose.h"
 #include "lib/command/shell.h"
@@ -40,15 +40,10 @@ absl::StatusOr<std::optional<int>> TakeCharge(Chain& chain, bool aliased) {
   if (invocation->compiler.file.empty() && chain.wrappers.empty()) return std::nullopt;
   // If a cache in front cannot preprocess the file, it runs the real compile without storing it.
   if (invocation->mode == Mode::kPreprocess && IsInsideCache(chain.env)) return std::nullopt;
-  const absl::StatusOr<std::string> cache =
-      IsProbe(*invocation) ? "" : CacheToAdd(chain, *invocation, *settings);
+  const absl::StatusOr<CompilerCache> cache =
+      CacheOf(chain.wrappers, *invocation, *settings, chain.env);
   if (!cache.ok()) return cache.status();
-  std::vector<Words> wrappers = chain.wrappers;
-  if (!cache->empty()) {
-    wrappers = {IsAlias(*cache) ? ExpandAlias(*cache, chain.env).value_or(Words{*cache})
-                                : Words{*cache}};
-  }
-  return RunSession({*settings, chain.env, *invocation, wrappers, chain.command});
+  return RunSession({*settings, chain.env, *invocation, chain.wrappers, *cache});
 }
 
 int Dispatch(Chain chain, bool aliased) {

@@ -4,9 +4,10 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "lib/build/cmake_cache.h"
-#include "lib/command/chain.h"
+#include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/command/shell.h"
 #include "lib/diagnose/diagnostics.h"
@@ -21,6 +22,7 @@
 #include "lib/repair/context.h"
 #include "lib/repair/repairer.h"
 #include "lib/report/finding.h"
+#include "lib/settings/settings.h"
 #include "lib/state/repairs.h"
 #include "lib/state/views.h"
 
@@ -35,7 +37,8 @@ class Session {
         is_probe_(IsProbe(invocation_)),
         context_(job.settings, job.env, FindBuildDirectory(invocation_.directory),
                  is_probe_ ? Context::Access::kReadOnly : Context::Access::kReadWrite),
-        repairer_(context_, invocation_, ViewStore::Lifetime::kCache) {}
+        repairer_(context_, invocation_, ViewStore::Lifetime::kCache),
+        supervisor_({.replay_input = invocation_.reads_stdin, .hold_output = !NeedsRealOutput()}) {}
 
   absl::StatusOr<int> Run() {
     if (!is_probe_) {
@@ -52,7 +55,7 @@ class Session {
       Tell(context_, repairer_.findings());
       return 1;
     }
-    return job_.settings.inject_always() ? RunOnce() : RunAndRepair();
+    return RunAndRepair();
   }
 
  private:
@@ -65,24 +68,22 @@ class Session {
     }
   }
 
-  absl::StatusOr<int> RunOnce() {
-    if (absl::Status planned = Replan(); !planned.ok()) return planned;
-    Report(plan_.additions);
-    Remember();
-    return Become(Command().words, job_.env);
-  }
-
   absl::StatusOr<int> RunAndRepair() {
-    bool recalled = Recall();
-    os::Supervisor supervisor(
-        job_.env, {.replay_input = invocation_.reads_stdin, .hold_output = !NeedsRealOutput()});
+    bool recalled = !job_.settings.inject_always() && Recall();
     std::optional<os::Attempt> last;
+    std::optional<os::Attempt> with_recalled;
+    Words recalled_command;
     absl::Status fault;
     while ((fault = Replan()).ok()) {
-      absl::StatusOr<os::Attempt> attempt = supervisor.Run(Command(), [this] { CheckConflicts(); });
+      // The old repair was still needed, so the error that it ended in is the real one.
+      if (with_recalled && ApplyPlan(plan_, invocation_.command) == recalled_command) {
+        last = std::move(with_recalled);
+        break;
+      }
+      absl::StatusOr<os::Attempt> attempt = RunCommand();
       if (fault = attempt.status(); !fault.ok()) break;
       last = *std::move(attempt);
-      if (!last->can_retry() || !CanReadSourcesAgain()) break;
+      if (!last->can_retry() || !CanReadSourcesAgain() || job_.settings.inject_always()) break;
       const std::string diagnostics = last->errors.Excerpt();
       if (job_.settings.trace()) {
         Trace(job_.settings,
@@ -90,9 +91,13 @@ class Session {
       }
       if (repairer_.Learn(diagnostics) && !repairer_.blocked()) continue;
       if (!std::exchange(recalled, false)) break;
-      repairer_.Unlearn();  // The old repair may be the very cause.
+      // The old repair may be the very cause. If not, a run without it stops at the missing header.
+      with_recalled = std::exchange(last, std::nullopt);
+      recalled_command = ApplyPlan(plan_, invocation_.command);
+      repairer_.Unlearn();
     }
     if (!last) return fault;
+
     last->Show();
     if (!fault.ok()) Say(Cat("warning: cannot repair the command: ", Message(fault)));
     last->succeeded() ? Succeeded(recalled) : Failed(last->errors.Excerpt(), fault.ok());
@@ -119,17 +124,38 @@ class Session {
     plan_ = *std::move(plan);
     if (!job_.settings.trace()) return absl::OkStatus();
     for (const Addition& addition : plan_.additions) Trace(job_.settings, Account(addition));
-    Trace(job_.settings, Cat("running ", ShellJoin(Command().words)));
+
     return absl::OkStatus();
   }
 
-  os::Program Command() {
-    if (job_.wrappers.empty() && plan_.additions.empty()) {
-      return {invocation_.compiler.file, job_.command};
+  absl::StatusOr<os::Attempt> RunCommand() {
+    const absl::StatusOr<CachedCall> call = CachedCall::Through(job_, plan_);
+    absl::Status fault = call.status();
+    if (fault.ok()) {
+      absl::StatusOr<os::Attempt> attempt = Supervise(*call);
+      fault = attempt.status();
+      if (fault.ok() && !attempt->succeeded() && !attempt->can_retry()) return attempt;
+      if (fault.ok())
+        fault = call->Finish(attempt->succeeded(), attempt->errors.Excerpt(), context_.state());
+      if (fault.ok() || (!attempt.ok() && !job_.cache.added)) return attempt;
     }
-    words_ = Wrap(job_.wrappers, ApplyPlan(plan_, job_.command));
-    return {job_.wrappers.empty() ? invocation_.compiler.file : job_.env.FindProgram(words_[0]),
-            words_};
+    if (!absl::IsAborted(fault) &&
+        context_.state().FirstTime({"cache fails", job_.cache.program})) {
+      Say(Cat("warning: compiling without the cache, which does not work: ", Message(fault)));
+    }
+    return Supervise(CachedCall::Around(job_, plan_, Message(fault)));
+  }
+
+  absl::StatusOr<os::Attempt> Supervise(const CachedCall& call) {
+    const Words& words = call.words();
+    if (job_.settings.trace()) {
+      if (!call.bypass_reason().empty())
+        Trace(job_.settings, Cat("not cached, because ", call.bypass_reason()));
+      Trace(job_.settings, Cat("running ", ShellJoin(words)));
+    }
+    const std::string file = words[0] == invocation_.command[0] ? invocation_.compiler.file
+                                                                : job_.env.FindProgram(words[0]);
+    return supervisor_.Run({file, words}, call.env(), [this] { CheckConflicts(); });
   }
 
   // An assembler or linker seeks in its output, which a pipe would not allow.
@@ -153,7 +179,7 @@ class Session {
 
   void Failed(const std::string& diagnostics, bool ran_last_plan) {
     // An addition whose need is still there did nothing, and is not worth a note.
-    const Needs remaining = SuspectedNeeds(diagnostics, invocation_);
+    const Needs remaining = SuspectedNeeds(diagnostics, invocation_, job_.env);
     std::vector<Addition> helpful = ran_last_plan ? plan_.additions : std::vector<Addition>();
     std::erase_if(helpful,
                   [&](const Addition& addition) { return Contains(remaining, addition.need); });
@@ -181,7 +207,7 @@ class Session {
                      TargetOf(invocation_),
                      invocation_.output,
                      invocation_.sources.empty() ? "" : invocation_.sources[0],
-                     job_.command};
+                     invocation_.command};
     for (const Addition& addition : plan_.additions) {
       const Subject subject = context_.SubjectOf(repair.target, addition.install);
       repair.items.push_back({addition.need, addition.install.Fingerprint(), addition.words(),
@@ -192,7 +218,7 @@ class Session {
   }
 
   const std::string& Identity() {
-    if (!identity_) identity_ = IdentityOf(invocation_, job_.command, job_.env);
+    if (!identity_) identity_ = IdentityOf(invocation_, invocation_.command, job_.env);
     return *identity_;
   }
 
@@ -202,8 +228,8 @@ class Session {
   bool checked_ = false;
   Context context_;
   Repairer repairer_;
+  os::Supervisor supervisor_;
   Plan plan_;
-  Words words_;
   std::optional<Repair> earlier_;
   std::optional<std::string> identity_;
 };

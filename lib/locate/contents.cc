@@ -1,5 +1,7 @@
 #include "lib/locate/contents.h"
 
+#include <string_view>
+
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
 #include "lib/os/path.h"
@@ -11,11 +13,6 @@ namespace {
 std::string WithoutSuffix(const std::string& name) {
   const std::string_view suffix = SuffixOf(name);
   return suffix.empty() ? name : Cat(name.substr(0, name.rfind(suffix)), os::Extension(name));
-}
-
-bool Owns(const Library& library, const std::string& name) {
-  return library.HasHeader(name) || library.HasHeader(WithoutSuffix(name)) ||
-         InList(library.header_dirs, name);
 }
 
 // No compiler or linker will ever be asked for these.
@@ -48,7 +45,7 @@ Contents HeaderContents(const Install& install) {
   for (const std::string& name : os::List(headers.dir)) {
     const std::string path = os::Join(headers.dir, name);
     const std::string plain = WithoutSuffix(name);
-    if (!Owns(library, name)) {
+    if (!OwnsHeader(library, name)) {
       contents.real_dir_will_do = contents.real_dir_will_do && IsInert(name);
     } else if (headers.suffix.empty() || name == plain) {
       const std::string chosen = install.PathOf(name);
@@ -90,7 +87,7 @@ Contents LibraryContents(const Install& install) {
 Contents ToolkitContents(const Install& install, const std::vector<const Library*>& hidden) {
   Contents contents = {.real_dir_will_do = hidden.empty()};
   for (const std::string& name : os::List(install.headers.dir)) {
-    if (AnyOf(hidden, [&](const Library* library) { return Owns(*library, name); })) continue;
+    if (AnyOf(hidden, [&](const Library* library) { return OwnsHeader(*library, name); })) continue;
     contents.entries.push_back({name, Entry::Type::kSymlink, os::Join(install.headers.dir, name)});
   }
   return contents;
@@ -112,6 +109,11 @@ Words LibraryFiles(const Install& install, bool archives) {
     }
   }
   return files;
+}
+
+bool OwnsHeader(const Library& library, const std::string& name) {
+  return library.HasHeader(name) || library.HasHeader(WithoutSuffix(name)) ||
+         InList(library.header_dirs, name);
 }
 
 }  // namespace cushim

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "lib/locate/install.h"
+#include "lib/locate/library.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 
@@ -28,5 +30,8 @@ Contents ToolkitContents(const Install& install, const std::vector<const Library
 
 // The install's shared libraries or archives, the main one first.
 Words LibraryFiles(const Install& install, bool archives);
+
+// Whether an entry of an include directory belongs to the library.
+bool OwnsHeader(const Library& library, const std::string& name);
 
 }  // namespace cushim

@@ -1,9 +1,16 @@
 #include "lib/locate/inspect.h"
 
+#include <algorithm>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 namespace {
@@ -137,5 +144,15 @@ Binaries BinariesAt(const Library& library, const std::string& file) {
 }
 
 std::string TopOf(const std::string& header) { return os::ReadHead(header, 16384); }
+
+bool IsCopyOf(const Library& library, const std::string& dir) {
+  if (library.kind != Kind::kStandalone) return true;
+  const Headers headers = HeadersIn(library, dir);
+  if (!headers.version.empty()) return true;
+  const std::string top = TextOf(headers.seen_at);
+  return !headers.missing.empty() &&
+         (Has(top, "NVIDIA Corporation") || Has(top, "NVIDIA CORPORATION") ||
+          Has(top, "GetVersion(void)"));
+}
 
 }  // namespace cushim

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "lib/locate/install.h"
+#include "lib/locate/library.h"
 
 namespace cushim {
 
@@ -19,5 +20,8 @@ Binaries BinariesAt(const Library& library, const std::string& file);
 
 // The text at the top of a header, where its version and its includes are.
 std::string TopOf(const std::string& header);
+
+// Whether the main header in `dir` is the library's, and not a project's own of the same name.
+bool IsCopyOf(const Library& library, const std::string& dir);
 
 }  // namespace cushim

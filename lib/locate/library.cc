@@ -1,5 +1,8 @@
 #include "lib/locate/library.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "absl/strings/ascii.h"
 #include "lib/os/path.h"
 #include "lib/os/text.h"
@@ -75,7 +78,8 @@ constexpr Library kLibraries[] = {
      .version_headers = "NvInferVersion.h",
      .version_macros = "NV_TENSORRT_MAJOR NV_TENSORRT_MINOR NV_TENSORRT_PATCH",
      .libraries = "nvinfer nvinfer_* nvonnxparser*",
-     .symbols = "createInfer createNvOnnx getInferLib initLibNvInfer getPlugin",
+     .symbols = "createInferBuilder_ createInferRuntime_ createInferRefitter_ createNvOnnxParser_ "
+                "getInferLib initLibNvInfer getPluginRegistry$",
      .wheels = "tensorrt_libs"},
     {.key = "nvshmem",
      .name = "NVSHMEM",
@@ -194,6 +198,7 @@ bool Library::HasLinkName(std::string_view link_name) const {
 
 bool Library::HasSymbol(std::string_view symbol) const {
   return AnyInList(symbols, [&](std::string_view start) {
+    if (start.ends_with('$')) return symbol == start.substr(0, start.size() - 1);
     return symbol.size() > start.size() && symbol.starts_with(start) &&
            (start.ends_with('_') || absl::ascii_isupper(symbol[start.size()]));
   });

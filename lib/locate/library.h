@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
 
 namespace cushim {
@@ -26,10 +25,11 @@ struct Library {
   std::string_view version_headers;  // The first that defines the macros decides.
   std::string_view version_macros;   // Major, minor and patch; or alternatives, split by "|".
   std::string_view libraries;        // As -l takes them. The first is the main one.
-  std::string_view symbols;          // Prefixes. A capital must follow one that ends in a letter.
-  std::string_view wheels;           // Its roots below site-packages.
-  std::string_view cuda_witnesses;   // Libraries that name the cuBLAS they were built for.
-  bool opens_parts = false;          // The main library loads the others by name at run time.
+  std::string_view symbols;  // Prefixes, which a capital must follow unless they end in "_"; or
+                             // whole names, ending in "$".
+  std::string_view wheels;   // Its roots below site-packages.
+  std::string_view cuda_witnesses;  // Libraries that name the cuBLAS they were built for.
+  bool opens_parts = false;         // The main library loads the others by name at run time.
 
   std::string_view main_header() const { return headers.substr(0, headers.find(' ')); }
   std::string_view main_library() const { return libraries.substr(0, libraries.find(' ')); }

@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "lib/os/path.h"
 
@@ -169,6 +171,17 @@ std::string ReadHead(const std::string& path, size_t size) {
   std::string head(size, '\0');
   head.resize(std::max<ssize_t>(read(file->get(), head.data(), size), 0));
   return head;
+}
+
+std::string DigestOfFile(const std::string& path) {
+  std::string digest;
+  if (const absl::StatusOr<Descriptor> file = OpenFile(path); file.ok()) {
+    ReadChunks(file->get(), [&](std::string_view chunk) {
+      digest = Digest({digest, std::string(chunk)});
+      return true;
+    });
+  }
+  return digest;
 }
 
 absl::Status ErrnoAbout(std::string_view path) {

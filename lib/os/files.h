@@ -67,6 +67,9 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit = siz
 // At most the first `size` bytes of a regular file; empty if it cannot be read.
 std::string ReadHead(const std::string& path, size_t size);
 
+// A digest of a file of any size; that of an empty file if it cannot be read.
+std::string DigestOfFile(const std::string& path);
+
 // "PATH: what errno says".
 absl::Status ErrnoAbout(std::string_view path);
 

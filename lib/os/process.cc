@@ -99,6 +99,11 @@ absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
   return Captured{status == 0, ReadBack(output), ReadBack(errors)};
 }
 
+std::string OutputOf(const Words& words, Environment env) {
+  env.Set("LC_ALL", "C");
+  return Capture(words, env, ".").value_or(Captured()).output;
+}
+
 std::string OwnExecutable() {
   const std::string path = ReadLink("/proc/self/exe");
   return path.empty() ? RealPath(InvokedPath()) : path;

@@ -41,6 +41,9 @@ struct Captured {
 absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
                                  const std::string& directory);
 
+// What `words` prints on standard output, in English; empty if it cannot be run.
+std::string OutputOf(const Words& words, Environment env);
+
 // The executable of this process, with symlinks resolved.
 std::string OwnExecutable();
 

@@ -13,8 +13,13 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <iterator>
+#include <string>
+#include <string_view>
 
+#include "lib/os/descriptor.h"
 #include "lib/os/files.h"
+#include "lib/os/text.h"
 
 namespace cushim::os {
 namespace {
@@ -153,8 +158,8 @@ int Attempt::ExitStatus() const {
 }
 
 // With SIGCHLD ignored the kernel would discard the child's status.
-Supervisor::Supervisor(const Environment& env, Options options)
-    : env_(env), options_(options), sigchld_was_ignored_(signal(SIGCHLD, SIG_DFL) == SIG_IGN) {}
+Supervisor::Supervisor(Options options)
+    : options_(options), sigchld_was_ignored_(signal(SIGCHLD, SIG_DFL) == SIG_IGN) {}
 
 Supervisor::~Supervisor() {
   if (sigchld_was_ignored_) signal(SIGCHLD, SIG_IGN);
@@ -175,7 +180,7 @@ absl::Status Supervisor::RewindInput() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Attempt> Supervisor::Run(const Program& program,
+absl::StatusOr<Attempt> Supervisor::Run(const Program& program, const Environment& env,
                                         const std::function<void()>& meanwhile) {
   if (options_.replay_input) {
     if (absl::Status rewound = RewindInput(); !rewound.ok()) return rewound;
@@ -192,13 +197,13 @@ absl::StatusOr<Attempt> Supervisor::Run(const Program& program,
   if (trap.fd() < 0 || !errors.theirs.valid() || (hold_output && their_output < 0)) {
     return ErrnoAbout("cannot hold the compiler's output");
   }
-  const absl::StatusOr<pid_t> child = Spawn(program, env_,
+  const absl::StatusOr<pid_t> child = Spawn(program, env,
                                             {.streams = {-1, their_output, errors.theirs.get()},
                                              .signal_mask = trap.previous_mask(),
                                              .ignore_sigchld = sigchld_was_ignored_});
   if (!child.ok()) return child.status();
   // Their ends stay open here too, so that this process wakes once, when the child is done.
-  const std::string temporary_dir = env_.TemporaryDirectory();
+  const std::string temporary_dir = env.TemporaryDirectory();
   Attempt attempt = {.output = {kStdout, temporary_dir}, .errors = {kStderr, temporary_dir}};
   meanwhile();
   Attend(*child, trap, output, errors, attempt);

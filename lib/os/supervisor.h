@@ -6,9 +6,9 @@
 
 #include <csignal>
 #include <functional>
-#include <string>
 
 #include "absl/status/statusor.h"
+#include "lib/os/environment.h"
 #include "lib/os/process.h"
 #include "lib/os/spool.h"
 
@@ -39,19 +39,19 @@ class Supervisor {
     bool hold_output = true;    // False if the program needs the real standard output.
   };
 
-  Supervisor(const Environment& env, Options options);
+  explicit Supervisor(Options options);
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor();
 
   // An error means that the program did not start, and that it can still be run directly.
   // `meanwhile` is called once it has started, and must not throw.
-  absl::StatusOr<Attempt> Run(const Program& program, const std::function<void()>& meanwhile);
+  absl::StatusOr<Attempt> Run(const Program& program, const Environment& env,
+                              const std::function<void()>& meanwhile);
 
  private:
   absl::Status RewindInput();
 
-  const Environment& env_;
   Options options_;
   bool sigchld_was_ignored_;
   off_t input_start_ = -1;

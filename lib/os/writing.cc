@@ -9,8 +9,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "lib/os/descriptor.h"
 #include "lib/os/files.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
 
 namespace cushim::os {
 
@@ -34,6 +36,11 @@ absl::Status WriteAtomically(const std::string& path, std::string_view text, Acc
   absl::Status status = WriteAll(file.get(), text) ? Rename(draft, path) : ErrnoAbout(path);
   if (!status.ok()) unlink(draft.c_str());
   return status;
+}
+
+absl::Status WriteInPlace(const std::string& path, std::string_view text) {
+  const Descriptor file = Own(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  return file.valid() && WriteAll(file.get(), text) ? absl::OkStatus() : ErrnoAbout(path);
 }
 
 absl::Status CreateMarker(const std::string& path) {

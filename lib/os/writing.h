@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 
@@ -19,6 +20,9 @@ enum class Access {
 // Replaces `path` in one step, so that a reader or a kill never sees half of it.
 absl::Status WriteAtomically(const std::string& path, std::string_view text,
                              Access access = Access::kPrivate);
+
+// Writes to `path` as a compiler would: in place, and through a symlink or to a device.
+absl::Status WriteInPlace(const std::string& path, std::string_view text);
 
 // Creates an empty file, failing if it exists. Of many callers at once, one succeeds.
 absl::Status CreateMarker(const std::string& path);

@@ -1,7 +1,11 @@
 #include "lib/plan/plan.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "lib/command/search_order.h"
 #include "lib/command/shell.h"
+#include "lib/locate/library.h"
 #include "lib/os/path.h"
 
 namespace cushim {
@@ -70,28 +74,32 @@ class Planner {
     }
   }
 
-  Words RunPath(const Binaries& binaries, Addition& addition) const {
-    const std::string dir = binaries.dir();
+  Words RunPath(const Supply& supply, Addition& addition) {
+    const Binaries& binaries = supply.install.binaries;
+    std::string dir = binaries.dir();
     if (!options_.add_run_path || invocation_.is_static || binaries.is_archive() ||
         IsSystemLibraryDir(dir) || os::Basename(dir) == "stubs") {
       return {};
+    }
+    if (!supply.run_path_mirror.empty()) {
+      dir = plan_.views.emplace_back(MakeView(options_.mirrors_dir, supply.run_path_mirror)).path;
     }
     if (const std::string obstacle = RunPathObstacle(dir); !obstacle.empty()) {
       addition.caveat =
           Cat("no run path was added, because one cannot hold the ", obstacle, " in ", dir);
       return {};
     }
-    const bool keep = !invocation_.has_run_path && !options_.ld_run_path.empty();
-    return {"-rpath", keep ? Cat(dir, ":", options_.ld_run_path) : dir};
+    if (!invocation_.run_paths.empty() || options_.ld_run_path.empty()) return {"-rpath", dir};
+    return {"-rpath", supply.run_path_last ? Cat(options_.ld_run_path, ":", dir)
+                                           : Cat(dir, ":", options_.ld_run_path)};
   }
 
   void AddLibrary(const Supply& supply, Addition& addition) {
     const Binaries& binaries = supply.install.binaries;
     addition.before = {Cat("-L", Directory(supply, binaries.dir()))};
-    // First, because CMake installs a run path that follows its own as ":DIR", and an empty entry
-    // makes the loader search the working directory.
-    Words first = RunPath(binaries, addition);
+    Words first;
     Words last;
+    (supply.run_path_last ? last : first) = RunPath(supply, addition);
     if (binaries.is_archive()) {
       addition.after = Archives(supply.files);
     } else if (!supply.files.empty()) {

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lib/command/invocation.h"
 #include "lib/diagnose/need.h"
 #include "lib/locate/contents.h"
+#include "lib/locate/install.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 
@@ -16,9 +19,12 @@ struct Supply {
   Install install;
   Contents contents;
 
-  Via place = Via::kSystem;  // Headers: where in the search order they go.
-  bool also_quoted = false;  // Headers: ahead of -iquote directories too.
-  Words files;               // Links: libraries that the command does not name, and must.
+  Via place = Via::kSystem;    // Headers: where in the search order they go.
+  bool also_quoted = false;    // Headers: ahead of -iquote directories too.
+  Words files;                 // Links: libraries that the command does not name, and must.
+  bool run_path_last = false;  // Links: after the command's own run paths.
+  std::vector<Entry>
+      run_path_mirror;  // Links: what the run path is to hold, if not all of the real directory.
 };
 
 // A private directory that exposes one library and nothing else.
@@ -44,6 +50,7 @@ struct Plan {
 
 struct PlanOptions {
   std::string views_dir;
+  std::string mirrors_dir;  // For views that a program goes on using.
   bool add_run_path = true;
   std::string ld_run_path;  // The linker ignores this variable once a run path is given.
 };

@@ -1,9 +1,21 @@
 #include "lib/repair/repairer.h"
 
+#include <algorithm>
+#include <iterator>
+#include <string>
+#include <utility>
+
+#include "lib/command/search_order.h"
 #include "lib/diagnose/diagnostics.h"
+#include "lib/locate/contents.h"
 #include "lib/locate/inspect.h"
+#include "lib/locate/install.h"
+#include "lib/locate/resolution.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/os/process.h"
+#include "lib/os/text.h"
+#include "lib/repair/conflicts.h"
+#include "lib/state/choices.h"
 
 namespace cushim {
 
@@ -75,8 +87,9 @@ void Repairer::Unlearn() {
 }
 
 bool Repairer::Learn(std::string_view diagnostics) {
+  included_.reset();
   problems_.clear();
-  const Needs needs = SuspectedNeeds(diagnostics, scope_.invocation());
+  const Needs needs = SuspectedNeeds(diagnostics, scope_.invocation(), scope_.context().env());
   if (AnyOf(needs, [](const Need& need) { return need.is_for_headers(); })) scope_.AskCompiler();
   bool grew = false;
   for (const Library& library : Libraries()) {
@@ -87,13 +100,27 @@ bool Repairer::Learn(std::string_view diagnostics) {
         for_link.push_back(need);
       } else if (std::optional<Answer> settled = RuleOutHeaders(scope_, need)) {
         if (SupplyOf(library, true) == nullptr) Accept(*std::move(settled));
-      } else {
+      } else if (need.kind == Need::Kind::kHeader || IsSkipped(library)) {
         grew = MeetHeaders(need) || grew;
       }
     }
     if (!for_link.empty()) grew = MeetLink(library, for_link) || grew;
   }
   return grew;
+}
+
+// After a false __has_include, g++ 12 skips the #include and reports only unknown names.
+bool Repairer::IsSkipped(const Library& library) {
+  if (SupplyOf(library, true) != nullptr || scope_.invocation().reads_stdin) return false;
+  if (!included_) {
+    const absl::StatusOr<Plan> plan = Prepare();
+    const absl::StatusOr<os::Captured> run =
+        plan.ok() ? DryRun(scope_.invocation(), *plan, true, scope_.context().env())
+                  : plan.status();
+    included_ = KnownIncludes(run.value_or(os::Captured()).output);
+  }
+  return AnyOf(*included_,
+               [&](const Include& include) { return library.HasHeader(include.header); });
 }
 
 const Supply* Repairer::SupplyOf(const Library& library, bool headers) const {

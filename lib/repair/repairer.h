@@ -2,12 +2,20 @@
 // `audit` and `compdb` all repair through this class, so that they cannot disagree.
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "lib/repair/conflicts.h"
+#include "lib/command/invocation.h"
+#include "lib/diagnose/need.h"
+#include "lib/locate/library.h"
+#include "lib/plan/plan.h"
+#include "lib/repair/context.h"
+#include "lib/repair/dry_run.h"
+#include "lib/repair/scope.h"
 #include "lib/repair/supply.h"
+#include "lib/report/finding.h"
 #include "lib/state/repairs.h"
 #include "lib/state/views.h"
 
@@ -47,6 +55,7 @@ class Repairer {
  private:
   bool Accept(Answer answer);
   bool MeetHeaders(const Need& need);
+  bool IsSkipped(const Library& library);
   bool MeetLink(const Library& library, const Needs& needs);
   const Supply* SupplyOf(const Library& library, bool headers) const;
   void HideOtherCopies(Supply& toolkit);
@@ -55,6 +64,7 @@ class Repairer {
   ViewStore views_;
   std::vector<Supply> supplies_;
   Needs link_needs_;
+  std::optional<std::vector<Include>> included_;  // By the last run, if that has been asked.
   Findings conflicts_;
   Findings shadows_;
   Findings problems_;

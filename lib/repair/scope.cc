@@ -1,9 +1,23 @@
 #include "lib/repair/scope.h"
 
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
+#include "lib/command/invocation.h"
+#include "lib/locate/discovery.h"
 #include "lib/locate/inspect.h"
+#include "lib/locate/install.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/library.h"
+#include "lib/locate/resolution.h"
 #include "lib/os/files.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
+#include "lib/state/choices.h"
 
 namespace cushim {
 
@@ -21,6 +35,7 @@ void Scope::AskCompiler() {
 
 std::optional<SearchDir> Scope::ReachedHeaders(const Library& library) {
   std::optional<SearchDir> dir = FindHeader(order(), library.main_header());
+  if (dir && !IsCopyOf(library, dir->path)) return std::nullopt;
   if (!dir || invocation_.preprocesses()) return dir;
   // A link may carry the flags that its objects were compiled with. Its defaults say nothing.
   const bool telling = dir->via == Via::kInclude || dir->via == Via::kSystem ||

@@ -1,8 +1,22 @@
+#include <algorithm>
+#include <optional>
+#include <string_view>
+
+#include "lib/command/invocation.h"
+#include "lib/command/search_order.h"
+#include "lib/diagnose/need.h"
+#include "lib/locate/contents.h"
 #include "lib/locate/inspect.h"
+#include "lib/locate/install.h"
+#include "lib/locate/library.h"
 #include "lib/os/files.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
+#include "lib/plan/plan.h"
 #include "lib/repair/conflicts.h"
+#include "lib/repair/scope.h"
 #include "lib/repair/supply.h"
+#include "lib/report/finding.h"
 
 namespace cushim {
 namespace {
@@ -62,7 +76,11 @@ Answer SupplyHeaders(Scope& scope, const Need& need) {
 
 std::optional<Answer> RuleOutHeaders(Scope& scope, const Need& need) {
   const bool certain = need.kind == Need::Kind::kHeader;
-  if (certain && FindHeader(scope.order(), need.name)) return Answer();
+  // A project's own header of that name may ask for the real one with #include_next.
+  const std::optional<SearchDir> holder =
+      certain ? FindHeader(scope.order(), need.name) : std::nullopt;
+  if (holder && (need.name != need.library->main_header() || IsCopyOf(*need.library, holder->path)))
+    return Answer();
   if (need.library->kind != Kind::kStandalone) return std::nullopt;
   const std::optional<SearchDir> reached = scope.ReachedHeaders(*need.library);
   if (!reached) return std::nullopt;

@@ -1,9 +1,28 @@
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/command/invocation.h"
+#include "lib/command/search_order.h"
+#include "lib/diagnose/need.h"
+#include "lib/locate/contents.h"
+#include "lib/locate/discovery.h"
 #include "lib/locate/inspect.h"
+#include "lib/locate/install.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/library.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
-#include "lib/os/files.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
+#include "lib/plan/plan.h"
+#include "lib/repair/run_path.h"
+#include "lib/repair/scope.h"
 #include "lib/repair/supply.h"
+#include "lib/report/finding.h"
 
 namespace cushim {
 namespace {
@@ -197,6 +216,7 @@ class LibrarySupplier {
         if (needed || displaces) AddOnce(supply.files, file);
       }
     }
+    PlaceRunPath(scope_.invocation(), scope_.context().env(), supply);
     answer.supply = std::move(supply);
   }
 

@@ -1,5 +1,9 @@
 #include "lib/settings/settings.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "lib/locate/library.h"
 #include "lib/locate/naming.h"
 #include "lib/os/files.h"
 #include "lib/os/path.h"
@@ -14,7 +18,8 @@ constexpr std::string_view kVariablePrefix = "CUSHIM_";
 
 constexpr std::pair<std::string_view, std::string_view> kChoices[] = {
     {"inject", "needed always"}, {"conflict", "warn override error"}, {"probes", "skip repair"},
-    {"rpath", "true false"},     {"verbosity", "normal quiet trace"}, {"disable", "false true"}};
+    {"rpath", "true false"},     {"verbosity", "normal quiet trace"}, {"disable", "false true"},
+    {"cache_mode", "safe plain"}};
 
 absl::StatusOr<std::string> Choose(const Setting& setting, std::string_view value) {
   std::string choice = Lower(value);

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "lib/os/environment.h"
+#include "lib/os/text.h"
 #include "lib/report/finding.h"
 
 namespace cushim {
@@ -40,6 +41,7 @@ class Settings {
   bool quiet() const { return Is("verbosity", "quiet"); }
   bool trace() const { return Is("verbosity", "trace"); }
   bool disabled() const { return Is("disable", "true"); }
+  bool plain_cache() const { return Is("cache_mode", "plain"); }
   const std::string& cache() const { return Get("cache").value; }
 
  private:

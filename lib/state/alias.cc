@@ -1,5 +1,8 @@
 #include "lib/state/alias.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "lib/os/files.h"
 #include "lib/os/path.h"
 #include "lib/os/process.h"
@@ -55,6 +58,11 @@ std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& e
   std::string next = NextOnPath(file, env);
   if (next.empty()) return std::nullopt;
   return Alias{.command = {std::move(next)}};
+}
+
+std::string RealProgram(const std::string& file, const os::Environment& env) {
+  const std::optional<Alias> alias = IsAlias(file) ? ReadAlias(file, env) : std::nullopt;
+  return alias && !alias->command.empty() ? alias->command.back() : file;
 }
 
 }  // namespace cushim

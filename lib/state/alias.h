@@ -5,10 +5,12 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lib/locate/contents.h"
 #include "lib/os/environment.h"
+#include "lib/os/text.h"
 
 namespace cushim {
 
@@ -35,5 +37,8 @@ bool IsAlias(const std::string& file);
 
 // What the alias at `file` stands for: its record, or else the next program of that name on PATH.
 std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& env);
+
+// The program that `file` comes down to if it is an alias, and else `file` itself.
+std::string RealProgram(const std::string& file, const os::Environment& env);
 
 }  // namespace cushim

@@ -1,7 +1,14 @@
 #include "lib/state/views.h"
 
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "lib/command/invocation.h"
+#include "lib/locate/contents.h"
 #include "lib/os/files.h"
 #include "lib/os/path.h"
+#include "lib/os/text.h"
 #include "lib/state/directories.h"
 
 namespace cushim {
@@ -90,6 +97,7 @@ absl::StatusOr<Plan> ViewStore::Realize(const Invocation& invocation,
   const auto place_in = [&](const std::string& root) {
     if (root.empty() || (invocation.is_nvcc() && !IsSafeForNvcc(root))) return false;
     options.views_dir = os::Join(root, "views");
+    options.mirrors_dir = os::Join(DataRoot(env_).empty() ? root : DataRoot(env_), "prefixes");
     plan = MakePlan(invocation, supplies, options);
     if (lifetime_ == Lifetime::kUnused) return true;
     const bool is_new = AnyOf(plan.views, [](const View& view) { return !os::Exists(view.path); });

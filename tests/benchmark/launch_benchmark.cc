@@ -1,9 +1,15 @@
 // What cushim adds to a command that works, and what a repair costs.
 //
 //   launch_benchmark [ROUNDS]
+#include <algorithm>
 #include <cstdio>
+#include <string>
+#include <vector>
 
 #include "lib/command/shell.h"
+#include "lib/os/environment.h"
+#include "lib/os/text.h"
+#include "lib/os/writing.h"
 #include "tests/benchmark/measure.h"
 
 namespace cushim {
@@ -55,12 +61,13 @@ void WriteCache(const Bench& bench) {
 void Overhead(Bench& bench, int rounds) {
   const Words command = PyTorchSizedCommand(bench);
   const std::string ccache = bench.env.FindProgram("ccache");
-  bench.Write("bin/wrapper", "#!/bin/sh\nexec \"$@\"\n");
+
   // Copied, as an install would. A file fresh from the linker lies in the page cache in small
-  // pieces, which take longer to map than those of sh or ccache.
-  bench.Shell(Cat(ShellJoin({"cp", Bench::Tool("cushim"), Bench::Tool("exec_only"),
+  // pieces, which take longer to map than those of ccache.
+  bench.Shell(Cat("mkdir bin; ",
+                  ShellJoin({"cp", Bench::Tool("cushim"), Bench::Tool("exec_only"),
                              Bench::Tool("do_nothing"), "bin"}),
-                  "; mv bin/do_nothing bin/c++; chmod +x bin/wrapper"));
+                  "; mv bin/do_nothing bin/c++"));
   // cushim looks along PATH for ccache, and finds none to add its own time.
   const os::Environment usual = bench.env;
   bench.env.Set("PATH",
@@ -70,7 +77,7 @@ void Overhead(Bench& bench, int rounds) {
   std::vector<Contestant> contestants = {
       {"no launcher", command},
       {"a static program that only execs", With({bench.Path("bin/exec_only")}, command)},
-      {"a one-line sh wrapper", With({bench.Path("bin/wrapper")}, command)},
+
       {"cushim", With({bench.Path("bin/cushim")}, command)}};
   if (!ccache.empty()) {
     contestants.push_back({"ccache with caching disabled", With({ccache}, command)});
@@ -79,7 +86,7 @@ void Overhead(Bench& bench, int rounds) {
   Print("A compile that works, by a compiler that does nothing (median, and ratio to exec only)",
         contestants, 1);
   std::printf("  cushim's peak memory: %.1f MB\n",
-              static_cast<double>(contestants[3].peak_kb) / 1024);
+              static_cast<double>(contestants[2].peak_kb) / 1024);
   bench.env = usual;
 }
 

@@ -1,18 +1,27 @@
 #include "tests/fuzz/targets.h"
 
+#include <algorithm>
 #include <cstdlib>
+#include <string>
+#include <vector>
 
+#include "absl/status/statusor.h"
 #include "lib/audit/directives.h"
 #include "lib/build/cmake_cache.h"
 #include "lib/build/compilation_database.h"
 #include "lib/command/chain.h"
+#include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
 #include "lib/command/shell.h"
 #include "lib/diagnose/diagnostics.h"
 #include "lib/diagnose/log.h"
+#include "lib/diagnose/need.h"
+#include "lib/locate/library.h"
+#include "lib/locate/naming.h"
 #include "lib/locate/version.h"
 #include "lib/os/encoding.h"
+#include "lib/os/text.h"
 #include "lib/settings/config_file.h"
 #include "lib/state/record.h"
 
@@ -36,7 +45,7 @@ void Arguments(std::string_view input) {
   const absl::StatusOr<Invocation> invocation =
       ParseInvocation(chain.command, chain.env, "/nonexistent", Detail::kFull);
   if (!invocation.ok()) return;
-  Require(invocation->neutral_arguments.size() < chain.command.size());
+  Require(NeutralArguments(*invocation).size() < chain.command.size());
   Require(IsProbe(*invocation) || !Has(invocation->output, "meson-private"));
   TargetOf(*invocation);
   HeaderSearchOrder(*invocation, chain.env, {});
@@ -55,7 +64,7 @@ void ResponseFiles(std::string_view input) {
 void Diagnostics(std::string_view input) {
   static const Invocation& invocation =
       *new Invocation(ParseInvocation({"g++", "a.cpp", "-lcudnn"}, {}, "/").value());
-  for (const Need& need : SuspectedNeeds(input, invocation)) {
+  for (const Need& need : SuspectedNeeds(input, invocation, {})) {
     Require(need.library != nullptr && !need.name.empty());
   }
 }

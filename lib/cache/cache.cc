@@ -1,0 +1,70 @@
+#include "lib/cache/cache.h"
+
+#include "lib/command/chain.h"
+#include "lib/command/purpose.h"
+#include "lib/locate/naming.h"
+#include "lib/os/path.h"
+#include "lib/os/process.h"
+#include "lib/state/alias.h"
+
+namespace cushim {
+namespace {
+
+CompilerCache CacheAt(const std::string& program) {
+  using enum CompilerCache::Kind;
+  const std::string_view name = os::Basename(program);
+  if (program.empty()) return {};
+  return {name == "ccache" ? kCcache : (name == "sccache" ? kSccache : kOther), program};
+}
+
+}  // namespace
+
+absl::StatusOr<CompilerCache> ConfiguredCache(const Settings& settings,
+                                              const os::Environment& env) {
+  const std::string& name = settings.cache();
+  const bool automatic = name == "auto";
+  // A disabled ccache is of no use, and one that ran cushim as its prefix would do so again.
+  if (name == "off" ||
+      (env.IsSet(kCcacheDisable) && (automatic || os::Basename(name) == "ccache"))) {
+    return CompilerCache();
+  }
+  const Words paths = automatic ? Words{"ccache"} : PathsIn(name, env.Get("HOME"));
+  const std::string program = paths.empty() ? "" : env.FindProgram(paths[0]);
+  if (program.empty() && !automatic) {
+    return absl::NotFoundError(
+        Cat(settings.Get("cache").origin, ": there is no program \"", name, "\""));
+  }
+  CompilerCache cache = CacheAt(RealProgram(program, env));
+  cache.added = !program.empty();
+  return cache;
+}
+
+absl::StatusOr<CompilerCache> CacheOf(const std::vector<Words>& wrappers,
+                                      const Invocation& invocation, const Settings& settings,
+                                      const os::Environment& env) {
+  if (invocation.mode != Mode::kCompile || invocation.reads_stdin) return CompilerCache();
+  for (const Words& wrapper : wrappers) {
+    if (!IsCache(wrapper[0])) continue;
+    CompilerCache cache = CacheAt(env.FindProgram(wrapper[0]));
+    cache.overrides.assign(wrapper.begin() + 1, wrapper.end());
+    return cache;
+  }
+  if (const std::string& name = invocation.compiler.traits().cache; !name.empty()) {
+    return CacheAt(RealProgram(env.FindProgram(name), env));
+  }
+  // In front of distcc a cache would take distcc for the compiler, and miss a compiler upgrade.
+  if (!wrappers.empty() || IsProbe(invocation)) return CompilerCache();
+  return ConfiguredCache(settings, env);
+}
+
+std::string UnsafeSccacheVersion(const CompilerCache& cache, const os::Environment& env) {
+  if (cache.kind != CompilerCache::Kind::kSccache) return "";
+  const std::string answer = os::OutputOf({cache.program, "--version"}, env);
+  const std::string_view version = Trim(std::string_view(answer).substr(answer.find(' ') + 1));
+  // From 0.9.1 it caches each of nvcc's steps on its own.
+  const bool is_old =
+      version.starts_with("0.") && (LeadingNumber(version.substr(2)) < 9 || version == "0.9.0");
+  return is_old ? std::string(version) : "";
+}
+
+}  // namespace cushim

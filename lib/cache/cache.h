@@ -1,0 +1,40 @@
+// Which compiler cache a command goes through, whether cushim adds it or the user did.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/command/invocation.h"
+#include "lib/locate/library.h"
+#include "lib/os/environment.h"
+#include "lib/os/text.h"
+#include "lib/settings/settings.h"
+
+namespace cushim {
+
+// ccache sets this for whatever it runs, and does no caching while it is set.
+inline constexpr std::string_view kCcacheDisable = "CCACHE_DISABLE";
+
+struct CompilerCache {
+  enum class Kind { kNone, kCcache, kSccache, kOther };
+
+  Kind kind = Kind::kNone;
+  std::string program;
+  bool added = false;  // By cushim, which therefore answers for it.
+  Words overrides;     // The "key=value" words that follow it on the command line.
+};
+
+// The cache that the `cache` setting names. Fails if there is no such program.
+absl::StatusOr<CompilerCache> ConfiguredCache(const Settings& settings, const os::Environment& env);
+
+// The cache among the `wrappers` or behind the compiler's name, or else the one to add.
+absl::StatusOr<CompilerCache> CacheOf(const std::vector<Words>& wrappers,
+                                      const Invocation& invocation, const Settings& settings,
+                                      const os::Environment& env);
+
+// The version of an sccache that hashes only one of nvcc's passes; empty for any other cache.
+std::string UnsafeSccacheVersion(const CompilerCache& cache, const os::Environment& env);
+
+}  // namespace cushim

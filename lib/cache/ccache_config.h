@@ -1,0 +1,33 @@
+// The user's ccache settings, as ccache itself reports them. Its files are never written.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "lib/cache/cache.h"
+#include "lib/os/environment.h"
+#include "lib/report/finding.h"
+
+namespace cushim {
+
+struct CcacheConfig {
+  struct Value {
+    std::string text;
+    std::string origin;
+  };
+
+  std::map<std::string, Value> values;
+
+  // Empty if ccache has no such setting.
+  std::string Get(const std::string& key) const;
+};
+
+// Fails, with ccache's own message, if ccache cannot read its configuration.
+absl::StatusOr<CcacheConfig> ReadCcacheConfig(const CompilerCache& cache,
+                                              const os::Environment& env);
+
+// The settings under which an object can outlive a change of header or toolkit.
+Findings StaleObjectRisks(const CcacheConfig& config);
+
+}  // namespace cushim

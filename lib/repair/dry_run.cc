@@ -1,0 +1,91 @@
+#include "lib/repair/dry_run.h"
+
+#include <utility>
+
+#include "lib/command/shell.h"
+#include "lib/locate/library.h"
+#include "lib/os/path.h"
+#include "lib/os/text.h"
+#include "lib/os/writing.h"
+#include "lib/state/alias.h"
+
+namespace cushim {
+namespace {
+
+constexpr size_t kLongestDirectCommand = size_t{100} << 10;
+
+// Less what would make the messages unreadable here, or needs a file that is not built yet.
+Words PlainArguments(const Words& arguments) {
+  Words plain;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& word = arguments[i];
+    if (word == "-Xclang" && i + 3 < arguments.size() && arguments[i + 1] == "-include-pch") {
+      i += 3;
+    } else if (!word.starts_with("-fdiagnostics-format") && !word.starts_with("-fmessage-length")) {
+      plain.push_back(word);
+    }
+  }
+  return plain;
+}
+
+}  // namespace
+
+absl::StatusOr<os::Captured> DryRun(const Invocation& given, const Plan& plan, bool list_includes,
+                                    os::Environment env) {
+  const absl::StatusOr<Invocation> parsed =
+      ParseInvocation(given.command, env, given.directory, Detail::kFull);
+  if (!parsed.ok()) return parsed.status();
+  const Invocation& invocation = *parsed;
+  env.Set("LC_ALL", "C");
+  env.Set("CCACHE_DISABLE", "1");
+  env.Set(kActiveVariable, "1");
+  env.Unset("DEPENDENCIES_OUTPUT");
+  const absl::StatusOr<os::TemporaryDirectory> scratch =
+      os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-");
+  if (!scratch.ok()) return scratch.status();
+  Words mode = {"-M", "-w"};
+  if (list_includes) {
+    mode = invocation.is_nvcc() ? Words{"-E", "-w", "-Xcompiler", "-dI"} : Words{"-E", "-w", "-dI"};
+  }
+  Words arguments = PlainArguments(NeutralArguments(invocation));
+  if (given.links() && !list_includes) {
+    mode = {"-o", os::Join(scratch->path(), "output")};
+    // A linker heeds the last of each option.
+    for (const std::string& option : invocation.linker_outputs) {
+      const std::string file = os::Join(scratch->path(), option);
+      Append(arguments, {"-Xlinker", Cat(option, option == "-o" ? "" : "=", file)});
+    }
+  }
+  if (const std::string text = ResponseFileText(arguments); text.size() > kLongestDirectCommand) {
+    const std::string file = os::Join(scratch->path(), "arguments");
+    if (absl::Status written = os::WriteAtomically(file, text); !written.ok()) return written;
+    arguments = invocation.is_nvcc() ? Words{"--options-file", file} : Words{Cat("@", file)};
+  }
+  Words command = {invocation.compiler.word};
+  Append(command, mode);
+  Append(command, arguments);
+  return os::Capture(ApplyPlan(plan, std::move(command)), env, invocation.directory);
+}
+
+std::vector<Include> KnownIncludes(std::string_view preprocessed) {
+  std::vector<Include> includes;
+  std::string_view file;
+  int line = 0;
+  while (!preprocessed.empty()) {
+    const std::string_view text = TakeLine(preprocessed);
+    if (const auto marker = Split(text.starts_with("# ") ? text : "", "\""); marker.size() > 1) {
+      file = marker[1];
+      line = LeadingNumber(text.substr(2));
+      continue;
+    }
+    if (text.starts_with("#include ") && text.size() > 10) {
+      const std::string_view name = text.substr(10, text.find_first_of(">\"", 10) - 10);
+      if (LibraryOfHeader(name) != nullptr)
+        includes.push_back({std::string(name), Cat(file, ":", std::to_string(line))});
+    }
+    ++line;
+  }
+  return includes;
+}
+
+}  // namespace cushim

@@ -1,0 +1,29 @@
+// Tries a command without writing its outputs: a compile is only preprocessed, and a link goes to a
+// temporary directory. Messages are in English.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/command/invocation.h"
+#include "lib/os/environment.h"
+#include "lib/os/process.h"
+#include "lib/plan/plan.h"
+
+namespace cushim {
+
+// With `list_includes`, the output is the preprocessed source with its #include lines kept.
+absl::StatusOr<os::Captured> DryRun(const Invocation& given, const Plan& plan, bool list_includes,
+                                    os::Environment env);
+
+struct Include {
+  std::string header;
+  std::string place;  // "file:line"
+};
+
+// The #include lines in such output that name a header from the library table.
+std::vector<Include> KnownIncludes(std::string_view preprocessed);
+
+}  // namespace cushim
