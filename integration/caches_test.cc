@@ -141,7 +141,7 @@ TEST_F(Caches, TheCompilerBehindAnMpiWrapperCounts) {
 
 TEST_F(Caches, ACcacheWithNoHomeIsLeftOutWithOneWarning) {
   const Outcome outcome =
-      Passes("for n in 1 2; do HOME=/dev/null/home cushim g++ -c plain.cpp; rm plain.o; done");
+      Passes("for n in 1 2; do HOME=/dev/null/home cushim $GXX -c plain.cpp; rm plain.o; done");
   EXPECT_THAT(outcome.err, HasSubstr("cushim: warning: compiling without the cache"));
   EXPECT_EQ(Occurrences(outcome.err, "warning"), 1) << outcome;
 }
