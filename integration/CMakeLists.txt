@@ -5,10 +5,10 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 set(sysroot ${CMAKE_CURRENT_BINARY_DIR}/sysroot)
-add_test(NAME MakeSysroot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-sysroot.sh ${sysroot})
+add_test(NAME MakeSysroot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/make-sysroot.sh ${sysroot})
 set_tests_properties(MakeSysroot PROPERTIES FIXTURES_SETUP sysroot)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB sources CONFIGURE_DEPENDS tests/*.cc)
 add_executable(integration_tests ${sources})
 target_link_libraries(integration_tests PRIVATE cushim_test_support nlohmann_json::nlohmann_json)
 target_compile_definitions(integration_tests PRIVATE CUSHIM_BUILD_DIR="${PROJECT_BINARY_DIR}")

@@ -7,15 +7,15 @@ cd "$here/.."
 step() { printf '\n== %s\n' "$*"; }
 
 step "Building cushim"
-"$here/install-packages.sh" build
+"$here/scripts/install-packages.sh" build
 cmake --preset release >/dev/null
 cmake --build --preset release --parallel "$(nproc)"
 export PATH=$PWD/build/bin:$PATH
 
 work=$PWD/build/demo
 rm -rf "$work"
-"$here/make-stand-in.sh" "$work/cudnn" 8.9.7
-"$here/make-sysroot.sh" "$work/sysroot" "$work/cudnn"
+"$here/scripts/make-stand-in.sh" "$work/cudnn" 8.9.7
+"$here/scripts/make-sysroot.sh" "$work/sysroot" "$work/cudnn"
 unset CPATH CPLUS_INCLUDE_PATH LD_LIBRARY_PATH "${!CUDNN_@}" "${!CUSHIM_@}" "${!CMAKE_@}"
 export CUDNN_INCLUDE_DIR=$work/cudnn/include CUDNN_LIB_DIR=$work/cudnn/lib
 export XDG_CONFIG_HOME=$work LC_ALL=C

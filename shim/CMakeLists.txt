@@ -1,5 +1,5 @@
 add_library(cushim_cli STATIC cli.cc output.cc reports.cc setups.cc)
-target_link_libraries(cushim_cli PUBLIC cushim_audit PRIVATE CLI11::CLI11)
+target_link_libraries(cushim_cli PUBLIC cushim_reports PRIVATE CLI11::CLI11)
 target_compile_definitions(cushim_cli PRIVATE CUSHIM_VERSION="${PROJECT_VERSION}")
 
 add_executable(cushim main.cc)

@@ -3,11 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <sstream>
-#include <string_view>
 #include <utility>
 
 #include "lib/os/parallel.h"
-#include "lib/os/text.h"
 
 namespace cushim {
 namespace {
@@ -122,15 +120,15 @@ int RunCli(Chain chain) {
     app.parse(words);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0) {
-      return Refuse(absl::InvalidArgumentError(Cat(error.what(), "; see cushim --help")));
+      return PrintError(absl::InvalidArgumentError(Cat(error.what(), "; see cushim --help")));
     }
     std::ostringstream text;
     app.exit(error, text, text);
     return std::max(Print(text.str()), bare ? kExitMisuse : kExitClean);
   }
-  return chosen != nullptr
-             ? chosen->run(request)
-             : Refuse(absl::InvalidArgumentError("the command must come first; see cushim --help"));
+  return chosen != nullptr ? chosen->run(request)
+                           : PrintError(absl::InvalidArgumentError(
+                                 "the command must come first; see cushim --help"));
 }
 
 }  // namespace cushim

@@ -3,11 +3,13 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "lib/command/chain.h"
-#include "lib/report/report.h"
+#include "lib/finding/report.h"
 #include "lib/settings/settings.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -46,7 +48,7 @@ int PrintReport(const Request& request,
                 const std::function<absl::StatusOr<Report>(const Settings&)>& make);
 
 // Each says what went wrong, if anything, and returns the status to exit with.
-int Refuse(const absl::Status& status);
+int PrintError(const absl::Status& status);
 int Print(std::string_view text);
 
 }  // namespace cushim

@@ -6,10 +6,10 @@
 #include "lib/command/compiler.h"
 #include "lib/launch/launch.h"
 #include "lib/os/environment.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
-#include "lib/os/text.h"
 #include "lib/state/alias.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 #include "shim/cli.h"
 
 namespace cushim {
@@ -17,7 +17,7 @@ namespace {
 
 int Main(int argc, char** argv) {
   if (argc < 1) return kExitMisuse;
-  const std::string_view name = os::Basename(argv[0]);
+  const std::string_view name = Basename(argv[0]);
   Words words(argv + 1, argv + argc);
   if (name == kLauncherAlias || IsWrapper(name) || IdentifyCompiler(name)) {
     return LaunchAs(os::InvokedPath(), words, os::Environment::Inherited());

@@ -1,9 +1,14 @@
 // The commands that print a report. Each is one call into lib/audit.
-#include "lib/audit/audit.h"
-#include "lib/audit/check.h"
-#include "lib/audit/doctor.h"
-#include "lib/audit/explain.h"
-#include "lib/audit/repairs_report.h"
+#include <utility>
+
+#include "lib/command/chain.h"
+#include "lib/reports/audit/audit.h"
+#include "lib/reports/check/check.h"
+#include "lib/reports/doctor/doctor.h"
+#include "lib/reports/explain/explain.h"
+#include "lib/reports/repairs.h"
+#include "lib/settings/settings.h"
+#include "lib/util/text.h"
 #include "shim/cli.h"
 
 namespace cushim {
@@ -37,7 +42,7 @@ int DoctorCommand(const Request& request) {
 
 int ExplainCommand(const Request& request) {
   if (request.log.empty() == request.operands.empty()) {
-    return Refuse(absl::InvalidArgumentError("explain takes either -- COMMAND or --log FILE"));
+    return PrintError(absl::InvalidArgumentError("explain takes either -- COMMAND or --log FILE"));
   }
   return PrintReport(request, [&](const Settings& settings) {
     if (!request.log.empty()) return ExplainLog(request.log, settings, request.chain.env);

@@ -7,7 +7,7 @@ target_compile_definitions(cushim_test_support PRIVATE CUSHIM_SOURCE_DIR="${PROJ
 target_compile_options(cushim_test_support PUBLIC -O0) # Tests wait on other programs, not on themselves.
 
 add_library(cushim_fuzz_targets STATIC fuzz/targets.cc)
-target_link_libraries(cushim_fuzz_targets PUBLIC cushim_audit)
+target_link_libraries(cushim_fuzz_targets PUBLIC cushim_reports)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(unit_tests ${sources})

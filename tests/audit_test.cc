@@ -1,4 +1,10 @@
-#include "lib/audit/include_scan.h"
+#include <string_view>
+
+#include "lib/command/invocation.h"
+#include "lib/command/search_order.h"
+#include "lib/scan/include_scan.h"
+#include "lib/scan/source_cache.h"
+#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {

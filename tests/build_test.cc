@@ -1,5 +1,13 @@
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "lib/build/cmake_cache.h"
+#include "lib/build/compilation_database.h"
 #include "lib/build/file_api.h"
 #include "lib/build/generated.h"
+#include "lib/reports/audit/survey.h"
+#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {

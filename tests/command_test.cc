@@ -9,10 +9,10 @@
 #include "lib/command/options.h"
 #include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
-#include "lib/command/shell.h"
 #include "lib/os/environment.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
@@ -31,7 +31,7 @@ class Command : public Sandbox {
     invocation.compiler.file = "/toolkit/bin/nvcc";
     Words names;
     for (const SearchDir& dir : HeaderSearchOrder(invocation, env_, {"/built-in"})) {
-      names.emplace_back(os::Basename(dir.path));
+      names.emplace_back(Basename(dir.path));
     }
     return JoinWords(names, " ");
   }

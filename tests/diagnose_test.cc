@@ -5,7 +5,7 @@
 #include "lib/diagnose/diagnostics.h"
 #include "lib/diagnose/log.h"
 #include "lib/diagnose/need.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {

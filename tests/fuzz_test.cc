@@ -1,5 +1,8 @@
 // Replays the fuzzers' seeds, and each input that once broke a parser.
+#include <string>
+
 #include "lib/os/files.h"
+#include "lib/util/text.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/sandbox.h"
 

@@ -4,13 +4,25 @@
 //   ! DIAGNOSTICS     what one run of it printed
 //   > RESULT          the command to run next, or a finding's id
 // CUSHIM_UPDATE_GOLDEN=1 rewrites the results.
-#include <re2/re2.h>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "absl/strings/str_replace.h"
 #include "lib/command/chain.h"
-#include "lib/command/shell.h"
+#include "lib/command/compiler.h"
+#include "lib/command/invocation.h"
+#include "lib/finding/finding.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
+#include "lib/repair/plan.h"
 #include "lib/repair/repairer.h"
+#include "lib/repair/view_store.h"
+#include "lib/resolve/resolver.h"
+#include "lib/settings/settings.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
+#include "re2/re2.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
@@ -34,8 +46,8 @@ class Golden : public Sandbox, public ::testing::WithParamInterface<const char*>
     const Settings settings = Settings::Load(chain.settings, chain.env).value();
     Invocation invocation = ParseInvocation(chain.command, chain.env, root()).value();
     Locate(invocation.compiler, chain.env, root());
-    Context context(settings, chain.env, {root(), false}, Context::Access::kReadOnly);
-    Repairer repairer(context, invocation, ViewStore::Lifetime::kUnused);
+    Resolver resolver(settings, chain.env, {root(), false}, Resolver::Access::kReadOnly);
+    Repairer repairer(resolver, invocation, ViewStore::Lifetime::kUnused);
     repairer.CheckConflicts();
     if (settings.inject_always()) repairer.Anticipate();
     for (const std::string& diagnostics : runs) repairer.Learn(diagnostics);

@@ -6,10 +6,10 @@
 #include "lib/command/invocation.h"
 #include "lib/launch/aliases.h"
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
 #include "lib/settings/settings.h"
 #include "lib/setup/hook.h"
 #include "lib/setup/setup.h"
+#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {

@@ -1,7 +1,18 @@
+#include <string>
+#include <utility>
+
+#include "lib/finding/finding.h"
 #include "lib/locate/discovery.h"
-#include "lib/locate/named.h"
+#include "lib/locate/install.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/library.h"
+#include "lib/locate/named_install.h"
+#include "lib/locate/naming.h"
+#include "lib/locate/resolution.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
+#include "lib/os/environment.h"
+#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {

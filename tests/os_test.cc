@@ -1,11 +1,19 @@
 #include <fcntl.h>
 
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/os/descriptor.h"
 #include "lib/os/elf.h"
-#include "lib/os/encoding.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
-#include "lib/os/path.h"
 #include "lib/os/spool.h"
+#include "lib/os/writing.h"
+#include "lib/util/encoding.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim::os {

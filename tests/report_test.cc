@@ -1,5 +1,9 @@
-#include "lib/report/report.h"
+#include "lib/finding/report.h"
 
+#include <string>
+
+#include "lib/finding/finding.h"
+#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {

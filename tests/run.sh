@@ -16,8 +16,8 @@ if (($# > 1)) || [[ ${1---slow} != --slow ]]; then
 fi
 export CUSHIM_TEST_PACKAGES=${CUSHIM_TEST_PACKAGES:-${XDG_CACHE_HOME:-$HOME/.cache}/cushim-test-packages}
 
-integration/install-packages.sh test
-integration/fetch-packages.sh "$CUSHIM_TEST_PACKAGES" "$@" &
+integration/scripts/install-packages.sh test
+integration/scripts/fetch-packages.sh "$CUSHIM_TEST_PACKAGES" "$@" &
 fetching=$!
 cmake --preset test
 cmake --build --preset test --parallel "$(nproc)"

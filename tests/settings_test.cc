@@ -1,5 +1,10 @@
 #include "lib/settings/settings.h"
 
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {

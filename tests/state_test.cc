@@ -1,10 +1,25 @@
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "lib/diagnose/need.h"
+#include "lib/locate/contents.h"
+#include "lib/locate/install.h"
+#include "lib/locate/library.h"
+#include "lib/locate/resolution.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
+#include "lib/repair/plan.h"
+#include "lib/repair/view_store.h"
 #include "lib/state/alias.h"
+#include "lib/state/build_state.h"
 #include "lib/state/choices.h"
 #include "lib/state/directories.h"
+#include "lib/state/record.h"
 #include "lib/state/repairs.h"
 #include "lib/state/views.h"
+#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
@@ -71,8 +86,8 @@ TEST_F(State, AChoiceComesBackAsItWasSaved) {
 
 TEST_F(State, OutsideCMakeNothingIsWrittenIntoTheDirectory) {
   BuildState state(Path("tmp"), false, env_, true);
-  EXPECT_TRUE(state.FirstTime({"topic"}));
-  EXPECT_FALSE(BuildState(Path("tmp"), false, env_, true).FirstTime({"topic"}));
+  EXPECT_TRUE(state.MarkPrinted({"topic"}));
+  EXPECT_FALSE(BuildState(Path("tmp"), false, env_, true).MarkPrinted({"topic"}));
   EXPECT_THAT(os::List(Path("tmp")), IsEmpty());
 }
 

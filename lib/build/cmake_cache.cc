@@ -1,8 +1,12 @@
 #include "lib/build/cmake_cache.h"
 
+#include <algorithm>
+
+#include "absl/status/statusor.h"
+#include "lib/os/descriptor.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/writing.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
@@ -11,17 +15,17 @@ constexpr size_t kLongestLine = size_t{1} << 20;
 
 }  // namespace
 
-std::string BuildDirectory::cache_file() const { return os::Join(path, "CMakeCache.txt"); }
+std::string BuildDirectory::cache_file() const { return JoinPath(path, "CMakeCache.txt"); }
 
 BuildDirectory FindBuildDirectory(const std::string& directory) {
   // A try_compile has a cache of its own, and belongs to the build above it.
   const size_t probe =
       std::min(directory.find("/CMakeFiles/CMakeScratch"), directory.find("/CMakeFiles/CMakeTmp"));
   if (probe != std::string::npos) return {directory.substr(0, probe), true};
-  for (BuildDirectory build = {directory, true};; build.path = os::Dirname(build.path)) {
+  for (BuildDirectory build = {directory, true};; build.path = Dirname(build.path)) {
     // Anyone can leave a CMakeCache.txt in /tmp.
     if (os::HasFamiliarOwner(build.cache_file(), directory)) return build;
-    if (build.path == os::Dirname(build.path)) return {directory, false};
+    if (build.path == Dirname(build.path)) return {directory, false};
   }
 }
 

@@ -1,10 +1,13 @@
 #include "lib/build/compilation_database.h"
 
+#include <algorithm>
+#include <iterator>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "lib/command/compiler.h"
-#include "lib/command/shell.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 namespace {
@@ -30,7 +33,7 @@ class Reader : public nlohmann::json_sax<Json> {
     }
     if (depth_ != kInEntry || key_ == "arguments") return Scalar();
     BuildCommand& entry = commands_.back();
-    if (key_ == "directory") entry.directory = os::Tidy(os::Join(base_, value));
+    if (key_ == "directory") entry.directory = Tidy(JoinPath(base_, value));
     if (key_ == "file") entry.file = value;
     if (key_ == "output") entry.output = value;
     if (key_ == "command" && !entry.is_list) entry.text = value;
@@ -143,7 +146,7 @@ absl::StatusOr<Step> ParseStep(const BuildCommand& command) {
       return !Has(word, "=") && IdentifyCompiler(word).has_value();
     });
     if (end - start == 2 && *start == "cd") {
-      step.directory = os::Tidy(os::Join(step.directory, start[1]));
+      step.directory = Tidy(JoinPath(step.directory, start[1]));
     } else if (compiler != end && !compiler->starts_with('-')) {
       step.launchers.assign(start, compiler);
       step.command.assign(std::make_move_iterator(compiler), std::make_move_iterator(end));

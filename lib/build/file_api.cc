@@ -1,11 +1,14 @@
 #include "lib/build/file_api.h"
 
+#include <exception>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
+#include <utility>
 
-#include "lib/command/shell.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 namespace {
@@ -34,7 +37,7 @@ class ReplyReader {
 
  private:
   Json Load(const std::string& name) {
-    current_file_ = os::Join(dir_, name);
+    current_file_ = JoinPath(dir_, name);
     const absl::StatusOr<std::string> text = os::ReadFile(current_file_);
     if (!text.ok()) throw std::runtime_error(Message(text.status()));
     return Json::parse(*text);
@@ -70,7 +73,7 @@ class ReplyReader {
 }  // namespace
 
 absl::StatusOr<std::vector<TargetModel>> ReadFileApi(const std::string& build_dir) {
-  const std::string dir = os::Join(build_dir, ".cmake/api/v1/reply");
+  const std::string dir = JoinPath(build_dir, ".cmake/api/v1/reply");
   const Words indexes = os::Glob(dir, "index-*.json");
   ReplyReader reader(dir);
   try {
@@ -84,9 +87,9 @@ absl::StatusOr<std::vector<TargetModel>> ReadFileApi(const std::string& build_di
 }
 
 std::string FileApiCommand(const std::string& build_dir) {
-  const std::string query = os::Join(build_dir, ".cmake/api/v1/query");
+  const std::string query = JoinPath(build_dir, ".cmake/api/v1/query");
   return Cat(ShellJoin({"mkdir", "-p", query}), " && ",
-             ShellJoin({"touch", os::Join(query, "codemodel-v2")}), " && ",
+             ShellJoin({"touch", JoinPath(query, "codemodel-v2")}), " && ",
              ShellJoin({"cmake", build_dir}));
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -1,10 +1,14 @@
 #include "lib/build/generated.h"
 
+#include <string_view>
+#include <utility>
+
 #include "absl/strings/str_replace.h"
 #include "lib/command/chain.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -28,15 +32,15 @@ absl::StatusOr<BuildCommands> FromNinja(const BuildDirectory& build, const os::E
 void FromMakefiles(const std::string& dir, BuildCommands& commands) {
   std::vector<std::pair<std::string, std::string>> variables = {{"$$", "$"},
                                                                 {"$(CMAKE_COMMAND)", "cmake"}};
-  const std::string flags = os::ReadFile(os::Join(dir, "flags.make")).value_or("");
+  const std::string flags = os::ReadFile(JoinPath(dir, "flags.make")).value_or("");
   for (const std::string_view line : Split(flags, "\n")) {
     const size_t equals = line.find(" =");
     if (line.starts_with('#') || equals == std::string_view::npos) continue;
     variables.emplace_back(Cat("$(", line.substr(0, equals), ")"),
                            absl::StrReplaceAll(ToAbsl(line.substr(equals + 2)), {{"$$", "$"}}));
   }
-  const std::string directory = os::Dirname(os::Dirname(dir));
-  const std::string rules = os::ReadFile(os::Join(dir, "build.make")).value_or("");
+  const std::string directory = Dirname(Dirname(dir));
+  const std::string rules = os::ReadFile(JoinPath(dir, "build.make")).value_or("");
   for (const std::string_view line : Split(rules, "\n")) {
     // Each object also has rules that preprocess and assemble it, which no build runs.
     if (line.starts_with('\t') && Has(line, "_FLAGS)") && !line.ends_with(".i") &&
@@ -45,14 +49,14 @@ void FromMakefiles(const std::string& dir, BuildCommands& commands) {
           {.directory = directory, .text = absl::StrReplaceAll(ToAbsl(line), variables)});
     }
   }
-  const std::string link = os::ReadFile(os::Join(dir, "link.txt")).value_or("");
+  const std::string link = os::ReadFile(JoinPath(dir, "link.txt")).value_or("");
   for (const std::string_view line : Split(link, "\n")) {
     commands.push_back({.directory = directory, .text = std::string(line)});
   }
 }
 
 bool IsCushim(const std::string& word) {
-  return os::Basename(os::IsAbsolute(word) ? os::FollowLinks(word) : word) == "cushim";
+  return Basename(IsAbsolute(word) ? os::FollowLinks(word) : word) == "cushim";
 }
 
 }  // namespace
@@ -60,13 +64,13 @@ bool IsCushim(const std::string& word) {
 absl::StatusOr<std::vector<Step>> GeneratedSteps(const BuildDirectory& build,
                                                  const os::Environment& env) {
   BuildCommands commands;
-  if (os::IsFile(os::Join(build.path, "build.ninja"))) {
+  if (os::IsFile(JoinPath(build.path, "build.ninja"))) {
     absl::StatusOr<BuildCommands> listed = FromNinja(build, env);
     if (!listed.ok()) return listed.status();
     commands = *std::move(listed);
   } else {
     const absl::StatusOr<std::string> dirs =
-        os::ReadFile(os::Join(build.path, "CMakeFiles/TargetDirectories.txt"));
+        os::ReadFile(JoinPath(build.path, "CMakeFiles/TargetDirectories.txt"));
     if (!dirs.ok()) return dirs.status();
     for (const std::string_view dir : Split(*dirs, "\n")) FromMakefiles(std::string(dir), commands);
   }
@@ -85,7 +89,7 @@ bool GoesThroughCushim(const Step& step) {
 std::string CacheInFront(const Step& step) {
   for (const std::string& word : step.launchers) {
     if (IsCushim(word)) break;
-    if (IsCache(word) && GoesThroughCushim(step)) return std::string(os::Basename(word));
+    if (IsCache(word) && GoesThroughCushim(step)) return std::string(Basename(word));
   }
   return "";
 }

@@ -2,6 +2,9 @@
 // compile_commands.json can both be wrong about launchers, and neither has the links.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "lib/build/cmake_cache.h"
 #include "lib/build/compilation_database.h"

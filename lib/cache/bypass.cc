@@ -3,9 +3,9 @@
 #include <string_view>
 
 #include "lib/command/options.h"
-#include "lib/command/shell.h"
-#include "lib/os/text.h"
-#include "lib/report/finding.h"
+#include "lib/finding/finding.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {

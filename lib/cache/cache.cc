@@ -3,16 +3,16 @@
 #include "lib/command/chain.h"
 #include "lib/command/purpose.h"
 #include "lib/locate/naming.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
 #include "lib/state/alias.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
 
 CompilerCache CacheAt(const std::string& program) {
   using enum CompilerCache::Kind;
-  const std::string_view name = os::Basename(program);
+  const std::string_view name = Basename(program);
   if (program.empty()) return {};
   return {name == "ccache" ? kCcache : (name == "sccache" ? kSccache : kOther), program};
 }
@@ -24,8 +24,7 @@ absl::StatusOr<CompilerCache> ConfiguredCache(const Settings& settings,
   const std::string& name = settings.cache();
   const bool automatic = name == "auto";
   // A disabled ccache is of no use, and one that ran cushim as its prefix would do so again.
-  if (name == "off" ||
-      (env.IsSet(kCcacheDisable) && (automatic || os::Basename(name) == "ccache"))) {
+  if (name == "off" || (env.IsSet(kCcacheDisable) && (automatic || Basename(name) == "ccache"))) {
     return CompilerCache();
   }
   const Words paths = automatic ? Words{"ccache"} : PathsIn(name, env.Get("HOME"));

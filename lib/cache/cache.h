@@ -9,8 +9,8 @@
 #include "lib/command/invocation.h"
 #include "lib/locate/library.h"
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
 #include "lib/settings/settings.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -7,7 +7,8 @@
 #include "lib/cache/nvcc.h"
 #include "lib/command/chain.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 
@@ -20,7 +21,7 @@ absl::StatusOr<CachedCall> CachedCall::Through(const Job& job, const Plan& plan)
   CachedCall call(job, plan);
   if (cache.added) {
     call.wrappers_ = {{cache.program}};
-    call.added_cache_ = os::Basename(cache.program);
+    call.added_cache_ = Basename(cache.program);
   }
   const bool safe = !job.settings.plain_cache();
   if (safe && given.is_nvcc() && cache.added && !UnsafeSccacheVersion(cache, job.env).empty()) {
@@ -45,7 +46,7 @@ absl::StatusOr<CachedCall> CachedCall::Through(const Job& job, const Plan& plan)
     if (given.is_nvcc()) {
       call.env_.Unset("CCACHE_NODEPEND");
       call.Configure("depend_mode", "CCACHE_DEPEND", "true");
-      call.words_ = SpellForCcache(*invocation, os::Join(call.scratch_->path(), "depfile"));
+      call.words_ = SpellForCcache(*invocation, JoinPath(call.scratch_->path(), "depfile"));
       call.respelled_ = *std::move(invocation);
     }
   }
@@ -70,7 +71,7 @@ absl::Status CachedCall::AddKey(const std::string& text, const CcacheConfig& con
   absl::StatusOr<os::TemporaryDirectory> scratch = os::TemporaryDirectory::Create(
       IsSafeForNvcc(parent) && !Has(parent, ":") ? parent : "/tmp", "cushim-");
   if (!scratch.ok()) return scratch.status();
-  const std::string file = os::Join(scratch_.emplace(*std::move(scratch)).path(), "key");
+  const std::string file = JoinPath(scratch_.emplace(*std::move(scratch)).path(), "key");
   const std::string own = config.Get("extra_files_to_hash");
   Configure("extra_files_to_hash", "CCACHE_EXTRAFILES", Cat(own, own.empty() ? "" : ":", file));
   return os::WriteInPlace(file, text);
@@ -96,7 +97,7 @@ absl::Status CachedCall::Finish(bool succeeded, std::string_view errors, BuildSt
   // The user must hear of their own words, and before CUDA 10.2 nvcc has no -MD.
   if (!succeeded && Has(errors, "nvcc fatal"))
     return absl::AbortedError("nvcc refuses the command");
-  const std::string depfile = os::Join(scratch_->path(), "depfile");
+  const std::string depfile = JoinPath(scratch_->path(), "depfile");
   if (!succeeded && !os::Exists(depfile)) return absl::OkStatus();
   const absl::Status delivered = DeliverDepfile(*respelled_, depfile, env_, state);
   return delivered.ok() ? delivered : absl::AbortedError(delivered.message());

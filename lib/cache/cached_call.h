@@ -11,11 +11,11 @@
 #include "lib/cache/ccache_config.h"
 #include "lib/command/invocation.h"
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
 #include "lib/os/writing.h"
-#include "lib/plan/plan.h"
+#include "lib/repair/plan.h"
 #include "lib/settings/settings.h"
 #include "lib/state/build_state.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "lib/os/process.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {

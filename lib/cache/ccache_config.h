@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "lib/cache/cache.h"
+#include "lib/finding/finding.h"
 #include "lib/os/environment.h"
-#include "lib/report/finding.h"
 
 namespace cushim {
 

@@ -5,14 +5,14 @@
 
 #include "lib/command/options.h"
 #include "lib/command/search_order.h"
-#include "lib/command/shell.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/install.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
-#include "lib/os/text.h"
 #include "lib/state/alias.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -54,7 +54,7 @@ void AddNativeTargets(const Invocation& invocation, const std::string& host,
   for (const std::string& option : options) {
     if (!option.ends_with("=native")) continue;
     const std::string query =
-        os::Join(ToolkitRootOf(invocation.compiler.file), "bin/__nvcc_device_query");
+        JoinPath(ToolkitRootOf(invocation.compiler.file), "bin/__nvcc_device_query");
     parts.push_back(os::OutputOf(option.starts_with("-m")
                                      ? Words{host, option, "-E", "-dM", "-xc", "/dev/null"}
                                      : Words{query},
@@ -108,7 +108,7 @@ void AddInstall(const Install& install, Words& parts) {
   parts.push_back(Title(*install.library, install.version()));
   for (const std::string& name : os::List(install.headers.dir)) {
     if (OwnsHeader(*install.library, name))
-      parts.push_back(os::DigestOfFile(os::Join(install.headers.dir, name)));
+      parts.push_back(os::DigestOfFile(JoinPath(install.headers.dir, name)));
   }
 }
 

@@ -7,7 +7,7 @@
 #include "lib/cache/ccache_config.h"
 #include "lib/command/invocation.h"
 #include "lib/os/environment.h"
-#include "lib/plan/plan.h"
+#include "lib/repair/plan.h"
 
 namespace cushim {
 

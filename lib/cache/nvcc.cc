@@ -7,12 +7,12 @@
 #include "absl/status/statusor.h"
 #include "lib/cache/cache.h"
 #include "lib/command/options.h"
-#include "lib/command/shell.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
 #include "lib/os/writing.h"
 #include "lib/state/record.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 namespace {
@@ -63,7 +63,7 @@ std::string ValueOr(const Argument* argument, const std::string& usual) {
 }
 
 std::string WithExtension(std::string_view path, std::string_view extension) {
-  return Cat(path.substr(0, path.size() - os::Extension(path).size()), extension);
+  return Cat(path.substr(0, path.size() - Extension(path).size()), extension);
 }
 
 // Only the preprocessor knows which headers are system headers, since a pragma can make one. Its
@@ -111,7 +111,7 @@ absl::Status DeliverDepfile(const Invocation& invocation, const std::string& dep
   const Argument* wanted = Last(invocation, {Role::kDepfile, Role::kUserDepfile});
   if (wanted == nullptr) return absl::OkStatus();
   const std::string object = invocation.output.empty()
-                                 ? WithExtension(os::Basename(invocation.sources[0]), ".o")
+                                 ? WithExtension(Basename(invocation.sources[0]), ".o")
                                  : invocation.output;
   absl::StatusOr<std::string> text = os::ReadFile(depfile);
   if (text.ok() && wanted->role == Role::kUserDepfile)

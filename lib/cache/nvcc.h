@@ -11,8 +11,8 @@
 #include "absl/status/status.h"
 #include "lib/command/invocation.h"
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
 #include "lib/state/build_state.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -1,8 +1,10 @@
 #include "lib/command/chain.h"
 
 #include <span>
+#include <string>
+#include <utility>
 
-#include "lib/os/path.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
@@ -63,7 +65,7 @@ size_t TakeWrapper(Rest rest, Chain& chain) {
   // `ccache -s` and `distcc -c a.c` wrap no program.
   if (used == rest.size() || rest[used].starts_with('-')) return 0;
   for (Words& earlier : chain.wrappers) {
-    if (os::Basename(earlier[0]) != os::Basename(wrapper[0])) continue;
+    if (Basename(earlier[0]) != Basename(wrapper[0])) continue;
     earlier.insert(earlier.end(), wrapper.begin() + 1, wrapper.end());
     return used;
   }
@@ -72,7 +74,7 @@ size_t TakeWrapper(Rest rest, Chain& chain) {
 }
 
 size_t TakeLink(Rest rest, Chain& chain) {
-  const std::string_view name = os::Basename(rest[0]);
+  const std::string_view name = Basename(rest[0]);
   if (name == "cushim" && rest.size() > 1 && !rest[1].starts_with('-')) {
     return 1 + TakeOwnWords(rest.subspan(1), chain);
   }
@@ -98,10 +100,10 @@ Chain ParseChain(Words words, os::Environment env) {
   return chain;
 }
 
-bool IsCache(std::string_view program) { return InList("ccache sccache", os::Basename(program)); }
+bool IsCache(std::string_view program) { return InList("ccache sccache", Basename(program)); }
 
 bool IsWrapper(std::string_view program) {
-  return IsCache(program) || InList("distcc icecc", os::Basename(program));
+  return IsCache(program) || InList("distcc icecc", Basename(program));
 }
 
 Words Wrap(const std::vector<Words>& wrappers, Words command) {

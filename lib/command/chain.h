@@ -1,12 +1,11 @@
 // Takes apart what stands in front of the compiler: settings, variables and wrappers.
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "lib/os/files.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -24,7 +24,7 @@ std::string_view WithoutVariant(std::string_view name) {
 }  // namespace
 
 std::optional<Compiler> IdentifyCompiler(std::string_view word) {
-  const std::string_view plain = WithoutVariant(os::Basename(word));
+  const std::string_view plain = WithoutVariant(Basename(word));
   const size_t dash = plain.rfind('-');
   const std::string_view name = plain.substr(dash + 1);
   Compiler compiler;
@@ -39,7 +39,7 @@ std::optional<Compiler> IdentifyCompiler(std::string_view word) {
 
 void Locate(Compiler& compiler, const os::Environment& env, const std::string& directory) {
   compiler.file =
-      env.FindProgram(Has(compiler.word, "/") ? os::Join(directory, compiler.word) : compiler.word);
+      env.FindProgram(Has(compiler.word, "/") ? JoinPath(directory, compiler.word) : compiler.word);
 }
 
 const Compiler::Traits& Compiler::traits() const {
@@ -47,7 +47,7 @@ const Compiler::Traits& Compiler::traits() const {
   const std::string head = os::ReadHead(file, 2048);
   const std::string target = os::FollowLinks(file);
   const bool script = head.starts_with("#!");
-  std::string cache = os::Basename(target).ends_with("ccache") ? target : "";
+  std::string cache = Basename(target).ends_with("ccache") ? target : "";
   if (script && Has(head, "ccache")) cache = Has(head, "sccache") ? "sccache" : "ccache";
   return known_traits.emplace(
       Traits{.is_script = script,

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "lib/command/response_file.h"
-#include "lib/command/shell.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 namespace {
@@ -119,7 +119,7 @@ class Parser {
     if (level == Level::kLinker) result_.link_inputs.emplace_back(path);
     if (level != Level::kDriver) return;
     if (path == "-" || path == "/dev/stdin") result_.reads_stdin = true;
-    const std::string_view extension = os::Extension(path);
+    const std::string_view extension = Extension(path);
     const bool typed = !language_.empty() && language_ != "none";
     const bool header =
         typed ? language_.ends_with("-header") : InList(kHeaderExtensions, extension);

@@ -9,7 +9,7 @@
 #include "lib/command/compiler.h"
 #include "lib/command/options.h"
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -1,6 +1,9 @@
 #include "lib/command/purpose.h"
 
-#include "lib/os/path.h"
+#include <vector>
+
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -14,7 +17,7 @@ bool IsProbePath(std::string_view path) {
 }
 
 bool IsProbeFile(std::string_view path) {
-  const std::string_view name = os::Basename(path);
+  const std::string_view name = Basename(path);
   return name == "conftest" || name.starts_with("conftest.") || IsProbePath(path);
 }
 
@@ -30,7 +33,7 @@ std::string TargetOf(const Invocation& invocation) {
   for (const std::string& input : invocation.link_inputs) {
     if (std::string target = TargetOfObject(input); !target.empty()) return target;
   }
-  return std::string(os::Basename(invocation.output));
+  return std::string(Basename(invocation.output));
 }
 
 std::string TargetOfObject(std::string_view path) {

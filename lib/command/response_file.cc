@@ -1,14 +1,14 @@
 #include "lib/command/response_file.h"
 
 #include "lib/command/invocation.h"
-#include "lib/os/encoding.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/util/encoding.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 
 absl::StatusOr<Words> ResponseFiles::Read(std::string_view name, Quoting quoting, int depth) {
-  const std::string path = os::Join(directory_, name);
+  const std::string path = JoinPath(directory_, name);
   const auto over = [&](const std::string& limit) {
     return absl::ResourceExhaustedError(Cat(path, ": response files exceed the limit of ", limit));
   };
@@ -29,7 +29,7 @@ absl::StatusOr<Words> ResponseFiles::Read(std::string_view name, Quoting quoting
 absl::Status ResponseFiles::Expand(const Words& words, Words& expanded, int depth) {
   for (const std::string& word : words) {
     // A compiler leaves the word alone if there is no such file.
-    if (!word.starts_with('@') || !os::Exists(os::Join(directory_, word.substr(1)))) {
+    if (!word.starts_with('@') || !os::Exists(JoinPath(directory_, word.substr(1)))) {
       expanded.push_back(word);
       continue;
     }

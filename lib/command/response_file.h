@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "lib/command/shell.h"
-#include "lib/os/text.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

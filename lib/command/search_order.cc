@@ -7,8 +7,8 @@
 #include "lib/command/compiler.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
@@ -21,13 +21,13 @@ std::string Multiarch(const Invocation& invocation) {
 // The root of the compiler's default directories; empty if that is unknown.
 std::string Sysroot(const Invocation& invocation) {
   const Compiler& compiler = invocation.compiler;
-  if (!invocation.sysroot.empty()) return os::Join(invocation.directory, invocation.sysroot);
+  if (!invocation.sysroot.empty()) return JoinPath(invocation.directory, invocation.sysroot);
   if (compiler.traits().hides_sysroot) return "";
   // conda's compilers, under any of their names, have a root of their own beside them.
   if (!compiler.file.empty() && !compiler.file.starts_with("/usr/bin/")) {
     const std::string triplet =
         compiler.triplet.empty() ? Cat(os::HostMachine(), "-conda-linux-gnu") : compiler.triplet;
-    std::string beside = Cat(os::Dirname(compiler.file), "/../", triplet, "/sysroot");
+    std::string beside = Cat(Dirname(compiler.file), "/../", triplet, "/sysroot");
     if (os::IsDirectory(beside)) return beside;
   }
   return MachineOf(invocation) == os::HostMachine() ? "/" : "";
@@ -35,7 +35,7 @@ std::string Sysroot(const Invocation& invocation) {
 
 std::string Absolute(const Invocation& invocation, std::string_view path) {
   if (path.starts_with('=')) return Cat(Sysroot(invocation), path.substr(1));
-  return os::Join(invocation.directory, path);
+  return JoinPath(invocation.directory, path);
 }
 
 // The directory of an nvcc's toolkit that holds `include` and `lib`.
@@ -64,9 +64,9 @@ void DropDemoted(SearchOrder& order) {
 Words GuessBuiltInDirs(const Invocation& invocation) {
   const std::string root = invocation.no_default_dirs ? "" : Sysroot(invocation);
   if (root.empty()) return {};
-  return {os::Join(root, "usr/local/include"),
-          os::Join(root, Cat("usr/include/", Multiarch(invocation))),
-          os::Join(root, "usr/include")};
+  return {JoinPath(root, "usr/local/include"),
+          JoinPath(root, Cat("usr/include/", Multiarch(invocation))),
+          JoinPath(root, "usr/include")};
 }
 
 Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env) {
@@ -96,15 +96,15 @@ SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environmen
   unsorted.reserve(invocation.include_dirs.size() + built_in.size() + 2);
   const auto add = [&](std::string_view path, Via via) {
     std::string absolute = Absolute(invocation, path);
-    if (absolute.ends_with('/') || Has(absolute, "/.")) absolute = os::Tidy(absolute);
+    if (absolute.ends_with('/') || Has(absolute, "/.")) absolute = Tidy(absolute);
     unsorted.push_back({std::move(absolute), via});
   };
   for (const SearchDir& dir : invocation.include_dirs) add(dir.path, dir.via);
   std::string toolkit;
   if (invocation.is_nvcc() && !invocation.compiler.file.empty()) {
-    toolkit = os::Join(ToolkitTargetDir(invocation), "include");
+    toolkit = JoinPath(ToolkitTargetDir(invocation), "include");
     add(toolkit, Via::kToolkit);
-    add(os::Join(toolkit, "cccl"), Via::kSystem);
+    add(JoinPath(toolkit, "cccl"), Via::kSystem);
   }
   for (const std::string& dir : os::SearchPathEntries(env.Get("CPATH"))) add(dir, Via::kCpath);
   const std::string_view variable = invocation.is_cxx ? "CPLUS_INCLUDE_PATH" : "C_INCLUDE_PATH";
@@ -148,12 +148,12 @@ std::string FindLibrary(const Invocation& invocation, const os::Environment& env
   Words dirs = invocation.library_dirs;
   if (invocation.is_nvcc()) {
     const std::string toolkit = ToolkitTargetDir(invocation);
-    Append(dirs, {os::Join(toolkit, "lib"), os::Join(toolkit, "lib64")});
+    Append(dirs, {JoinPath(toolkit, "lib"), JoinPath(toolkit, "lib64")});
   }
   const std::string root = Sysroot(invocation);
   const auto add_defaults = [&](const Words& relative) {
     if (root.empty()) return;
-    for (const std::string& dir : relative) dirs.push_back(os::Join(root, dir));
+    for (const std::string& dir : relative) dirs.push_back(JoinPath(root, dir));
   };
   const std::string multiarch = Multiarch(invocation);
   add_defaults({Cat("usr/lib/", multiarch), "usr/lib64", "usr/lib"});
@@ -166,7 +166,7 @@ std::string FindLibrary(const Invocation& invocation, const os::Environment& env
   if (library.name.starts_with(':')) names = {library.name.substr(1)};
   for (const std::string& dir : dirs) {
     for (const std::string& name : names) {
-      if (std::string path = os::Join(Absolute(invocation, dir), name); os::IsFile(path)) {
+      if (std::string path = JoinPath(Absolute(invocation, dir), name); os::IsFile(path)) {
         return path;
       }
     }
@@ -177,13 +177,13 @@ std::string FindLibrary(const Invocation& invocation, const os::Environment& env
 bool IsSystemLibraryDir(std::string_view dir) {
   if (dir.starts_with("/usr/")) dir.remove_prefix(4);
   return dir == "/lib" || dir == "/lib64" ||
-         (os::Dirname(dir) == "/lib" && dir.ends_with("-linux-gnu"));
+         (Dirname(dir) == "/lib" && dir.ends_with("-linux-gnu"));
 }
 
 std::string ToolkitRootOf(const std::string& nvcc) {
   // A symlink under this name to some other program is a cache or a launcher.
   const std::string real = os::RealPath(nvcc);
-  return os::Dirname(os::Dirname(os::Basename(real) == os::Basename(nvcc) ? real : nvcc));
+  return Dirname(Dirname(Basename(real) == Basename(nvcc) ? real : nvcc));
 }
 
 std::string MachineOf(const Invocation& invocation) {
@@ -197,8 +197,8 @@ std::string HostCompilerOf(const Invocation& invocation, const os::Environment& 
   const std::string named = invocation.host_compiler.empty() ? std::string(env.Get("NVCC_CCBIN"))
                                                              : invocation.host_compiler;
   if (named.empty()) return "gcc";
-  const std::string path = os::Join(invocation.directory, named);
-  if (os::IsDirectory(path)) return os::Join(path, "gcc");
+  const std::string path = JoinPath(invocation.directory, named);
+  if (os::IsDirectory(path)) return JoinPath(path, "gcc");
   return Has(named, "/") ? path : named;
 }
 

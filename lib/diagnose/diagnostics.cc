@@ -5,8 +5,8 @@
 
 #include "lib/locate/library.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 #include "re2/re2.h"
 
 namespace cushim {
@@ -119,7 +119,7 @@ class Collector {
     for (std::string file, name; RE2::FindAndConsume(&rest, *kMessage, &file, &name);) {
       if (LibraryOfHeader(name) == nullptr) continue;
       const RE2 test(Cat(R"(__has_include\s*\(\s*[<"])", RE2::QuoteMeta(name)), RE2::Latin1);
-      if (RE2::PartialMatch(os::ReadFile(os::Join(invocation_.directory, file)).value_or(""),
+      if (RE2::PartialMatch(os::ReadFile(JoinPath(invocation_.directory, file)).value_or(""),
                             test)) {
         Add(LibraryOfHeader(name), Need::Kind::kHeader, name);
       }
@@ -175,7 +175,7 @@ std::string KnownCause(std::string_view diagnostics, const Invocation& invocatio
   Words search_paths = invocation.library_dirs;
   for (const SearchDir& dir : invocation.include_dirs) {
     search_paths.push_back(dir.path);
-    if (dir.via == Via::kSystem && os::Tidy(dir.path) == "/usr/include" &&
+    if (dir.via == Via::kSystem && Tidy(dir.path) == "/usr/include" &&
         (Has(diagnostics, "stdlib.h") || Has(diagnostics, "math.h"))) {
       return "-isystem /usr/include breaks the #include_next of the C++ library; remove it";
     }

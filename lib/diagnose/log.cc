@@ -1,11 +1,14 @@
 #include "lib/diagnose/log.h"
 
-#include <re2/re2.h>
+#include <algorithm>
+#include <utility>
 
 #include "lib/command/purpose.h"
 #include "lib/diagnose/diagnostics.h"
+#include "lib/locate/library.h"
 #include "lib/locate/naming.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
+#include "re2/re2.h"
 
 namespace cushim {
 namespace {
@@ -19,9 +22,7 @@ bool Matches(std::string_view line, const re2::LazyRE2& pattern, Captures*... ca
   return RE2::PartialMatch({line.data(), line.size()}, *pattern, captures...);
 }
 
-bool IsSource(std::string_view path) {
-  return InList(".c .cc .cpp .cxx .cu .C", os::Extension(path));
-}
+bool IsSource(std::string_view path) { return InList(".c .cc .cpp .cxx .cu .C", Extension(path)); }
 
 std::string FileOf(std::string_view place) {
   return std::string(place.substr(0, place.rfind(':')));
@@ -30,7 +31,7 @@ std::string FileOf(std::string_view place) {
 // The path that `text` ends in, after any timestamp or words. An absolute one may hold blanks.
 std::string TrailingPath(std::string_view text) {
   text = Trim(text);
-  if (os::IsAbsolute(text)) return std::string(text);
+  if (IsAbsolute(text)) return std::string(text);
   const size_t absolute = text.find(" /");
   return std::string(
       text.substr((absolute != std::string_view::npos ? absolute : text.rfind(' ')) + 1));
@@ -38,8 +39,8 @@ std::string TrailingPath(std::string_view text) {
 
 // Whether `output` is the object of `source`: "dir/a.cpp.o" or "a.o" for "/src/a.cpp".
 bool IsObjectOf(std::string_view output, std::string_view source) {
-  const std::string_view object = os::Basename(output);
-  const std::string_view name = os::Basename(source);
+  const std::string_view object = Basename(output);
+  const std::string_view name = Basename(source);
   return object.starts_with(Cat(name, ".")) || object == Cat(name.substr(0, name.rfind('.')), ".o");
 }
 
@@ -57,7 +58,7 @@ std::string TargetOfLink(std::string_view command, std::string_view output) {
       return target;
     }
   }
-  return std::string(os::Basename(output));
+  return std::string(Basename(output));
 }
 
 }  // namespace

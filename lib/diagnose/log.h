@@ -8,8 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/command/chain.h"
 #include "lib/diagnose/need.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -1,9 +1,14 @@
 #include "lib/launch/aliases.h"
 
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "lib/locate/library.h"
 #include "lib/locate/naming.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/state/alias.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
@@ -40,14 +45,13 @@ absl::StatusOr<Words> ExpandAlias(const std::string& file, os::Environment& env)
   std::optional<Alias> alias = ReadAlias(file, env);
   if (!alias) {
     return absl::NotFoundError(
-        Cat(file, " leads to cushim, and no other ", os::Basename(file), " follows it on PATH"));
+        Cat(file, " leads to cushim, and no other ", Basename(file), " follows it on PATH"));
   }
   ApplyDefaults(alias->defaults, env);
   // Moved and not removed: the user may keep other programs there.
   Words dirs = env.PathDirectories();
-  std::stable_partition(dirs.begin(), dirs.end(), [&](const std::string& dir) {
-    return !os::SameFile(dir, os::Dirname(file));
-  });
+  std::stable_partition(dirs.begin(), dirs.end(),
+                        [&](const std::string& dir) { return !os::SameFile(dir, Dirname(file)); });
   if (env.IsSet("PATH")) env.Set("PATH", JoinWords(dirs, ":"));
   return std::move(alias->command);
 }

@@ -5,6 +5,8 @@
 
 #include "absl/status/statusor.h"
 #include "lib/command/chain.h"
+#include "lib/os/environment.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -4,19 +4,16 @@
 #include <optional>
 #include <utility>
 
-#include "absl/status/statusor.h"
 #include "lib/cache/cache.h"
 #include "lib/command/compiler.h"
 #include "lib/command/purpose.h"
-#include "lib/command/shell.h"
 #include "lib/launch/aliases.h"
-#include "lib/launch/caching.h"
+#include "lib/launch/cache_order.h"
+#include "lib/launch/messages.h"
 #include "lib/launch/session.h"
-#include "lib/launch/voice.h"
-#include "lib/os/environment.h"
 #include "lib/os/files.h"
-#include "lib/os/text.h"
 #include "lib/state/alias.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 namespace {
@@ -32,8 +29,9 @@ absl::StatusOr<std::optional<int>> TakeCharge(Chain& chain, bool aliased) {
                           chain.env.IsSet(kExportedVariable))) {
     chain.env.Set(kActiveVariable, "1");
   }
-  if (const std::string reason = ReasonToStandAside(*settings, invocation); !reason.empty()) {
-    Trace(*settings, Cat("running as given, because ", reason, ": ", ShellJoin(chain.command)));
+  if (const std::string reason = ReasonToRunAsGiven(*settings, invocation); !reason.empty()) {
+    PrintTrace(*settings,
+               Cat("running as given, because ", reason, ": ", ShellJoin(chain.command)));
     return std::nullopt;
   }
   Locate(invocation->compiler, chain.env, invocation->directory);
@@ -50,7 +48,7 @@ int Dispatch(Chain chain, bool aliased) {
   const bool nested = chain.env.IsSet(kActiveVariable);
   aliased = ExpandAliases(chain) || aliased;
   if (chain.command.empty()) {
-    Say("error: there is no command to run");
+    PrintMessage("error: there is no command to run");
     return 2;
   }
   absl::StatusOr<std::optional<int>> status = std::nullopt;
@@ -60,14 +58,14 @@ int Dispatch(Chain chain, bool aliased) {
     status = absl::InternalError(error.what());
   }
   if (!status.ok())
-    Say(Cat("warning: ", Message(status.status()), "; running the command as given"));
+    PrintMessage(Cat("warning: ", Message(status.status()), "; running the command as given"));
   if (const std::optional<int> exit_status = status.value_or(std::nullopt)) return *exit_status;
-  return Become(Wrap(chain.wrappers, std::move(chain.command)), chain.env);
+  return ExecCommand(Wrap(chain.wrappers, std::move(chain.command)), chain.env);
 }
 
 }  // namespace
 
-std::string ReasonToStandAside(const Settings& settings,
+std::string ReasonToRunAsGiven(const Settings& settings,
                                const absl::StatusOr<Invocation>& invocation) {
   if (settings.disabled()) return "cushim is disabled";
   if (!invocation.ok()) return Message(invocation.status());
@@ -84,7 +82,7 @@ int Launch(Chain chain) { return Dispatch(std::move(chain), false); }
 int LaunchAs(const std::string& alias, const Words& arguments, os::Environment env) {
   absl::StatusOr<Words> words = ExpandAlias(alias, env);
   if (!words.ok()) {
-    Say(Cat("error: ", Message(words.status())));
+    PrintMessage(Cat("error: ", Message(words.status())));
     return kNotFound;
   }
   Append(*words, arguments);

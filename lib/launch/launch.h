@@ -3,14 +3,17 @@
 
 #include <string>
 
+#include "absl/status/statusor.h"
 #include "lib/command/chain.h"
 #include "lib/command/invocation.h"
+#include "lib/os/environment.h"
 #include "lib/settings/settings.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
 // Why cushim has no business with the command; empty if it has.
-std::string ReasonToStandAside(const Settings& settings,
+std::string ReasonToRunAsGiven(const Settings& settings,
                                const absl::StatusOr<Invocation>& invocation);
 
 // Ends as the command ends. Returns, with a status to exit with, only if it could not be started.

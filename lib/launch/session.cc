@@ -9,22 +9,22 @@
 #include "lib/build/cmake_cache.h"
 #include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
-#include "lib/command/shell.h"
 #include "lib/diagnose/diagnostics.h"
 #include "lib/diagnose/need.h"
-#include "lib/launch/caching.h"
-#include "lib/launch/voice.h"
+#include "lib/finding/finding.h"
+#include "lib/launch/cache_order.h"
+#include "lib/launch/messages.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/os/supervisor.h"
-#include "lib/plan/plan.h"
-#include "lib/plan/reasons.h"
-#include "lib/repair/context.h"
+#include "lib/repair/plan.h"
+#include "lib/repair/reasons.h"
 #include "lib/repair/repairer.h"
-#include "lib/report/finding.h"
+#include "lib/repair/view_store.h"
+#include "lib/resolve/resolver.h"
 #include "lib/settings/settings.h"
 #include "lib/state/repairs.h"
-#include "lib/state/views.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 namespace {
@@ -35,15 +35,16 @@ class Session {
       : job_(job),
         invocation_(job.invocation),
         is_probe_(IsProbe(invocation_)),
-        context_(job.settings, job.env, FindBuildDirectory(invocation_.directory),
-                 is_probe_ ? Context::Access::kReadOnly : Context::Access::kReadWrite),
-        repairer_(context_, invocation_, ViewStore::Lifetime::kCache),
+        resolver_(job.settings, job.env, FindBuildDirectory(invocation_.directory),
+                  is_probe_ ? Resolver::Access::kReadOnly : Resolver::Access::kReadWrite),
+        repairer_(resolver_, invocation_, ViewStore::Lifetime::kCache),
         supervisor_({.replay_input = invocation_.reads_stdin, .hold_output = !NeedsRealOutput()}) {}
 
   absl::StatusOr<int> Run() {
     if (!is_probe_) {
-      Tell(context_, job_.settings.warnings());
-      if (const std::optional<Finding> order = CheckCacheOrder(context_)) Tell(context_, {*order});
+      PrintFindings(resolver_, job_.settings.warnings());
+      if (const std::optional<Finding> order = CheckCacheOrder(resolver_))
+        PrintFindings(resolver_, {*order});
     }
     // A check that can only lead to a warning waits until the compiler is running.
     const Settings& settings = job_.settings;
@@ -52,7 +53,7 @@ class Session {
     }
     if (job_.settings.inject_always()) repairer_.Anticipate();
     if (repairer_.blocked()) {
-      Tell(context_, repairer_.findings());
+      PrintFindings(resolver_, repairer_.findings());
       return 1;
     }
     return RunAndRepair();
@@ -64,7 +65,7 @@ class Session {
     try {
       repairer_.CheckConflicts();
     } catch (const std::exception& error) {
-      Say(Cat("warning: cannot check for conflicts: ", error.what()));
+      PrintMessage(Cat("warning: cannot check for conflicts: ", error.what()));
     }
   }
 
@@ -86,8 +87,8 @@ class Session {
       if (!last->can_retry() || !CanReadSourcesAgain() || job_.settings.inject_always()) break;
       const std::string diagnostics = last->errors.Excerpt();
       if (job_.settings.trace()) {
-        Trace(job_.settings,
-              Cat("it failed, with ", Count(diagnostics.size(), "byte"), " of diagnostics"));
+        PrintTrace(job_.settings,
+                   Cat("it failed, with ", Count(diagnostics.size(), "byte"), " of diagnostics"));
       }
       if (repairer_.Learn(diagnostics) && !repairer_.blocked()) continue;
       if (!std::exchange(recalled, false)) break;
@@ -99,22 +100,22 @@ class Session {
     if (!last) return fault;
 
     last->Show();
-    if (!fault.ok()) Say(Cat("warning: cannot repair the command: ", Message(fault)));
+    if (!fault.ok()) PrintMessage(Cat("warning: cannot repair the command: ", Message(fault)));
     last->succeeded() ? Succeeded(recalled) : Failed(last->errors.Excerpt(), fault.ok());
     return last->ExitStatus();
   }
 
   bool Recall() {
     if (is_probe_) return false;
-    earlier_ = LoadRepair(context_.state(), invocation_);
+    earlier_ = LoadRepair(resolver_.state(), invocation_);
     // A link depends on its objects, which may have been mended since.
     if (!earlier_ || invocation_.links() || Identity().empty() ||
         earlier_->identity != Identity()) {
       return false;
     }
     const bool recalled = repairer_.Recall(*earlier_);
-    Trace(job_.settings,
-          recalled ? "this compile was repaired before" : "an earlier repair no longer applies");
+    PrintTrace(job_.settings, recalled ? "this compile was repaired before"
+                                       : "an earlier repair no longer applies");
     return recalled;
   }
 
@@ -123,7 +124,8 @@ class Session {
     if (!plan.ok()) return plan.status();
     plan_ = *std::move(plan);
     if (!job_.settings.trace()) return absl::OkStatus();
-    for (const Addition& addition : plan_.additions) Trace(job_.settings, Account(addition));
+    for (const Addition& addition : plan_.additions)
+      PrintTrace(job_.settings, DescribeAddition(addition));
 
     return absl::OkStatus();
   }
@@ -136,12 +138,13 @@ class Session {
       fault = attempt.status();
       if (fault.ok() && !attempt->succeeded() && !attempt->can_retry()) return attempt;
       if (fault.ok())
-        fault = call->Finish(attempt->succeeded(), attempt->errors.Excerpt(), context_.state());
+        fault = call->Finish(attempt->succeeded(), attempt->errors.Excerpt(), resolver_.state());
       if (fault.ok() || (!attempt.ok() && !job_.cache.added)) return attempt;
     }
     if (!absl::IsAborted(fault) &&
-        context_.state().FirstTime({"cache fails", job_.cache.program})) {
-      Say(Cat("warning: compiling without the cache, which does not work: ", Message(fault)));
+        resolver_.state().MarkPrinted({"cache fails", job_.cache.program})) {
+      PrintMessage(
+          Cat("warning: compiling without the cache, which does not work: ", Message(fault)));
     }
     return Supervise(CachedCall::Around(job_, plan_, Message(fault)));
   }
@@ -150,8 +153,8 @@ class Session {
     const Words& words = call.words();
     if (job_.settings.trace()) {
       if (!call.bypass_reason().empty())
-        Trace(job_.settings, Cat("not cached, because ", call.bypass_reason()));
-      Trace(job_.settings, Cat("running ", ShellJoin(words)));
+        PrintTrace(job_.settings, Cat("not cached, because ", call.bypass_reason()));
+      PrintTrace(job_.settings, Cat("running ", ShellJoin(words)));
     }
     const std::string file = words[0] == invocation_.command[0] ? invocation_.compiler.file
                                                                 : job_.env.FindProgram(words[0]);
@@ -186,20 +189,20 @@ class Session {
     Report(helpful);
     if (is_probe_ || job_.settings.quiet()) return;
     if (const std::string cause = KnownCause(diagnostics, invocation_); !cause.empty()) {
-      Say(Cat("hint: ", cause));
+      PrintMessage(Cat("hint: ", cause));
     }
   }
 
   // Some configure checks take any word on standard error for a failure.
   void Report(const std::vector<Addition>& additions) {
     if (is_probe_) return;
-    NoteAdditions(context_, invocation_, additions);
-    Tell(context_, repairer_.findings());
+    PrintAdditions(resolver_, invocation_, additions);
+    PrintFindings(resolver_, repairer_.findings());
   }
 
   void Remember() {
     if (plan_.additions.empty()) {
-      if (earlier_) ForgetRepair(context_.state(), invocation_);
+      if (earlier_) ForgetRepair(resolver_.state(), invocation_);
       return;
     }
     Repair repair = {Identity(),
@@ -209,12 +212,12 @@ class Session {
                      invocation_.sources.empty() ? "" : invocation_.sources[0],
                      invocation_.command};
     for (const Addition& addition : plan_.additions) {
-      const Subject subject = context_.SubjectOf(repair.target, addition.install);
+      const FixSite site = FixSiteOf(resolver_, repair.target, addition.install);
       repair.items.push_back({addition.need, addition.install.Fingerprint(), addition.words(),
-                              Account(addition),
-                              PermanentFix(addition.need, addition.install, subject)});
+                              DescribeAddition(addition),
+                              PermanentFix(addition.need, addition.install, site)});
     }
-    SaveRepair(context_.state(), invocation_, repair);
+    SaveRepair(resolver_.state(), invocation_, repair);
   }
 
   const std::string& Identity() {
@@ -226,7 +229,7 @@ class Session {
   const Invocation& invocation_;
   bool is_probe_;
   bool checked_ = false;
-  Context context_;
+  Resolver resolver_;
   Repairer repairer_;
   os::Supervisor supervisor_;
   Plan plan_;
@@ -238,12 +241,12 @@ class Session {
 
 absl::StatusOr<int> RunSession(const Job& job) { return Session(job).Run(); }
 
-int Become(const Words& words, const os::Environment& env) {
+int ExecCommand(const Words& words, const os::Environment& env) {
   const std::string& name = words[0];
   std::string file = Has(name, "/") ? name : env.FindProgram(name);
   const absl::Status failure = file.empty() ? absl::NotFoundError(Cat(name, ": not found on PATH"))
                                             : os::Exec({std::move(file), words}, env);
-  Say(Cat("error: cannot run ", Message(failure)));
+  PrintMessage(Cat("error: cannot run ", Message(failure)));
   return absl::IsNotFound(failure) ? kNotFound : kNotExecutable;
 }
 

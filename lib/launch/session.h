@@ -4,7 +4,7 @@
 #include "absl/status/statusor.h"
 #include "lib/cache/cached_call.h"
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -16,6 +16,6 @@ inline constexpr int kNotFound = 127;
 absl::StatusOr<int> RunSession(const Job& job);
 
 // Replaces this process by `words`. Returns a status only if that failed, having said why.
-int Become(const Words& words, const os::Environment& env);
+int ExecCommand(const Words& words, const os::Environment& env);
 
 }  // namespace cushim

@@ -1,8 +1,13 @@
 #include "lib/locate/bad_path.h"
 
-#include "lib/command/shell.h"
+#include <algorithm>
+#include <string_view>
+
+#include "lib/locate/layout.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -14,9 +19,9 @@ std::string Respell(const std::string& path) {
   std::string fixed = "/";
   for (const std::string_view part : Split(path, "/")) {
     std::string name(part);
-    if (!os::Exists(os::Join(fixed, name))) name = Nearest(part, os::List(fixed));
+    if (!os::Exists(JoinPath(fixed, name))) name = Nearest(part, os::List(fixed));
     if (name.empty()) break;
-    fixed = os::Join(fixed, name);
+    fixed = JoinPath(fixed, name);
   }
   return fixed;
 }
@@ -24,9 +29,9 @@ std::string Respell(const std::string& path) {
 // An install that `path` was probably meant for; empty if none is in sight.
 std::string NearMiss(const Library& library, const std::string& path, const Naming& naming) {
   Words guesses;
-  if (!os::IsAbsolute(path)) {
+  if (!IsAbsolute(path)) {
     for (const std::string& base : naming.nearby) {
-      guesses.push_back(os::RealPath(os::Join(base, path)));
+      guesses.push_back(os::RealPath(JoinPath(base, path)));
     }
   } else if (!os::Exists(path)) {
     guesses = {Respell(path)};
@@ -34,7 +39,7 @@ std::string NearMiss(const Library& library, const std::string& path, const Nami
     guesses = os::Glob(path, "*");
     guesses.resize(std::min(guesses.size(), kMostSubdirectoriesTried));
     for (const std::string_view wheel : Split(library.wheels, " ")) {
-      guesses.push_back(os::Join(path, wheel));
+      guesses.push_back(JoinPath(path, wheel));
       Append(guesses, os::Glob(path, Cat("lib/python*/site-packages/", wheel)));
     }
   }
@@ -51,7 +56,7 @@ std::string Cause(const NamedValue& named, const Install& found, const std::stri
     return Cat("holds an incomplete copy: ", library.main_header(), " without ",
                JoinWords(found.headers.missing, ", "));
   }
-  if (!os::IsAbsolute(path)) {
+  if (!IsAbsolute(path)) {
     return "is a relative path, which would mean something else in each directory of the build";
   }
   if (!os::Exists(path)) {
@@ -78,7 +83,7 @@ std::string LookedFor(const Library& library, Part part) {
 Finding BadPath(const NamedValue& named, const Install& found, const Naming& naming, Level level) {
   const Library& library = *found.library;
   const Words paths = PathsIn(named.value, naming.home);
-  const std::string path = paths.empty() ? "" : os::Join(naming.relative_to, paths[0]);
+  const std::string path = paths.empty() ? "" : JoinPath(naming.relative_to, paths[0]);
   Finding finding = {.id = "bad-install-path",
                      .severity = Severity::kError,
                      .message = Cat(named.origin, " is ", Unquote(named.value), ", which ",
@@ -90,7 +95,7 @@ Finding BadPath(const NamedValue& named, const Install& found, const Naming& nam
     finding.id = "stale-cmake-cache";
     finding.fix = ReconfigureFix(library, naming, "DIR");
   }
-  if (os::IsAbsolute(path)) finding.evidence.push_back(LookedFor(library, named.part));
+  if (IsAbsolute(path)) finding.evidence.push_back(LookedFor(library, named.part));
   if (const std::string near = found.found() ? "" : NearMiss(library, path, naming);
       !near.empty()) {
     finding.evidence.push_back(Cat("near miss: ", near));

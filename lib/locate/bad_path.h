@@ -3,7 +3,12 @@
 
 #include <string>
 
-#include "lib/locate/named.h"
+#include "lib/finding/finding.h"
+#include "lib/locate/install.h"
+#include "lib/locate/library.h"
+#include "lib/locate/named_install.h"
+#include "lib/locate/naming.h"
+#include "lib/locate/resolution.h"
 
 namespace cushim {
 

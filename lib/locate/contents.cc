@@ -4,7 +4,7 @@
 
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 // "cudnn_ops.h" for "cudnn_ops_v9.h".
 std::string WithoutSuffix(const std::string& name) {
   const std::string_view suffix = SuffixOf(name);
-  return suffix.empty() ? name : Cat(name.substr(0, name.rfind(suffix)), os::Extension(name));
+  return suffix.empty() ? name : Cat(name.substr(0, name.rfind(suffix)), Extension(name));
 }
 
 // No compiler or linker will ever be asked for these.
@@ -40,10 +40,10 @@ Contents HeaderContents(const Install& install) {
   const Headers& headers = install.headers;
   // Where the plain names belong to another major, a header in place would include those.
   const bool must_copy =
-      !headers.suffix.empty() && os::Exists(os::Join(headers.dir, library.main_header()));
+      !headers.suffix.empty() && os::Exists(JoinPath(headers.dir, library.main_header()));
   Contents contents = {.real_dir_will_do = headers.suffix.empty()};
   for (const std::string& name : os::List(headers.dir)) {
-    const std::string path = os::Join(headers.dir, name);
+    const std::string path = JoinPath(headers.dir, name);
     const std::string plain = WithoutSuffix(name);
     if (!OwnsHeader(library, name)) {
       contents.real_dir_will_do = contents.real_dir_will_do && IsInert(name);
@@ -71,14 +71,14 @@ Contents LibraryContents(const Install& install) {
     if (HasEntry(contents, name)) return;
     contents.entries.push_back({name, Entry::Type::kSymlink, path});
     contents.real_dir_will_do =
-        contents.real_dir_will_do && os::SameFile(os::Join(dir, name), path);
+        contents.real_dir_will_do && os::SameFile(JoinPath(dir, name), path);
   };
   for (const std::string& path : LibraryFiles(install, false)) {
     expose(Cat("lib", LinkNameOf(path), ".so"), path);
-    expose(std::string(os::Basename(path)), path);
+    expose(std::string(Basename(path)), path);
   }
   const Words archives = LibraryFiles(install, true);
-  for (const std::string& path : archives) expose(std::string(os::Basename(path)), path);
+  for (const std::string& path : archives) expose(std::string(Basename(path)), path);
   // No archive has the name that -l asks for.
   if (!archives.empty()) expose(Cat("lib", library.main_library(), ".a"), archives[0]);
   return contents;
@@ -88,7 +88,7 @@ Contents ToolkitContents(const Install& install, const std::vector<const Library
   Contents contents = {.real_dir_will_do = hidden.empty()};
   for (const std::string& name : os::List(install.headers.dir)) {
     if (AnyOf(hidden, [&](const Library* library) { return OwnsHeader(*library, name); })) continue;
-    contents.entries.push_back({name, Entry::Type::kSymlink, os::Join(install.headers.dir, name)});
+    contents.entries.push_back({name, Entry::Type::kSymlink, JoinPath(install.headers.dir, name)});
   }
   return contents;
 }
@@ -101,7 +101,7 @@ Words LibraryFiles(const Install& install, bool archives) {
   const std::string wanted = VersionInFileName(binaries.soname);
   for (const std::string& name : os::List(binaries.dir())) {
     if (LibraryOfFile(name) != install.library || name.ends_with(".a") != archives) continue;
-    const std::string path = os::Join(binaries.dir(), name);
+    const std::string path = JoinPath(binaries.dir(), name);
     const bool known =
         AnyOf(files, [&](const std::string& file) { return os::SameFile(file, path); });
     if (!known && os::IsFile(path) && (archives || VersionInFileName(name) == wanted)) {

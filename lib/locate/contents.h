@@ -6,7 +6,7 @@
 
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -1,18 +1,22 @@
 #include "lib/locate/discovery.h"
 
+#include <string_view>
+#include <utility>
+
 #include "lib/command/search_order.h"
 #include "lib/locate/naming.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
 Words AbsolutePathsIn(std::string_view value, const os::Environment& env) {
   Words paths = PathsIn(value, env.Get("HOME"));
-  std::erase_if(paths, [](const std::string& path) { return !os::IsAbsolute(path); });
+  std::erase_if(paths, [](const std::string& path) { return !IsAbsolute(path); });
   return paths;
 }
 
@@ -23,7 +27,7 @@ Words SitePackages(const os::Environment& env) {
     prefixes = AbsolutePathsIn(env.Get("CONDA_PREFIX"), env);
     for (const char* name : {"python3", "python"}) {
       const std::string python = env.FindProgram(name);
-      if (os::IsAbsolute(python)) AddOnce(prefixes, os::Dirname(os::Dirname(python)));
+      if (IsAbsolute(python)) AddOnce(prefixes, Dirname(Dirname(python)));
     }
     Append(prefixes, AbsolutePathsIn("~/.local", env));
     if (Contains(prefixes, "/usr")) prefixes.emplace_back("/usr/local");
@@ -65,8 +69,8 @@ std::string Objection(const Install& install, const Wanted& wanted) {
 }  // namespace
 
 std::vector<Place> PlacesToSearch(const Library& library, const os::Environment& env,
-                                  const Clues& clues) {
-  std::vector<Place> places = clues.first;
+                                  const SearchHints& hints) {
+  std::vector<Place> places = hints.first;
   const auto add = [&](std::string_view value, const std::string& origin, bool usual = false) {
     for (std::string& path : AbsolutePathsIn(value, env)) {
       places.push_back({std::move(path), origin, usual});
@@ -74,16 +78,16 @@ std::vector<Place> PlacesToSearch(const Library& library, const os::Environment&
   };
   if (library.kind == Kind::kToolkit) {
     const std::string nvcc = env.FindProgram("nvcc");
-    if (os::IsAbsolute(nvcc)) places.push_back({ToolkitRootOf(nvcc), "nvcc on PATH"});
+    if (IsAbsolute(nvcc)) places.push_back({ToolkitRootOf(nvcc), "nvcc on PATH"});
   }
   for (const std::string& site : SitePackages(env)) {
     for (const std::string_view wheel : Split(library.wheels, " ")) {
-      places.push_back({os::Join(site, wheel), "a Python wheel"});
+      places.push_back({JoinPath(site, wheel), "a Python wheel"});
     }
   }
   add(env.Get("CONDA_PREFIX"), "CONDA_PREFIX");
-  if (clues.toolkit.found()) {
-    const std::string root = RootOf(clues.toolkit.place());
+  if (hints.toolkit.found()) {
+    const std::string root = RootOf(hints.toolkit.place());
     places.push_back({root, "the CUDA toolkit", true});
     if (const std::string above = AboveTargets(root); above != root) {
       places.push_back({above, "the CUDA toolkit", true});
@@ -91,12 +95,12 @@ std::vector<Place> PlacesToSearch(const Library& library, const os::Environment&
   } else {
     for (const Variable& root : VariablesOf(Toolkit())) add(env.Get(root.name), root.name, true);
   }
-  add(clues.cmake_prefix_path, "CMAKE_PREFIX_PATH");
+  add(hints.cmake_prefix_path, "CMAKE_PREFIX_PATH");
   add(env.Get("CMAKE_PREFIX_PATH"), "CMAKE_PREFIX_PATH");
   add(env.Get("LD_LIBRARY_PATH"), "LD_LIBRARY_PATH");
   for (const char* dir : {"usr/local", "usr", "usr/local/cuda", "opt/cuda"}) {
     places.push_back(
-        {os::Join(clues.sysroot.empty() ? "/" : clues.sysroot, dir), "a system directory", true});
+        {JoinPath(hints.sysroot.empty() ? "/" : hints.sysroot, dir), "a system directory", true});
   }
   return places;
 }

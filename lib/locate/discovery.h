@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "lib/locate/install.h"
 #include "lib/locate/layout.h"
+#include "lib/locate/library.h"
 #include "lib/locate/resolution.h"
 #include "lib/os/environment.h"
 
@@ -17,7 +19,7 @@ struct Place {
 };
 
 // What is known of the build, beyond the environment.
-struct Clues {
+struct SearchHints {
   std::vector<Place> first;  // Where the command already takes the library's other half from.
   Install toolkit;           // Not found if the build has none.
   std::string sysroot;
@@ -26,7 +28,7 @@ struct Clues {
 
 // Where to look, in order.
 std::vector<Place> PlacesToSearch(const Library& library, const os::Environment& env,
-                                  const Clues& clues);
+                                  const SearchHints& hints);
 
 struct Wanted {
   Preference preference;

@@ -9,8 +9,8 @@
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -41,7 +41,7 @@ Words MissingSiblings(const Install& install, std::string_view text) {
 
 Headers HeadersNamed(const Library& library, const std::string& dir, const std::string& suffix) {
   const std::string name = WithSuffix(library.main_header(), suffix);
-  std::string path = os::Join(dir, name);
+  std::string path = JoinPath(dir, name);
   if (!os::IsFile(path)) return {};
   Install install = {.library = &library};
   Headers& headers = install.headers;
@@ -57,8 +57,8 @@ Headers HeadersNamed(const Library& library, const std::string& dir, const std::
   // such a tree may leave things out on purpose.
   const std::string real = os::RealPath(path);
   const bool follow =
-      library.kind == Kind::kStandalone && headers.missing.empty() && os::Basename(real) == name;
-  headers.dir = follow ? os::Dirname(real) : os::RealPath(dir);
+      library.kind == Kind::kStandalone && headers.missing.empty() && Basename(real) == name;
+  headers.dir = follow ? Dirname(real) : os::RealPath(dir);
   return headers;
 }
 
@@ -71,7 +71,7 @@ int CudaMajorOf(const Library& library, const Binaries& binaries, const Words& n
   }
   for (const std::string_view witness : Split(library.cuda_witnesses, " ")) {
     const std::string name = Cat("lib", witness, ".so.", MajorOf(binaries.version));
-    const Words found = os::ReadStrings(os::Join(binaries.dir(), name), CudaMajorMarker(), 1);
+    const Words found = os::ReadStrings(JoinPath(binaries.dir(), name), CudaMajorMarker(), 1);
     if (!found.empty()) return LeadingNumber(VersionInFileName(found[0]));
   }
   return 0;
@@ -93,7 +93,7 @@ Headers HeadersIn(const Library& library, const std::string& dir, std::string_vi
 
 Binaries BinariesIn(const Library& library, const std::string& dir, std::string_view major) {
   if (library.libraries.empty()) return {};
-  const std::string plain = os::Join(dir, Cat("lib", library.main_library(), ".so"));
+  const std::string plain = JoinPath(dir, Cat("lib", library.main_library(), ".so"));
   Binaries linked = BinariesAt(library, plain);
   if (linked.found() && VersionsAgree(linked.version, major)) return linked;
   Words versioned;
@@ -110,14 +110,14 @@ Binaries BinariesIn(const Library& library, const std::string& dir, std::string_
   std::sort(versioned.begin(), versioned.end(),
             [&](const std::string& a, const std::string& b) { return rank(a) > rank(b); });
   for (const std::string& name : versioned) {
-    Binaries binaries = BinariesAt(library, os::Join(dir, name));
+    Binaries binaries = BinariesAt(library, JoinPath(dir, name));
     if (binaries.found() && (!linked.found() || VersionsAgree(binaries.version, major))) {
       return binaries;
     }
   }
   if (linked.found() || archives.empty()) return linked;
   const std::string whole = Cat("lib", library.main_library(), "_static.a");
-  return BinariesAt(library, os::Join(dir, Contains(archives, whole) ? whole : archives[0]));
+  return BinariesAt(library, JoinPath(dir, Contains(archives, whole) ? whole : archives[0]));
 }
 
 Binaries BinariesAt(const Library& library, const std::string& file) {
@@ -125,16 +125,16 @@ Binaries BinariesAt(const Library& library, const std::string& file) {
   const std::string real = os::RealPath(file);
   // Some package managers link each file to a store, where it has another name and no siblings.
   const bool follow = LibraryOfFile(real) == &library;
-  const std::string dir = follow ? os::Dirname(real) : os::RealPath(os::Dirname(file));
-  Binaries binaries = {.file = os::Join(dir, os::Basename(follow ? real : file)), .seen_at = file};
+  const std::string dir = follow ? Dirname(real) : os::RealPath(Dirname(file));
+  Binaries binaries = {.file = JoinPath(dir, Basename(follow ? real : file)), .seen_at = file};
   if (binaries.is_archive()) return binaries;
   const absl::StatusOr<os::ElfFile> elf = os::ReadElf(file);
   if (!elf.ok()) return {};
-  binaries.soname = elf->soname.empty() ? os::Basename(binaries.file) : elf->soname;
+  binaries.soname = elf->soname.empty() ? Basename(binaries.file) : elf->soname;
   binaries.machine = elf->machine;
   binaries.version = VersionInFileName(binaries.file);
   if (binaries.version.empty()) binaries.version = VersionInFileName(binaries.soname);
-  if (std::string named = os::Join(dir, binaries.soname); os::SameFile(named, file)) {
+  if (std::string named = JoinPath(dir, binaries.soname); os::SameFile(named, file)) {
     binaries.file = std::move(named);
   }
   if (library.kind == Kind::kStandalone) {

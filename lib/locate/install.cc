@@ -2,11 +2,11 @@
 
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 
-std::string Binaries::dir() const { return found() ? os::Dirname(file) : ""; }
+std::string Binaries::dir() const { return found() ? Dirname(file) : ""; }
 
 // The parts of a toolkit number their files and their headers in ways of their own.
 bool Install::is_mixed() const {
@@ -15,15 +15,15 @@ bool Install::is_mixed() const {
 
 std::string Install::PathOf(std::string_view header) const {
   if (!headers.found()) return "";
-  std::string path = os::Join(headers.dir, WithSuffix(header, headers.suffix));
-  if (!os::IsFile(path)) path = os::Join(headers.dir, header);
+  std::string path = JoinPath(headers.dir, WithSuffix(header, headers.suffix));
+  if (!os::IsFile(path)) path = JoinPath(headers.dir, header);
   return os::IsFile(path) ? path : "";
 }
 
 std::string Install::Fingerprint() const {
   const std::string_view first =
       library->version_headers.substr(0, library->version_headers.find(' '));
-  const std::string version_header = os::Join(headers.dir, WithSuffix(first, headers.suffix));
+  const std::string version_header = JoinPath(headers.dir, WithSuffix(first, headers.suffix));
   return Digest({headers.dir, binaries.file, os::Stamp(headers.seen_at),
                  headers.found() ? os::Stamp(version_header) : "", os::Stamp(binaries.seen_at)});
 }
@@ -57,7 +57,7 @@ bool Interchangeable(const Install& a, const Install& b) {
 }
 
 std::string WithSuffix(std::string_view header, std::string_view suffix) {
-  const std::string_view extension = os::Extension(header);
+  const std::string_view extension = Extension(header);
   return Cat(header.substr(0, header.size() - extension.size()), suffix, extension);
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "lib/locate/library.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -1,11 +1,15 @@
 #include "lib/locate/layout.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "absl/strings/str_replace.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -35,7 +39,7 @@ class Search {
   // Each derives one half from the other, and leaves it out unless the versions agree.
   void DeriveHeaders(Install& install) const {
     const Binaries& known = install.binaries;
-    for (const std::string& root : Roots(known.dir(), os::Dirname(known.seen_at))) {
+    for (const std::string& root : Roots(known.dir(), Dirname(known.seen_at))) {
       install.headers = HeadersUnder(root, MajorOf(known.version));
       if (install.headers.found() && !install.is_mixed()) return;
     }
@@ -43,7 +47,7 @@ class Search {
   }
   void DeriveBinaries(Install& install) const {
     const Headers& known = install.headers;
-    for (const std::string& root : Roots(known.dir, os::Dirname(known.seen_at))) {
+    for (const std::string& root : Roots(known.dir, Dirname(known.seen_at))) {
       install.binaries = BinariesUnder(root, MajorOf(known.version));
       if (install.binaries.found() && !install.is_mixed()) return;
     }
@@ -95,7 +99,7 @@ void CompleteVersion(Install& install) {
 
 // The major in a name such as "cudnn_v8.h".
 std::string_view MajorInHeaderName(std::string_view path) {
-  const std::string_view suffix = SuffixOf(os::Basename(path));
+  const std::string_view suffix = SuffixOf(Basename(path));
   return suffix.empty() ? suffix : MajorOf(suffix.substr(2));
 }
 
@@ -104,7 +108,7 @@ std::string_view MajorInHeaderName(std::string_view path) {
 Install InstallAt(const Library& library, const std::string& path, const Preference& preference) {
   const Search search(library, preference);
   const bool is_file = os::IsFile(path);
-  std::string dir = is_file ? os::Dirname(path) : path;
+  std::string dir = is_file ? Dirname(path) : path;
   Install install = {.library = &library};
   if (is_file && LibraryOfFile(path) == &library) {
     const bool is_main = LinkNameOf(path) == library.main_library() || path.ends_with(".a");
@@ -112,7 +116,7 @@ Install InstallAt(const Library& library, const std::string& path, const Prefere
                                : BinariesIn(library, dir, MajorOf(VersionInFileName(path)));
     if (install.binaries.found()) search.DeriveHeaders(install);
   } else if (!is_file || path.ends_with(".h") || library.kind == Kind::kToolkit) {
-    if (library.kind == Kind::kToolkit && os::Basename(dir) == "bin") dir = os::Dirname(dir);
+    if (library.kind == Kind::kToolkit && Basename(dir) == "bin") dir = Dirname(dir);
     install.headers =
         search.HeadersUnder(dir, is_file ? MajorInHeaderName(path) : preference.major);
     const std::string_view major = MajorOf(install.headers.version);
@@ -128,10 +132,10 @@ Install ToolkitPart(const Library& part, const Install& runtime, std::string_vie
   Install install = {.library = &part};
   if (!runtime.found()) return install;
   const std::string root = RootOf(runtime.place());
-  const std::string parent = os::Dirname(root);
+  const std::string parent = Dirname(root);
   Words roots = {root};
   AddOnce(roots, AboveTargets(root));
-  if (os::Basename(parent) == "nvidia") roots.push_back(os::Join(os::Dirname(parent), part.wheels));
+  if (Basename(parent) == "nvidia") roots.push_back(JoinPath(Dirname(parent), part.wheels));
   const Preference any;
   Library sought = part;
   if (!header.empty()) sought.headers = header;
@@ -146,15 +150,15 @@ Install ToolkitPart(const Library& part, const Install& runtime, std::string_vie
 
 std::string RootOf(const std::string& dir) {
   std::string above = dir;
-  for (int level = 0; level < 4; ++level, above = os::Dirname(above)) {
-    if (InList("include lib lib64", os::Basename(above))) return os::Dirname(above);
+  for (int level = 0; level < 4; ++level, above = Dirname(above)) {
+    if (InList("include lib lib64", Basename(above))) return Dirname(above);
   }
-  return os::Dirname(dir);
+  return Dirname(dir);
 }
 
 std::string AboveTargets(const std::string& root) {
-  const std::string parent = os::Dirname(root);
-  return os::Basename(parent) == "targets" ? os::Dirname(parent) : root;
+  const std::string parent = Dirname(root);
+  return Basename(parent) == "targets" ? Dirname(parent) : root;
 }
 
 }  // namespace cushim

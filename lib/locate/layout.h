@@ -2,8 +2,10 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "lib/locate/install.h"
+#include "lib/locate/library.h"
 
 namespace cushim {
 

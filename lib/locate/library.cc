@@ -4,8 +4,8 @@
 #include <iterator>
 
 #include "absl/strings/ascii.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -234,7 +234,7 @@ const Library* LibraryOfSymbol(std::string_view symbol) {
 }
 
 std::string_view LinkNameOf(std::string_view path) {
-  const std::string_view name = os::Basename(path);
+  const std::string_view name = Basename(path);
   const size_t dot = name.find('.');
   if (!name.starts_with("lib") || dot == std::string_view::npos) return {};
   const std::string_view ending = name.substr(dot);

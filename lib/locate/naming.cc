@@ -1,8 +1,11 @@
 #include "lib/locate/naming.h"
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
+#include "absl/strings/string_view.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
@@ -43,7 +46,7 @@ bool HasPrefix(std::string_view name, const Library& library) {
 
 std::string ExpandHome(std::string_view path, std::string_view home) {
   for (const std::string_view spelling : {"~", "$HOME", "${HOME}"}) {
-    if (!home.empty() && os::IsWithin(path, spelling)) {
+    if (!home.empty() && IsWithin(path, spelling)) {
       return Cat(home, path.substr(spelling.size()));
     }
   }
@@ -118,7 +121,7 @@ Words PathsIn(std::string_view value, std::string_view home) {
     const std::string path = ExpandHome(whole, home);
     const bool odd = AnyOf(std::string_view(":;\"' \t\r"),
                            [&](char c) { return path.find(c) != std::string::npos; });
-    if (!path.empty() && (!odd || os::Exists(path))) return {os::Tidy(path)};
+    if (!path.empty() && (!odd || os::Exists(path))) return {Tidy(path)};
   }
   Words paths;
   for (const std::string_view item : Split(value, ":;\n")) {
@@ -128,7 +131,7 @@ Words PathsIn(std::string_view value, std::string_view home) {
     while (!bare.empty() && Has("\"'", bare.substr(bare.size() - 1))) {
       bare = Trim(bare.substr(0, bare.size() - 1));
     }
-    if (!bare.empty()) paths.push_back(os::Tidy(ExpandHome(bare, home)));
+    if (!bare.empty()) paths.push_back(Tidy(ExpandHome(bare, home)));
   }
   return paths;
 }

@@ -8,6 +8,7 @@
 
 #include "lib/locate/library.h"
 #include "lib/os/environment.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "lib/finding/finding.h"
 #include "lib/locate/install.h"
-#include "lib/report/finding.h"
 
 namespace cushim {
 

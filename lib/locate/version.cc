@@ -1,10 +1,12 @@
 #include "lib/locate/version.h"
 
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -44,7 +46,7 @@ std::string ParseVersion(const Library& library, std::string_view header_text) {
 }
 
 std::string VersionInFileName(std::string_view path) {
-  const std::string_view name = os::Basename(path);
+  const std::string_view name = Basename(path);
   const size_t at = name.find(".so.");
   return at == std::string_view::npos ? "" : std::string(name.substr(at + 4));
 }

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 
+#include "lib/os/descriptor.h"
 #include "lib/os/files.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the linker's name.

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim::os {
 

@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
 
 namespace cushim::os {
 namespace {
@@ -58,7 +61,7 @@ Words Environment::PathDirectories() const {
 std::string Environment::FindProgram(const std::string& name) const {
   if (Has(name, "/")) return IsExecutable(name) ? name : "";
   for (const std::string& dir : PathDirectories()) {
-    if (std::string path = Join(dir, name); IsExecutable(path)) return path;
+    if (std::string path = JoinPath(dir, name); IsExecutable(path)) return path;
   }
   return "";
 }
@@ -66,7 +69,7 @@ std::string Environment::FindProgram(const std::string& name) const {
 std::string Environment::BaseDirectory(std::string_view variable,
                                        std::string_view under_home) const {
   if (IsAbsolute(Get(variable))) return Tidy(Get(variable));
-  return IsAbsolute(Get("HOME")) ? Tidy(Join(Get("HOME"), under_home)) : "";
+  return IsAbsolute(Get("HOME")) ? Tidy(JoinPath(Get("HOME"), under_home)) : "";
 }
 
 std::string Environment::TemporaryDirectory() const {

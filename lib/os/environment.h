@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim::os {
 

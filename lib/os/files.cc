@@ -13,7 +13,7 @@
 #include <memory>
 #include <utility>
 
-#include "lib/os/path.h"
+#include "lib/util/path.h"
 
 namespace cushim::os {
 namespace {
@@ -89,7 +89,7 @@ std::string FollowLinks(std::string path) {
   for (int hops = 0; hops < 40; ++hops) {
     const std::string link = ReadLink(path);
     if (link.empty()) break;
-    path = Join(Dirname(path), link);
+    path = JoinPath(Dirname(path), link);
   }
   return path;
 }
@@ -118,11 +118,11 @@ Words Glob(const std::string& root, std::string_view pattern) {
     Words next;
     for (const std::string& dir : paths) {
       if (!Has(part, "*")) {
-        next.push_back(part == "." ? dir : Join(dir, part));
+        next.push_back(part == "." ? dir : JoinPath(dir, part));
         continue;
       }
       for (const std::string& name : List(dir)) {
-        if (fnmatch(part.c_str(), name.c_str(), 0) == 0) next.push_back(Join(dir, name));
+        if (fnmatch(part.c_str(), name.c_str(), 0) == 0) next.push_back(JoinPath(dir, name));
       }
     }
     paths = std::move(next);

@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "lib/os/descriptor.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim::os {
 

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim::os {
 

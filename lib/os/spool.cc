@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "lib/os/path.h"
+#include "lib/util/path.h"
 
 namespace cushim::os {
 namespace {
@@ -22,7 +22,7 @@ bool FitsFileSizeLimit(size_t size) {
 
 // A file with no name, gone when it is closed.
 Descriptor UnnamedFile(const std::string& temporary_dir) {
-  std::string path = Join(temporary_dir, "cushim-XXXXXX");
+  std::string path = JoinPath(temporary_dir, "cushim-XXXXXX");
   Descriptor file = Own(mkostemp(path.data(), O_CLOEXEC));
   if (file.valid()) unlink(path.c_str());
   return file;

@@ -19,7 +19,7 @@
 
 #include "lib/os/descriptor.h"
 #include "lib/os/files.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim::os {
 namespace {
@@ -113,8 +113,8 @@ class SignalTrap {
 };
 
 // Waits for the child itself and not for the end of its streams, which a daemon may have inherited.
-void Attend(pid_t child, const SignalTrap& trap, Channel& output, Channel& errors,
-            Attempt& attempt) {
+void WaitFor(pid_t child, const SignalTrap& trap, Channel& output, Channel& errors,
+             Attempt& attempt) {
   for (bool running = true; running;) {
     pollfd events[] = {
         {trap.fd(), POLLIN, 0}, {output.ours.get(), POLLIN, 0}, {errors.ours.get(), POLLIN, 0}};
@@ -206,7 +206,7 @@ absl::StatusOr<Attempt> Supervisor::Run(const Program& program, const Environmen
   const std::string temporary_dir = env.TemporaryDirectory();
   Attempt attempt = {.output = {kStdout, temporary_dir}, .errors = {kStderr, temporary_dir}};
   meanwhile();
-  Attend(*child, trap, output, errors, attempt);
+  WaitFor(*child, trap, output, errors, attempt);
   return attempt;
 }
 

@@ -11,8 +11,8 @@
 
 #include "lib/os/descriptor.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim::os {
 
@@ -65,7 +65,7 @@ void Remove(const std::string& path) {
     unlink(path.c_str());
     return;
   }
-  for (const std::string& name : List(path)) Remove(Join(path, name));
+  for (const std::string& name : List(path)) Remove(JoinPath(path, name));
   rmdir(path.c_str());
 }
 
@@ -108,7 +108,7 @@ std::string UserId() { return std::to_string(geteuid()); }
 
 absl::StatusOr<TemporaryDirectory> TemporaryDirectory::Create(const std::string& parent,
                                                               std::string_view prefix) {
-  std::string path = Join(parent, Cat(prefix, "XXXXXX"));
+  std::string path = JoinPath(parent, Cat(prefix, "XXXXXX"));
   if (mkdtemp(path.data()) == nullptr) return ErrnoAbout(parent);
   return TemporaryDirectory(std::move(path));
 }

@@ -1,9 +1,19 @@
 #include "lib/repair/conflicts.h"
 
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "lib/command/invocation.h"
+#include "lib/command/search_order.h"
 #include "lib/locate/inspect.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/resolution.h"
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
+#include "lib/state/choices.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -20,12 +30,12 @@ Shadow InPlaceOfBadPath(Finding problem, const std::string& used) {
 
 // Each Check function returns whether the command uses the named install.
 
-bool CheckHeaders(Scope& scope, const Resolution& named, std::vector<Shadow>& shadows) {
+bool CheckHeaders(CommandLookup& lookup, const Resolution& named, std::vector<Shadow>& shadows) {
   const Install& install = named.install;
   const Library& library = *install.library;
-  const std::optional<SearchDir> dir = scope.ReachedHeaders(library);
+  const std::optional<SearchDir> dir = lookup.ReachedHeaders(library);
   if (!dir) return false;
-  const std::string path = os::Join(dir->path, library.main_header());
+  const std::string path = JoinPath(dir->path, library.main_header());
   if (os::SameFile(path, install.headers.seen_at)) return true;
   const Headers copy = HeadersIn(library, dir->path);
   const std::string title = Title(library, copy.version);
@@ -53,10 +63,10 @@ bool CheckHeaders(Scope& scope, const Resolution& named, std::vector<Shadow>& sh
   return false;
 }
 
-bool CheckLink(Scope& scope, const Resolution& named, std::vector<Shadow>& shadows) {
+bool CheckLink(CommandLookup& lookup, const Resolution& named, std::vector<Shadow>& shadows) {
   const Install& install = named.install;
   const Library& library = *install.library;
-  const Words files = scope.LinkedFiles(&library);
+  const Words files = lookup.LinkedFiles(&library);
   for (const std::string& file : files) {
     if (os::SameFile(file, install.binaries.file)) continue;
     const Binaries copy = InstallAt(library, file).binaries;
@@ -89,20 +99,20 @@ bool CheckLink(Scope& scope, const Resolution& named, std::vector<Shadow>& shado
 
 }  // namespace
 
-Conflicts FindConflicts(Scope& scope) {
+Conflicts FindConflicts(CommandLookup& lookup) {
   Conflicts conflicts;
-  const Invocation& invocation = scope.invocation();
+  const Invocation& invocation = lookup.invocation();
   for (const Library& library : Libraries()) {
     if (library.kind != Kind::kStandalone) continue;
-    const Resolution& named = scope.Known(library);
-    if (!scope.context().IsNamed(named)) continue;
+    const Resolution& named = lookup.Known(library);
+    if (!lookup.resolver().IsNamed(named)) continue;
     Append(conflicts.of_install, named.conflicts);
     const bool compiled =
-        invocation.preprocesses() && CheckHeaders(scope, named, conflicts.shadows);
-    const bool linked = invocation.links() && CheckLink(scope, named, conflicts.shadows);
-    if (compiled || linked) scope.context().RecordUse(named, Use::kReached);
+        invocation.preprocesses() && CheckHeaders(lookup, named, conflicts.shadows);
+    const bool linked = invocation.links() && CheckLink(lookup, named, conflicts.shadows);
+    if (compiled || linked) lookup.resolver().RecordUse(named, Use::kReached);
     if (named.install.binaries.cuda_major > 0 && (compiled || linked || invocation.is_nvcc())) {
-      if (auto mismatch = CudaMismatch(named.install, scope.OwnToolkit())) {
+      if (auto mismatch = CudaMismatch(named.install, lookup.OwnToolkit())) {
         conflicts.of_install.push_back(*std::move(mismatch));
       }
     }
@@ -127,7 +137,7 @@ std::optional<Finding> CudaMismatch(const Install& install, const Install& toolk
 }
 
 Finding IncompleteCopy(const Library& library, const Headers& copy, const Install& named) {
-  const std::string file = os::Join(copy.dir, library.main_header());
+  const std::string file = JoinPath(copy.dir, library.main_header());
   Finding finding = {
       .id = "incomplete-install",
       .message = Cat(file, " is an incomplete copy of ", Title(library, copy.version), ", without ",

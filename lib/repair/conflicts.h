@@ -2,8 +2,13 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
-#include "lib/repair/scope.h"
+#include "lib/diagnose/need.h"
+#include "lib/finding/finding.h"
+#include "lib/locate/install.h"
+#include "lib/locate/library.h"
+#include "lib/resolve/command_lookup.h"
 
 namespace cushim {
 
@@ -19,7 +24,7 @@ struct Conflicts {
 
 // For each named library. This runs for every command, so it compiles no pattern, starts no
 // process and searches for no install.
-Conflicts FindConflicts(Scope& scope);
+Conflicts FindConflicts(CommandLookup& lookup);
 
 // Whether the library was built for another CUDA major than `toolkit` is.
 std::optional<Finding> CudaMismatch(const Install& install, const Install& toolkit);

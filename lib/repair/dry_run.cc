@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "lib/command/shell.h"
 #include "lib/locate/library.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
 #include "lib/os/writing.h"
 #include "lib/state/alias.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -49,15 +49,15 @@ absl::StatusOr<os::Captured> DryRun(const Invocation& given, const Plan& plan, b
   }
   Words arguments = PlainArguments(NeutralArguments(invocation));
   if (given.links() && !list_includes) {
-    mode = {"-o", os::Join(scratch->path(), "output")};
+    mode = {"-o", JoinPath(scratch->path(), "output")};
     // A linker heeds the last of each option.
     for (const std::string& option : invocation.linker_outputs) {
-      const std::string file = os::Join(scratch->path(), option);
+      const std::string file = JoinPath(scratch->path(), option);
       Append(arguments, {"-Xlinker", Cat(option, option == "-o" ? "" : "=", file)});
     }
   }
   if (const std::string text = ResponseFileText(arguments); text.size() > kLongestDirectCommand) {
-    const std::string file = os::Join(scratch->path(), "arguments");
+    const std::string file = JoinPath(scratch->path(), "arguments");
     if (absl::Status written = os::WriteAtomically(file, text); !written.ok()) return written;
     arguments = invocation.is_nvcc() ? Words{"--options-file", file} : Words{Cat("@", file)};
   }

@@ -13,18 +13,18 @@
 #include "lib/locate/resolution.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
-#include "lib/os/text.h"
 #include "lib/repair/conflicts.h"
 #include "lib/state/choices.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
 void Repairer::CheckConflicts() {
-  Conflicts conflicts = FindConflicts(scope_);
+  Conflicts conflicts = FindConflicts(lookup_);
   for (const Finding& conflict : conflicts.of_install) AddOnce(conflicts_, conflict);
   for (Shadow& shadow : conflicts.shadows) {
     const std::optional<Need>& need = shadow.override_need;
-    if (!need || !scope_.context().settings().conflicts_override()) {
+    if (!need || !lookup_.resolver().settings().conflicts_override()) {
       shadows_.push_back(std::move(shadow.finding));
     } else if (!(need->is_for_headers() ? MeetHeaders(*need) : MeetLink(*need->library, {*need}))) {
       // The objects have the named header. Going on would mix, and cushim would be the cause.
@@ -34,14 +34,14 @@ void Repairer::CheckConflicts() {
 }
 
 void Repairer::Anticipate() {
-  const Invocation& invocation = scope_.invocation();
+  const Invocation& invocation = lookup_.invocation();
   for (const Library& library : Libraries()) {
     if (library.kind != Kind::kStandalone) continue;
-    if (&library != &PrimaryLibrary() && !scope_.Known(library).decided()) continue;
-    if (invocation.preprocesses() && !scope_.ReachedHeaders(library)) {
+    if (&library != &PrimaryLibrary() && !lookup_.Known(library).decided()) continue;
+    if (invocation.preprocesses() && !lookup_.ReachedHeaders(library)) {
       MeetHeaders({&library, Need::Kind::kHeaderAlways, std::string(library.main_header())});
       // No run will show whether it was needed, so a bad path is worth a warning now.
-      if (std::optional<Finding> problem = scope_.Known(library).headers_problem) {
+      if (std::optional<Finding> problem = lookup_.Known(library).headers_problem) {
         problem->severity = Severity::kWarning;
         AddOnce(conflicts_, *problem);
       }
@@ -60,7 +60,7 @@ void Repairer::Anticipate() {
 
 bool Repairer::Recall(const Repair& repair) {
   // Only the command's own directories count here: the guessed ones were wrong the first time.
-  const SearchOrder own = HeaderSearchOrder(scope_.invocation(), scope_.context().env(), {});
+  const SearchOrder own = HeaderSearchOrder(lookup_.invocation(), lookup_.resolver().env(), {});
   bool recalled = false;
   for (const Repair::Item& item : repair.items) {
     const Need& need = item.need;
@@ -69,7 +69,7 @@ bool Repairer::Recall(const Repair& repair) {
         FindHeader(own, need.kind == Need::Kind::kHeader ? need.name : need.library->main_header())
             .has_value();
     const Supply* supply = SupplyOf(*need.library, true);
-    if (!reachable && supply == nullptr && Accept(SupplyHeaders(scope_, need))) {
+    if (!reachable && supply == nullptr && Accept(SupplyHeaders(lookup_, need))) {
       supply = &supplies_.back();
     }
     if (reachable || supply == nullptr || supply->install.Fingerprint() != item.fingerprint) {
@@ -89,8 +89,8 @@ void Repairer::Unlearn() {
 bool Repairer::Learn(std::string_view diagnostics) {
   included_.reset();
   problems_.clear();
-  const Needs needs = SuspectedNeeds(diagnostics, scope_.invocation(), scope_.context().env());
-  if (AnyOf(needs, [](const Need& need) { return need.is_for_headers(); })) scope_.AskCompiler();
+  const Needs needs = SuspectedNeeds(diagnostics, lookup_.invocation(), lookup_.resolver().env());
+  if (AnyOf(needs, [](const Need& need) { return need.is_for_headers(); })) lookup_.AskCompiler();
   bool grew = false;
   for (const Library& library : Libraries()) {
     Needs for_link;
@@ -98,7 +98,7 @@ bool Repairer::Learn(std::string_view diagnostics) {
       if (need.library != &library) continue;
       if (!need.is_for_headers()) {
         for_link.push_back(need);
-      } else if (std::optional<Answer> settled = RuleOutHeaders(scope_, need)) {
+      } else if (std::optional<Answer> settled = RuleOutHeaders(lookup_, need)) {
         if (SupplyOf(library, true) == nullptr) Accept(*std::move(settled));
       } else if (need.kind == Need::Kind::kHeader || IsSkipped(library)) {
         grew = MeetHeaders(need) || grew;
@@ -111,11 +111,11 @@ bool Repairer::Learn(std::string_view diagnostics) {
 
 // After a false __has_include, g++ 12 skips the #include and reports only unknown names.
 bool Repairer::IsSkipped(const Library& library) {
-  if (SupplyOf(library, true) != nullptr || scope_.invocation().reads_stdin) return false;
+  if (SupplyOf(library, true) != nullptr || lookup_.invocation().reads_stdin) return false;
   if (!included_) {
     const absl::StatusOr<Plan> plan = Prepare();
     const absl::StatusOr<os::Captured> run =
-        plan.ok() ? DryRun(scope_.invocation(), *plan, true, scope_.context().env())
+        plan.ok() ? DryRun(lookup_.invocation(), *plan, true, lookup_.resolver().env())
                   : plan.status();
     included_ = KnownIncludes(run.value_or(os::Captured()).output);
   }
@@ -134,13 +134,13 @@ bool Repairer::Accept(Answer answer) {
   if (answer.problem) AddOnce(problems_, *answer.problem);
   if (!answer.supply) return false;
   for (const Finding& conflict : answer.resolution.conflicts) AddOnce(conflicts_, conflict);
-  scope_.context().RecordUse(answer.resolution, Use::kSupplied);
+  lookup_.resolver().RecordUse(answer.resolution, Use::kSupplied);
   supplies_.push_back(*std::move(answer.supply));
   for (const Supply& supply : supplies_) {
     if (supply.install.binaries.cuda_major == 0) continue;
     const Supply* toolkit = SupplyOf(Toolkit(), true);
-    if (auto mismatch = CudaMismatch(supply.install,
-                                     toolkit != nullptr ? toolkit->install : scope_.OwnToolkit())) {
+    if (auto mismatch = CudaMismatch(
+            supply.install, toolkit != nullptr ? toolkit->install : lookup_.OwnToolkit())) {
       AddOnce(conflicts_, *mismatch);
     }
   }
@@ -148,7 +148,7 @@ bool Repairer::Accept(Answer answer) {
 }
 
 bool Repairer::MeetHeaders(const Need& need) {
-  Answer answer = SupplyHeaders(scope_, need);
+  Answer answer = SupplyHeaders(lookup_, need);
   const bool has_dir = answer.supply && AnyOf(supplies_, [&](const Supply& other) {
                          const bool same_kind = other.need.library == need.library ||
                                                 (other.need.library->kind != Kind::kStandalone &&
@@ -160,7 +160,7 @@ bool Repairer::MeetHeaders(const Need& need) {
   // Saves a run, and under inject=always there is only one.
   const Library& runtime = Toolkit();
   const Install& install = supplies_.back().install;
-  if (need.library->kind == Kind::kStandalone && !scope_.ReachedHeaders(runtime) &&
+  if (need.library->kind == Kind::kStandalone && !lookup_.ReachedHeaders(runtime) &&
       Has(TopOf(install.headers.seen_at), "#include <cuda_runtime")) {
     const Findings problems = problems_;
     MeetHeaders({&runtime,
@@ -179,7 +179,7 @@ bool Repairer::MeetLink(const Library& library, const Needs& needs) {
   Needs all;
   std::copy_if(link_needs_.begin(), link_needs_.end(), std::back_inserter(all),
                [&](const Need& need) { return need.library == &library; });
-  Answer answer = SupplyLibrary(scope_, all, SupplyOf(library, true) != nullptr);
+  Answer answer = SupplyLibrary(lookup_, all, SupplyOf(library, true) != nullptr);
   if (const Supply* earlier = SupplyOf(library, false); earlier != nullptr && answer.supply) {
     if (earlier->files == answer.supply->files) return false;
     supplies_.erase(supplies_.begin() + (earlier - supplies_.data()));
@@ -195,7 +195,7 @@ void Repairer::HideOtherCopies(Supply& toolkit) {
     if (library.kind != Kind::kStandalone || copy.empty() || SupplyOf(library, true) != nullptr) {
       continue;
     }
-    const Resolution due = scope_.Resolve(library, {.headers = true});
+    const Resolution due = lookup_.Resolve(library, {.headers = true});
     if (!os::SameFile(due.install.headers.seen_at, copy)) hidden.push_back(&library);
   }
   toolkit.contents = ToolkitContents(toolkit.install, hidden);
@@ -208,10 +208,10 @@ absl::StatusOr<Plan> Repairer::Prepare() {
       HideOtherCopies(supply);
     }
   }
-  const Context& context = scope_.context();
-  return views_.Realize(scope_.invocation(), supplies_,
-                        {.add_run_path = context.settings().add_run_path(),
-                         .ld_run_path = std::string(context.env().Get("LD_RUN_PATH"))});
+  const Resolver& resolver = lookup_.resolver();
+  return views_.Realize(lookup_.invocation(), supplies_,
+                        {.add_run_path = resolver.settings().add_run_path(),
+                         .ld_run_path = std::string(resolver.env().Get("LD_RUN_PATH"))});
 }
 
 Findings Repairer::findings() const {
@@ -225,7 +225,7 @@ Findings Repairer::findings() const {
     return AnyOf(problems_,
                  [&](const Finding& problem) { return problem.message == conflict.message; });
   });
-  if (scope_.context().settings().conflicts_fail()) {
+  if (lookup_.resolver().settings().conflicts_fail()) {
     for (Finding& conflict : findings) conflict.severity = Severity::kError;
   }
   Append(findings, problems_);
@@ -233,7 +233,7 @@ Findings Repairer::findings() const {
 }
 
 bool Repairer::blocked() const {
-  return cannot_override_ || (scope_.context().settings().conflicts_fail() &&
+  return cannot_override_ || (lookup_.resolver().settings().conflicts_fail() &&
                               !(conflicts_.empty() && shadows_.empty()));
 }
 

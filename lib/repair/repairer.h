@@ -9,24 +9,24 @@
 #include "absl/status/statusor.h"
 #include "lib/command/invocation.h"
 #include "lib/diagnose/need.h"
+#include "lib/finding/finding.h"
 #include "lib/locate/library.h"
-#include "lib/plan/plan.h"
-#include "lib/repair/context.h"
 #include "lib/repair/dry_run.h"
-#include "lib/repair/scope.h"
+#include "lib/repair/plan.h"
 #include "lib/repair/supply.h"
-#include "lib/report/finding.h"
+#include "lib/repair/view_store.h"
+#include "lib/resolve/command_lookup.h"
+#include "lib/resolve/resolver.h"
 #include "lib/state/repairs.h"
-#include "lib/state/views.h"
 
 namespace cushim {
 
 class Repairer {
  public:
-  Repairer(Context& context, const Invocation& invocation, ViewStore::Lifetime lifetime)
-      : scope_(context, invocation), views_(context.env(), lifetime) {}
+  Repairer(Resolver& resolver, const Invocation& invocation, ViewStore::Lifetime lifetime)
+      : lookup_(resolver, invocation), views_(resolver.env(), lifetime) {}
 
-  Scope& scope() { return scope_; }
+  CommandLookup& lookup() { return lookup_; }
 
   // Looks for other copies, and under conflict=override plans to beat them.
   void CheckConflicts();
@@ -60,7 +60,7 @@ class Repairer {
   const Supply* SupplyOf(const Library& library, bool headers) const;
   void HideOtherCopies(Supply& toolkit);
 
-  Scope scope_;
+  CommandLookup lookup_;
   ViewStore views_;
   std::vector<Supply> supplies_;
   Needs link_needs_;

@@ -9,15 +9,15 @@
 #include "lib/locate/contents.h"
 #include "lib/locate/library.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
 Words RunPathDirs(const Invocation& invocation, const os::Environment& env) {
-  const std::string origin = os::Dirname(
-      os::Join(invocation.directory, invocation.output.empty() ? "a.out" : invocation.output));
+  const std::string origin = Dirname(
+      JoinPath(invocation.directory, invocation.output.empty() ? "a.out" : invocation.output));
   const std::string list = invocation.run_paths.empty() ? std::string(env.Get("LD_RUN_PATH"))
                                                         : JoinWords(invocation.run_paths, ":");
   Words dirs;
@@ -38,11 +38,11 @@ void PlaceRunPath(const Invocation& invocation, const os::Environment& env, Supp
   bool is_hidden = false;
   std::vector<Entry> mirror;
   for (const std::string& name : os::List(dir)) {
-    const std::string file = os::Join(dir, name);
+    const std::string file = JoinPath(dir, name);
     if (!Has(name, ".so")) continue;
     const bool is_ours = LibraryOfFile(name) == supply.install.library;
     const bool clashes = AnyOf(own_dirs, [&](const std::string& own) {
-      return os::Exists(os::Join(own, name)) && !os::SameFile(os::Join(own, name), file);
+      return os::Exists(JoinPath(own, name)) && !os::SameFile(JoinPath(own, name), file);
     });
     is_shared = is_shared || !is_ours;
     is_hidden = is_hidden || (clashes && is_ours);

@@ -3,7 +3,7 @@
 
 #include "lib/command/invocation.h"
 #include "lib/os/environment.h"
-#include "lib/plan/plan.h"
+#include "lib/repair/plan.h"
 
 namespace cushim {
 

@@ -1,5 +1,13 @@
 #include "lib/repair/supply.h"
 
+#include <utility>
+
+#include "lib/command/search_order.h"
+#include "lib/locate/install.h"
+#include "lib/locate/library.h"
+#include "lib/repair/reasons.h"
+#include "lib/util/text.h"
+
 namespace cushim {
 
 Finding Unmet(const Need& need, std::string id, std::string_view why, std::string fix) {

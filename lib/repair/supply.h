@@ -2,9 +2,14 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <string_view>
 
-#include "lib/plan/plan.h"
-#include "lib/repair/scope.h"
+#include "lib/diagnose/need.h"
+#include "lib/finding/finding.h"
+#include "lib/locate/resolution.h"
+#include "lib/repair/plan.h"
+#include "lib/resolve/command_lookup.h"
 
 namespace cushim {
 
@@ -16,12 +21,12 @@ struct Answer {
 };
 
 // The answer, if what the command can already reach settles the matter.
-std::optional<Answer> RuleOutHeaders(Scope& scope, const Need& need);
+std::optional<Answer> RuleOutHeaders(CommandLookup& lookup, const Need& need);
 
-Answer SupplyHeaders(Scope& scope, const Need& need);
+Answer SupplyHeaders(CommandLookup& lookup, const Need& need);
 
 // `needs` are all for one library. `has_headers` says that its headers are supplied as well.
-Answer SupplyLibrary(Scope& scope, const Needs& needs, bool has_headers);
+Answer SupplyLibrary(CommandLookup& lookup, const Needs& needs, bool has_headers);
 
 // Why the resolution has nothing for the need.
 Finding NothingToSupply(const Need& need, const Resolution& resolution);

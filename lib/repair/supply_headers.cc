@@ -5,18 +5,18 @@
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/need.h"
+#include "lib/finding/finding.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
-#include "lib/plan/plan.h"
 #include "lib/repair/conflicts.h"
-#include "lib/repair/scope.h"
+#include "lib/repair/plan.h"
 #include "lib/repair/supply.h"
-#include "lib/report/finding.h"
+#include "lib/resolve/command_lookup.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -29,19 +29,19 @@ Finding LacksHeader(const Need& need, const Headers& headers) {
 }
 
 // The main header is within reach and a sibling is not. Another directory would mix two installs.
-Finding BesideOtherCopy(Scope& scope, const Need& need, const SearchDir& dir) {
+Finding BesideOtherCopy(CommandLookup& lookup, const Need& need, const SearchDir& dir) {
   const Headers copy = HeadersIn(*need.library, dir.path);
   if (copy.missing.empty()) return LacksHeader(need, copy);
-  Finding finding = IncompleteCopy(*need.library, copy, scope.Known(*need.library).install);
+  Finding finding = IncompleteCopy(*need.library, copy, lookup.Known(*need.library).install);
   finding.severity = Severity::kError;
   return finding;
 }
 
 // Early enough to come before the copy that the command would take.
-void PlaceAhead(Scope& scope, Supply& supply) {
+void PlaceAhead(CommandLookup& lookup, Supply& supply) {
   const std::string_view header = supply.need.library->main_header();
-  for (const SearchDir& dir : scope.order()) {
-    if (!os::IsFile(os::Join(dir.path, header))) continue;
+  for (const SearchDir& dir : lookup.order()) {
+    if (!os::IsFile(JoinPath(dir.path, header))) continue;
     supply.also_quoted = supply.also_quoted || dir.via == Via::kQuote;
     // With -iquote too it must be -I: a directory given as -isystem loses its other places.
     const Via needed = dir.via == Via::kHostInclude ? dir.via : Via::kInclude;
@@ -51,11 +51,11 @@ void PlaceAhead(Scope& scope, Supply& supply) {
 
 }  // namespace
 
-Answer SupplyHeaders(Scope& scope, const Need& need) {
+Answer SupplyHeaders(CommandLookup& lookup, const Need& need) {
   const Library& library = *need.library;
   const bool certain = need.kind == Need::Kind::kHeader;
   Answer answer = {
-      .resolution = scope.Resolve(library, {.headers = true, .header = certain ? need.name : ""})};
+      .resolution = lookup.Resolve(library, {.headers = true, .header = certain ? need.name : ""})};
   const Install& install = answer.resolution.install;
   if (!install.headers.found()) {
     if (certain) answer.problem = NothingToSupply(need, answer.resolution);
@@ -67,24 +67,24 @@ Answer SupplyHeaders(Scope& scope, const Need& need) {
   Supply& supply = answer.supply.emplace(Supply{need, install});
   if (library.kind == Kind::kStandalone) {
     supply.contents = HeaderContents(install);
-    if (need.kind == Need::Kind::kHeaderOverride) PlaceAhead(scope, supply);
+    if (need.kind == Need::Kind::kHeaderOverride) PlaceAhead(lookup, supply);
   } else if (!install.PathOf(Toolkit().main_header()).empty()) {
     supply.place = Via::kAfter;  // The toolkit's own directory holds much else.
   }
   return answer;
 }
 
-std::optional<Answer> RuleOutHeaders(Scope& scope, const Need& need) {
+std::optional<Answer> RuleOutHeaders(CommandLookup& lookup, const Need& need) {
   const bool certain = need.kind == Need::Kind::kHeader;
   // A project's own header of that name may ask for the real one with #include_next.
   const std::optional<SearchDir> holder =
-      certain ? FindHeader(scope.order(), need.name) : std::nullopt;
+      certain ? FindHeader(lookup.order(), need.name) : std::nullopt;
   if (holder && (need.name != need.library->main_header() || IsCopyOf(*need.library, holder->path)))
     return Answer();
   if (need.library->kind != Kind::kStandalone) return std::nullopt;
-  const std::optional<SearchDir> reached = scope.ReachedHeaders(*need.library);
+  const std::optional<SearchDir> reached = lookup.ReachedHeaders(*need.library);
   if (!reached) return std::nullopt;
-  return certain ? Answer{.problem = BesideOtherCopy(scope, need, *reached)} : Answer();
+  return certain ? Answer{.problem = BesideOtherCopy(lookup, need, *reached)} : Answer();
 }
 
 }  // namespace cushim

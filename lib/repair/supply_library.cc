@@ -8,6 +8,7 @@
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/need.h"
+#include "lib/finding/finding.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/discovery.h"
 #include "lib/locate/inspect.h"
@@ -16,13 +17,12 @@
 #include "lib/locate/library.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
-#include "lib/os/path.h"
-#include "lib/os/text.h"
-#include "lib/plan/plan.h"
+#include "lib/repair/plan.h"
 #include "lib/repair/run_path.h"
-#include "lib/repair/scope.h"
 #include "lib/repair/supply.h"
-#include "lib/report/finding.h"
+#include "lib/resolve/command_lookup.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -31,21 +31,21 @@ using NeedKind = Need::Kind;
 
 class LibrarySupplier {
  public:
-  LibrarySupplier(Scope& scope, const Needs& needs, bool has_headers)
-      : scope_(scope), needs_(needs), need_(needs[0]), library_(*need_.library) {
+  LibrarySupplier(CommandLookup& lookup, const Needs& needs, bool has_headers)
+      : lookup_(lookup), needs_(needs), need_(needs[0]), library_(*need_.library) {
     SurveyLink();
     if (has_headers || library_.kind != Kind::kStandalone) return;
-    const bool overridden = scope.context().settings().conflicts_override() &&
-                            scope.context().IsNamed(scope.Known(library_));
-    std::optional<SearchDir> dir = overridden ? std::nullopt : scope.ReachedHeaders(library_);
+    const bool overridden = lookup.resolver().settings().conflicts_override() &&
+                            lookup.resolver().IsNamed(lookup.Known(library_));
+    std::optional<SearchDir> dir = overridden ? std::nullopt : lookup.ReachedHeaders(library_);
     // With a named install, other headers have been reported or overridden already.
-    if (!dir && !scope.Known(library_).decided()) dir = scope.HeadersOfObjects(library_);
+    if (!dir && !lookup.Known(library_).decided()) dir = lookup.HeadersOfObjects(library_);
     if (dir) compiled_with_ = HeadersIn(library_, dir->path);
     // A copy may also be used without being on the search path.
-    const Invocation& invocation = scope.invocation();
+    const Invocation& invocation = lookup.invocation();
     for (const Words* files : {&invocation.sources, &invocation.forced_includes}) {
       for (const std::string& file : *files) {
-        Headers beside = HeadersIn(library_, os::Dirname(os::Join(invocation.directory, file)));
+        Headers beside = HeadersIn(library_, Dirname(JoinPath(invocation.directory, file)));
         if (!beside.version.empty()) compiled_with_ = std::move(beside);
       }
     }
@@ -60,7 +60,7 @@ class LibrarySupplier {
     std::vector<Place> first;
     for (const std::string& file : held_) first.push_back({file, "the link itself"});
     if (compiled_with_.found()) first.push_back({compiled_with_.dir, "the include path"});
-    Answer answer = {.resolution = scope_.Resolve(library_, wanted, first)};
+    Answer answer = {.resolution = lookup_.Resolve(library_, wanted, first)};
     const Install& install = answer.resolution.install;
     answer.problem =
         install.binaries.found() ? Obstacle(install) : NothingToSupply(need_, answer.resolution);
@@ -81,11 +81,11 @@ class LibrarySupplier {
   }
 
   void SurveyLink() {
-    for (const std::string& file : scope_.LinkedFiles(nullptr)) {
+    for (const std::string& file : lookup_.LinkedFiles(nullptr)) {
       if (LibraryOfFile(file) == &library_) {
         // If the linker says that it found no such library, then a guess that it would is wrong.
         if (!Needed(NeedKind::kLinkName, LinkNameOf(file)) &&
-            !Needed(NeedKind::kLinkName, Cat(":", os::Basename(file)))) {
+            !Needed(NeedKind::kLinkName, Cat(":", Basename(file)))) {
           AddOnce(held_, file);
         }
         continue;
@@ -102,9 +102,9 @@ class LibrarySupplier {
   }
 
   bool IsInput(const std::string& file) const {
-    const Invocation& invocation = scope_.invocation();
+    const Invocation& invocation = lookup_.invocation();
     return AnyOf(invocation.link_inputs, [&](const std::string& input) {
-      return !LinkNameOf(input).empty() && os::Join(invocation.directory, input) == file;
+      return !LinkNameOf(input).empty() && JoinPath(invocation.directory, input) == file;
     });
   }
 
@@ -118,7 +118,7 @@ class LibrarySupplier {
       finding.evidence = {Cat("cushim did not add ", described)};
       return finding;
     };
-    if (const std::string machine = MachineOf(scope_.invocation());
+    if (const std::string machine = MachineOf(lookup_.invocation());
         !ours.machine.empty() && ours.machine != machine) {
       return Unmet(need_, "wrong-machine",
                    Cat(described, " is built for ", ours.machine, ", not ", machine),
@@ -129,7 +129,7 @@ class LibrarySupplier {
           VersionsAgree(VersionInFileName(soname), VersionInFileName(ours.soname))) {
         continue;
       }
-      return mixes(Cat(file, " needs ", soname, " where the install has ", os::Basename(ours.file)),
+      return mixes(Cat(file, " needs ", soname, " where the install has ", Basename(ours.file)),
                    Cat("name a ", library_.name, " that has ", soname, ", or rebuild ", file));
     }
     for (const std::string& file : held_) {
@@ -152,7 +152,7 @@ class LibrarySupplier {
   }
 
   bool WantsArchives(const Install& install) const {
-    const Invocation& invocation = scope_.invocation();
+    const Invocation& invocation = lookup_.invocation();
     return invocation.is_static || install.binaries.is_archive() ||
            AnyOf(invocation.libraries, [&](const LinkedLibrary& linked) {
              return library_.HasLinkName(linked.name) &&
@@ -216,11 +216,11 @@ class LibrarySupplier {
         if (needed || displaces) AddOnce(supply.files, file);
       }
     }
-    PlaceRunPath(scope_.invocation(), scope_.context().env(), supply);
+    PlaceRunPath(lookup_.invocation(), lookup_.resolver().env(), supply);
     answer.supply = std::move(supply);
   }
 
-  Scope& scope_;
+  CommandLookup& lookup_;
   const Needs& needs_;
   const Need& need_;  // The one that is given as the reason.
   const Library& library_;
@@ -231,8 +231,8 @@ class LibrarySupplier {
 
 }  // namespace
 
-Answer SupplyLibrary(Scope& scope, const Needs& needs, bool has_headers) {
-  return LibrarySupplier(scope, needs, has_headers).Run();
+Answer SupplyLibrary(CommandLookup& lookup, const Needs& needs, bool has_headers) {
+  return LibrarySupplier(lookup, needs, has_headers).Run();
 }
 
 }  // namespace cushim

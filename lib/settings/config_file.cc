@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_replace.h"
 #include "lib/locate/naming.h"
-#include "lib/os/encoding.h"
-#include "lib/os/text.h"
+#include "lib/util/encoding.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {

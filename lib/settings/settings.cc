@@ -6,8 +6,8 @@
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/settings/config_file.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
@@ -49,7 +49,7 @@ Settings::Settings() {
 absl::StatusOr<Settings> Settings::Load(const Words& words, const os::Environment& env) {
   Settings settings;
   const std::string base = env.BaseDirectory("XDG_CONFIG_HOME", ".config");
-  if (!base.empty()) settings.config_path_ = os::Join(base, "cushim/config");
+  if (!base.empty()) settings.config_path_ = JoinPath(base, "cushim/config");
   absl::Status status = settings.ReadConfig();
   for (const std::string_view entry : env.entries()) {
     if (!entry.starts_with(kVariablePrefix)) continue;

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "lib/finding/finding.h"
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
-#include "lib/report/finding.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -1,17 +1,23 @@
 #include "lib/setup/compilers.h"
 
+#include <algorithm>
 #include <map>
+#include <string>
+#include <string_view>
+#include <vector>
 
+#include "absl/status/statusor.h"
 #include "lib/command/chain.h"
+#include "lib/command/compiler.h"
 #include "lib/command/search_order.h"
-#include "lib/command/shell.h"
+#include "lib/locate/contents.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
-#include "lib/plan/plan.h"
 #include "lib/setup/hook.h"
 #include "lib/state/alias.h"
 #include "lib/state/directories.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 namespace {
@@ -28,9 +34,9 @@ class Interposer {
           Cat(DataRoot(env_), ": PATH and CMake cannot carry a \":\" or \";\"; set XDG_DATA_HOME"));
     }
     FindPrograms();
-    const absl::StatusOr<std::string> root = StoreForGood(kGroup, MainEntries(), env_);
+    const absl::StatusOr<std::string> root = StorePermanently(kGroup, MainEntries(), env_);
     if (!root.ok()) return root.status();
-    bin_ = os::Join(*root, "bin");
+    bin_ = JoinPath(*root, "bin");
     absl::Status status = WrapCompiler("CC", "cc");
     status.Update(WrapCompiler("CXX", "c++"));
     status.Update(SetUpCMake());
@@ -40,14 +46,14 @@ class Interposer {
   }
 
  private:
-  std::string Launcher() const { return os::Join(bin_, kLauncherAlias); }
+  std::string Launcher() const { return JoinPath(bin_, kLauncherAlias); }
 
   // The caches too, so that a makefile's "ccache g++" has cushim outside.
   void FindPrograms() {
     for (const std::string& dir : env_.PathDirectories()) {
-      for (const std::string& name : os::IsAbsolute(dir) ? os::List(dir) : Words()) {
+      for (const std::string& name : IsAbsolute(dir) ? os::List(dir) : Words()) {
         if (!IsWrapper(name) && !IdentifyCompiler(name)) continue;
-        const std::string file = os::Join(dir, name);
+        const std::string file = JoinPath(dir, name);
         if (os::IsExecutable(file) && !IsAlias(file)) programs_.try_emplace(name, file);
       }
     }
@@ -61,8 +67,8 @@ class Interposer {
     // Makefiles find the toolkit as $(dirname $(which nvcc))/.. .
     const std::string toolkit = ToolkitOnPath();
     for (const char* name : {"include", "lib", "lib64", "nvvm", "targets", "extras"}) {
-      if (!toolkit.empty() && toolkit != "/usr" && os::Exists(os::Join(toolkit, name))) {
-        entries.push_back({name, Entry::Type::kSymlink, os::Join(toolkit, name)});
+      if (!toolkit.empty() && toolkit != "/usr" && os::Exists(JoinPath(toolkit, name))) {
+        entries.push_back({name, Entry::Type::kSymlink, JoinPath(toolkit, name)});
       }
     }
     return entries;
@@ -85,14 +91,14 @@ class Interposer {
       const std::string file =
           programs_.contains(*word) ? programs_.at(*word) : env_.FindProgram(*word);
       if (file.empty() || IsAlias(file)) return absl::OkStatus();
-      alias.command.push_back(os::Join(os::WorkingDirectory(), file));
+      alias.command.push_back(JoinPath(os::WorkingDirectory(), file));
     }
-    const std::string name(os::Basename(*compiler));
-    std::string path = os::Join(bin_, name);
+    const std::string name(Basename(*compiler));
+    std::string path = JoinPath(bin_, name);
     const bool is_usual = programs_.contains(name) && alias.command == Words{programs_.at(name)};
     if (!is_usual) {
       const absl::StatusOr<std::string> root =
-          StoreForGood(kGroup, AliasEntries(name, alias, self_), env_);
+          StorePermanently(kGroup, AliasEntries(name, alias, self_), env_);
       if (!root.ok()) return root.status();
       path = Cat(*root, "/bin/", name);
     }
@@ -118,7 +124,7 @@ class Interposer {
     const std::string_view own = env_.Get("CMAKE_TOOLCHAIN_FILE");
     const std::string preamble =
         own.empty() ? ""
-                    : Cat("include(", CMakeLiteral(os::Join(os::WorkingDirectory(), own)), ")\n");
+                    : Cat("include(", CMakeLiteral(JoinPath(os::WorkingDirectory(), own)), ")\n");
     const absl::StatusOr<std::string> toolchain = WriteHook({Launcher()}, preamble, env_);
     if (toolchain.ok()) env_.Set("CMAKE_TOOLCHAIN_FILE", *toolchain);
     return toolchain.status();
@@ -139,7 +145,7 @@ class Interposer {
     env_.Set("TORCH_NO_COMPILER_WRAPPER", "1");
     const std::string_view home =
         env_.Get("CUDA_HOME").empty() ? env_.Get("CUDA_PATH") : env_.Get("CUDA_HOME");
-    const std::string nvcc = home.empty() ? "" : env_.FindProgram(os::Join(home, "bin/nvcc"));
+    const std::string nvcc = home.empty() ? "" : env_.FindProgram(JoinPath(home, "bin/nvcc"));
     const std::string own(env_.Get("PYTORCH_NVCC"));
     if (!own.empty() || !nvcc.empty()) {
       env_.Set("PYTORCH_NVCC",
@@ -166,7 +172,7 @@ absl::Status InterposeCompilers(const Words& defaults, os::Environment& env) {
 void RemoveAliasesFromPath(os::Environment& env) {
   Words dirs = env.PathDirectories();
   if (std::erase_if(dirs, [](const std::string& dir) {
-        return IsAlias(os::Join(dir, kLauncherAlias));
+        return IsAlias(JoinPath(dir, kLauncherAlias));
       }) > 0) {
     env.Set("PATH", JoinWords(dirs, ":"));
   }

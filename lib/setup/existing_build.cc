@@ -1,10 +1,22 @@
 #include "lib/setup/existing_build.h"
 
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "lib/build/cmake_cache.h"
+#include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
+#include "lib/command/search_order.h"
 #include "lib/locate/bad_path.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/library.h"
+#include "lib/locate/named_install.h"
+#include "lib/locate/naming.h"
+#include "lib/locate/resolution.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/setup/hook.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
@@ -12,7 +24,7 @@ namespace {
 // The directories that the command may build in, most likely first.
 Words Candidates(const Words& command) {
   if (command.empty()) return {".", "build"};
-  const std::string_view program = os::Basename(command[0]);
+  const std::string_view program = Basename(command[0]);
   const bool is_cmake = program == "cmake";
   if (!is_cmake && !InList("make gmake ninja", program)) {
     // setup.py and pip builds that use CMake do so in "build".
@@ -35,7 +47,7 @@ Findings CheckExistingBuild(const Words& command, const std::vector<Install>& pr
                             const os::Environment& env) {
   const Words candidates = Candidates(command);
   const auto dir = std::find_if(candidates.begin(), candidates.end(), [](const std::string& path) {
-    return os::IsFile(os::Join(path, "CMakeCache.txt"));
+    return os::IsFile(JoinPath(path, "CMakeCache.txt"));
   });
   if (dir == candidates.end() || Contains(command, "--fresh")) return {};
   const BuildDirectory build = {os::RealPath(*dir), true};

@@ -3,9 +3,10 @@
 
 #include <vector>
 
+#include "lib/finding/finding.h"
 #include "lib/locate/install.h"
 #include "lib/os/environment.h"
-#include "lib/report/finding.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

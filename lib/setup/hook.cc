@@ -1,11 +1,13 @@
 #include "lib/setup/hook.h"
 
-#include "lib/command/shell.h"
+#include <utility>
+
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
 #include "lib/state/directories.h"
 #include "lib/state/views.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 namespace {
@@ -26,17 +28,17 @@ absl::StatusOr<std::string> WriteHook(const Words& launcher, std::string_view pr
     }
     text += Cat(" ", CMakeLiteral(word));
   }
-  const absl::StatusOr<std::string> dir =
-      StoreForGood("hooks", {{"cushim.cmake", Entry::Type::kFile, Cat(text, ")\n", kHook)}}, env);
+  const absl::StatusOr<std::string> dir = StorePermanently(
+      "hooks", {{"cushim.cmake", Entry::Type::kFile, Cat(text, ")\n", kHook)}}, env);
   if (!dir.ok()) return dir.status();
-  return os::Join(*dir, "cushim.cmake");
+  return JoinPath(*dir, "cushim.cmake");
 }
 
 absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environment& env) {
   const std::string self = os::OwnExecutable();
-  const std::string prefix = os::Dirname(os::Dirname(self));
-  std::string installed = os::Join(prefix, "share/cushim/cushim.cmake");
-  if (settings.empty() && self == os::Join(prefix, "bin/cushim") && os::IsFile(installed)) {
+  const std::string prefix = Dirname(Dirname(self));
+  std::string installed = JoinPath(prefix, "share/cushim/cushim.cmake");
+  if (settings.empty() && self == JoinPath(prefix, "bin/cushim") && os::IsFile(installed)) {
     return installed;
   }
   Words launcher = {self};
@@ -55,14 +57,14 @@ std::string CMakeLiteral(std::string_view text) {
   return Cat("[", fence, "[", text, "]", fence, "]");
 }
 
-absl::StatusOr<std::string> StoreForGood(std::string_view group, std::vector<Entry> entries,
-                                         const os::Environment& env) {
+absl::StatusOr<std::string> StorePermanently(std::string_view group, std::vector<Entry> entries,
+                                             const os::Environment& env) {
   const std::string root = DataRoot(env);
   if (root.empty()) {
     return absl::FailedPreconditionError(
         "there is nowhere to keep the set-up: set HOME or XDG_DATA_HOME");
   }
-  const View view = MakeView(os::Join(root, group), std::move(entries));
+  const View view = MakeView(JoinPath(root, group), std::move(entries));
   if (absl::Status made = EnsureView(view); !made.ok()) return made;
   return view.path;
 }

@@ -3,10 +3,12 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "lib/locate/contents.h"
 #include "lib/os/environment.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -24,7 +26,7 @@ std::string HookCommand(const std::string& build_dir);
 std::string CMakeLiteral(std::string_view text);
 
 // Puts `entries` under the data directory, where they stay, and returns their root.
-absl::StatusOr<std::string> StoreForGood(std::string_view group, std::vector<Entry> entries,
-                                         const os::Environment& env);
+absl::StatusOr<std::string> StorePermanently(std::string_view group, std::vector<Entry> entries,
+                                             const os::Environment& env);
 
 }  // namespace cushim

@@ -1,11 +1,20 @@
 #include "lib/setup/present.h"
 
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/layout.h"
+#include "lib/locate/library.h"
 #include "lib/locate/naming.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/setup/hook.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -20,10 +29,10 @@ struct Prefix {
 bool IsAcceptable(const Install& install, const std::string& root) {
   const Binaries& binaries = install.binaries;
   const std::string link =
-      os::Join(binaries.dir(), Cat("lib", install.library->main_library(), ".so"));
+      JoinPath(binaries.dir(), Cat("lib", install.library->main_library(), ".so"));
   return install.headers.suffix.empty() &&
          (!install.headers.found() ||
-          os::SameFile(os::Join(root, "include"), install.headers.dir) || root == "/usr") &&
+          os::SameFile(JoinPath(root, "include"), install.headers.dir) || root == "/usr") &&
          (!binaries.found() || (RootOf(binaries.dir()) == root &&
                                 (binaries.is_archive() || os::SameFile(link, binaries.file))));
 }
@@ -33,7 +42,7 @@ void MirrorHeaders(const Install& install, const std::string& dir, std::vector<E
   for (const Entry& entry : HeaderContents(install).entries) {
     const std::string path = install.PathOf(entry.name);
     entries.push_back(
-        {os::Join(dir, entry.name), Entry::Type::kSymlink, path.empty() ? entry.content : path});
+        {JoinPath(dir, entry.name), Entry::Type::kSymlink, path.empty() ? entry.content : path});
   }
 }
 
@@ -45,25 +54,25 @@ void MirrorLibraries(const Install& install, const std::string& name, std::vecto
   for (const std::string& file : os::List(real)) {
     const bool taken = AnyOf(files, [&](const Entry& entry) { return entry.name == file; });
     if (!taken && Has(file, ".so.")) {
-      files.push_back({file, Entry::Type::kSymlink, os::Join(real, file)});
+      files.push_back({file, Entry::Type::kSymlink, JoinPath(real, file)});
     }
   }
   for (Entry& file : files) {
     entries.push_back({Cat(name, "/lib/", file.name), file.type, std::move(file.content)});
   }
-  const std::string parent = os::Dirname(os::Dirname(real));
-  if (os::Basename(parent) != "nvidia") return;
+  const std::string parent = Dirname(Dirname(real));
+  if (Basename(parent) != "nvidia") return;
   Words siblings = os::List(parent);
   // Those that are installed later must be found too.
   for (const Library& library : Libraries()) {
     for (const std::string_view wheel : Split(library.wheels, " ")) {
-      AddOnce(siblings, std::string(os::Basename(wheel)));
+      AddOnce(siblings, std::string(Basename(wheel)));
     }
   }
   std::sort(siblings.begin(), siblings.end());
   for (const std::string& sibling : siblings) {
     if (sibling != name && !sibling.starts_with("__")) {
-      entries.push_back({sibling, Entry::Type::kSymlink, os::Join(parent, sibling)});
+      entries.push_back({sibling, Entry::Type::kSymlink, JoinPath(parent, sibling)});
     }
   }
 }
@@ -79,11 +88,11 @@ absl::StatusOr<Prefix> PrefixFor(const Install& install, const os::Environment& 
   std::vector<Entry> entries;
   if (install.headers.found()) MirrorHeaders(install, Cat(name, "/include"), entries);
   if (install.binaries.found()) MirrorLibraries(install, name, entries);
-  const absl::StatusOr<std::string> stored = StoreForGood("prefixes", std::move(entries), env);
+  const absl::StatusOr<std::string> stored = StorePermanently("prefixes", std::move(entries), env);
   if (!stored.ok()) return stored.status();
-  const std::string made = os::Join(*stored, name);
-  return Prefix{made, install.headers.found() ? os::Join(made, "include") : "",
-                install.binaries.found() ? os::Join(made, "lib") : "", true};
+  const std::string made = JoinPath(*stored, name);
+  return Prefix{made, install.headers.found() ? JoinPath(made, "include") : "",
+                install.binaries.found() ? JoinPath(made, "lib") : "", true};
 }
 
 }  // namespace

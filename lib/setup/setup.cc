@@ -1,13 +1,25 @@
 #include "lib/setup/setup.h"
 
-#include "lib/command/shell.h"
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "lib/command/invocation.h"
+#include "lib/locate/install.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/library.h"
+#include "lib/locate/naming.h"
+#include "lib/locate/resolution.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
-#include "lib/repair/scope.h"
+#include "lib/resolve/command_lookup.h"
+#include "lib/resolve/resolver.h"
+#include "lib/settings/settings.h"
 #include "lib/setup/compilers.h"
 #include "lib/setup/existing_build.h"
 #include "lib/setup/present.h"
 #include "lib/state/alias.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 namespace {
@@ -56,7 +68,7 @@ void ExportSettings(const Settings& settings, os::Environment& env) {
     if (setting.layer < Setting::Layer::kEnvironment) continue;
     Words paths =
         LibraryByKey(setting.key) != nullptr ? PathsIn(setting.value, env.Get("HOME")) : Words();
-    for (std::string& path : paths) path = os::Join(os::WorkingDirectory(), path);
+    for (std::string& path : paths) path = JoinPath(os::WorkingDirectory(), path);
     env.Set(SettingVariable(setting.key), paths.empty() ? setting.value : JoinWords(paths, ":"));
   }
   if (settings.Get("probes").layer == Setting::Layer::kDefault) {
@@ -65,23 +77,23 @@ void ExportSettings(const Settings& settings, os::Environment& env) {
 }
 
 // With the `cuda` setting, that toolkit's nvcc is the one to find.
-void SelectToolkit(Scope& scope, os::Environment& env) {
-  const Resolution& toolkit = scope.Known(Toolkit());
+void SelectToolkit(CommandLookup& lookup, os::Environment& env) {
+  const Resolution& toolkit = lookup.Known(Toolkit());
   if (toolkit.level != Level::kSetting || !toolkit.install.found()) return;
   const std::string root = AboveTargets(RootOf(toolkit.install.place()));
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"}) {
     env.Set(variable, root);
   }
-  const std::string bin = os::Join(root, "bin");
-  if (!os::SameFile(os::Dirname(env.FindProgram("nvcc")), bin)) {
+  const std::string bin = JoinPath(root, "bin");
+  if (!os::SameFile(Dirname(env.FindProgram("nvcc")), bin)) {
     env.Set("PATH", Cat(bin, ":", env.Get("PATH")));
   }
 }
 
-absl::Status PresentInstalls(Scope& scope, std::vector<Install>& presented, Setup& setup) {
+absl::Status PresentInstalls(CommandLookup& lookup, std::vector<Install>& presented, Setup& setup) {
   for (const Library& library : Libraries()) {
     if (library.kind != Kind::kStandalone) continue;
-    const Resolution resolution = scope.Resolve(library, {});
+    const Resolution resolution = lookup.Resolve(library, {});
     for (const auto& problem : {resolution.headers_problem, resolution.binaries_problem}) {
       if (problem) AddOnce(setup.findings, *problem);
     }
@@ -122,13 +134,13 @@ absl::StatusOr<Setup> SetUp(const Words& words, os::Environment env, const Words
   if (!settings.ok()) return settings.status();
   Setup setup = {env, settings->warnings()};
   if (settings->disabled()) return setup;
-  Context context(*settings, env, {os::WorkingDirectory(), false}, Context::Access::kReadOnly);
-  const Invocation typical = TypicalCompile(context);
-  Scope scope(context, typical);
+  Resolver resolver(*settings, env, {os::WorkingDirectory(), false}, Resolver::Access::kReadOnly);
+  const Invocation typical = TypicalCompile(resolver);
+  CommandLookup lookup(resolver, typical);
   ExportSettings(*settings, setup.env);
-  SelectToolkit(scope, setup.env);
+  SelectToolkit(lookup, setup.env);
   std::vector<Install> presented;
-  absl::Status status = PresentInstalls(scope, presented, setup);
+  absl::Status status = PresentInstalls(lookup, presented, setup);
   if (status.ok()) status = InterposeCompilers(Defaults(setup.env), setup.env);
   if (!status.ok()) return status;
   // The build may not need the library at all, so it goes ahead unless told otherwise.

@@ -5,8 +5,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "lib/finding/finding.h"
 #include "lib/os/environment.h"
-#include "lib/report/finding.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
 #include "lib/state/record.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
@@ -17,11 +17,11 @@ std::string NextOnPath(const std::string& file, const os::Environment& env) {
   Words dirs = env.PathDirectories();
   // What comes before the alias has had its turn: it may be the very wrapper that ran it.
   const auto own = std::find_if(dirs.begin(), dirs.end(), [&](const std::string& dir) {
-    return os::SameFile(dir, os::Dirname(file));
+    return os::SameFile(dir, Dirname(file));
   });
   if (own != dirs.end()) dirs.erase(dirs.begin(), own);
   for (const std::string& dir : dirs) {
-    std::string other = os::Join(dir, os::Basename(file));
+    std::string other = JoinPath(dir, Basename(file));
     if (os::IsExecutable(other) && !IsAlias(other) && !os::SameFile(other, os::OwnExecutable())) {
       return other;
     }
@@ -41,20 +41,20 @@ std::vector<Entry> AliasEntries(const std::string& name, const Alias& alias,
 }
 
 bool IsAlias(const std::string& file) {
-  return os::Basename(file) != "cushim" && os::Basename(os::FollowLinks(file)) == "cushim";
+  return Basename(file) != "cushim" && Basename(os::FollowLinks(file)) == "cushim";
 }
 
 std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& env) {
   // Not LoadRecord: the record is as trustworthy as the symlink beside it, and `sudo make install`
   // must find the same compiler as `make` did.
   const std::string text =
-      os::ReadFile(Cat(os::Dirname(file), "/../aliases/", os::Basename(file))).value_or("");
+      os::ReadFile(Cat(Dirname(file), "/../aliases/", Basename(file))).value_or("");
   Alias alias;
   for (const auto& [key, value] : Deserialize(kFormat, text).value_or(Record())) {
     if (key == "word") alias.command.push_back(value);
     if (key == "default") alias.defaults.push_back(value);
   }
-  if (!alias.command.empty() || os::Basename(file) == kLauncherAlias) return alias;
+  if (!alias.command.empty() || Basename(file) == kLauncherAlias) return alias;
   std::string next = NextOnPath(file, env);
   if (next.empty()) return std::nullopt;
   return Alias{.command = {std::move(next)}};

@@ -10,7 +10,7 @@
 
 #include "lib/locate/contents.h"
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -8,6 +8,7 @@
 
 #include "lib/os/environment.h"
 #include "lib/state/record.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -27,7 +28,7 @@ class BuildState {
   Words NamesIn(std::string_view group) const;
 
   // True for the first caller with this `topic`, among all of the build's processes.
-  bool FirstTime(const Words& topic);
+  bool MarkPrinted(const Words& topic);
 
  private:
   Words SharedDirs() const;

@@ -1,5 +1,12 @@
 #include "lib/state/choices.h"
 
+#include <algorithm>
+#include <string_view>
+
+#include "lib/finding/finding.h"
+#include "lib/state/record.h"
+#include "lib/util/text.h"
+
 namespace cushim {
 namespace {
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/locate/library.h"
 #include "lib/locate/naming.h"
 #include "lib/locate/resolution.h"
 #include "lib/state/build_state.h"

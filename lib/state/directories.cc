@@ -1,28 +1,33 @@
 #include "lib/state/directories.h"
 
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/writing.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 
 Words CacheRoots(const os::Environment& env) {
   Words roots;
   const std::string cache = env.BaseDirectory("XDG_CACHE_HOME", ".cache");
-  if (!cache.empty()) roots.push_back(os::Join(cache, "cushim"));
+  if (!cache.empty()) roots.push_back(JoinPath(cache, "cushim"));
   const std::string name = Cat("cushim-", os::UserId());
-  roots.push_back(os::Join(env.TemporaryDirectory(), name));
+  roots.push_back(JoinPath(env.TemporaryDirectory(), name));
   return roots;
 }
 
 std::string DataRoot(const os::Environment& env) {
   const std::string data = env.BaseDirectory("XDG_DATA_HOME", ".local/share");
-  return data.empty() ? "" : os::Join(data, "cushim");
+  return data.empty() ? "" : JoinPath(data, "cushim");
 }
 
 absl::Status MakeTrustedDirectory(const std::string& dir) {
   std::string existing = dir;
-  while (!os::Exists(existing)) existing = os::Dirname(existing);
+  while (!os::Exists(existing)) existing = Dirname(existing);
   const auto untrusted = [](const std::string& path) {
     return absl::PermissionDeniedError(Cat(path, ": another user could write there"));
   };
@@ -37,7 +42,7 @@ void Prune(const std::string& dir, size_t limit) {
   if (names.size() <= limit) return;
   std::vector<std::pair<int64_t, std::string>> by_age;
   for (const std::string& name : names) {
-    std::string path = os::Join(dir, name);
+    std::string path = JoinPath(dir, name);
     by_age.emplace_back(os::ModifiedTime(path), std::move(path));
   }
   std::sort(by_age.begin(), by_age.end());

@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "lib/os/environment.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -1,5 +1,8 @@
 #include "lib/state/record.h"
 
+#include <algorithm>
+
+#include "absl/status/statusor.h"
 #include "lib/os/files.h"
 #include "lib/os/writing.h"
 

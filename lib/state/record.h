@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "lib/os/text.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

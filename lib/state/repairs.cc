@@ -1,9 +1,15 @@
 #include "lib/state/repairs.h"
 
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
 #include "lib/command/search_order.h"
+#include "lib/locate/library.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/state/directories.h"
+#include "lib/state/record.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 namespace {
@@ -15,7 +21,7 @@ std::string NameOf(const Invocation& invocation) {
   Words parts = {invocation.directory, invocation.output,
                  std::to_string(static_cast<int>(invocation.mode))};
   Append(parts, invocation.sources);
-  return os::Join(kGroup, Digest(parts));
+  return JoinPath(kGroup, Digest(parts));
 }
 
 std::optional<Repair> Load(const BuildState& state, const std::string& name) {
@@ -51,7 +57,7 @@ std::string IdentityOf(const Invocation& invocation, const Words& command,
   Append(parts, {invocation.directory, invocation.compiler.file, invocation.response_digest});
   for (const std::string_view variable : kIncludeVariables) parts.emplace_back(env.Get(variable));
   for (const std::string& source : invocation.sources) {
-    absl::StatusOr<std::string> text = os::ReadFile(os::Join(invocation.directory, source));
+    absl::StatusOr<std::string> text = os::ReadFile(JoinPath(invocation.directory, source));
     if (!text.ok() || invocation.reads_stdin) return "";
     parts.push_back(*std::move(text));
   }
@@ -92,8 +98,8 @@ std::vector<Repair> LoadRepairsBelow(const std::string& dir, const os::Environme
       // All records of one such directory name it.
       const Words names = os::List(group);
       for (const auto& [key, value] :
-           LoadRecord(kFormat, os::Join(group, names.empty() ? "" : names[0])).value_or(Record())) {
-        if (key == "directory" && value != dir && os::IsWithin(value, dir)) AddOnce(below, value);
+           LoadRecord(kFormat, JoinPath(group, names.empty() ? "" : names[0])).value_or(Record())) {
+        if (key == "directory" && value != dir && IsWithin(value, dir)) AddOnce(below, value);
       }
     }
   }

@@ -7,7 +7,9 @@
 
 #include "lib/command/invocation.h"
 #include "lib/diagnose/need.h"
+#include "lib/os/environment.h"
 #include "lib/state/build_state.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

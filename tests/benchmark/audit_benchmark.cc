@@ -3,9 +3,12 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <string>
+#include <vector>
 
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
+#include "lib/util/text.h"
 #include "tests/benchmark/measure.h"
 
 namespace cushim {

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "lib/command/shell.h"
-#include "lib/os/text.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
 #include "tests/benchmark/measure.h"
 #include "tests/support/packages.h"
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "lib/command/shell.h"
 #include "lib/os/environment.h"
-#include "lib/os/text.h"
 #include "lib/os/writing.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
 #include "tests/benchmark/measure.h"
 
 namespace cushim {

@@ -4,16 +4,18 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
 #include <random>
 
-#include "lib/command/shell.h"
+#include "absl/status/statusor.h"
 #include "lib/os/descriptor.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
 
 namespace cushim {
 namespace {
@@ -30,17 +32,17 @@ Bench::Bench() : root_(os::TemporaryDirectory::Create("/tmp", "cushim-bench-").v
   env = os::Environment({"PATH=/usr/bin:/bin", Cat("HOME=", Path("home")),
                          Cat("CUDNN_INCLUDE_DIR=", Path("cudnn/include")),
                          Cat("CUDNN_LIB_DIR=", Path("cudnn/lib"))});
-  const std::string scripts = ShellQuote(CUSHIM_SOURCE_DIR "/integration");
+  const std::string scripts = ShellQuote(CUSHIM_SOURCE_DIR "/integration/scripts");
   Shell(Cat("mkdir home; ", scripts, "/make-stand-in.sh cudnn 8.9.7; ", scripts,
             "/make-sysroot.sh sysroot"));
 }
 
 std::string Bench::Path(std::string_view relative) const {
-  return os::Join(root_.path(), relative);
+  return JoinPath(root_.path(), relative);
 }
 
 void Bench::Write(std::string_view relative, std::string_view text) const {
-  Require(os::MakeDirectories(os::Dirname(Path(relative))).ok() &&
+  Require(os::MakeDirectories(Dirname(Path(relative))).ok() &&
               os::WriteAtomically(Path(relative), text).ok(),
           Path(relative));
 }
@@ -51,7 +53,7 @@ void Bench::Shell(const std::string& script) const {
 }
 
 std::string Bench::Tool(std::string_view name) {
-  return os::Join(os::Dirname(os::OwnExecutable()), name);
+  return JoinPath(Dirname(os::OwnExecutable()), name);
 }
 
 void Bench::Measure(std::vector<Contestant>& contestants, int rounds,

@@ -3,10 +3,12 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lib/os/environment.h"
 #include "lib/os/writing.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 

@@ -6,24 +6,24 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "lib/audit/directives.h"
 #include "lib/build/cmake_cache.h"
 #include "lib/build/compilation_database.h"
 #include "lib/command/chain.h"
 #include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
-#include "lib/command/shell.h"
 #include "lib/diagnose/diagnostics.h"
 #include "lib/diagnose/log.h"
 #include "lib/diagnose/need.h"
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
 #include "lib/locate/version.h"
-#include "lib/os/encoding.h"
-#include "lib/os/text.h"
+#include "lib/scan/directives.h"
 #include "lib/settings/config_file.h"
 #include "lib/state/record.h"
+#include "lib/util/encoding.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {

@@ -4,14 +4,14 @@
 #include <string>
 
 #include "lib/os/environment.h"
-#include "lib/os/path.h"
+#include "lib/util/path.h"
 
 namespace cushim {
 
 inline std::string PackagesDir() {
   const os::Environment outer = os::Environment::Inherited();
   if (outer.IsSet("CUSHIM_TEST_PACKAGES")) return std::string(outer.Get("CUSHIM_TEST_PACKAGES"));
-  return os::Join(outer.BaseDirectory("XDG_CACHE_HOME", ".cache"), "cushim-test-packages");
+  return JoinPath(outer.BaseDirectory("XDG_CACHE_HOME", ".cache"), "cushim-test-packages");
 }
 
 }  // namespace cushim

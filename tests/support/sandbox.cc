@@ -1,9 +1,11 @@
 #include "tests/support/sandbox.h"
 
-#include "lib/command/shell.h"
+#include "absl/status/status.h"
 #include "lib/os/files.h"
-#include "lib/os/path.h"
 #include "lib/os/process.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -21,7 +23,7 @@ size_t Occurrences(std::string_view text, std::string_view part) {
   return count;
 }
 
-std::string SourcePath(std::string_view relative) { return os::Join(CUSHIM_SOURCE_DIR, relative); }
+std::string SourcePath(std::string_view relative) { return JoinPath(CUSHIM_SOURCE_DIR, relative); }
 
 Sandbox::Sandbox()
     : directory_(os::TemporaryDirectory::Create("/tmp", "cushim-test-").value()),
@@ -32,10 +34,10 @@ Sandbox::Sandbox()
   for (const char* dir : {"home", "tmp"}) EXPECT_TRUE(os::MakeDirectories(Path(dir)).ok());
 }
 
-std::string Sandbox::Path(std::string_view relative) const { return os::Join(root_, relative); }
+std::string Sandbox::Path(std::string_view relative) const { return JoinPath(root_, relative); }
 
 void Sandbox::Write(std::string_view relative, std::string_view text) const {
-  absl::Status status = os::MakeDirectories(os::Dirname(Path(relative)));
+  absl::Status status = os::MakeDirectories(Dirname(Path(relative)));
   status.Update(os::WriteAtomically(Path(relative), text));
   EXPECT_TRUE(status.ok()) << status;
 }
@@ -71,7 +73,7 @@ Outcome Sandbox::Fails(const std::string& script) const {
 }
 
 std::string Sandbox::Cudnn(std::string_view relative, const std::string& version) const {
-  Passes(ShellJoin({"env", "PATH=/usr/bin:/bin", SourcePath("integration/make-stand-in.sh"),
+  Passes(ShellJoin({"env", "PATH=/usr/bin:/bin", SourcePath("integration/scripts/make-stand-in.sh"),
                     Path(relative), version}));
   return Path(relative);
 }

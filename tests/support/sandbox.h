@@ -7,6 +7,7 @@
 #include <optional>
 #include <ostream>
 #include <string>
+#include <string_view>
 
 #include "lib/os/environment.h"
 #include "lib/os/writing.h"

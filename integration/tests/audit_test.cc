@@ -1,0 +1,171 @@
+// `audit` and `compdb`: before the build.
+#include <string>
+#include <utility>
+
+#include "integration/tests/fixture.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+class Audit : public Integration {
+ protected:
+  Audit() { env_.Set("CMAKE_EXPORT_COMPILE_COMMANDS", "ON"); }
+
+  // Adds an entry for `target`, with a source of this text.
+  void Entry(const std::string& target, const std::string& file, const std::string& text,
+             const std::string& flags = "") {
+    Write(file, text);
+    entries_.push_back(Cat(R"({"directory": ")", root(), R"(", "file": ")", file,
+                           R"(", "command": ")", env_.Get(compiler_), " ", flags,
+                           " -MD -o CMakeFiles/", target, ".dir/", file, ".o -c ", file, R"("})"));
+    Write("compile_commands.json", Cat("[", JoinWords(entries_, ",\n"), "]"));
+  }
+
+  std::string Findings(const std::string& field) const {
+    return Query(Run("cushim audit --json").out, "findings/*/" + field);
+  }
+
+  std::string compiler_ = "GXX";
+
+ private:
+  Words entries_;
+};
+
+TEST_F(Audit, NamesTheTargetTheChainAndThePrivateDependencyAndItsFixWorks) {
+  NameCudnn();
+  Passes("cp -r $EXAMPLE p; cmake -GNinja -S p -B b");
+  const std::string hint = Query(Fails("cushim audit -p b --json").out, "hints/*");
+  Passes(hint.substr(hint.find("mkdir")));
+  const std::string before = Passes("find b -type f | sort | xargs md5sum").out;
+  EXPECT_THAT(
+      Fails("cushim audit -p b").out,
+      HasAll("error: target engine_test cannot find cudnn.h",
+             "src/engine_test.cpp:1 -> src/engine.h:3",
+             "its dependency engine has " + Path("named/include") + " (CMakeLists.txt:12)"));
+  EXPECT_EQ(Passes("find b -type f | sort | xargs md5sum").out, before);
+  Write("fix", Query(Fails("cushim audit -p b --json").out, "findings/*/fix"));
+  Fails("ninja -C b");
+  EXPECT_THAT(
+      Passes("cat fix >>p/CMakeLists.txt; ninja -C b; b/engine_test; cushim audit -p b").out,
+      HasAll(kRuns897, "no problems found"));
+}
+
+TEST_F(Audit, IsExact) {
+  NameCudnn();
+  Write("next/wrap.h", "#include_next <wrap.h>\n");
+  Write("last/wrap.h", "#include <cudnn.h>\n");
+  Write("local/cudnn.h", "");
+  for (const char* compiler : {"GXX", "CLANG"}) {
+    compiler_ = compiler;
+    const std::string in = Cat(compiler, "_");
+    Entry("t", in + "false.cpp", "#if 1 + 1 == 3\n#include <cudnn.h>\n#endif\n");
+    Entry("t", in + "off.cpp", "#ifdef USE_CUDNN\n#include <cudnn.h>\n#endif\n");
+    Entry("t", in + "comment.cpp", "/*\n#include <cudnn.h>\n*/\n");
+    Entry("t", "local/" + in + "own.cpp", "#include \"cudnn.h\"\n");
+    Entry("t", in + "on.cpp", "#ifdef USE_CUDNN\n#include <cudnn.h>\n#endif\n", "-DUSE_CUDNN");
+    Entry("t", in + "macro.cpp", "#define H(x) <x##nn.h>\n#include H(cud)\n");
+    Entry("t", in + "next.cpp", "#include <wrap.h>\n", "-Inext -Ilast");
+    Entry("t", in + "forced.cpp", "", "-include cudnn.h");
+  }
+  Words expected;
+  for (const char* compiler : {"GXX_", "CLANG_"}) {
+    for (const char* name : {"on", "macro", "next", "forced"}) {
+      expected.push_back(Path(Cat(compiler, name, ".cpp")));
+    }
+  }
+  EXPECT_EQ(Findings("file"), JoinWords(expected, ","));
+}
+
+TEST_F(Audit, ReadsArgumentListsResponseFilesAndNvccEntries) {
+  NEED_PACKAGE("cuda12");
+  NameCudnn();
+  Write("has.rsp", "-isystem=named/include");
+  compiler_ = "NVCC";
+  Entry("good", "good.cu", "#include <cudnn.h>\n", "--options-file has.rsp");
+  Entry("bad", "bad.cu", "#ifdef __CUDACC__\n#include <cudnn.h>\n#endif\n");
+  EXPECT_EQ(Findings("target"), "bad");
+  EXPECT_THAT(Findings("evidence"), HasSubstr("is given to good"));
+  Write("flags.rsp", env_.Get("CXXFLAGS"));
+  Write(
+      "db.json",
+      Cat(R"([{"directory": ")", root(),
+          R"(", "file": "use.cpp", "arguments": ["ccache", "g++", "@flags.rsp", "-c", "use.cpp"]}])"));
+  EXPECT_EQ(Query(Fails("cushim audit -p db.json --json").out, "findings/*/header"), "cudnn.h");
+}
+
+TEST_F(Audit, HeedsAnEntrysOwnIncludeVariables) {
+  env_.Set("WITH_CPATH", Cat("env CPATH=", NameCudnn(), "/include ", env_.Get("GXX")));
+  compiler_ = "WITH_CPATH";
+  Entry("t", "a.cpp", "#include <cudnn.h>\n");
+  EXPECT_THAT(Passes("cushim audit").out, HasSubstr("1 file: no problems found\n"));
+}
+
+TEST_F(Audit, CountsFilesThatCannotBeJudgedYet) {
+  Entry("t", "a.cpp", "#include \"generated.h\"\n");
+  Entry("t", "b.cpp", "#if 2 < 1\n#include \"generated.h\"\n#endif\n");
+  Entry("t", "c.cpp", "");
+  const std::string json = Passes("rm c.cpp; cushim audit --json").out;
+  EXPECT_EQ(Query(json, "unjudged/*/file"), Path("a.cpp,") + Path("c.cpp"));
+  EXPECT_THAT(Passes("cushim audit").out, HasSubstr("2 cannot be judged yet"));
+}
+
+TEST_F(Audit, FindsDifferentInstallsTestsAndHarmfulFlags) {
+  Cudnn("a", "8.9.7");
+  Cudnn("b", "9.1.0");
+  Entry("one", "1.cpp", "#include <cudnn.h>\n", "-Ia/include");
+  Entry("two", "2.cpp", "#include <cudnn.h>\n", "-Ib/include -isystem ./b/include/");
+  Entry("three", "3.cpp", "#if __has_include(<cudnn.h>)\n#endif\n#include <cudnn.h>\n");
+  Entry("four", "4.cpp", "#if __has_include(<cudnn.h>)\n#endif\n", "-isystem /usr/include");
+  EXPECT_EQ(Findings("id"),
+            "missing-header,has-include,different-installs,harmful-isystem,demoted-directory");
+  EXPECT_EQ(Findings("target"), "three,three,four,two");
+}
+
+TEST_F(Audit, RefusesBadInputByFileAndPlace) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"[{\"directory\": \"/\",\n \"file\": \"a", "line 2"},
+      {"", "line 1"},
+      {"{}", "not a list"},
+      {"[3]", "entry 1 is not an object"},
+      {R"([{"directory": "/", "file": "a.c"}])", "entry 1"},
+      {R"([{"file": "a.c", "command": "cc"}])", "no \"directory\""},
+      {R"([{"directory": "/", "file": "a.c", "arguments": "cc"}])", "list of strings"},
+      {R"([{"directory": "/", "file": "a.c", "command": "cc 'a"}])", "never closed"}};
+  for (const auto& [text, place] : cases) {
+    Write("db.json", text);
+    const Outcome outcome = Run("cushim audit -p db.json");
+    EXPECT_EQ(outcome.status, 2) << text;
+    EXPECT_THAT(outcome.err, HasAll("db.json", place));
+  }
+  NameCudnn();
+  EXPECT_THAT(
+      Fails("CMAKE_EXPORT_COMPILE_COMMANDS=OFF cmake -S $EXAMPLE -B b; cushim audit -p b").err,
+      HasSubstr("cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON " + Path("b")));
+}
+
+TEST_F(Audit, ShowsProgressAndColourOnlyOnATerminal) {
+  Entry("t", "a.cpp", "#include <cudnn.h>\n");
+  EXPECT_THAT(Run("TERM=xterm script -qec 'cushim audit' /dev/null").out,
+              HasAll("scanning [", "\x1b[1;31m"));
+  EXPECT_THAT(Run("NO_COLOR=1 script -qec 'cushim audit' /dev/null").out, Not(HasSubstr("\x1b[1")));
+  EXPECT_THAT(Run("cushim audit").all(), Not(HasSubstr("\x1b")));
+}
+
+TEST_F(Audit, CompdbMakesClangTidyAndClangdPass) {
+  NameCudnn();
+  Write("named/include/other.h", "");
+  Passes("cp -r $EXAMPLE p; cmake -S p -B b; mkdir fixed");
+  EXPECT_THAT(Passes("cushim compdb -p b -o fixed/compile_commands.json; rm -rf home/.cache").out,
+              HasSubstr("3 files, 1 repaired"));
+  for (const char* tool : {"clang-tidy p/src/engine_test.cpp -p ",
+                           "clangd --check=p/src/engine_test.cpp --compile-commands-dir="}) {
+    EXPECT_THAT(Fails(Cat(tool, "b")).all(), HasSubstr("'cudnn.h' file not found"));
+    Passes(Cat(tool, "fixed"));
+  }
+  Passes("cushim audit -p fixed");
+  EXPECT_EQ(Run("cushim compdb -p b -o no/such/dir.json").status, 2);
+}
+
+}  // namespace
+}  // namespace cushim

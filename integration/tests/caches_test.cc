@@ -1,0 +1,179 @@
+// ccache, sccache and distcc behind cushim.
+#include <string>
+#include <utility>
+
+#include "integration/tests/fixture.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+class Caches : public Integration {
+ protected:
+  Caches() {
+    NameCudnn();
+    // ccache does not trust files that were written this second.
+    env_.Set("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime");
+    env_.Set("PORT", Trim(Passes(R"(python3 -c 'import socket
+s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')")
+                              .out));
+  }
+
+  std::string LinkAndRun() const { return Passes("cushim $GXX use.o; ./a.out").out; }
+
+  // Runs `script` with a distccd of its own on the loopback address, and returns the server's log.
+  std::string WithDistccd(const std::string& script) const {
+    Passes(R"(log=$(mktemp -d /tmp/cushim-distccd-XXXXXX); chmod 777 "$log"
+              TMPDIR=$log distccd --daemon --no-detach --listen 127.0.0.1 --allow 127.0.0.1 --port $PORT \
+                  --enable-tcp-insecure --log-level info --log-stderr 2>distccd.log &
+              trap "kill $!; wait; rm -rf $log" EXIT
+              for try in {1..100}; do (: <>/dev/tcp/127.0.0.1/$PORT) 2>/dev/null && break; sleep 0.1; done
+              export DISTCC_HOSTS=127.0.0.1:$PORT
+           )" +
+           script +
+           "\nfor try in {1..50}; do grep -q COMPILE_OK distccd.log && break; sleep 0.1; done");
+    return Read("distccd.log");
+  }
+};
+
+TEST_F(Caches, ARepairedCompileIsADirectHitTheNextTime) {
+  Passes("cushim $GXX -c use.cpp; rm use.o; ccache -z; cushim $GXX -c use.cpp");
+  EXPECT_EQ(CacheCount("direct_cache_hit"), 1);
+  EXPECT_EQ(CacheCount("preprocessor_error"), 0);
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+  EXPECT_EQ(CacheCount("called_for_link"), 0);
+}
+
+TEST_F(Caches, AnExistingSetUpKeepsItsDirectHits) {
+  Passes("mkdir links; ln -s $(command -v ccache) links/g++");
+  WriteScript("script/g++", "exec ccache /usr/bin/g++ \"$@\"");
+  const std::pair<const char*, const char*> setups[] = {
+      {"ccache g++", "cushim g++"},
+      {"ccache g++", "cushim ccache g++"},
+      {"ccache g++", "cushim ccache cushim ccache g++"},
+      {"ccache g++", "cushim env A=1 cmake -E env B=2 g++"},
+      {"links/g++", "cushim links/g++"},
+      {"script/g++", "cushim script/g++"},
+      {"PATH=$T/links:$PATH g++", "PATH=$T/links:$PATH cushim g++"}};
+  for (const char* mode : {"CCACHE_NODEPEND", "CCACHE_DEPEND"}) {
+    for (const auto& [before, after] : setups) {
+      SCOPED_TRACE(Cat(mode, " ", after));
+      const std::string flags = " $CXXFLAGS -MD -c plain.cpp\n";
+      Passes(Cat("export ", mode, "=1; ccache -C\n", before, flags, "ccache -z\n", after, flags));
+      EXPECT_EQ(CacheCount("direct_cache_hit"), 1);
+      EXPECT_EQ(CacheCount("cache_miss") + CacheCount("disabled"), 0);
+    }
+  }
+}
+
+TEST_F(Caches, ASwitchOfInstallIsAMiss) {
+  Cudnn("other", "9.1.0");
+  Passes("cushim $GXX -c use.cpp");
+  env_.Set("CUSHIM_CUDNN", Path("other"));
+  Passes("cushim $GXX -c use.cpp");
+  EXPECT_THAT(LinkAndRun(), HasSubstr("header 90100 library 90100"));
+}
+
+TEST_F(Caches, NoCcacheIsNoErrorAndOffMeansOff) {
+  Passes(
+      "mkdir few; ln -s /usr/bin/{as,g++} $BUILD/bin/cushim few; PATH=$T/few cushim $GXX -c "
+      "use.cpp");
+  Passes("cushim cache=off $GXX -c plain.cpp");
+  EXPECT_EQ(CacheCount("cache_miss"), 0);
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, CcacheInFrontNeverStoresARepairedObject) {
+  Cudnn("other", "9.1.0");
+  for (const char* command : {"ccache cushim $GXX", "CCACHE_PREFIX=cushim ccache $GXX"}) {
+    SCOPED_TRACE(command);
+    Passes(Cat(command, " -c use.cpp; CUSHIM_CUDNN=$T/other ", command, " -c use.cpp"));
+    EXPECT_THAT(Passes("cushim cudnn=$T/other $GXX use.o; ./a.out").out, HasSubstr("header 90100"));
+  }
+}
+
+TEST_F(Caches, SccacheServesARepairedFile) {
+  const Outcome stats =
+      Passes(R"(export SCCACHE_SERVER_PORT=$PORT SCCACHE_DIR=$T/sccache SCCACHE_IDLE_TIMEOUT=60
+      sccache --start-server >/dev/null; trap 'sccache --stop-server >/dev/null' EXIT
+      sccache $GXX -c use.cpp -o use.o 2>/dev/null && exit 1
+      cushim sccache $GXX -c use.cpp -o use.o
+      for try in {1..50}; do find sccache -type f | grep -q . && break; sleep 0.1; done
+      rm use.o; cushim cache=sccache $GXX -c use.cpp -o use.o
+      sccache --show-stats --stats-format json)");
+  EXPECT_EQ(Query(stats.out, "stats/cache_hits/counts/*"), "1");
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, DistccCompilesARepairedFileRemotely) {
+  EXPECT_THAT(WithDistccd("cushim distcc $GXX -c use.cpp -o use.o"),
+              HasAll("COMPILE_OK", "use.cpp"));
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, DistccWorksThroughCcachePrefix) {
+  EXPECT_THAT(WithDistccd("CCACHE_PREFIX=distcc cushim $GXX -c use.cpp -o use.o"),
+              HasSubstr("COMPILE_OK"));
+  EXPECT_EQ(CacheCount("cache_miss"), 1);
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, DistccWithNoFallbackWorksWithInjectAlways) {
+  EXPECT_THAT(WithDistccd("DISTCC_FALLBACK=0 cushim inject=always distcc $GXX -c use.cpp -o use.o"),
+              HasSubstr("COMPILE_OK"));
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, AnInstallUpgradedInPlaceIsAMissInDependMode) {
+  const std::string compile = "CCACHE_DEPEND=1 cushim $GXX -MMD -c use.cpp";
+  Passes(compile + "; rm use.o named/lib/*");
+  Cudnn("named", "9.1.0");
+  Passes(compile);
+  EXPECT_THAT(LinkAndRun(), HasSubstr("header 90100 library 90100"));
+}
+
+TEST_F(Caches, TheCompilerBehindAnMpiWrapperCounts) {
+  EXPECT_THAT(Passes("for cxx in g++ clang++; do MPICH_CXX=$cxx cushim mpicxx -c plain.cpp; done; "
+                     "strings plain.o")
+                  .out,
+              HasSubstr("clang version"));
+}
+
+TEST_F(Caches, ACcacheWithNoHomeIsLeftOutWithOneWarning) {
+  const Outcome outcome =
+      Passes("for n in 1 2; do HOME=/dev/null/home cushim $GXX -c plain.cpp; rm plain.o; done");
+  EXPECT_THAT(outcome.err, HasSubstr("cushim: warning: compiling without the cache"));
+  EXPECT_EQ(Occurrences(outcome.err, "warning"), 1) << outcome;
+}
+
+TEST_F(Caches, ACcacheWithADamagedConfigurationIsLeftOut) {
+  Write("home/.config/ccache/ccache.conf", "nonsense\n");
+  EXPECT_THAT(Passes("cushim $GXX -c use.cpp").err,
+              HasAll("compiling without the cache", "ccache.conf"));
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, AReadOnlyCacheDirectoryDoesNotFailTheCompile) {
+  // Root may write anywhere, unless it gives that right up.
+  Passes(R"(mkdir -m 555 cache; [ $(id -u) != 0 ] || as_user='setpriv --bounding-set -dac_override'
+            CCACHE_DIR=$T/cache $as_user cushim $GXX -c use.cpp)");
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, AFullCacheDirectoryDoesNotFailTheCompile) {
+  Passes(
+      R"(mkdir cache; unshare -rm bash -ec 'mount -t tmpfs -o size=4k full cache; head -c 4096 /dev/zero >cache/filler
+            CCACHE_DIR=$T/cache cushim $GXX -c use.cpp')");
+  EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
+}
+
+TEST_F(Caches, DoctorWarnsOfAnSccacheThatReturnsStaleNvccObjects) {
+  WriteScript("old/sccache", "echo sccache 0.8.2");
+  WriteScript("new/sccache", "echo sccache 0.11.0");
+  EXPECT_THAT(Fails("cushim cache=$T/old/sccache doctor").out,
+              HasSubstr("sccache 0.8.2 can return a stale nvcc object"));
+  Passes("cushim cache=$T/new/sccache doctor");
+}
+
+}  // namespace
+}  // namespace cushim

@@ -1,0 +1,151 @@
+// The other rows of the library table, and PyTorch itself, against real packages.
+#include <string>
+
+#include "integration/tests/fixture.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+struct Row {
+  const char* key;
+  const char* package;
+  const char* variable;  // Names it.
+  const char* header;
+  const char* symbol;
+  const char* link_name;
+};
+
+class RealRow : public Integration, public ::testing::WithParamInterface<Row> {};
+
+constexpr char kToolkit[] = "CUDA_HOME=$PACKAGES/cuda12";
+
+constexpr Row kRows[] = {
+    {"nccl", "siblings", "NCCL_ROOT=$PACKAGES/siblings", "nccl.h", "ncclGetVersion", "nccl"},
+    {"cusparselt", "wheels", "CUSPARSELT_ROOT=$PACKAGES/wheels/nvidia/cusparselt", "cusparseLt.h",
+     "cusparseLtInit", "cusparseLt"},
+    {"cudss", "siblings", "CUDSS_INCLUDE_DIR=$PACKAGES/siblings/include", "cudss.h", "cudssCreate",
+     "cudss"},
+    {"cutensor", "siblings", "CUTENSOR_PATH=$PACKAGES/siblings", "cutensor.h", "cutensorGetVersion",
+     "cutensor"},
+    {"nvshmem", "siblings", "NVSHMEM_HOME=$PACKAGES/siblings", "nvshmem.h",
+     "nvshmem_info_get_version", "nvshmem_host"},
+    {"cuda", "cuda12", kToolkit, "cuda_runtime.h", "cudaRuntimeGetVersion", "cudart"},
+    {"cublas", "cuda12", kToolkit, "cublas_v2.h", "cublasGetProperty", "cublas"},
+    {"cusparse", "cuda12", kToolkit, "cusparse.h", "cusparseGetProperty", "cusparse"},
+    {"cusolver", "cuda12", kToolkit, "cusolverDn.h", "cusolverGetProperty", "cusolver"},
+    {"cufft", "cuda12", kToolkit, "cufft.h", "cufftGetProperty", "cufft"},
+    {"curand", "cuda12", kToolkit, "curand.h", "curandGetProperty", "curand"},
+    {"nvrtc", "cuda12", kToolkit, "nvrtc.h", "nvrtcVersion", "nvrtc"},
+};
+
+INSTANTIATE_TEST_SUITE_P(Each, RealRow, ::testing::ValuesIn(kRows),
+                         [](const auto& info) { return info.param.key; });
+
+TEST_P(RealRow, IsRepairedAuditedExaminedAndChecked) {
+  const Row& row = GetParam();
+  NEED_PACKAGE("cuda12");
+  NEED_PACKAGE(row.package);
+  Write("row.cpp", Cat("#include <", row.header, ">\nvoid* volatile address = (void*)&", row.symbol,
+                       ";\nint main() { return !address; }\n"));
+  Write("compile_commands.json", Cat(R"([{"directory": ".", "file": "row.cpp", "command": ")",
+                                     env_.Get("GXX"), R"( -c row.cpp"}])"));
+  const std::string named = Cat("export ", kToolkit, " ", row.variable, "\n");
+  EXPECT_THAT(Fails("$GXX -c row.cpp").err, HasSubstr(row.header));
+  EXPECT_EQ(Query(Fails(named + "cushim audit --json").out, "findings/*/library"), row.key);
+  Passes(named + "cushim $GXX -c row.cpp");
+  // These packages were fetched without the CUDA 13 libraries that they need in turn.
+  const std::string link = "$GXX row.o -Wl,--allow-shlib-undefined";
+  for (const std::string& library : {std::string(), Cat(" -l", row.link_name)}) {
+    Fails(link + library);
+    Passes(Cat(named, "cushim ", link, library));
+    EXPECT_THAT(
+        Query(Run("cushim check --json a.out").out, "loads/*/path"),
+        ::testing::ContainsRegex(Cat("/", row.package, "/[^,]*lib", row.link_name, "\\.so")));
+  }
+  EXPECT_THAT(
+      Query(Run(named + "cushim doctor --json").out, Cat("libraries/", row.key, "/include_dir")),
+      HasSubstr(row.package));
+}
+
+using Libraries = Integration;
+
+// TensorRT's packages are on NVIDIA's own index only, so this one is a stand-in.
+TEST_F(Libraries, TensorRtWithItsVersionBehindAnotherMacro) {
+  Write(
+      "trt/include/NvInferVersion.h",
+      "#define TRT_MAJOR_ENTERPRISE 10\n#define NV_TENSORRT_MAJOR TRT_MAJOR_ENTERPRISE //!< Major\n"
+      "#define NV_TENSORRT_MINOR 12\n#define NV_TENSORRT_PATCH 0\n");
+  Write("trt/include/NvInfer.h",
+        "#include \"NvInferVersion.h\"\nextern \"C\" int getInferLibVersion();\n");
+  Write("a.cpp",
+        "#include <NvInfer.h>\nint main() { return getInferLibVersion() != NV_TENSORRT_MAJOR; }\n");
+  Passes(
+      "mkdir trt/lib; echo 'int getInferLibVersion() { return 10; }' | cc -xc - -shared "
+      "-Wl,-soname,libnvinfer.so.10 -o trt/lib/libnvinfer.so.10");
+  Fails("$GXX a.cpp -lnvinfer");
+  EXPECT_THAT(Passes("TENSORRT_ROOT=$T/trt cushim $GXX a.cpp -lnvinfer; ./a.out").err,
+              HasSubstr("TensorRT 10.12.0"));
+}
+
+TEST_F(Libraries, CcclComesFromTheToolkitThatTheCommandUses) {
+  for (const char* package : {"cuda12", "cuda13"}) NEED_PACKAGE(package);
+  Write("a.cpp", "#include <thrust/version.h>\nstatic_assert(THRUST_MAJOR_VERSION == 3);\n");
+  const std::string compile = "$GXX -I$PACKAGES/cuda13/targets/x86_64-linux/include -c a.cpp";
+  Fails(compile);
+  EXPECT_THAT(Passes("CUDA_HOME=$PACKAGES/cuda12 cushim " + compile).err,
+              HasSubstr("cuda13/targets/x86_64-linux/include/cccl"));
+  Write("a.cpp", "#include <cublas_v2.h>\n");
+  EXPECT_THAT(Fails("CUDA_HOME=$PACKAGES/cuda12 cushim " + compile).err,
+              HasSubstr("will not take it from another"));
+}
+
+TEST_F(Libraries, AToolkitOfWheelsIsPutTogether) {
+  NEED_PACKAGE("wheels");
+  Write("a.cpp", R"(#include <cuda_fp16.h>
+#include <curand.h>
+#include <stdio.h>
+int main() { int v; curandGetVersion(&v); printf("%d %d %d\n", CUDART_VERSION, CURAND_VERSION, v); })");
+  Fails("$GXX a.cpp");
+  EXPECT_EQ(Passes("PYTHONPATH=$PACKAGES/wheels cushim $GXX a.cpp; ./a.out").out,
+            "12040 10305 10305\n");
+}
+
+TEST_F(Libraries, PyTorchsDescriptorsHeaderCompilesAndIsADirectHitNextTime) {
+  for (const char* package : {"libtorch", "cudnn8", "cuda12"}) NEED_PACKAGE(package);
+  Passes(
+      "sed -i 's|<cudnn.h>|<ATen/cudnn/Descriptors.h>|' use.cpp; touch -d '1 minute ago' use.cpp");
+  env_.Set("CUDNN_INCLUDE_DIR", Cat(env_.Get("PACKAGES"), "/cudnn8/include"));
+  env_.Set("CCACHE_SLOPPINESS", "include_file_ctime");
+  const std::string compile =
+      "$GXX -std=c++17 -ffunction-sections -fdata-sections -I$PACKAGES/libtorch/include -isystem "
+      "$PACKAGES/cuda12/targets/x86_64-linux/include -c use.cpp";
+  EXPECT_THAT(Fails(compile).err, HasAll("cudnn-wrapper.h", kNoHeader));
+  EXPECT_THAT(Passes("cushim " + compile).err, HasSubstr("cuDNN 8.9.7, from CUDNN_INCLUDE_DIR"));
+  Passes("rm use.o; ccache -z; cushim " + compile);
+  EXPECT_EQ(CacheCount("direct_cache_hit"), 1);
+  EXPECT_THAT(Passes("cushim $GXX use.o -Wl,--gc-sections; ./a.out").out, HasSubstr(kRuns897));
+}
+
+using SlowPyTorch = Integration;
+
+TEST_F(SlowPyTorch, ACppExtensionThatIncludesDescriptorsBuildsAndImports) {
+  NEED_PACKAGE("torch");
+  Write("ext.cpp", R"(#include <ATen/cudnn/Descriptors.h>
+#include <pybind11/pybind11.h>
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("versions", [] { return std::pair(CUDNN_VERSION, cudnnGetVersion()); }); })");
+  Write("setup.py", R"(from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CppExtension
+import os
+flags = [os.environ['CXXFLAGS']]
+setup(name='ext', py_modules=[], cmdclass={'build_ext': BuildExtension},
+      ext_modules=[CppExtension('ext', ['ext.cpp'], libraries=['cudnn'], extra_compile_args=flags)]))");
+  const std::string activate = ". $PACKAGES/torch/bin/activate\n";
+  EXPECT_THAT(Fails(activate + "python setup.py build_ext -i").all(), HasSubstr("No such file"));
+  Passes(activate + "cushim run -- python setup.py build_ext -i");
+  EXPECT_EQ(Passes(activate + "python -c 'import torch, ext; print(ext.versions())'").out,
+            "(91002, 91002)\n");
+}
+
+}  // namespace
+}  // namespace cushim

@@ -1,0 +1,89 @@
+// cushim as users get it: packaged, or built from a clone, and used away from the checkout.
+#include <string>
+#include <string_view>
+
+#include "integration/tests/fixture.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+class Packages : public Integration {
+ protected:
+  // Repairs the example with only the cushim in `prefix` on PATH.
+  void ExpectWorks(const std::string& prefix) {
+    NameCudnn();
+    const std::string start =
+        Cat("export PATH=\"$T/", prefix, "/bin:/usr/bin:/bin\"; rm -rf p b; cp -r $EXAMPLE p\n");
+    EXPECT_THAT(Fails(start + "cmake -GNinja -S p -B b; ninja -C b").out, HasSubstr(kNoHeader));
+    EXPECT_THAT(
+        Passes(
+            start +
+            R"sh(cushim cmake-hook; cmake -GNinja -S p -B b -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES="$(cushim cmake-hook)"
+                                    ninja -C b; b/engine_test)sh")
+            .out,
+        HasAll(Path(prefix + "/share/cushim/cushim.cmake"), kRuns897));
+  }
+
+  void Pack(const std::string& generator) const {
+    Passes(Cat("cpack --config $BUILD/CPackConfig.cmake -B $T/out -G ", generator));
+  }
+};
+
+TEST_F(Packages, TheDebInstallsAndRepairs) {
+  Pack("DEB");
+  Passes("dpkg-deb -x out/*.deb root");
+  ExpectWorks("root/usr");
+}
+
+TEST_F(Packages, TheTarballCanBeMovedAndHasItsManualAndCompletions) {
+  Pack("TGZ");
+  Passes("tar xf out/*.tar.gz; mv cushim-* 'moved here'");
+  ExpectWorks("moved here");
+  const Outcome manual = Passes("man --warnings -l moved*/share/man/man1/cushim.1");
+  EXPECT_EQ(manual.err, "");
+  const std::string bash = Passes(R"(. moved*/share/bash-completion/completions/cushim
+      COMP_WORDS=(cushim '') COMP_CWORD=1; _cushim; echo "${COMPREPLY[@]}")")
+                               .out;
+  const std::string zsh =
+      Passes(
+          R"(zsh -c '_describe() { print -l ${(P)2} }; CURRENT=2; f() { . moved*/share/zsh/site-functions/_cushim }; f')")
+          .out;
+  const std::string commands =
+      Passes("cushim --help | sed -n '/^Subcommands/I,/^$/s/^  \\([a-z-]*\\) .*/\\1/p'").out;
+  EXPECT_GE(Split(commands, "\n").size(), 10);
+  for (const std::string_view command : Split(commands, "\n")) {
+    for (const std::string& text : {manual.out, bash, zsh}) EXPECT_THAT(text, HasSubstr(command));
+  }
+  const std::string settings = Query(Passes("cushim config --json").out, "settings/*/key");
+  for (const std::string_view key : Split(settings, ",")) EXPECT_THAT(manual.out, HasSubstr(key));
+}
+
+class SlowPackages : public Packages {
+ protected:
+  std::string BuildClone(const std::string& before, const std::string& options) const {
+    return Passes(Cat("unset CFLAGS CXXFLAGS; git clone -q file://$SRC clone\n", before,
+                      "\ncmake -S clone -B clone/build -DBUILD_TESTING=OFF ", options,
+                      "\ncmake --build clone/build -j $(nproc) >/dev/null; cmake --install "
+                      "clone/build --prefix $T/prefix; rm -rf clone"))
+        .all();
+  }
+};
+
+TEST_F(SlowPackages, ACloneBuildsInstallsAndRepairs) {
+  BuildClone("", "");
+  EXPECT_THAT(Passes("readelf -d prefix/bin/cushim").out, HasSubstr("no dynamic section"));
+  ExpectWorks("prefix");
+}
+
+TEST_F(SlowPackages, ItBuildsAgainstCondaForgeWithNoRoot) {
+  NEED_PACKAGE("build-environment");
+  EXPECT_THAT(BuildClone("export PATH=$PACKAGES/build-environment/bin:$PATH",
+                         "-DCMAKE_PREFIX_PATH=$PACKAGES/build-environment"),
+              HasSubstr("linking dynamically"));
+  EXPECT_THAT(Passes("ldd prefix/bin/cushim").out, HasSubstr("build-environment/lib/libre2"));
+  ExpectWorks("prefix");
+}
+
+}  // namespace
+}  // namespace cushim

@@ -1,0 +1,88 @@
+#include "lib/util/text.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/finding/finding.h"
+#include "lib/finding/report.h"
+#include "lib/os/descriptor.h"
+#include "lib/os/environment.h"
+
+namespace cushim {
+namespace {
+
+constexpr size_t kFilesShown = 3;
+
+class Painter {
+ public:
+  explicit Painter(bool colour) : colour_(colour) {}
+  std::string operator()(std::string_view code, std::string_view text) const {
+    return colour_ ? Cat("\x1b[", code, "m", Printable(text), "\x1b[0m") : Printable(text);
+  }
+
+ private:
+  bool colour_;
+};
+
+// Findings that differ only in their file are shown as one.
+std::vector<std::vector<const Finding*>> Group(const Findings& findings) {
+  std::vector<std::vector<const Finding*>> groups;
+  std::map<Words, size_t> index;
+  for (const Finding& finding : findings) {
+    const auto [at, added] = index.try_emplace({finding.message, finding.fix}, groups.size());
+    if (added) groups.emplace_back();
+    groups[at->second].push_back(&finding);
+  }
+  return groups;
+}
+
+std::string FormatGroup(const std::vector<const Finding*>& group, const Painter& paint) {
+  const Finding& first = *group[0];
+  Words lines;
+  for (size_t i = 0; i < std::min(group.size(), kFilesShown); ++i) {
+    const Words& chain = group[i]->include_chain;
+    if (!chain.empty()) {
+      AddOnce(lines, JoinWords(chain, " -> "));
+    } else if (!Has(first.message, group[i]->file)) {
+      lines.push_back(group[i]->file);
+    }
+  }
+  if (group.size() > kFilesShown) {
+    lines.push_back(Cat("and ", Count(group.size() - kFilesShown, "more file"), " (see --json)"));
+  }
+  Append(lines, first.evidence);
+  const std::string_view code = first.severity == Severity::kError ? "1;31" : "1;33";
+  std::string text =
+      Cat(paint(code, Cat(Name(first.severity), ":")), " ", paint("1", first.message), "\n");
+  for (const std::string& line : lines) text += Cat("  ", Printable(line), "\n");
+  if (!first.fix.empty()) text += Cat("  ", paint("32", "fix:"), " ", Printable(first.fix), "\n");
+  return text;
+}
+
+}  // namespace
+
+std::string FormatText(const Report& report, bool colour) {
+  const Painter paint(colour);
+  Words blocks(1);
+  for (const Report::Section& section : report.sections) {
+    blocks[0] += Cat(paint("1", section.title), "\n");
+    for (const std::string& line : section.lines) blocks[0] += Cat("  ", Printable(line), "\n");
+  }
+  for (const auto& group : Group(report.findings)) blocks.push_back(FormatGroup(group, paint));
+  std::string& last = blocks.emplace_back();
+  for (const std::string& hint : report.hints) {
+    last += Cat(paint("36", "hint:"), " ", Printable(hint), "\n");
+  }
+  if (!report.conclusion.empty()) last += Cat(Printable(report.conclusion), "\n");
+  std::erase(blocks, "");
+  return JoinWords(blocks, "\n");
+}
+
+bool WantsColour(int fd, const os::Environment& env) {
+  return env.Get("NO_COLOR").empty() && env.Get("TERM") != "dumb" && os::IsTerminal(fd);
+}
+
+}  // namespace cushim

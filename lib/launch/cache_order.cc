@@ -1,0 +1,49 @@
+#include "lib/launch/cache_order.h"
+
+#include <string>
+#include <vector>
+
+#include "lib/build/cmake_cache.h"
+#include "lib/build/compilation_database.h"
+#include "lib/build/generated.h"
+#include "lib/cache/cache.h"
+#include "lib/command/chain.h"
+#include "lib/os/files.h"
+#include "lib/os/process.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+bool IsInsideCache(const os::Environment& env) {
+  return env.IsSet(kCcacheDisable) && IsCache(os::ParentName());
+}
+
+std::optional<Finding> CheckCacheOrder(Resolver& resolver) {
+  if (!resolver.env().IsSet(kCcacheDisable)) return std::nullopt;
+  if (IsInsideCache(resolver.env())) return CacheInFrontFinding("ccache");
+  // When ccache gives up on a command it becomes that command, and leaves no other trace.
+  const BuildDirectory& build = resolver.build();
+  if (!build.is_cmake ||
+      !resolver.state().MarkPrinted({"cache order", os::Stamp(build.cache_file())})) {
+    return std::nullopt;
+  }
+  for (const Step& step : GeneratedSteps(build, resolver.env()).value_or(std::vector<Step>())) {
+    if (const std::string cache = CacheInFront(step); !cache.empty()) {
+      return CacheInFrontFinding(cache);
+    }
+  }
+  return std::nullopt;
+}
+
+Finding CacheInFrontFinding(std::string_view cache) {
+  return {.id = "cache-in-front",
+          .message = Cat(
+              cache, " runs in front of cushim, so it caches nothing, or returns stale objects"),
+          .evidence = {"a project's RULE_LAUNCH_COMPILE comes before any launcher; so does "
+                       "CCACHE_PREFIX=cushim"},
+          .fix =
+              "put cushim first: configure with -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=\"$(cushim "
+              "cmake-hook)\""};
+}
+
+}  // namespace cushim

@@ -1,0 +1,230 @@
+#include "lib/locate/named_install.h"
+
+#include <utility>
+#include <vector>
+
+#include "lib/command/search_order.h"
+#include "lib/finding/finding.h"
+#include "lib/locate/bad_path.h"
+#include "lib/locate/install.h"
+#include "lib/locate/version.h"
+#include "lib/os/files.h"
+#include "lib/util/path.h"
+
+namespace cushim {
+namespace {
+
+bool HasPart(const Install& install, Part part) {
+  const bool headers = install.headers.found() && install.headers.missing.empty();
+  if (part == Part::kRoot) return headers || install.binaries.found();
+  return part == Part::kHeaders ? headers : install.binaries.found();
+}
+
+// Takes each half that `install` lacks from `other`, if the versions agree.
+void FillFrom(const Install& other, Install& install) {
+  if (!VersionsAgree(install.version(), other.version())) return;
+  if (!install.headers.found() && HasPart(other, Part::kHeaders)) {
+    install.headers = other.headers;
+    install.origin = other.origin;
+  }
+  if (!install.binaries.found() && other.binaries.found()) {
+    install.binaries = other.binaries;
+    install.binaries_origin = other.binaries_origin;
+  }
+}
+
+class LevelResolver {
+ public:
+  LevelResolver(const Library& library, const Naming& naming, Preference preference, Level level)
+      : library_(library), naming_(naming), preference_(std::move(preference)) {
+    result_.level = level;
+    result_.install.library = &library;
+  }
+
+  Resolution Resolve(const NamedValues& values) {
+    for (const Part part : {Part::kHeaders, Part::kBinaries, Part::kRoot}) {
+      for (const NamedValue& value : values) {
+        if (value.part == part) readings_.push_back({&value, Read(value)});
+      }
+      // A directory with several majors in it should give the library that goes with the header.
+      if (const Reading* first = First(Part::kHeaders);
+          part == Part::kHeaders && first != nullptr) {
+        preference_.major = MajorOf(first->install.headers.version);
+      }
+    }
+    const Reading* headers = First(Part::kHeaders);
+    const Reading* binaries = First(Part::kBinaries);
+    if (headers == nullptr && binaries == nullptr) headers = binaries = First(Part::kRoot);
+    if (headers == nullptr && binaries == nullptr) return {.install = {.library = &library_}};
+    Take(headers, binaries);
+    for (const Reading& reading : readings_) {
+      if (&reading != headers && &reading != binaries) NoteLoser(reading);
+    }
+    if (result_.install.is_mixed()) result_.conflicts.push_back(Mixed());
+    return std::move(result_);
+  }
+
+ private:
+  struct Reading {
+    const NamedValue* value;
+    Install install;
+  };
+
+  Install Read(const NamedValue& value) const {
+    Install install = {.library = &library_};
+    Install unusable = install;
+    for (const std::string& path : PathsIn(value.value, naming_.home)) {
+      if (!IsAbsolute(path) && naming_.relative_to.empty()) continue;
+      Install found = InstallAt(library_, JoinPath(naming_.relative_to, path), preference_);
+      found.origin = found.binaries_origin = value.origin;
+      if (install.found()) {
+        FillFrom(found, install);
+      } else if (HasPart(found, value.part)) {
+        install = std::move(found);
+      } else if (!unusable.found()) {
+        unusable = std::move(found);
+      }
+    }
+    return install.found() ? install : unusable;
+  }
+
+  // Projects cache directories that they merely searched, and bare names such as "cudnn".
+  bool NamesNothing(const Reading& reading) const {
+    if (result_.level != Level::kCMake || HasPart(reading.install, reading.value->part) ||
+        !reading.install.headers.missing.empty()) {
+      return false;
+    }
+    return !AnyOf(PathsIn(reading.value->value, naming_.home), [&](const std::string& path) {
+      if (!Has(path, "/")) return false;
+      return !IsAbsolute(path) || !os::Exists(path) || LibraryOfFile(path) == &library_;
+    });
+  }
+
+  const Reading* First(Part part) const {
+    for (const Reading& reading : readings_) {
+      if (reading.value->part == part && !NamesNothing(reading)) return &reading;
+    }
+    return nullptr;
+  }
+
+  void Take(const Reading* headers, const Reading* binaries) {
+    Install& install = result_.install;
+    const auto problem = [&](const Reading& reading) {
+      return BadPath(*reading.value, reading.install, naming_, result_.level);
+    };
+    if (headers != nullptr) {
+      const Install& read = headers->install;
+      install.origin = headers->value->origin;
+      if (HasPart(read, Part::kHeaders)) install.headers = read.headers;
+      if (!HasPart(read, headers->value->part) || !read.headers.missing.empty()) {
+        result_.headers_problem = problem(*headers);
+      }
+    }
+    if (binaries != nullptr) {
+      install.binaries = binaries->install.binaries;
+      install.binaries_origin = binaries->value->origin;
+      if (!HasPart(binaries->install, binaries->value->part)) {
+        result_.binaries_problem = problem(*binaries);
+      }
+    }
+    if (headers == nullptr) result_.headers_problem = result_.binaries_problem;
+    if (binaries == nullptr) result_.binaries_problem = result_.headers_problem;
+    if (!result_.has_problem()) {
+      // The half given says most about the other. A root helps only with a split install.
+      FillFrom((headers != nullptr ? headers : binaries)->install, install);
+      if (const Reading* root = First(Part::kRoot)) FillFrom(root->install, install);
+    }
+    if (install.origin.empty()) install.origin = install.binaries_origin;
+  }
+
+  void NoteLoser(const Reading& reading) {
+    const Install& chosen = result_.install;
+    const NamedValue& value = *reading.value;
+    Install named = reading.install;
+    if (value.part == Part::kHeaders) named.binaries = {};
+    if (value.part == Part::kBinaries) named.headers = {};
+    if (NamesNothing(reading) || (named.found() && Interchangeable(named, chosen))) return;
+    const bool by_binaries = value.part == Part::kBinaries || !chosen.headers.found();
+    result_.passed_over.push_back(
+        {.what = named.found() ? Cat(Title(library_, named.version()), " in ", named.place())
+                               : Cat(value.value, ", which holds no ", library_.name),
+         .origin = value.origin,
+         .reason = Cat("overruled by ", by_binaries ? chosen.binaries_origin : chosen.origin),
+         .disagrees = result_.level != Level::kCMake});
+  }
+
+  Finding Mixed() const {
+    const Install& install = result_.install;
+    return {.id = "mixed-install",
+            .message = Cat("the header is ", Title(library_, install.headers.version),
+                           " but the library is ", Title(library_, install.binaries.version)),
+            .evidence = {Cat("header: ", install.headers.dir, " (from ", install.origin, ")"),
+                         Cat("library: ", install.binaries.file, " (from ", install.binaries_origin,
+                             ")")},
+            .fix = result_.level == Level::kCMake
+                       ? ReconfigureFix(library_, naming_, RootOf(install.headers.dir))
+                       : Cat("name one install: ", library_.prefix, "_ROOT alone is enough"),
+            .library = std::string(library_.key)};
+  }
+
+  const Library& library_;
+  const Naming& naming_;
+  Preference preference_;
+  std::vector<Reading> readings_;
+  Resolution result_;
+};
+
+// Records that a lower level names some other install than the one that won.
+void NoteLowerLevel(const Resolution& lower, const Naming& naming, Resolution& winner) {
+  const Install& chosen = winner.install;
+  const Install& other = lower.install;
+  if (!other.found() || !chosen.found() || Interchangeable(chosen, other)) return;
+  const Library& library = *chosen.library;
+  winner.passed_over.push_back({.what = Cat(Title(library, other.version()), " in ", other.place()),
+                                .origin = other.origin,
+                                .reason = Cat("overruled by ", chosen.origin)});
+  if (winner.level != Level::kCMake || library.kind != Kind::kStandalone) return;
+  winner.conflicts.push_back(
+      {.id = "cmake-overrules-environment",
+       .message = Cat("this build keeps the ", Title(library, chosen.version()),
+                      " that CMake cached, though the environment names ",
+                      Title(library, other.version())),
+       .evidence = {Cat("cached: ", Describe(chosen)), Cat("environment: ", Describe(other))},
+       .fix = Cat("unset ", other.origin, "; or, to switch, ",
+                  ReconfigureFix(library, naming, RootOf(other.place()))),
+       .library = std::string(library.key)});
+}
+
+}  // namespace
+
+std::string Naming::Fingerprint() const {
+  Words parts = {home, relative_to};
+  Words paths;
+  for (const NamedValues* level : {&setting, &cmake, &environment}) {
+    for (const NamedValue& named : *level) {
+      Append(parts, {named.origin, named.value});
+      for (const std::string& path : PathsIn(named.value, home)) {
+        if (AddOnce(paths, path)) parts.push_back(os::Stamp(JoinPath(relative_to, path)));
+      }
+    }
+  }
+  return Digest(parts);
+}
+
+Resolution ResolveNamed(const Library& library, const Naming& naming,
+                        const Preference& preference) {
+  Resolution winner = {.install = {.library = &library}};
+  for (const auto& [level, values] :
+       {std::pair(Level::kSetting, &naming.setting), std::pair(Level::kCMake, &naming.cmake),
+        std::pair(Level::kEnvironment, &naming.environment)}) {
+    Resolution resolution = LevelResolver(library, naming, preference, level).Resolve(*values);
+    if (winner.decided()) {
+      NoteLowerLevel(resolution, naming, winner);
+    } else {
+      winner = std::move(resolution);
+    }
+  }
+  return winner;
+}
+
+}  // namespace cushim

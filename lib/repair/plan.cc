@@ -1,0 +1,173 @@
+#include "lib/repair/plan.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "lib/command/search_order.h"
+#include "lib/locate/library.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+
+namespace cushim {
+namespace {
+
+// Why the loader could not be given `dir` in a run path; empty if it could.
+std::string RunPathObstacle(std::string_view dir) {
+  if (Has(dir, ":")) return "\":\"";
+  for (const std::string_view token : {"ORIGIN", "LIB", "PLATFORM"}) {
+    if (Has(dir, Cat("$", token)) || Has(dir, Cat("${", token))) return Cat("\"$", token, "\"");
+  }
+  return "";
+}
+
+Words ForLinker(const Words& words) {
+  Words passed;
+  for (const std::string& word : words) Append(passed, {"-Xlinker", word});
+  return passed;
+}
+
+class Planner {
+ public:
+  Planner(const Invocation& invocation, const PlanOptions& options)
+      : invocation_(invocation), options_(options) {}
+
+  void Add(const Supply& supply) {
+    Addition addition = {supply.need, supply.install};
+    if (supply.need.is_for_headers()) {
+      AddHeaders(supply, addition);
+    } else {
+      AddLibrary(supply, addition);
+    }
+    if (invocation_.ends_options) Append(addition.before, std::exchange(addition.after, {}));
+    plan_.additions.push_back(std::move(addition));
+  }
+
+  Plan Take() { return std::move(plan_); }
+
+ private:
+  std::string Expose(std::vector<Entry> entries) {
+    return plan_.views.emplace_back(MakeView(options_.views_dir, std::move(entries))).path;
+  }
+
+  std::string Directory(const Supply& supply, const std::string& real) {
+    // An override needs a view: the command may name the real directory with -isystem as well,
+    // which would cancel an -I.
+    const bool direct = supply.contents.real_dir_will_do &&
+                        supply.need.kind != Need::Kind::kHeaderOverride &&
+                        (!invocation_.is_nvcc() || IsSafeForNvcc(real));
+    return direct ? real : Expose(supply.contents.entries);
+  }
+
+  Words ForHostCompiler(const Words& words) const {
+    return invocation_.is_nvcc() ? Words{"-Xcompiler", JoinWords(words, ",")} : words;
+  }
+
+  void AddHeaders(const Supply& supply, Addition& addition) {
+    const std::string dir = Directory(supply, supply.install.headers.dir);
+    if (supply.also_quoted) addition.before = ForHostCompiler({"-iquote", dir});
+    if (supply.place == Via::kAfter) {
+      addition.after = ForHostCompiler({"-idirafter", dir});
+    } else if (supply.place == Via::kHostInclude) {
+      Append(addition.before, ForHostCompiler({"-I", dir}));
+    } else {
+      Append(addition.before, {supply.place == Via::kSystem ? "-isystem" : "-I", dir});
+    }
+  }
+
+  Words RunPath(const Supply& supply, Addition& addition) {
+    const Binaries& binaries = supply.install.binaries;
+    std::string dir = binaries.dir();
+    if (!options_.add_run_path || invocation_.is_static || binaries.is_archive() ||
+        IsSystemLibraryDir(dir) || Basename(dir) == "stubs") {
+      return {};
+    }
+    if (!supply.run_path_mirror.empty()) {
+      dir = plan_.views.emplace_back(MakeView(options_.mirrors_dir, supply.run_path_mirror)).path;
+    }
+    if (const std::string obstacle = RunPathObstacle(dir); !obstacle.empty()) {
+      addition.caveat =
+          Cat("no run path was added, because one cannot hold the ", obstacle, " in ", dir);
+      return {};
+    }
+    if (!invocation_.run_paths.empty() || options_.ld_run_path.empty()) return {"-rpath", dir};
+    return {"-rpath", supply.run_path_last ? Cat(options_.ld_run_path, ":", dir)
+                                           : Cat(dir, ":", options_.ld_run_path)};
+  }
+
+  void AddLibrary(const Supply& supply, Addition& addition) {
+    const Binaries& binaries = supply.install.binaries;
+    addition.before = {Cat("-L", Directory(supply, binaries.dir()))};
+    Words first;
+    Words last;
+    (supply.run_path_last ? last : first) = RunPath(supply, addition);
+    if (binaries.is_archive()) {
+      addition.after = Archives(supply.files);
+    } else if (!supply.files.empty()) {
+      // Where the link names the library too, the first mention decides which file, and under
+      // mold whether it is kept.
+      const bool named =
+          supply.need.kind != Need::Kind::kSoname && supply.need.kind != Need::Kind::kSymbol;
+      Words& place = named ? first : last;
+      // A program's run path serves its libraries' needs only if it names the library itself.
+      Append(place, {"--push-state", "-Bdynamic", "--no-as-needed"});
+      Append(place, supply.files);
+      place.emplace_back("--pop-state");
+    }
+    Append(addition.before, Carry(ForLinker(first)));
+    Append(addition.after, Carry(ForLinker(last)));
+  }
+
+  // A library's archives need each other. nvcc puts all libraries in one group itself.
+  Words Archives(const Words& files) const {
+    const bool grouped = files.size() > 1 && !invocation_.is_nvcc();
+    Words words;
+    if (grouped) words.emplace_back("-Wl,--start-group");
+    for (const std::string& file : files) {
+      words.push_back(invocation_.is_nvcc() ? Cat("-l", LinkNameOf(file))
+                                            : Cat("-l:", Basename(file)));
+    }
+    if (grouped) words.emplace_back("-Wl,--end-group");
+    return words;
+  }
+
+  // Words that nvcc would mangle reach its host compiler in a response file.
+  Words Carry(const Words& words) {
+    if (!invocation_.is_nvcc() || std::all_of(words.begin(), words.end(), IsSafeForNvcc)) {
+      return words;
+    }
+    const std::string dir = Expose({{"link.rsp", Entry::Type::kFile, ResponseFileText(words)}});
+    return {"-Xcompiler", Cat("@", dir, "/link.rsp")};
+  }
+
+  const Invocation& invocation_;
+  const PlanOptions& options_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Words Addition::words() const {
+  Words all = before;
+  Append(all, after);
+  return all;
+}
+
+Plan MakePlan(const Invocation& invocation, const std::vector<Supply>& supplies,
+              const PlanOptions& options) {
+  Planner planner(invocation, options);
+  for (const Supply& supply : supplies) planner.Add(supply);
+  return planner.Take();
+}
+
+Words ApplyPlan(const Plan& plan, Words command) {
+  Words before;
+  for (const Addition& addition : plan.additions) {
+    Append(before, addition.before);
+    Append(command, addition.after);
+  }
+  command.insert(command.begin() + 1, before.begin(), before.end());
+  return command;
+}
+
+}  // namespace cushim

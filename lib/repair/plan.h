@@ -1,0 +1,58 @@
+// Decides which words to add to a command. Pure: all that it knows of the files is in its input.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/command/invocation.h"
+#include "lib/diagnose/need.h"
+#include "lib/locate/contents.h"
+#include "lib/locate/install.h"
+#include "lib/state/views.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+// A need, and the install that meets it.
+struct Supply {
+  Need need;
+  Install install;
+  Contents contents;
+
+  Via place = Via::kSystem;    // Headers: where in the search order they go.
+  bool also_quoted = false;    // Headers: ahead of -iquote directories too.
+  Words files;                 // Links: libraries that the command does not name, and must.
+  bool run_path_last = false;  // Links: after the command's own run paths.
+  std::vector<Entry>
+      run_path_mirror;  // Links: what the run path is to hold, if not all of the real directory.
+};
+
+struct Addition {
+  Need need;
+  Install install;
+  Words before;  // Straight after the compiler.
+  Words after;   // After the user's arguments.
+  std::string caveat;
+
+  Words words() const;
+};
+
+struct Plan {
+  std::vector<Addition> additions;
+  std::vector<View> views;
+};
+
+struct PlanOptions {
+  std::string views_dir;
+  std::string mirrors_dir;  // For views that a program goes on using.
+  bool add_run_path = true;
+  std::string ld_run_path;  // The linker ignores this variable once a run path is given.
+};
+
+Plan MakePlan(const Invocation& invocation, const std::vector<Supply>& supplies,
+              const PlanOptions& options);
+
+// `command` is the compiler and its arguments, which keep their order.
+Words ApplyPlan(const Plan& plan, Words command);
+
+}  // namespace cushim

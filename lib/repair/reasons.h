@@ -1,0 +1,35 @@
+// Puts an addition into words: why it was made, and what would end the need for it.
+#pragma once
+
+#include <string>
+
+#include "lib/diagnose/need.h"
+#include "lib/locate/install.h"
+#include "lib/repair/plan.h"
+#include "lib/resolve/resolver.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+// Where the command came from, which decides the language of a fix.
+struct FixSite {
+  std::string target;  // May be empty.
+  bool is_cmake = false;
+  Words archives;             // All of them, if the install is linked statically.
+  std::string include_entry;  // A cache entry whose value is the install's include directory.
+};
+
+FixSite FixSiteOf(Resolver& resolver, const std::string& target, const Install& install);
+
+// "cudnn.h cannot be found".
+std::string Reason(const Need& need);
+
+std::string PermanentFix(const Need& need, const Install& install, const FixSite& site);
+
+// "added WORDS (cuDNN 8.9.7, from ORIGIN) because REASON".
+std::string DescribeAddition(const Addition& addition);
+
+// The id of the finding that reports a need.
+std::string FindingId(const Need& need);
+
+}  // namespace cushim

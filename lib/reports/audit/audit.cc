@@ -1,0 +1,281 @@
+#include "lib/reports/audit/audit.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "lib/build/compilation_database.h"
+#include "lib/build/file_api.h"
+#include "lib/command/invocation.h"
+#include "lib/diagnose/log.h"
+#include "lib/diagnose/need.h"
+#include "lib/finding/finding.h"
+#include "lib/locate/inspect.h"
+#include "lib/locate/install.h"
+#include "lib/locate/library.h"
+#include "lib/os/files.h"
+#include "lib/repair/plan.h"
+#include "lib/repair/reasons.h"
+#include "lib/reports/audit/survey.h"
+#include "lib/reports/describe.h"
+#include "lib/resolve/resolver.h"
+#include "lib/scan/include_scan.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+class Auditor {
+ public:
+  Auditor(const Database& database, const std::vector<Verdict>& verdicts, Resolver& resolver)
+      : database_(database),
+        verdicts_(verdicts),
+        resolver_(resolver),
+        source_dir_(resolver.CacheEntry("CMAKE_HOME_DIRECTORY")) {}
+
+  absl::StatusOr<Report> Run() {
+    for (const Verdict& verdict : verdicts_) NoteHolder(verdict);
+    absl::StatusOr<std::vector<TargetModel>> model = ReadFileApi(database_.build.path);
+    if (!model.ok() && !absl::IsNotFound(model.status())) return model.status();
+    if (model.ok()) model_ = *std::move(model);
+    for (size_t i = 0; i < verdicts_.size(); ++i) {
+      ReportMissing(database_.commands[i], verdicts_[i]);
+    }
+    if (!report_.findings.empty() && model_.empty() && database_.build.is_cmake) {
+      report_.hints.push_back(Cat("to see which dependency keeps a directory private, run: ",
+                                  FileApiCommand(database_.build.path)));
+    }
+    ReportTests();
+    ReportDifferentInstalls();
+    ReportFlags();
+    Summarize();
+    return std::move(report_);
+  }
+
+ private:
+  // For each library, the targets that have each of its directories.
+  using Users = std::map<const Library*, std::map<std::string, std::set<std::string>>>;
+
+  void NoteHolder(const Verdict& verdict) {
+    if (verdict.flags == nullptr) return;
+    for (const auto& [library, dir] : verdict.flags->reached) {
+      if (dir.via != Via::kBuiltIn && dir.via != Via::kToolkit) {
+        holders_[library][dir.path].insert(verdict.target);
+      }
+      if (Contains(verdict.scan.included, library) && !verdict.flags->has_overrides) {
+        users_[library][dir.path].insert(verdict.target);
+      }
+    }
+  }
+
+  const TargetModel* ModelOf(const std::string& name) const {
+    const auto found = std::find_if(model_.begin(), model_.end(),
+                                    [&](const TargetModel& t) { return t.name == name; });
+    return found != model_.end() ? &*found : nullptr;
+  }
+
+  // Says who else has the header, and returns the directory that they have.
+  std::string Witnesses(const Library& library, Finding& finding) {
+    const TargetModel* target = ModelOf(finding.target);
+    std::string found;
+    for (const auto& [dir, targets] : holders_[&library]) {
+      Words others;
+      for (const std::string& name : targets) {
+        const TargetModel* holder =
+            target != nullptr && Contains(target->dependencies, name) ? ModelOf(name) : nullptr;
+        const auto gives = [&, &dir = dir](const TargetModel::Include& include) {
+          return os::SameFile(include.dir, dir);
+        };
+        if (holder != nullptr && AnyOf(holder->includes, gives)) {
+          const std::string& place =
+              std::find_if(holder->includes.begin(), holder->includes.end(), gives)->place;
+          finding.evidence.push_back(Cat("its dependency ", name, " has ", dir,
+                                         place.empty() ? "" : Cat(" (", place, ")"),
+                                         " and does not pass it on"));
+          found = dir;
+        } else {
+          others.push_back(name.empty() || name == finding.target ? "other files" : name);
+        }
+      }
+      if (!others.empty()) finding.evidence.push_back(Cat(dir, " is given to ", ListSome(others)));
+      if (found.empty()) found = dir;
+    }
+    return found;
+  }
+
+  // All that is said of a target's missing header is the same for each of its files.
+  Finding Explain(const Need& need, const Verdict& verdict) {
+    const Library& library = *need.library;
+    Finding finding = {.id = FindingId(need),
+                       .severity = Severity::kError,
+                       .message = Cat(TargetPhrase(verdict.target), " cannot find ", need.name),
+                       .library = std::string(library.key),
+                       .target = verdict.target,
+                       .header = need.name};
+    const std::string others_dir = Witnesses(library, finding);
+    Install install = {.library = &library};
+    for (const Addition& addition : verdict.rehearsal->plan.additions) {
+      if (!install.found() && !addition.install.PathOf(need.name).empty()) {
+        install = addition.install;
+      }
+    }
+    if (install.found()) users_[&library][install.headers.dir].insert(verdict.target);
+    ListInstall(install, report_);
+    for (const Finding& problem : verdict.rehearsal->findings) {
+      if (problem.severity != Severity::kError || problem.library != library.key) continue;
+      finding.evidence.push_back(problem.message);
+      finding.fix = problem.fix;
+    }
+    // The rest of the build knows better than a search does.
+    const bool is_named = library.kind == Kind::kStandalone && !resolver_.NamingOf(library).empty();
+    if (!others_dir.empty() && (!install.found() || !is_named)) {
+      install.headers = HeadersIn(library, others_dir);
+    }
+    if (!install.PathOf(need.name).empty()) {
+      finding.fix = PermanentFix(need, install, FixSiteOf(resolver_, verdict.target, install));
+    }
+    return finding;
+  }
+
+  Words Shortened(Words chain) const {
+    for (std::string& place : chain) place = Shorten(place, source_dir_);
+    return chain;
+  }
+
+  void ReportMissing(const BuildCommand& command, const Verdict& verdict) {
+    if (verdict.rehearsal == nullptr) return;
+    Needs reported;
+    for (const Failure& failure : verdict.rehearsal->failures) {
+      if (failure.need.library == nullptr || !AddOnce(reported, failure.need)) continue;
+      const auto [at, added] = explained_.try_emplace({verdict.target, failure.need.name});
+      if (added) at->second = Explain(failure.need, verdict);
+      Finding& finding = report_.findings.emplace_back(at->second);
+      finding.file = JoinPath(command.directory, command.file);
+      finding.include_chain = Shortened(failure.include_chain);
+      in_need_.emplace(verdict.target, failure.need.library);
+    }
+  }
+
+  void ReportTests() {
+    for (size_t i = 0; i < verdicts_.size(); ++i) {
+      const Verdict& verdict = verdicts_[i];
+      for (const ScanResult::Sighting& test : verdict.scan.tested) {
+        if (!in_need_.contains({verdict.target, test.library})) continue;
+        const BuildCommand& command = database_.commands[i];
+        report_.findings.push_back(
+            {.id = "has-include",
+             .message = Cat(TargetPhrase(verdict.target), " tests __has_include(<", test.header,
+                            ">), and a repair gives its files different answers"),
+             .fix = "give the whole target the directory, or build with inject=always",
+             .library = std::string(test.library->key),
+             .target = verdict.target,
+             .file = JoinPath(command.directory, command.file),
+             .header = test.header,
+             .include_chain = Shortened(test.chain)});
+      }
+    }
+  }
+
+  void ReportDifferentInstalls() {
+    for (const auto& [library, dirs] : users_) {
+      std::vector<Headers> distinct;
+      Finding finding = {.id = "different-installs",
+                         .severity = Severity::kError,
+                         .message = Cat("targets see different installs of ", library->name),
+                         .fix = "give every target the same include directory",
+                         .library = std::string(library->key)};
+      for (const auto& [dir, targets] : dirs) {
+        const Headers headers = HeadersIn(*library, dir);
+        if (!AnyOf(distinct,
+                   [&](const Headers& other) { return Interchangeable(headers, other); })) {
+          distinct.push_back(headers);
+        }
+        finding.evidence.push_back(Cat(Title(*library, headers.version), " in ", dir, ": ",
+                                       ListSome({targets.begin(), targets.end()})));
+      }
+      if (distinct.size() > 1 && library->kind != Kind::kToolkitPart) {
+        report_.findings.push_back(std::move(finding));
+      }
+    }
+  }
+
+  // One finding for each thing that is wrong, with the targets that it is wrong for.
+  void ReportFlags() {
+    std::map<std::string, std::pair<Finding, std::set<std::string>>> by_message;
+    for (const Verdict& verdict : verdicts_) {
+      if (verdict.flags == nullptr) continue;
+      for (const Finding& finding : verdict.flags->findings) {
+        by_message.try_emplace(finding.message, finding, std::set<std::string>())
+            .first->second.second.insert(verdict.target);
+      }
+    }
+    for (auto& [message, entry] : by_message) {
+      auto& [finding, targets] = entry;
+      targets.erase("");
+      if (!targets.empty()) {
+        finding.target = *targets.begin();
+        finding.evidence.push_back(Cat("in ", ListSome({targets.begin(), targets.end()})));
+      }
+      report_.findings.push_back(std::move(finding));
+    }
+  }
+
+  void Summarize() {
+    std::vector<Fields>& unjudged = report_.lists["unjudged"];
+    std::map<std::string, Words> by_reason;
+    for (size_t i = 0; i < verdicts_.size(); ++i) {
+      if (verdicts_[i].unjudged.empty()) continue;
+      const std::string file =
+          JoinPath(database_.commands[i].directory, database_.commands[i].file);
+      unjudged.push_back(
+          {{"file", file}, {"target", verdicts_[i].target}, {"reason", verdicts_[i].unjudged}});
+      by_reason[verdicts_[i].unjudged].push_back(Shorten(file, source_dir_));
+    }
+    for (const auto& [reason, files] : by_reason) {
+      if (report_.hints.size() < 10) {
+        report_.hints.push_back(Cat(Count(files.size(), "file"), " cannot be judged, because ",
+                                    reason, ": ", ListSome(files)));
+      }
+    }
+    const auto preprocessed =
+        std::count_if(verdicts_.begin(), verdicts_.end(),
+                      [](const Verdict& v) { return v.rehearsal != nullptr; });
+    report_.objects["summary"] = {{"files", static_cast<int64_t>(verdicts_.size())},
+                                  {"preprocessed", preprocessed},
+                                  {"unjudged", static_cast<int64_t>(unjudged.size())}};
+    report_.conclusion =
+        Cat(Count(verdicts_.size(), "file"), ": ", CountFindings(report_.findings),
+            unjudged.empty() ? ""
+                             : Cat("; ", std::to_string(unjudged.size()), " cannot be judged yet"));
+  }
+
+  const Database& database_;
+  const std::vector<Verdict>& verdicts_;
+  Resolver& resolver_;
+  std::string source_dir_;
+  std::vector<TargetModel> model_;
+  Users holders_;
+  Users users_;  // Those that include the header, too.
+  std::map<std::pair<std::string, std::string>, Finding> explained_;
+  std::set<std::pair<std::string, const Library*>> in_need_;
+  Report report_;
+};
+
+}  // namespace
+
+absl::StatusOr<Report> Audit(const std::string& path, const Settings& settings,
+                             const os::Environment& env, size_t threads) {
+  const absl::StatusOr<Database> database = LoadDatabase(path);
+  if (!database.ok()) return database.status();
+  const absl::StatusOr<std::vector<Verdict>> verdicts =
+      Survey(*database, settings, env, {.threads = threads});
+  if (!verdicts.ok()) return verdicts.status();
+  Resolver resolver(settings, env, database->build, Resolver::Access::kReadOnly);
+  return Auditor(*database, *verdicts, resolver).Run();
+}
+
+}  // namespace cushim

@@ -1,0 +1,15 @@
+// `cushim check`: which install a built file will load, and whether that is the right one.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "lib/finding/report.h"
+#include "lib/os/environment.h"
+#include "lib/settings/settings.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+absl::StatusOr<Report> Check(const Words& files, const Settings& settings,
+                             const os::Environment& env);
+
+}  // namespace cushim

@@ -1,0 +1,20 @@
+// `cushim explain`: why a command fails, or what a log's failures come from.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "lib/command/chain.h"
+#include "lib/finding/report.h"
+#include "lib/os/environment.h"
+#include "lib/settings/settings.h"
+
+namespace cushim {
+
+absl::StatusOr<Report> ExplainChain(Chain chain);
+
+// "-" is standard input.
+absl::StatusOr<Report> ExplainLog(const std::string& file, const Settings& settings,
+                                  const os::Environment& env);
+
+}  // namespace cushim

@@ -1,0 +1,154 @@
+#include "lib/diagnose/log.h"
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "lib/build/cmake_cache.h"
+#include "lib/command/invocation.h"
+#include "lib/command/search_order.h"
+#include "lib/diagnose/need.h"
+#include "lib/finding/finding.h"
+#include "lib/finding/report.h"
+#include "lib/locate/install.h"
+#include "lib/locate/naming.h"
+#include "lib/os/descriptor.h"
+#include "lib/os/environment.h"
+#include "lib/os/files.h"
+#include "lib/repair/reasons.h"
+#include "lib/repair/supply.h"
+#include "lib/reports/describe.h"
+#include "lib/resolve/command_lookup.h"
+#include "lib/resolve/resolver.h"
+#include "lib/settings/settings.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+// PowerShell saves what it captures as UTF-16. Logs are ASCII where it matters, so the NULs can go.
+absl::Status ScanFile(int fd, const std::string& name, LogScanner& scanner) {
+  size_t number = 0;
+  size_t binary_at = 0;
+  bool wide = false;
+  const bool read = os::ReadLines(fd, kLongestLogLine, [&](std::string_view line) {
+    if (++number == 1) wide = line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF");
+    if (line.find('\0') == std::string_view::npos) return scanner.AddLine(line);
+    if (!wide && number <= 3 && binary_at == 0) binary_at = number;
+    std::string narrow(line);
+    std::erase(narrow, '\0');
+    scanner.AddLine(narrow);
+  });
+  if (!read) return os::ErrnoAbout(name);
+  if (binary_at > 0 && scanner.failures().empty()) {
+    return absl::InvalidArgumentError(Cat(name, ": line ", std::to_string(binary_at),
+                                          " holds binary data; is the log compressed?"));
+  }
+  return absl::OkStatus();
+}
+
+// The variable that names the library, in the log if it shows one, and else in this shell.
+std::string VariableEvidence(const Failure& failure, const LogScanner& scanner,
+                             const os::Environment& env) {
+  const Part other_half = failure.need.is_for_headers() ? Part::kBinaries : Part::kHeaders;
+  for (const bool in_log : {true, false}) {
+    for (const Variable& variable : VariablesOf(*failure.need.library)) {
+      const auto logged = scanner.variables().find(variable.name);
+      std::string value(env.Get(variable.name));
+      if (in_log) value = logged != scanner.variables().end() ? logged->second : "";
+      if (value.empty() || variable.part == other_half) continue;
+      const std::string set =
+          Cat(variable.name, "=", value, " is set ", in_log ? "in the log" : "here");
+      const bool reached =
+          Has(failure.command, Cat(Tidy(value), variable.part == Part::kRoot ? "/" : ""));
+      return Cat(set, reached ? " and reached the command, so what is missing is not there"
+                              : " but never reached the command");
+    }
+  }
+  return "";
+}
+
+Finding Explain(const Failure& failure, const LogScanner& scanner, CommandLookup& lookup,
+                Report& report) {
+  const Need& need = failure.need;
+  const bool headers = need.is_for_headers();
+  Finding finding = {.id = FindingId(need),
+                     .severity = Severity::kError,
+                     .message = headers
+                                    ? Cat(TargetPhrase(failure.target), " cannot find ", need.name)
+                                    : Cat(TargetPhrase(failure.target), " fails: ", Reason(need)),
+                     .library = std::string(need.library->key),
+                     .target = failure.target,
+                     .file = failure.source,
+                     .header = headers ? need.name : "",
+                     .include_chain = failure.include_chain};
+  const std::string variable =
+      failure.at_load ? "" : VariableEvidence(failure, scanner, lookup.resolver().env());
+  if (!variable.empty()) finding.evidence.push_back(variable);
+  const Answer here = headers ? SupplyHeaders(lookup, need) : SupplyLibrary(lookup, {need}, true);
+  Install install = here.supply ? here.supply->install : Install{.library = need.library};
+  ListInstall(install, report);
+  if (here.supply) finding.evidence.push_back(Cat("on this machine: ", Describe(install)));
+  if (here.problem) finding.evidence.push_back(Cat("on this machine: ", here.problem->message));
+  if (failure.at_load) {
+    finding.id = "not-found-at-load";
+    finding.message = Cat("a program could not load ", need.name);
+    finding.fix =
+        Cat("add ", here.supply ? install.binaries.dir() : "the directory that has it",
+            " to LD_LIBRARY_PATH or to its run path; `cushim check FILE` shows what it loads");
+  } else if (here.problem && here.problem->id != "no-install") {
+    finding.fix = here.problem->fix;
+  } else {
+    if (!here.supply) {
+      install.headers.dir = Cat("/path/to/", need.library->key, "/include");
+      install.binaries.file =
+          Cat("/path/to/", need.library->key, "/lib/lib", need.library->main_library(), ".so");
+    }
+    FixSite site = FixSiteOf(lookup.resolver(), failure.target, install);
+    site.is_cmake = failure.command.empty() || Has(failure.command, "CMakeFiles/");
+    finding.fix = PermanentFix(need, install, site);
+  }
+  return finding;
+}
+
+}  // namespace
+
+absl::StatusOr<Report> ExplainLog(const std::string& file, const Settings& settings,
+                                  const os::Environment& env) {
+  const absl::StatusOr<os::Descriptor> input =
+      file == "-" ? os::Descriptor() : os::OpenStream(file);
+  if (!input.ok()) return input.status();
+  LogScanner scanner;
+  if (absl::Status scanned = ScanFile(file == "-" ? os::kStdin : input->get(), file, scanner);
+      !scanned.ok()) {
+    return scanned;
+  }
+  Resolver resolver(settings, env, FindBuildDirectory(os::WorkingDirectory()),
+                    Resolver::Access::kReadOnly);
+  const Invocation typical = TypicalCompile(resolver);
+  CommandLookup lookup(resolver, typical);
+  Report report;
+  Words others;
+  for (const Failure& failure : scanner.failures()) {
+    if (failure.need.library == nullptr) {
+      AddOnce(others, failure.need.name);
+    } else {
+      report.findings.push_back(Explain(failure, scanner, lookup, report));
+    }
+  }
+  if (!others.empty()) {
+    report.hints.push_back(
+        Cat("also missing, and of no library that cushim knows: ", ListSome(others)));
+  }
+  if (scanner.overflowed()) {
+    report.hints.push_back(
+        Cat("only the first ", Count(kMostLogFailures, "failure"), " are shown"));
+  }
+  report.conclusion = report.findings.empty()
+                          ? "the log shows no missing header or library that cushim knows"
+                          : CountFindings(report.findings);
+  return report;
+}
+
+}  // namespace cushim

@@ -1,0 +1,14 @@
+// `cushim repairs`: what the launcher added in a build, for the targets that still need it.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "lib/finding/report.h"
+#include "lib/os/environment.h"
+
+namespace cushim {
+
+absl::StatusOr<Report> ListRepairs(const std::string& path, const os::Environment& env);
+
+}  // namespace cushim

@@ -1,0 +1,163 @@
+#include "lib/resolve/command_lookup.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "lib/build/compilation_database.h"
+#include "lib/build/generated.h"
+#include "lib/locate/inspect.h"
+#include "lib/os/files.h"
+#include "lib/state/choices.h"
+#include "lib/util/path.h"
+
+namespace cushim {
+
+const SearchOrder& CommandLookup::order() {
+  if (!order_) {
+    order_ = HeaderSearchOrder(invocation_, resolver_.env(), GuessBuiltInDirs(invocation_));
+  }
+  return *order_;
+}
+
+void CommandLookup::AskCompiler() {
+  order_ = HeaderSearchOrder(invocation_, resolver_.env(), resolver_.BuiltInDirs(invocation_));
+  own_toolkit_.reset();
+}
+
+std::optional<SearchDir> CommandLookup::ReachedHeaders(const Library& library) {
+  std::optional<SearchDir> dir = FindHeader(order(), library.main_header());
+  if (dir && !IsCopyOf(library, dir->path)) return std::nullopt;
+  if (!dir || invocation_.preprocesses()) return dir;
+  // A link may carry the flags that its objects were compiled with. Its defaults say nothing.
+  const bool telling = dir->via == Via::kInclude || dir->via == Via::kSystem ||
+                       (dir->via == Via::kToolkit && library.kind == Kind::kToolkit);
+  return telling ? dir : std::nullopt;
+}
+
+std::optional<SearchDir> CommandLookup::HeadersOfObjects(const Library& library) const {
+  if (!resolver_.build().is_cmake) return std::nullopt;
+  Words objects;
+  for (const std::string& input : invocation_.link_inputs) {
+    objects.push_back(JoinPath(invocation_.directory, input));
+  }
+  std::sort(objects.begin(), objects.end());
+  for (const Step& step :
+       GeneratedSteps(resolver_.build(), resolver_.env()).value_or(std::vector<Step>())) {
+    const absl::StatusOr<Invocation> compile =
+        ParseInvocation(step.command, resolver_.env(), step.directory);
+    if (!compile.ok() || !std::binary_search(objects.begin(), objects.end(),
+                                             JoinPath(step.directory, compile->output))) {
+      continue;
+    }
+    if (auto dir =
+            FindHeader(HeaderSearchOrder(*compile, resolver_.env(), {}), library.main_header())) {
+      return dir;
+    }
+  }
+  return std::nullopt;
+}
+
+Words CommandLookup::LinkedFiles(const Library* library) {
+  Words files;
+  for (const std::string& input : invocation_.link_inputs) {
+    if (LinkNameOf(input).empty() || (library != nullptr && LibraryOfFile(input) != library)) {
+      continue;
+    }
+    if (std::string path = JoinPath(invocation_.directory, input); os::IsFile(path)) {
+      files.push_back(path);
+    }
+  }
+  Words seen;
+  for (const LinkedLibrary& linked : invocation_.libraries) {
+    const Library* owner = linked.name.starts_with(':') ? LibraryOfFile(linked.name.substr(1))
+                                                        : LibraryOfLinkName(linked.name);
+    if ((library != nullptr && owner != library) || !AddOnce(seen, linked.name)) continue;
+    if (std::string path = FindLibrary(invocation_, resolver_.env(), linked); !path.empty()) {
+      files.push_back(path);
+    }
+  }
+  return files;
+}
+
+const Install& CommandLookup::OwnToolkit() {
+  if (own_toolkit_) return *own_toolkit_;
+  const Library& runtime = Toolkit();
+  Install toolkit = {.library = &runtime};
+  if (const std::optional<SearchDir> dir = ReachedHeaders(runtime)) {
+    toolkit.headers = HeadersIn(runtime, dir->path);
+  } else if (invocation_.links()) {
+    Words places;
+    for (const std::string& input : invocation_.link_inputs) {
+      if (LibraryOfFile(input) == &runtime) places.push_back(Dirname(input));
+    }
+    Append(places, invocation_.library_dirs);
+    for (const std::string& place : places) {
+      const std::string path = JoinPath(invocation_.directory, place);
+      if (toolkit.found() || !BinariesIn(runtime, path).found()) continue;
+      toolkit = InstallAt(runtime, path);
+    }
+  }
+  toolkit.origin = toolkit.binaries_origin = "the command's own toolkit";
+  return own_toolkit_.emplace(std::move(toolkit));
+}
+
+SearchHints CommandLookup::BasicHints() const {
+  return {.sysroot = invocation_.sysroot.empty()
+                         ? ""
+                         : JoinPath(invocation_.directory, invocation_.sysroot)};
+}
+
+Resolution CommandLookup::ResolveToolkit() {
+  if (OwnToolkit().found()) return {.level = Level::kNone, .install = OwnToolkit()};
+  return resolver_.Resolve(Toolkit(), BasicHints(),
+                           {.preference = Prefer(Toolkit()), .headers = true});
+}
+
+Preference CommandLookup::Prefer(const Library& library) {
+  Preference preference = {.machine = MachineOf(invocation_)};
+  if (library.kind != Kind::kStandalone) return preference;
+  // A toolkit that was merely found lying about is no reason to turn an install down.
+  const Install& toolkit = OwnToolkit().found() ? OwnToolkit() : Known(Toolkit()).install;
+  preference.cuda_major = LeadingNumber(toolkit.version());
+  return preference;
+}
+
+const Resolution& CommandLookup::Known(const Library& library) {
+  return resolver_.Known(library, [&] { return Prefer(library); });
+}
+
+Resolution CommandLookup::Resolve(const Library& library, Wanted wanted, std::vector<Place> first) {
+  if (library.kind != Kind::kStandalone) {
+    Resolution toolkit = ResolveToolkit();
+    if (library.kind == Kind::kToolkitPart || !toolkit.decided()) {
+      resolver_.RecordUse(toolkit, Use::kSupplied);
+      toolkit.install = ToolkitPart(library, toolkit.install, wanted.header);
+    }
+    return toolkit;
+  }
+  if (const Resolution& known = Known(library); known.decided()) return known;
+  std::string major = std::move(wanted.preference.major);
+  wanted.preference = Prefer(library);
+  wanted.preference.major = std::move(major);
+  SearchHints hints = BasicHints();
+  hints.first = std::move(first);
+  hints.toolkit = OwnToolkit().found() ? OwnToolkit() : Known(Toolkit()).install;
+  return resolver_.Resolve(library, std::move(hints), wanted);
+}
+
+Invocation TypicalCompile(Resolver& resolver) {
+  Invocation invocation = {.directory = resolver.build().path,
+                           .mode = Mode::kCompile,
+                           .sources = {"any.cu"},
+                           .is_cxx = true,
+                           .no_default_dirs = true};
+  const Resolution& named = resolver.Known(Toolkit(), [] { return Preference(); });
+  const std::string nvcc = named.decided() ? "" : resolver.env().FindProgram("nvcc");
+  const Install toolkit = nvcc.empty() ? named.install : InstallAt(Toolkit(), ToolkitRootOf(nvcc));
+  if (toolkit.headers.found()) invocation.include_dirs = {{toolkit.headers.dir, Via::kToolkit}};
+  return invocation;
+}
+
+}  // namespace cushim

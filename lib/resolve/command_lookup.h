@@ -1,0 +1,61 @@
+// One command in its build: what it can reach, which toolkit it uses, and which install it is due.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lib/command/invocation.h"
+#include "lib/command/search_order.h"
+#include "lib/locate/discovery.h"
+#include "lib/locate/install.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/library.h"
+#include "lib/locate/resolution.h"
+#include "lib/resolve/resolver.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+class CommandLookup {
+ public:
+  CommandLookup(Resolver& resolver, const Invocation& invocation)
+      : resolver_(resolver), invocation_(invocation) {}
+
+  Resolver& resolver() const { return resolver_; }
+  const Invocation& invocation() const { return invocation_; }
+
+  // With guessed default directories until AskCompiler is called.
+  const SearchOrder& order();
+  void AskCompiler();
+
+  // The copy of the library's headers that the command compiles with, if it shows.
+  std::optional<SearchDir> ReachedHeaders(const Library& library);
+
+  // The headers that a CMake build gives to the link's objects by flags of their own.
+  std::optional<SearchDir> HeadersOfObjects(const Library& library) const;
+
+  // The files that the link takes for `library`, or for any library if that is null.
+  Words LinkedFiles(const Library* library);
+
+  // The toolkit that the command already uses. Not found if it uses none.
+  const Install& OwnToolkit();
+
+  const Resolution& Known(const Library& library);
+  Resolution Resolve(const Library& library, Wanted wanted, std::vector<Place> first = {});
+
+ private:
+  Resolution ResolveToolkit();
+  Preference Prefer(const Library& library);
+  SearchHints BasicHints() const;
+
+  Resolver& resolver_;
+  const Invocation& invocation_;
+  std::optional<SearchOrder> order_;
+  std::optional<Install> own_toolkit_;
+};
+
+// A stand-in for the build's compiles, for questions about the set-up as a whole. It uses the
+// toolkit that is named or on PATH, and no default directories.
+Invocation TypicalCompile(Resolver& resolver);
+
+}  // namespace cushim

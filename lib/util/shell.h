@@ -1,0 +1,31 @@
+// Between argument lists and the text that shells and response files hold. Nothing is expanded.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+enum class Quoting {
+  kShell,    // POSIX: a backslash is literal in single quotes, and mostly in double quotes.
+  kGnuFile,  // @file: a backslash escapes any character, anywhere.
+  kNvccFile  // --options-file: as @file, but a single quote is an ordinary character.
+};
+
+// Fails on a quote that is never closed.
+absl::StatusOr<Words> SplitWords(std::string_view text, Quoting quoting);
+
+std::string ShellQuote(std::string_view word);
+std::string ShellJoin(const Words& words);
+
+// The text of a response file that gives back `words`.
+std::string ResponseFileText(const Words& words);
+
+// Whether `path` survives a tool that splits it at commas and blanks or hands it to a shell, as
+// nvcc does.
+bool IsSafeForNvcc(std::string_view path);
+
+}  // namespace cushim
