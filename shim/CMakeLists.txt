@@ -1,4 +1,4 @@
-add_library(cushim_cli STATIC cli.cc output.cc reports.cc setups.cc)
+add_library(cushim_cli STATIC cli.cc commands.cc setup_commands.cc)
 target_link_libraries(cushim_cli PUBLIC cushim_reports PRIVATE CLI11::CLI11)
 target_compile_definitions(cushim_cli PRIVATE CUSHIM_VERSION="${PROJECT_VERSION}")
 

@@ -3,38 +3,57 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <sstream>
+#include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/os/parallel.h"
+#include "lib/settings/settings.h"
+#include "lib/util/text.h"
+#include "shim/commands.h"
 
 namespace cushim {
 namespace {
 
+enum CommandOption : unsigned {
+  kBuild = 1,
+  kDatabase = 2,
+  kOutput = 4,
+  kThreads = 8,
+  kLog = 16,
+  kFiles = 32,
+  kJson = 64,
+  kCommand = 128
+};
+
 struct Command {
-  std::string_view name;
-  std::string_view summary;
-  std::string_view options;
+  absl::string_view name;
+  absl::string_view summary;
+  unsigned options;
   int (*run)(const Request&);
 };
 
 constexpr Command kCommands[] = {
-    {"doctor", "Which install wins, why, and what is wrong with this set-up", "build json",
+    {"doctor", "Which install wins, why, and what is wrong with this set-up", kBuild | kJson,
      DoctorCommand},
-    {"audit", "Before building: which targets have dropped a flag", "database threads json",
+    {"audit", "Before building: which targets have dropped a flag", kDatabase | kThreads | kJson,
      AuditCommand},
-    {"repairs", "After building: what was added, and the permanent fix", "build json",
+    {"repairs", "After building: what was added, and the permanent fix", kBuild | kJson,
      RepairsCommand},
-    {"explain", "Why a command (after --) or a log (--log) fails", "log command json",
+    {"explain", "Why a command (after --) or a log (--log) fails", kLog | kCommand | kJson,
      ExplainCommand},
-    {"check", "Which install a program or library will load", "files json", CheckCommand},
+    {"check", "Which install a program or library will load", kFiles | kJson, CheckCommand},
     {"compdb", "Write a compilation database with the repairs in it",
-     "database output threads json", CompdbCommand},
-    {"run", "Set everything up for one command (after --)", "command", RunCommand},
-    {"shellenv", "Set everything up for this shell: eval \"$(cushim shellenv)\"", "",
+     kDatabase | kOutput | kThreads | kJson, CompdbCommand},
+    {"run", "Set everything up for one command (after --)", kCommand, RunCommand},
+    {"shellenv", "Set everything up for this shell: eval \"$(cushim shellenv)\"", 0,
      ShellenvCommand},
-    {"cmake-hook", "Print the path of the file for CMAKE_PROJECT_TOP_LEVEL_INCLUDES", "",
+    {"cmake-hook", "Print the path of the file for CMAKE_PROJECT_TOP_LEVEL_INCLUDES", 0,
      CMakeHookCommand},
-    {"config", "Show each setting, and where its value came from", "json", ConfigCommand},
+    {"config", "Show each setting, and where its value came from", kJson, ConfigCommand},
 };
 
 constexpr char kDescription[] =
@@ -46,38 +65,29 @@ library, it supplies the path, says why, and hands the command to ccache.
   cmake -B build -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES="$(cushim cmake-hook)"   # links too
 )text";
 
-constexpr char kFooter[] =
-    R"(Settings, default first; also as CUSHIM_<KEY>, or in ~/.config/cushim/config:
-  cudnn=PATH, cuda=PATH, nccl=PATH, ...   the install to use
-  inject=needed|always      conflict=warn|override|error    probes=skip|repair
-  cache=auto|off|PROGRAM    rpath=true|false                disable=false|true
-  cache_mode=safe|plain     verbosity=normal|quiet|trace
-
-Reports exit 0 when clean, 1 with findings, and 2 on misuse or unreadable input.)";
-
 void AddOptions(const Command& command, CLI::App& app, Request& request) {
-  const auto has = [&](std::string_view option) { return InList(command.options, option); };
-  if (has("build")) app.add_option("-p", request.build, "The build directory")->type_name("BUILD");
-  if (has("database")) {
+  const auto has = [&](CommandOption option) { return (command.options & option) != 0; };
+  if (has(kBuild)) app.add_option("-p", request.build, "The build directory")->type_name("BUILD");
+  if (has(kDatabase)) {
     app.add_option("-p", request.build, "A build directory or a compile_commands.json")
         ->type_name("PATH");
   }
-  if (has("output")) {
+  if (has(kOutput)) {
     app.add_option("-o", request.output, "The file to write")->type_name("FILE")->required();
   }
-  if (has("threads")) {
+  if (has(kThreads)) {
     app.add_option("-j", request.threads, "Threads; all cores by default")
         ->check(CLI::Range(1, 1024));
   }
-  if (has("log")) {
+  if (has(kLog)) {
     app.add_option("--log", request.log, "A build log, or - for standard input")->type_name("FILE");
   }
-  if (has("files")) {
+  if (has(kFiles)) {
     app.add_option("FILE", request.operands, "Programs, libraries or Python extensions")
         ->required();
   }
-  if (has("json")) app.add_flag("--json", request.json, "Print JSON");
-  if (has("command")) app.footer("What follows -- is the command.");
+  if (has(kJson)) app.add_flag("--json", request.json, "Print JSON");
+  if (has(kCommand)) app.footer("What follows -- is the command.");
 }
 
 }  // namespace
@@ -86,13 +96,14 @@ bool IsForCli(const Chain& chain) {
   if (chain.command.empty()) return true;
   const std::string& first = chain.command[0];
   return chain.wrappers.empty() &&
-         (first.starts_with('-') || first == "help" ||
-          AnyOf(kCommands, [&](const Command& command) { return command.name == first; }));
+         (absl::StartsWith(first, "-") || first == "help" ||
+          absl::c_any_of(kCommands, [&](const Command& command) { return command.name == first; }));
 }
 
 int RunCli(Chain chain) {
   Words words = std::move(chain.command);
-  Request request = {.chain = std::move(chain), .threads = os::CoreCount()};
+  Request request = {.caller = {std::move(chain.settings), std::move(chain.env)},
+                     .threads = os::CoreCount()};
   CLI::App app(kDescription, "cushim");
   app.set_version_flag("--version", "cushim " CUSHIM_VERSION);
   app.require_subcommand(1);
@@ -103,24 +114,28 @@ int RunCli(Chain chain) {
                request);
     if (!words.empty() && words[0] == command.name) chosen = &command;
   }
-  app.footer(kFooter);
+  app.footer(absl::StrCat(
+      "Settings, default first; also as CUSHIM_<KEY>, or in ~/.config/cushim/config:\n",
+      SettingsHelp(),
+      "\nReports exit 0 when clean, 1 with findings, and 2 on misuse or unreadable input."));
   const bool bare = words.empty();
   if (bare || words[0] == "help") words = {"--help"};
   // CLI11 would take the command's own words apart.
-  if (chosen != nullptr && InList(chosen->options, "command")) {
-    auto start = std::find(words.begin(), words.end(), "--");
-    if (words.size() > 1 && !words[1].starts_with('-')) start = words.begin() + 1;
+  if (chosen != nullptr && (chosen->options & kCommand) != 0) {
+    auto start = absl::c_find(words, "--");
+    if (words.size() > 1 && !absl::StartsWith(words[1], "-")) start = words.begin() + 1;
     if (start != words.end()) {
       request.operands.assign(*start == "--" ? start + 1 : start, words.end());
     }
     words.erase(start, words.end());
   }
   try {
-    std::reverse(words.begin(), words.end());
+    absl::c_reverse(words);
     app.parse(words);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0) {
-      return PrintError(absl::InvalidArgumentError(Cat(error.what(), "; see cushim --help")));
+      return PrintError(
+          absl::InvalidArgumentError(absl::StrCat(error.what(), "; see cushim --help")));
     }
     std::ostringstream text;
     app.exit(error, text, text);

@@ -1,7 +1,7 @@
 // Decides between the launcher and a command. The launcher's path parses no options.
-#include <string_view>
 #include <utility>
 
+#include "absl/strings/string_view.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
 #include "lib/launch/launch.h"
@@ -11,13 +11,14 @@
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 #include "shim/cli.h"
+#include "shim/commands.h"
 
 namespace cushim {
 namespace {
 
 int Main(int argc, char** argv) {
   if (argc < 1) return kExitMisuse;
-  const std::string_view name = Basename(argv[0]);
+  const absl::string_view name = Basename(argv[0]);
   Words words(argv + 1, argv + argc);
   if (name == kLauncherAlias || IsWrapper(name) || IdentifyCompiler(name)) {
     return LaunchAs(os::InvokedPath(), words, os::Environment::Inherited());

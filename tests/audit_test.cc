@@ -1,5 +1,4 @@
-#include <string_view>
-
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/scan/include_scan.h"
@@ -12,7 +11,7 @@ namespace {
 
 class Scan : public Sandbox {
  protected:
-  ScanResult Of(std::string_view text, const Words& flags = {}) const {
+  ScanResult Of(absl::string_view text, const Words& flags = {}) const {
     Write("a.cpp", text);
     Words command = {"g++", "-c", "a.cpp", "-Iinc"};
     Append(command, flags);

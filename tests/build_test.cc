@@ -1,32 +1,33 @@
+#include "lib/build/build.h"
+
 #include <string>
-#include <string_view>
 #include <utility>
 
+#include "absl/strings/string_view.h"
 #include "lib/build/cmake_cache.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/file_api.h"
 #include "lib/build/generated.h"
 #include "lib/reports/audit/survey.h"
-#include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
 namespace {
 
-using Build = Sandbox;
+using Builds = Sandbox;
 
-TEST_F(Build, ItsDirectoryIsFoundFromATargetsAndFromAProbes) {
+TEST_F(Builds, ItsDirectoryIsFoundFromATargetsAndFromAProbes) {
   Write("b/CMakeCache.txt", "");
   Write("b/CMakeFiles/CMakeScratch/Try/CMakeCache.txt", "");
   for (const char* dir : {"b", "b/sub/dir", "b/CMakeFiles/CMakeScratch/Try"}) {
-    EXPECT_EQ(FindBuildDirectory(Path(dir)).path, Path("b"));
+    EXPECT_EQ(OpenBuild(Path(dir)).path, Path("b"));
   }
-  EXPECT_FALSE(FindBuildDirectory(Path("home")).is_cmake);
+  EXPECT_FALSE(OpenBuild(Path("home")).is_cmake);
 }
 
-TEST_F(Build, TheCacheIsReadWithCrlfAndQuotes) {
+TEST_F(Builds, TheCacheIsReadWithCrlfAndQuotes) {
   Write("cache", "//A:B=comment\r\nA:PATH=/x=y\r\nB='padded '\n");
-  EXPECT_THAT(ReadCMakeCache(Path("cache"), [](std::string_view) { return true; }),
+  EXPECT_THAT(ReadCMakeCache(Path("cache"), [](absl::string_view) { return true; }),
               ElementsAre(std::pair("A", "/x=y"), std::pair("B", "padded ")));
 }
 
@@ -54,14 +55,14 @@ TEST(Database, BothFormsSurviveARoundTrip) {
 
 TEST(Database, DeepNestingIsRefusedAtOnce) {
   EXPECT_THAT(
-      Message(ParseCompilationDatabase(R"([{"x": )" + std::string(100000, '['), "/").status()),
+      ParseCompilationDatabase(R"([{"x": )" + std::string(100000, '['), "/").status().message(),
       HasSubstr("limit of 64 levels"));
 }
 
-TEST_F(Build, AMissingReplyIsNoErrorButADamagedOneIsNamed) {
+TEST_F(Builds, AMissingReplyIsNoErrorButADamagedOneIsNamed) {
   EXPECT_TRUE(absl::IsNotFound(ReadFileApi(root()).status()));
   Write(".cmake/api/v1/reply/index-1.json", "{\"objects\": [");
-  EXPECT_THAT(Message(ReadFileApi(root()).status()), HasAll("index-1.json", "line 1"));
+  EXPECT_THAT(ReadFileApi(root()).status().message(), HasAll("index-1.json", "line 1"));
 }
 
 }  // namespace

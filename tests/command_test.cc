@@ -1,14 +1,16 @@
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
 #include "lib/command/invocation.h"
 #include "lib/command/options.h"
 #include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
+#include "lib/os/elf.h"
 #include "lib/os/environment.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
@@ -18,22 +20,22 @@
 namespace cushim {
 namespace {
 
-Words Shell(std::string_view text) { return SplitWords(text, Quoting::kShell).value(); }
+Words Shell(absl::string_view text) { return SplitWords(text, Quoting::kShell).value(); }
 
 class Command : public Sandbox {
  protected:
-  absl::StatusOr<Invocation> Parse(std::string_view text) const {
+  absl::StatusOr<Invocation> Parse(absl::string_view text) const {
     return ParseInvocation(Shell(text), env_, root(), Detail::kFull);
   }
 
-  std::string Order(std::string_view text) const {
+  std::string Order(absl::string_view text) const {
     Invocation invocation = Parse(text).value();
     invocation.compiler.file = "/toolkit/bin/nvcc";
     Words names;
     for (const SearchDir& dir : HeaderSearchOrder(invocation, env_, {"/built-in"})) {
       names.emplace_back(Basename(dir.path));
     }
-    return JoinWords(names, " ");
+    return absl::StrJoin(names, " ");
   }
 };
 
@@ -152,6 +154,12 @@ TEST_F(Command, TargetsAndProbesAreKnownByTheirFiles) {
   EXPECT_TRUE(IsProbe(*Parse("gcc -c conftest.c")));
   EXPECT_TRUE(IsProbe(*Parse("gcc -c a.c -o CMakeFiles/cmTC_1234.dir/a.o")));
   EXPECT_FALSE(IsProbe(*Parse("gcc -c myconftest.c")));
+}
+
+TEST_F(Command, AnyTargetNamesItsMachineButNotAnyPrefix) {
+  EXPECT_EQ(MachineOf(*Parse("clang --target=riscv64-linux-gnu -c a.c")), "riscv64");
+  EXPECT_EQ(MachineOf(*Parse("s390x-linux-gnu-gcc -c a.c")), "s390x");
+  EXPECT_EQ(MachineOf(*Parse("afl-gcc -c a.c")), os::HostMachine());
 }
 
 }  // namespace

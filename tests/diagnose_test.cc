@@ -1,6 +1,8 @@
-#include <string_view>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/diagnose/diagnostics.h"
 #include "lib/diagnose/log.h"
@@ -11,7 +13,7 @@
 namespace cushim {
 namespace {
 
-Words Suspects(std::string_view diagnostics, const Words& command) {
+Words Suspects(absl::string_view diagnostics, const Words& command) {
   Words names;
   for (const Need& need :
        SuspectedNeeds(diagnostics, ParseInvocation(command, {}, "/").value(), {})) {
@@ -20,12 +22,13 @@ Words Suspects(std::string_view diagnostics, const Words& command) {
   return names;
 }
 
-Words Summaries(std::string_view log) {
+Words Summaries(absl::string_view log) {
   LogScanner scanner;
   scanner.AddText(log);
   Words lines;
   for (const Failure& f : scanner.failures()) {
-    lines.push_back(Cat(f.target, ": ", f.need.name, " ", JoinWords(f.include_chain, " ")));
+    lines.push_back(
+        absl::StrCat(f.target, ": ", f.need.name, " ", absl::StrJoin(f.include_chain, " ")));
   }
   return lines;
 }

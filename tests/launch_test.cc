@@ -1,6 +1,9 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "lib/cache/cache.h"
 #include "lib/command/chain.h"
 #include "lib/command/invocation.h"
@@ -26,7 +29,7 @@ class Launcher : public Sandbox {
     const Chain chain = ParseChain(words, env_);
     const CompilerCache cache =
         CacheOf(chain.wrappers, ParseInvocation(chain.command, env_, root()).value(),
-                Settings::Load(chain.settings, env_).value(), chain.env)
+                LoadSettings(chain.settings, env_), chain.env)
             .value();
     return cache.added ? cache.program : "";
   }
@@ -40,13 +43,13 @@ TEST_F(Launcher, AddsACacheOnlyToACompileThatHasNone) {
                                                {"sccache", "g++", "-c", "a.c"},
                                                {"distcc", "g++", "-c", "a.c"},
                                                {"cache=off", "g++", "-c", "a.c"}}) {
-    EXPECT_EQ(CacheFor(words), "") << JoinWords(words, " ");
+    EXPECT_EQ(CacheFor(words), "") << absl::StrJoin(words, " ");
   }
 }
 
 TEST_F(Launcher, AnAliasGivesWayToTheNextProgramOfItsName) {
   Passes("mkdir mine; ln -s ../bin/cushim mine/g++");
-  Chain chain = ParseChain({Cat("PATH=", Path("mine:"), Path("bin")), "g++", "-c"}, env_);
+  Chain chain = ParseChain({absl::StrCat("PATH=", Path("mine:"), Path("bin")), "g++", "-c"}, env_);
   EXPECT_TRUE(ExpandAliases(chain));
   EXPECT_THAT(chain.command, ElementsAre(Path("bin/g++"), "-c"));
   EXPECT_EQ(chain.env.Get("PATH"), Path("bin:") + Path("mine"));
@@ -59,7 +62,7 @@ TEST_F(Launcher, ASetUpWrapsTheUsersCompilerAndNamesTheInstallEveryWay) {
   EXPECT_EQ(set.Get("CUDNN_PATH"), Path("a"));
   EXPECT_EQ(set.Get("CUDNN_LIBRARY"), Path("a/lib"));
   EXPECT_EQ(set.Get("CUSHIM_CONFLICT"), "error");
-  EXPECT_TRUE(set.Get("CXX").ends_with("/bin/g++ -m64"));
+  EXPECT_TRUE(absl::EndsWith(set.Get("CXX"), "/bin/g++ -m64"));
   os::Environment bare;
   const std::string alias(set.Get("CXX").substr(0, set.Get("CXX").find(' ')));
   EXPECT_THAT(ExpandAlias(alias, bare).value(), ElementsAre(Path("bin/ccache"), Path("bin/g++")));

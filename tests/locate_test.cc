@@ -1,17 +1,21 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/locate/discovery.h"
 #include "lib/locate/install.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
-#include "lib/locate/named_install.h"
 #include "lib/locate/naming.h"
+#include "lib/locate/origin.h"
 #include "lib/locate/resolution.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
 #include "lib/os/environment.h"
+#include "lib/resolve/resolver.h"
+#include "lib/settings/settings.h"
 #include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
@@ -21,10 +25,9 @@ namespace {
 class Locating : public Sandbox {
  protected:
   Resolution Named(const Words& variables, const CacheEntries& cache = {}) const {
-    return ResolveNamed(cudnn_,
-                        {.cmake = NamedByCMake(cudnn_, cache),
-                         .environment = NamedByEnvironment(cudnn_, os::Environment(variables)),
-                         .home = Path("home")});
+    os::Environment env(variables);
+    env.Set("HOME", Path("home"));
+    return Resolver(LoadSettings({}, env), env, {root(), true, cache}).Resolve(cudnn_);
   }
 
   Resolution Search(int cuda_major = 0) const {
@@ -43,8 +46,8 @@ TEST(Table, ANameBelongsToOneRow) {
   EXPECT_EQ(LibraryOfSymbol("cudaboy"), nullptr);
   for (const Library& library : Libraries()) {
     EXPECT_EQ(LibraryOfHeader(library.main_header()), &library);
-    if (library.libraries.empty()) continue;
-    EXPECT_EQ(LibraryOfFile(Cat("/x/lib", library.main_library(), ".so.1")), &library);
+    if (std::empty(library.libraries)) continue;
+    EXPECT_EQ(LibraryOfFile(absl::StrCat("/x/lib", library.main_library(), ".so.1")), &library);
   }
 }
 
@@ -69,10 +72,11 @@ TEST_F(Locating, EveryLayoutGivesBothHalvesFromItsRootOrEitherHalf) {
       {".", ".", ""}};
   Cudnn("source", "8.9.7");
   for (const auto& [include, lib, change] : cases) {
-    Passes(Cat("rm -rf r; I=r/", include, " L=r/", lib,
-               "; mkdir -p $I $L; cp source/include/* $I; cp -a source/lib/* $L\n", change));
+    Passes(absl::StrCat("rm -rf r; I=r/", include, " L=r/", lib,
+                        "; mkdir -p $I $L; cp source/include/* $I; cp -a source/lib/* $L\n",
+                        change));
     for (const std::string& path : {std::string("r"), "r/" + include, "r/" + lib}) {
-      SCOPED_TRACE(Cat(path, " ", change));
+      SCOPED_TRACE(absl::StrCat(path, " ", change));
       const Install install = InstallAt(cudnn_, Path(path));
       EXPECT_EQ(install.headers.version, "8.9.7");
       EXPECT_EQ(install.binaries.version, "8.9.7");
@@ -118,7 +122,7 @@ TEST_F(Locating, SplitPrefixesAreJoinedOnlyIfTheyAgree) {
   EXPECT_EQ(Named({"CUDNN_INCLUDE_DIR=" + Path("dev"), "CUDNN_LIB_DIR=" + Path("other")})
                 .conflicts.at(0)
                 .id,
-            "mixed-install");
+            FindingId::kMixedInstall);
 }
 
 TEST_F(Locating, ABadPathIsExplainedAndNeverReplaced) {
@@ -165,10 +169,10 @@ TEST_F(Locating, DiscoveryGoesInOrderAndGivesAReasonForEachItPassesOver) {
   Cudnn("sysroot/usr", "9.6.0");
   EXPECT_EQ(Search().install.binaries.version, "9.1.0");
   const Resolution found = Search(12);
-  EXPECT_EQ(found.install.origin, "CUDA_HOME");
+  EXPECT_EQ(found.install.origin, FromVariable("CUDA_HOME"));
   Words reasons;
   for (const PassedOver& other : found.passed_over) {
-    reasons.push_back(Cat(other.what.substr(6, 3), " ", other.reason));
+    reasons.push_back(absl::StrCat(other.what.substr(6, 3), " ", other.reason));
   }
   EXPECT_THAT(
       reasons,
@@ -178,7 +182,7 @@ TEST_F(Locating, DiscoveryGoesInOrderAndGivesAReasonForEachItPassesOver) {
 
 TEST_F(Locating, APackageWithADirectoryForEachCudaMajorGivesTheRightOne) {
   for (const char* major : {"11", "12", "13"}) {
-    Write(Cat("usr/include/libcutensor/", major, "/cutensor.h"), "");
+    Write(absl::StrCat("usr/include/libcutensor/", major, "/cutensor.h"), "");
   }
   const Library& library = *LibraryByKey("cutensor");
   EXPECT_EQ(InstallAt(library, Path("usr"), {.cuda_major = 12}).headers.dir,

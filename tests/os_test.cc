@@ -1,9 +1,12 @@
 #include <fcntl.h>
 
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/elf.h"
 #include "lib/os/environment.h"
@@ -11,6 +14,7 @@
 #include "lib/os/parallel.h"
 #include "lib/os/spool.h"
 #include "lib/os/writing.h"
+#include "lib/util/digest.h"
 #include "lib/util/encoding.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
@@ -39,11 +43,13 @@ TEST(Text, ADigestDependsOnWhereThePartsEnd) {
   EXPECT_NE(Digest({"ab", "c"}), Digest({"a", "bc"}));
 }
 
+TEST(Text, ADigestIsXxh64WithItsDigitsReversed) { EXPECT_EQ(Digest({""}), "999e8d1573bd64fe"); }
+
 TEST(Text, Utf16IsDecodedAndBinaryDataRefused) {
-  using std::literals::operator""sv;
-  EXPECT_EQ(DecodeText("\xFF\xFEz\0\xE9\0\x3D\xD8\x00\xDE"sv).value(), "z\u00E9\U0001F600");
-  EXPECT_EQ(DecodeText("\xFE\xFF\0z"sv).value(), "z");
-  EXPECT_FALSE(DecodeText("a\0b"sv).ok());
+  using std::literals::string_literals::operator""s;
+  EXPECT_EQ(DecodeText("\xFF\xFEz\0\xE9\0\x3D\xD8\x00\xDE"s).value(), "z\u00E9\U0001F600");
+  EXPECT_EQ(DecodeText("\xFE\xFF\0z"s).value(), "z");
+  EXPECT_FALSE(DecodeText("a\0b"s).ok());
 }
 
 TEST(Environment, AnEmptySearchEntryIsTheWorkingDirectory) {
@@ -62,15 +68,15 @@ TEST(Environment, ACopyIsIndependent) {
 
 TEST_F(Os, APipeOrAnOversizedFileIsRefusedByName) {
   Passes("mkfifo pipe; truncate -s 3M big");
-  EXPECT_THAT(Message(ReadFile(Path("pipe")).status()), HasSubstr("pipe: not a regular file"));
-  EXPECT_THAT(Message(ReadFile(Path("big"), 2 << 20).status()), HasSubstr("limit of 2 MiB"));
+  EXPECT_THAT(ReadFile(Path("pipe")).status().message(), HasSubstr("pipe: not a regular file"));
+  EXPECT_THAT(ReadFile(Path("big"), 2 << 20).status().message(), HasSubstr("limit of 2 MiB"));
 }
 
 TEST_F(Os, LongLinesAreCutAndTheRestStillRead) {
-  Write("file", Cat("a\n", std::string(50000, 'x'), "\nlast"));
+  Write("file", absl::StrCat("a\n", std::string(50000, 'x'), "\nlast"));
   Words lines;
   ReadLines(OpenFile(Path("file"))->get(), 4,
-            [&](std::string_view line) { lines.emplace_back(line); });
+            [&](absl::string_view line) { lines.emplace_back(line); });
   EXPECT_THAT(lines, ElementsAre("a", "xxxx", "last"));
 }
 
@@ -80,12 +86,12 @@ TEST_F(Os, ASpoolLosesNothingWithOrWithoutRoomOnDisk) {
     Spool spool(file.get(), Path(temporary));
     std::string all;
     for (int i = 0; i < 1000; ++i) {
-      const std::string chunk = Cat(std::string(1000, '.'), std::to_string(i));
+      const std::string chunk = absl::StrCat(std::string(1000, '.'), i);
       spool.Add(chunk);
       all += chunk;
     }
     EXPECT_EQ(spool.released(), !IsDirectory(Path(temporary)));
-    EXPECT_EQ(spool.Excerpt().ends_with("999"), !spool.released());
+    EXPECT_EQ(absl::EndsWith(spool.Excerpt(), "999"), !spool.released());
     EXPECT_TRUE(spool.Release());
     EXPECT_TRUE(Read("out") == all);
   }
@@ -109,7 +115,7 @@ TEST_F(Os, ALibraryIsReadAsAFile) {
   const std::string file = Cudnn("a", "8.9.7") + "/lib/libcudnn.so";
   EXPECT_EQ(ReadElf(file)->soname, "libcudnn.so.8");
   EXPECT_EQ(ReadElf(file)->machine, HostMachine());
-  EXPECT_TRUE(Contains(ReadSymbols(file).defined, "cudnnGetVersion"));
+  EXPECT_TRUE(absl::c_linear_search(ReadSymbols(file).defined, "cudnnGetVersion"));
   EXPECT_FALSE(ReadElf(Path("a/include/cudnn.h")).ok());
 }
 

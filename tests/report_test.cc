@@ -2,8 +2,9 @@
 
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "lib/finding/finding.h"
-#include "lib/util/text.h"
+#include "lib/finding/id.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
@@ -11,7 +12,8 @@ namespace {
 
 TEST(Json, FindingsAreAlwaysThereAndEmptyFieldsAreNot) {
   EXPECT_EQ(FormatJson({}), "{\n  \"schema\": 1,\n  \"findings\": []\n}\n");
-  const std::string json = FormatJson({.findings = {{.id = "x", .message = "\"\n\xFF"}}});
+  const std::string json =
+      FormatJson({.findings = {{.id = FindingId::kMixedInstall, .message = "\"\n\xFF"}}});
   EXPECT_THAT(json, AllOf(HasSubstr("\"\\\"\\n\uFFFD\""), Not(HasSubstr("target"))));
 }
 
@@ -21,7 +23,7 @@ TEST(Text, FindingsThatDifferOnlyInTheirFileAreShownOnce) {
     report.findings.push_back({.severity = Severity::kError,
                                .message = "x",
                                .fix = "y",
-                               .include_chain = {Cat(file, ":1"), "h:2"}});
+                               .include_chain = {absl::StrCat(file, ":1"), "h:2"}});
   }
   EXPECT_EQ(FormatText(report, false),
             "error: x\n  a:1 -> h:2\n  b:1 -> h:2\n  c:1 -> h:2\n  and 2 more files (see --json)\n "

@@ -1,9 +1,9 @@
 #include "lib/settings/settings.h"
 
 #include <string>
-#include <string_view>
 
-#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "lib/locate/origin.h"
 #include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
@@ -12,9 +12,9 @@ namespace {
 
 class Layers : public Sandbox {
  protected:
-  absl::StatusOr<Settings> WithConfig(std::string_view text, const Words& words = {}) const {
+  Settings WithConfig(absl::string_view text, const Words& words = {}) const {
     Write("home/.config/cushim/config", text);
-    return Settings::Load(words, env_);
+    return LoadSettings(words, env_);
   }
 };
 
@@ -23,13 +23,12 @@ TEST_F(Layers, TheCommandLineBeatsTheEnvironmentWhichBeatsTheFile) {
   env_.Set("CUSHIM_CUDNN", "/from/variable");
   env_.Set("CUSHIM_INJECT", "");
   const Settings settings =
-      WithConfig("inject = always\nconflict = error\ncudnn = /from/file\n", {"cudnn=/from/word"})
-          .value();
-  EXPECT_TRUE(settings.inject_always());
-  EXPECT_TRUE(settings.conflicts_override());
-  EXPECT_EQ(settings.Get("cudnn").value, "/from/word");
-  EXPECT_EQ(settings.Get("conflict").origin, "CUSHIM_CONFLICT");
-  EXPECT_EQ(settings.Get("rpath").origin, "default");
+      WithConfig("inject = always\nconflict = error\ncudnn = /from/file\n", {"cudnn=/from/word"});
+  EXPECT_TRUE(settings.inject == Settings::Inject::kAlways);
+  EXPECT_TRUE(settings.conflict == Settings::Conflict::kOverride);
+  EXPECT_EQ(settings.Get("cudnn").text, "/from/word");
+  EXPECT_EQ(settings.Get("conflict").origin, FromVariable("CUSHIM_CONFLICT"));
+  EXPECT_EQ(settings.Get("rpath").origin, Origin());
 }
 
 TEST_F(Layers, AFileAsPeopleSaveItReadsLikeACleanOne) {
@@ -37,25 +36,24 @@ TEST_F(Layers, AFileAsPeopleSaveItReadsLikeACleanOne) {
        {"cudnn=/a b#1\nrpath=false",
         "\xEF\xBB\xBF# mine\r\n\r\n CuDNN\t= \"/a b#1\" # why\r\nRPATH = No ; so\r\n",
         "cudnn = '/a b#1'\rrpath\u00A0= 0\r"}) {
-    const Settings settings = WithConfig(text).value();
-    EXPECT_EQ(settings.Get("cudnn").value, "/a b#1") << text;
-    EXPECT_FALSE(settings.add_run_path());
-    EXPECT_THAT(settings.warnings(), IsEmpty());
+    const Settings settings = WithConfig(text);
+    EXPECT_EQ(settings.Get("cudnn").text, "/a b#1") << text;
+    EXPECT_FALSE(settings.add_run_path);
+    EXPECT_THAT(settings.warnings, IsEmpty());
   }
 }
 
 TEST_F(Layers, AnUnknownKeyGetsTheNearestKnownOneAndTheRestStillCounts) {
-  const Settings settings = WithConfig("\nconflcit = error\ninject = always\n").value();
-  ASSERT_EQ(settings.warnings().size(), 1);
-  EXPECT_THAT(settings.warnings()[0].message, HasAll("config:2", "did you mean \"conflict\"?"));
-  EXPECT_TRUE(settings.inject_always());
+  const Settings settings = WithConfig("\nconflcit = error\ninject = always\n");
+  ASSERT_EQ(settings.warnings.size(), 1);
+  EXPECT_THAT(settings.warnings[0].message, HasAll("config:2", "did you mean \"conflict\"?"));
+  EXPECT_TRUE(settings.inject == Settings::Inject::kAlways);
 }
 
 TEST_F(Layers, ABadValueOrLineIsRefusedWithItsPlace) {
-  EXPECT_THAT(Message(WithConfig("inject = often").status()),
-              HasAll("config:1", "needed or always"));
-  EXPECT_THAT(Message(WithConfig("# ok\njust words").status()), HasAll("config", "line 2"));
-  EXPECT_THAT(Message(WithConfig(std::string(2 << 20, '#')).status()), HasSubstr("limit of 1 MiB"));
+  EXPECT_THAT(WithConfig("inject = often").error.message(), HasAll("config:1", "needed or always"));
+  EXPECT_THAT(WithConfig("# ok\njust words").error.message(), HasAll("config", "line 2"));
+  EXPECT_THAT(WithConfig(std::string(2 << 20, '#')).error.message(), HasSubstr("limit of 1 MiB"));
 }
 
 }  // namespace

@@ -1,12 +1,15 @@
 #include <string>
-#include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "lib/diagnose/need.h"
+#include "lib/finding/id.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
+#include "lib/locate/origin.h"
 #include "lib/locate/resolution.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
@@ -19,7 +22,7 @@
 #include "lib/state/record.h"
 #include "lib/state/repairs.h"
 #include "lib/state/views.h"
-#include "lib/util/text.h"
+#include "lib/util/digest.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
@@ -43,12 +46,14 @@ TEST(Records, AnyDamageOrAnotherVersionReadsAsNothing) {
 // tests/stored/ holds files as each released format wrote them. They must stay readable.
 TEST_F(State, Version1OfEachFormatOpensWhole) {
   Passes("cp -r --no-preserve=mode $SRC/tests/stored/1 .cushim");
-  const BuildState state(root(), true, env_, false);
-  Choices choices = LoadChoices(state);
-  const Choice* choice = choices.Find(PrimaryLibrary());
+  const BuildState state({root(), true}, env_);
+  const Choices choices = LoadChoices(state);
+  const Choice* choice = FindChoice(choices, PrimaryLibrary());
   ASSERT_NE(choice, nullptr);
   EXPECT_EQ(choice->use, Use::kSupplied);
   EXPECT_EQ(choice->resolution.level, Level::kCMake);
+  EXPECT_EQ(choice->resolution.install.origin,
+            (Origin{Origin::Kind::kCMakeCache, "CUDNN_INCLUDE_PATH"}));
   EXPECT_EQ(choice->resolution.install.headers.dir, "/tmp/example/cudnn/include");
   EXPECT_EQ(choice->resolution.install.binaries.version, "8.9.7");
   const std::vector<Repair> repairs = LoadAllRepairs(state);
@@ -58,36 +63,56 @@ TEST_F(State, Version1OfEachFormatOpensWhole) {
   Passes("mkdir .cushim/bin");
   const Alias alias = ReadAlias(Path(".cushim/bin/c++"), env_).value_or(Alias());
   EXPECT_THAT(alias.command, ElementsAre("/usr/bin/c++"));
-  EXPECT_TRUE(Contains(alias.defaults, "CUSHIM_PROBES=repair"));
+  EXPECT_TRUE(absl::c_linear_search(alias.defaults, "CUSHIM_PROBES=repair"));
 }
 
 TEST_F(State, AChoiceComesBackAsItWasSaved) {
-  Choice choice = {.resolution = {.level = Level::kEnvironment},
-                   .naming = "n",
+  Choice choice = {.resolution = {.level = Level::kEnvironment, .naming = "n"},
                    .use = Use::kReached,
                    .changes = 2};
   Install& install = choice.resolution.install;
   install = {&PrimaryLibrary(),
              {"/i", "_v9", "9.1.0", {}, "/s"},
              {"/l", "so", "9", "arm", 12, "/t"},
-             "A",
-             "B"};
-  choice.resolution.conflicts = {
-      {.id = "x", .message = "m", .evidence = {"1", "2"}, .fix = "f", .library = "cudnn"}};
-  BuildState state(root(), true, env_, true);
-  SaveChoices({{choice}, "stamp", {{"K", "a=b"}}}, state);
-  const Choices loaded = LoadChoices(state);
-  EXPECT_EQ(loaded.choices.at(0).resolution.install.headers, install.headers);
-  EXPECT_EQ(loaded.choices.at(0).resolution.install.binaries, install.binaries);
-  EXPECT_EQ(loaded.choices.at(0).resolution.conflicts, choice.resolution.conflicts);
-  EXPECT_EQ(loaded.choices.at(0).changes, 2);
-  EXPECT_THAT(loaded.cache_entries, ElementsAre(std::pair("K", "a=b")));
+             FromVariable("A"),
+             FromSearch("B")};
+  choice.resolution.conflicts = {{.id = FindingId::kMixedInstall,
+                                  .message = "m",
+                                  .evidence = {"1", "2"},
+                                  .fix = "f",
+                                  .library = "cudnn"}};
+  BuildState state({root(), true}, env_);
+  StoreChoices({choice}, false, state);
+  const Choice loaded = LoadChoices(state).at(0);
+  EXPECT_EQ(loaded.resolution.install.headers, install.headers);
+  EXPECT_EQ(loaded.resolution.install.binaries, install.binaries);
+  EXPECT_EQ(loaded.resolution.install.binaries_origin, install.binaries_origin);
+  EXPECT_EQ(loaded.resolution.conflicts, choice.resolution.conflicts);
+  EXPECT_EQ(loaded.changes, 2);
+}
+
+TEST_F(State, ChoicesStoredAtOnceAreAllKept) {
+  const auto libraries = Libraries();
+  os::ForEachInParallel(libraries.size(), libraries.size(), 1, [&](size_t, size_t i) {
+    BuildState state({root(), true}, env_);
+    StoreChoices({{.resolution = {.level = Level::kSetting, .install = {&libraries[i]}}}}, false,
+                 state);
+  });
+  EXPECT_EQ(LoadChoices(BuildState({root(), true}, env_)).size(), libraries.size());
+}
+
+TEST_F(State, WhatVersion01KeptInTheCacheDirectoryIsFound) {
+  Passes(
+      absl::StrCat("mkdir -p home/.cache/cushim/builds; cp -r --no-preserve=mode "
+                   "$SRC/tests/stored/1 home/.cache/cushim/builds/",
+                   Digest({root()})));
+  EXPECT_EQ(LoadChoices(BuildState({root()}, env_)).size(), 1);
 }
 
 TEST_F(State, OutsideCMakeNothingIsWrittenIntoTheDirectory) {
-  BuildState state(Path("tmp"), false, env_, true);
+  BuildState state({Path("tmp")}, env_);
   EXPECT_TRUE(state.MarkPrinted({"topic"}));
-  EXPECT_FALSE(BuildState(Path("tmp"), false, env_, true).MarkPrinted({"topic"}));
+  EXPECT_FALSE(BuildState({Path("tmp")}, env_).MarkPrinted({"topic"}));
   EXPECT_THAT(os::List(Path("tmp")), IsEmpty());
 }
 

@@ -2,7 +2,10 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "integration/tests/fixture.h"
+#include "lib/resolve/resolver.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -16,10 +19,11 @@ class Audit : public Integration {
   void Entry(const std::string& target, const std::string& file, const std::string& text,
              const std::string& flags = "") {
     Write(file, text);
-    entries_.push_back(Cat(R"({"directory": ")", root(), R"(", "file": ")", file,
-                           R"(", "command": ")", env_.Get(compiler_), " ", flags,
-                           " -MD -o CMakeFiles/", target, ".dir/", file, ".o -c ", file, R"("})"));
-    Write("compile_commands.json", Cat("[", JoinWords(entries_, ",\n"), "]"));
+    entries_.push_back(absl::StrCat(R"({"directory": ")", root(), R"(", "file": ")", file,
+                                    R"(", "command": ")", env_.Get(compiler_), " ", flags,
+                                    " -MD -o CMakeFiles/", target, ".dir/", file, ".o -c ", file,
+                                    R"("})"));
+    Write("compile_commands.json", absl::StrCat("[", absl::StrJoin(entries_, ",\n"), "]"));
   }
 
   std::string Findings(const std::string& field) const {
@@ -45,7 +49,7 @@ TEST_F(Audit, NamesTheTargetTheChainAndThePrivateDependencyAndItsFixWorks) {
              "its dependency engine has " + Path("named/include") + " (CMakeLists.txt:12)"));
   EXPECT_EQ(Passes("find b -type f | sort | xargs md5sum").out, before);
   Write("fix", Query(Fails("cushim audit -p b --json").out, "findings/*/fix"));
-  Fails("ninja -C b");
+  FailsWith(kNoHeader, "ninja -C b");
   EXPECT_THAT(
       Passes("cat fix >>p/CMakeLists.txt; ninja -C b; b/engine_test; cushim audit -p b").out,
       HasAll(kRuns897, "no problems found"));
@@ -58,7 +62,7 @@ TEST_F(Audit, IsExact) {
   Write("local/cudnn.h", "");
   for (const char* compiler : {"GXX", "CLANG"}) {
     compiler_ = compiler;
-    const std::string in = Cat(compiler, "_");
+    const std::string in = absl::StrCat(compiler, "_");
     Entry("t", in + "false.cpp", "#if 1 + 1 == 3\n#include <cudnn.h>\n#endif\n");
     Entry("t", in + "off.cpp", "#ifdef USE_CUDNN\n#include <cudnn.h>\n#endif\n");
     Entry("t", in + "comment.cpp", "/*\n#include <cudnn.h>\n*/\n");
@@ -71,10 +75,10 @@ TEST_F(Audit, IsExact) {
   Words expected;
   for (const char* compiler : {"GXX_", "CLANG_"}) {
     for (const char* name : {"on", "macro", "next", "forced"}) {
-      expected.push_back(Path(Cat(compiler, name, ".cpp")));
+      expected.push_back(Path(absl::StrCat(compiler, name, ".cpp")));
     }
   }
-  EXPECT_EQ(Findings("file"), JoinWords(expected, ","));
+  EXPECT_EQ(Findings("file"), absl::StrJoin(expected, ","));
 }
 
 TEST_F(Audit, ReadsArgumentListsResponseFilesAndNvccEntries) {
@@ -89,13 +93,14 @@ TEST_F(Audit, ReadsArgumentListsResponseFilesAndNvccEntries) {
   Write("flags.rsp", env_.Get("CXXFLAGS"));
   Write(
       "db.json",
-      Cat(R"([{"directory": ")", root(),
+      absl::StrCat(
+          R"([{"directory": ")", root(),
           R"(", "file": "use.cpp", "arguments": ["ccache", "g++", "@flags.rsp", "-c", "use.cpp"]}])"));
   EXPECT_EQ(Query(Fails("cushim audit -p db.json --json").out, "findings/*/header"), "cudnn.h");
 }
 
 TEST_F(Audit, HeedsAnEntrysOwnIncludeVariables) {
-  env_.Set("WITH_CPATH", Cat("env CPATH=", NameCudnn(), "/include ", env_.Get("GXX")));
+  env_.Set("WITH_CPATH", absl::StrCat("env CPATH=", NameCudnn(), "/include ", env_.Get("GXX")));
   compiler_ = "WITH_CPATH";
   Entry("t", "a.cpp", "#include <cudnn.h>\n");
   EXPECT_THAT(Passes("cushim audit").out, HasSubstr("1 file: no problems found\n"));
@@ -134,7 +139,7 @@ TEST_F(Audit, RefusesBadInputByFileAndPlace) {
       {R"([{"directory": "/", "file": "a.c", "command": "cc 'a"}])", "never closed"}};
   for (const auto& [text, place] : cases) {
     Write("db.json", text);
-    const Outcome outcome = Run("cushim audit -p db.json");
+    const RunResult outcome = Run("cushim audit -p db.json");
     EXPECT_EQ(outcome.status, 2) << text;
     EXPECT_THAT(outcome.err, HasAll("db.json", place));
   }
@@ -160,8 +165,8 @@ TEST_F(Audit, CompdbMakesClangTidyAndClangdPass) {
               HasSubstr("3 files, 1 repaired"));
   for (const char* tool : {"clang-tidy p/src/engine_test.cpp -p ",
                            "clangd --check=p/src/engine_test.cpp --compile-commands-dir="}) {
-    EXPECT_THAT(Fails(Cat(tool, "b")).all(), HasSubstr("'cudnn.h' file not found"));
-    Passes(Cat(tool, "fixed"));
+    EXPECT_THAT(Fails(absl::StrCat(tool, "b")).all(), HasSubstr("'cudnn.h' file not found"));
+    Passes(absl::StrCat(tool, "fixed"));
   }
   Passes("cushim audit -p fixed");
   EXPECT_EQ(Run("cushim compdb -p b -o no/such/dir.json").status, 2);

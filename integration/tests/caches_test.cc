@@ -2,8 +2,10 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "integration/tests/fixture.h"
-#include "lib/util/text.h"
+#include "lib/resolve/resolver.h"
 
 namespace cushim {
 namespace {
@@ -14,9 +16,9 @@ class Caches : public Integration {
     NameCudnn();
     // ccache does not trust files that were written this second.
     env_.Set("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime");
-    env_.Set("PORT", Trim(Passes(R"(python3 -c 'import socket
+    env_.Set("PORT", absl::StripAsciiWhitespace(Passes(R"(python3 -c 'import socket
 s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')")
-                              .out));
+                                                    .out));
   }
 
   std::string LinkAndRun() const { return Passes("cushim $GXX use.o; ./a.out").out; }
@@ -57,9 +59,10 @@ TEST_F(Caches, AnExistingSetUpKeepsItsDirectHits) {
       {"PATH=$T/links:$PATH g++", "PATH=$T/links:$PATH cushim g++"}};
   for (const char* mode : {"CCACHE_NODEPEND", "CCACHE_DEPEND"}) {
     for (const auto& [before, after] : setups) {
-      SCOPED_TRACE(Cat(mode, " ", after));
+      SCOPED_TRACE(absl::StrCat(mode, " ", after));
       const std::string flags = " $CXXFLAGS -MD -c plain.cpp\n";
-      Passes(Cat("export ", mode, "=1; ccache -C\n", before, flags, "ccache -z\n", after, flags));
+      Passes(absl::StrCat("export ", mode, "=1; ccache -C\n", before, flags, "ccache -z\n", after,
+                          flags));
       EXPECT_EQ(CacheCount("direct_cache_hit"), 1);
       EXPECT_EQ(CacheCount("cache_miss") + CacheCount("disabled"), 0);
     }
@@ -87,13 +90,13 @@ TEST_F(Caches, CcacheInFrontNeverStoresARepairedObject) {
   Cudnn("other", "9.1.0");
   for (const char* command : {"ccache cushim $GXX", "CCACHE_PREFIX=cushim ccache $GXX"}) {
     SCOPED_TRACE(command);
-    Passes(Cat(command, " -c use.cpp; CUSHIM_CUDNN=$T/other ", command, " -c use.cpp"));
+    Passes(absl::StrCat(command, " -c use.cpp; CUSHIM_CUDNN=$T/other ", command, " -c use.cpp"));
     EXPECT_THAT(Passes("cushim cudnn=$T/other $GXX use.o; ./a.out").out, HasSubstr("header 90100"));
   }
 }
 
 TEST_F(Caches, SccacheServesARepairedFile) {
-  const Outcome stats =
+  const RunResult stats =
       Passes(R"(export SCCACHE_SERVER_PORT=$PORT SCCACHE_DIR=$T/sccache SCCACHE_IDLE_TIMEOUT=60
       sccache --start-server >/dev/null; trap 'sccache --stop-server >/dev/null' EXIT
       sccache $GXX -c use.cpp -o use.o 2>/dev/null && exit 1
@@ -140,7 +143,7 @@ TEST_F(Caches, TheCompilerBehindAnMpiWrapperCounts) {
 }
 
 TEST_F(Caches, ACcacheWithNoHomeIsLeftOutWithOneWarning) {
-  const Outcome outcome =
+  const RunResult outcome =
       Passes("for n in 1 2; do HOME=/dev/null/home cushim $GXX -c plain.cpp; rm plain.o; done");
   EXPECT_THAT(outcome.err, HasSubstr("cushim: warning: compiling without the cache"));
   EXPECT_EQ(Occurrences(outcome.err, "warning"), 1) << outcome;

@@ -1,8 +1,9 @@
 // Real CMake builds, with the launcher variables and with the hook.
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "integration/tests/fixture.h"
-#include "lib/util/text.h"
+#include "lib/resolve/resolver.h"
 
 namespace cushim {
 namespace {
@@ -12,8 +13,8 @@ class CMake : public Integration, public ::testing::WithParamInterface<const cha
   CMake() { env_.Set("CMAKE_GENERATOR", GetParam()); }
 
   void Project(const std::string& languages, const std::string& body) const {
-    Write("CMakeLists.txt",
-          Cat("cmake_minimum_required(VERSION 3.21)\nproject(p ", languages, ")\n", body, "\n"));
+    Write("CMakeLists.txt", absl::StrCat("cmake_minimum_required(VERSION 3.21)\nproject(p ",
+                                         languages, ")\n", body, "\n"));
   }
 };
 
@@ -27,9 +28,10 @@ TEST_P(CMake, OnlyTheCompileThatDroppedTheFlagIsChanged) {
   Passes(
       "CXX=$T/spy/g++ cmake -S $EXAMPLE -B b '-DCMAKE_CXX_COMPILER_LAUNCHER=cushim;cache=off'; rm "
       "spy.log");
-  const Outcome built = Passes("cmake --build b; b/engine_test");
-  EXPECT_THAT(built.all(), HasAll(kRuns897, "cushim: engine_test: added -isystem"));
-  EXPECT_EQ(Occurrences(built.all(), "cushim:"), 1);
+  const RunResult built = Passes("cmake --build b; b/engine_test");
+  EXPECT_THAT(built.all(),
+              HasAll(kRuns897, "cushim: engine_test: added the include path of cuDNN 8.9.7"));
+  EXPECT_EQ(Occurrences(built.all(), "cushim:"), 2);
   EXPECT_THAT(Passes("grep -e '^-isystem' spy.log | grep -e engine_test.dir | sed 's|.*/||'").out,
               "engine_test.cpp\n");
 }
@@ -56,7 +58,8 @@ TEST_P(CMake, ALinkIsRepairedByTheLinkerLauncherAndItsRunPathSurvivesInstall) {
       "cmake -B b -DCMAKE_CXX_LINKER_LAUNCHER=cushim; cmake --build b; cmake --install b --prefix "
       "$T/installed");
   EXPECT_THAT(Passes("LD_LIBRARY_PATH=$T/b installed/bin/use").out, HasSubstr(kRuns897));
-  EXPECT_THAT(Passes("readelf -d installed/bin/use").out, HasSubstr(Cat("[", Path("named/lib]"))));
+  EXPECT_THAT(Passes("readelf -d installed/bin/use").out,
+              HasSubstr(absl::StrCat("[", Path("named/lib]"))));
 }
 
 TEST_P(CMake, TheHookCoversCudaCompilesAndLinksAndPassesOtherToolsThrough) {
@@ -68,7 +71,7 @@ TEST_P(CMake, TheHookCoversCudaCompilesAndLinksAndPassesOtherToolsThrough) {
                          add_executable(use use.cu)
                          target_link_options(use PRIVATE $<HOST_LINK:$ENV{CXXFLAGS}>)
                          target_link_libraries(use k cudnn))");
-  env_.Set("CUDACXX", Cat(env_.Get("PACKAGES"), "/cuda12/bin/nvcc"));
+  env_.Set("CUDACXX", absl::StrCat(env_.Get("PACKAGES"), "/cuda12/bin/nvcc"));
   EXPECT_THAT(Fails("cmake -B b; cmake --build b").all(), HasSubstr(kNoHeader));
   EXPECT_THAT(Fails("cmake -B b -DCMAKE_CUDA_COMPILER_LAUNCHER=cushim; cmake --build b").all(),
               HasSubstr("cannot find -lcudnn"));
@@ -82,7 +85,7 @@ TEST_P(CMake, AProjectsOwnCcacheRuleIsCachedUnderTheHookAndExplainedWithoutIt) {
                     add_library(both OBJECT use.cpp plain.cpp))");
   const std::string rebuild =
       "cmake --build b --clean-first; ccache -z; cmake --build b --clean-first";
-  const Outcome behind = Passes("cmake -B b -DCMAKE_CXX_COMPILER_LAUNCHER=cushim\n" + rebuild);
+  const RunResult behind = Passes("cmake -B b -DCMAKE_CXX_COMPILER_LAUNCHER=cushim\n" + rebuild);
   EXPECT_EQ(Occurrences(behind.all(), "ccache runs in front of cushim"), 1) << behind;
   EXPECT_EQ(CacheCount("direct_cache_hit"), 0);
   EXPECT_THAT(Query(Fails("cushim doctor -p b --json").out, "findings/*/id"),
@@ -110,7 +113,7 @@ TEST_P(CMake, TheHookWorksFromALoneExecutableWithAwkwardPaths) {
   Passes(R"sh(mkdir 'my tools'; cp "$BUILD/bin/cushim" 'my tools'
               hook=$('my tools/cushim' "cudnn=$T/it's \`touch ran\` here" cmake-hook)
               cmake -B b -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES="$hook"; cmake --build b)sh");
-  EXPECT_THAT(Passes("b/use; find . -name ran").out, Cat(kRuns897, "\n"));
+  EXPECT_THAT(Passes("b/use; find . -name ran").out, absl::StrCat(kRuns897, "\n"));
   EXPECT_THAT(Passes(R"(cmake -B c $HOOK '-DCUSHIM_SETTINGS=cudnn=/a/$b')").err,
               HasSubstr("cannot carry the \"$\""));
 }
@@ -120,7 +123,7 @@ TEST_P(CMake, WithNothingNamedALinkGetsTheLibraryThatItsObjectsWereCompiledFor) 
   env_.Set("CONDA_PREFIX", Cudnn("conda", "9.1.0"));
   Project("CXX",
           "add_executable(use use.cpp)\ntarget_include_directories(use PRIVATE own/include)");
-  Fails("cmake -B b; cmake --build b");
+  FailsWith("cudnnGetVersion", "cmake -B b; cmake --build b");
   EXPECT_THAT(Passes("cmake -B b $HOOK; cmake --build b; b/use").out, HasSubstr(kRuns897));
 }
 

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "integration/tests/fixture.h"
+#include "lib/resolve/resolver.h"
 
 namespace cushim {
 namespace {
@@ -11,7 +12,7 @@ using Conflicts = Integration;
 TEST_F(Conflicts, CudnnLibraryBeatsCudnnLibDir) {
   Cudnn("new", "8.9.7");
   env_.Set("CUDNN_LIB_DIR", Cudnn("old", "8.1.0") + "/lib");
-  Fails("$GXX use.cpp -lcudnn");
+  FailsWith(kNoHeader, "$GXX use.cpp -lcudnn");
   for (const char* value : {"new/lib/libcudnn.so", "new/lib"}) {
     env_.Set("CUDNN_LIBRARY", Path(value));
     EXPECT_THAT(Passes("cushim $GXX use.cpp -lcudnn; ./a.out").out, HasSubstr(kRuns897));
@@ -27,7 +28,7 @@ TEST_F(Conflicts, AnIncompleteCopyIsNamedAndNotMixed) {
   Passes("cp named/include/cudnn.h " + copy);
   const std::string build = " tk/bin/nvcc $CUDAFLAGS use.cpp";
   EXPECT_THAT(Fails(build).err, HasSubstr("cudnn_version.h: No such file"));
-  const Outcome refused = Fails("cushim" + build);
+  const RunResult refused = Fails("cushim" + build);
   EXPECT_THAT(refused.err, HasSubstr("error: " + copy + " is an incomplete copy"));
   EXPECT_EQ(Occurrences(refused.err, "incomplete"), 1);
   EXPECT_THAT(Passes("cushim conflict=override" + build + "; ./a.out").out, HasSubstr(kRuns897));
@@ -44,7 +45,7 @@ TEST_F(Conflicts, AnOldCopyInTheToolkitIsToldOnceAndCanBeOverridden) {
       " tk/bin/nvcc $CUDAFLAGS use.o -lcudnn -Xlinker -rpath,$T/tk/targets/x86_64-linux/lib; "
       "./a.out";
   EXPECT_EQ(Passes(compile + link).all(), "header 8100 library 8100\n");
-  const Outcome warned = Passes("cushim" + compile + "cushim" + compile);
+  const RunResult warned = Passes("cushim" + compile + "cushim" + compile);
   EXPECT_THAT(warned.err, HasAll("8.1.0", "8.9.7", Path("tk/targets"), Path("named/include"),
                                  "conflict=override"));
   EXPECT_EQ(Occurrences(warned.err, "warning"), 1);
@@ -109,7 +110,7 @@ TEST_F(Conflicts, ALinkThatWorksButLeavesTheSuppliedInstallIsTold) {
 TEST_F(Conflicts, AMixedPairInTheCacheIsToldWithAFixThatWorks) {
   Cudnn("a", "8.9.7");
   Cudnn("b", "9.19.0");
-  const Outcome built = Passes(
+  const RunResult built = Passes(
       "cmake -GNinja -S $EXAMPLE -B build $HOOK -DCUDNN_INCLUDE_DIR=$T/a/include "
       "-DCUDNN_LIB_DIR=$T/b/lib\n"
       "cmake --build build; build/engine_test");
@@ -126,7 +127,7 @@ TEST_F(Conflicts, CMakesChoiceBeatsTheEnvironmentWithOneWarning) {
   NameCudnn();
   Cudnn("leak", "9.1.0");
   Passes("cmake -GNinja -S $EXAMPLE -B b $HOOK");
-  const Outcome built = Passes(
+  const RunResult built = Passes(
       "CUDNN_INCLUDE_DIR=$T/leak/include CUDNN_LIB_DIR=$T/leak/lib cmake --build b; b/engine_test");
   EXPECT_THAT(built.out, HasAll(kRuns897, "though the environment names cuDNN 9.1.0"));
   EXPECT_EQ(Occurrences(built.out, "warning"), 1);
@@ -140,7 +141,7 @@ TEST_F(Conflicts, AnotherCudaMajorIsTold) {
   BuiltForCuda(NameCudnn(), 11);
   EXPECT_THAT(Passes("cushim $NVCC -c use.cpp").err,
               HasSubstr("built for CUDA 11, but the toolkit is CUDA 12.4"));
-  Fails("cushim conflict=error $NVCC -c use.cpp");
+  FailsWith("built for CUDA 11", "cushim conflict=error $NVCC -c use.cpp");
 }
 
 TEST_F(Conflicts, AChangeOfInstallIsToldEachTimeAndABareShellKeepsTheLast) {
@@ -149,8 +150,8 @@ TEST_F(Conflicts, AChangeOfInstallIsToldEachTimeAndABareShellKeepsTheLast) {
   const std::string build = " cushim $GXX use.cpp; ./a.out";
   Passes("CUDNN_ROOT=$T/a" + build);
   EXPECT_THAT(Passes(build).all(), AllOf(HasSubstr(kRuns897), Not(HasSubstr("warning"))));
-  Fails("CUDNN_ROOT=$T/b CUSHIM_CONFLICT=error" + build);
-  Fails("CUDNN_ROOT=$T/b CUSHIM_CONFLICT=error" + build);
+  FailsWith("was built with cuDNN 8.9.7", "CUDNN_ROOT=$T/b CUSHIM_CONFLICT=error" + build);
+  FailsWith("was built with cuDNN 8.9.7", "CUDNN_ROOT=$T/b CUSHIM_CONFLICT=error" + build);
   for (int round = 0; round < 2; ++round) {
     EXPECT_THAT(Passes("CUDNN_ROOT=$T/b" + build).all(),
                 HasAll("header 90100 library 90100", "was built with cuDNN 8.9.7"));
@@ -164,7 +165,7 @@ TEST_F(Conflicts, TheToolkitThatIsAddedDoesNotBringItsOwnCudnn) {
   env_.Set("CUDA_HOME", Cudnn("tk", "8.1.0"));
   Write("tk/include/cuda_runtime_api.h", "#define CUDART_VERSION 12040\n");
   Passes("sed -i '1i #include <cuda_runtime_api.h>' use.cpp");
-  EXPECT_THAT(Passes("cushim $GXX use.cpp; ./a.out").all(),
+  EXPECT_THAT(Passes("cushim verbosity=trace $GXX use.cpp; ./a.out").all(),
               HasAll(kRuns897, "-idirafter " + Path("tk/include")));
 }
 
@@ -196,7 +197,7 @@ TEST_F(Conflicts, BuildDirectoriesSideBySideKeepTheirOwnAndShareOneCache) {
   EXPECT_EQ(Passes("b12/use; b13/use").out, expected);
   // Plain ccache stored shared.cpp in the failed build, and both directories have it from there.
   EXPECT_EQ(CacheCount("direct_cache_hit"), 2);
-  const Outcome again =
+  const RunResult again =
       Passes("ccache -z; for b in b12 b13; do cmake --build $b --clean-first; done");
   EXPECT_THAT(again.out, Not(HasSubstr("cushim:")));
   EXPECT_EQ(CacheCount("direct_cache_hit"), 6);

@@ -2,9 +2,12 @@
 #include <algorithm>
 #include <random>
 #include <string>
-#include <string_view>
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "integration/tests/fixture.h"
 #include "lib/util/text.h"
 #include "re2/re2.h"
@@ -76,7 +79,7 @@ class Generator {
           std::exchange(words[random_() % words.size()], nvcc ? "-optf args.rsp" : "@args.rsp") +
           Pick({"", "\n", "\r\n"});
     }
-    return {Cat(compiler, " ", JoinWords(words, " ")), response};
+    return {absl::StrCat(compiler, " ", absl::StrJoin(words, " ")), response};
   }
 
  private:
@@ -86,10 +89,11 @@ class Generator {
 };
 
 // `text` less the lines in which two bare runs differ, as with the addresses in a crash report.
-Words WithoutUnsteadyLines(std::string_view text, std::string_view bare, std::string_view again) {
+Words WithoutUnsteadyLines(absl::string_view text, absl::string_view bare,
+                           absl::string_view again) {
   Words lines;
   while (!text.empty()) {
-    const std::string_view line = TakeLine(text);
+    const absl::string_view line = TakeLine(text);
     lines.emplace_back(TakeLine(bare) == TakeLine(again) ? line : "(unsteady)");
   }
   return lines;
@@ -136,11 +140,11 @@ class Differential : public Integration, public ::testing::WithParamInterface<in
   // All that a build could see. Names of temporary files, and what nvcc and precompiled headers
   // store of them, differ between any two runs.
   std::string Observe(const std::string& command) const {
-    return Run(Cat("rm -rf work; cp -a seed work; cd work; ", command,
-                   R"( <good.cpp >../out 2>../err; status=$?
+    return Run(absl::StrCat("rm -rf work; cp -a seed work; cd work; ", command,
+                            R"( <good.cpp >../out 2>../err; status=$?
         echo "status $status"; [ $status = 0 ] || sed -i '/^cushim: /d' ../err
         [[ ")",
-                   command, R"(" == *header.h* ]] && : >../out
+                            command, R"(" == *header.h* ]] && : >../out
         sed -E "s|$TMPDIR/[^ :']*|TEMP|g; s/tmpxft_[0-9a-f_-]*/TEMP/g" ../out ../err
         find . -type f | sort | while read -r file; do
           echo "$file"; grep -qaE 'tmpxft|^gpch|^CPCH|\.nv_fatbin' "$file" || md5sum <"$file"; done)"))
@@ -162,7 +166,7 @@ TEST_P(Differential, ACommandWithNoRepairDueDoesTheSame) {
     ExpectSame(command, bare, Observe("cushim cache=off " + command),
                [](const std::string& text) { return text; });
     ExpectSame(command, bare, Observe("cushim " + command), WithoutCcachesMarks);
-    passed += bare.starts_with("status 0") ? 1 : 0;
+    passed += absl::StartsWith(bare, "status 0") ? 1 : 0;
   }
   EXPECT_GT(passed, cases / kShards / 10) << "too few of the commands work to show anything";
 }
@@ -179,9 +183,9 @@ INSTANTIATE_TEST_SUITE_P(Slow, SlowWholeBuilds,
 TEST_P(SlowWholeBuilds, EveryObjectIsTheSameUnderTheHook) {
   NameCudnn();
   const auto build = [&](const std::string& option) {
-    return Passes(Cat("rm -rf b; cmake -GNinja -B b -S ", GetParam(), option,
-                      " >/dev/null; ninja -C b | { grep cushim: || :; }\n",
-                      "find b -name '*.o' | sort | xargs md5sum"))
+    return Passes(absl::StrCat("rm -rf b; cmake -GNinja -B b -S ", GetParam(), option,
+                               " >/dev/null; ninja -C b | { grep cushim: || :; }\n",
+                               "find b -name '*.o' | sort | xargs md5sum"))
         .out;
   };
   const std::string bare = build("");

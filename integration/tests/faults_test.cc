@@ -1,11 +1,14 @@
 // Damaged state, hostile directories and oversized output must each end in the right object.
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "integration/tests/fixture.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 namespace {
+
+constexpr char kTrace[] = "CUSHIM_VERBOSITY=trace ";
 
 class Faults : public Integration {
  protected:
@@ -19,20 +22,21 @@ class Faults : public Integration {
     env_.Set("CUSHIM_CACHE", "off");
   }
 
-  Outcome ExpectRightProgram(const std::string& prefix = "") const {
-    Outcome outcome = Passes(Cat("rm -f use.o a.out\n", prefix, " cushim $GXX -c use.cpp\n", prefix,
-                                 " cushim $GXX use.o -lcudnn; ./a.out"));
+  RunResult ExpectRightProgram(const std::string& prefix = "") const {
+    RunResult outcome =
+        Passes(absl::StrCat("rm -f use.o a.out\n", prefix, " cushim $GXX -c use.cpp\n", prefix,
+                            " cushim $GXX use.o -lcudnn; ./a.out"));
     EXPECT_THAT(outcome.out, HasSubstr(kRuns897));
     return outcome;
   }
 };
 
 TEST_F(Faults, SixtyFourFirstRepairsAtOnce) {
-  const Outcome outcome = Passes(
+  const RunResult outcome = Passes(
       "seq 64 | xargs -P64 -I{} cushim $GXX -c use.cpp -o {}.o; md5sum *.o | cut -c-32 | uniq -c; "
       "ls $VIEWS | wc -l");
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("64 "), ::testing::EndsWith("\n1\n")));
-  EXPECT_EQ(Occurrences(outcome.err, "\n"), 1) << outcome;
+  EXPECT_EQ(Occurrences(outcome.err, "added the include path"), 1) << outcome;
   EXPECT_THAT(Passes("cushim $GXX 64.o; ./a.out").out, HasSubstr(kRuns897));
 }
 
@@ -41,8 +45,8 @@ TEST_F(Faults, AKillAtAnyPointOfWritingStateLosesNothing) {
     int kills = 0;
     // Kills cushim as it makes that call for the first time, then the second, until it gets
     // through.
-    while (Run(Cat("rm -rf .cushim home/.cache; strace -o /dev/null -e inject=/^", call,
-                   ":signal=KILL:when=", std::to_string(kills + 1), " cushim $GXX -c use.cpp"))
+    while (Run(absl::StrCat("rm -rf .cushim home/.cache; strace -o /dev/null -e inject=/^", call,
+                            ":signal=KILL:when=", kills + 1, " cushim $GXX -c use.cpp"))
                .status == 137) {
       ++kills;
       ExpectRightProgram();
@@ -71,23 +75,24 @@ TEST_F(Faults, ReadOnlyOrFullStateDirectoriesAreWorkedAround) {
   const std::string as_user =
       Passes("id -u").out == "0\n" ? "setpriv --bounding-set -dac_override" : "";
   Passes("mkdir -p .cushim home/.cache/cushim; chmod 555 .cushim home/.cache/cushim");
-  EXPECT_THAT(ExpectRightProgram(as_user).err, HasSubstr(Path("tmp/cushim-")));
+  EXPECT_THAT(ExpectRightProgram(kTrace + as_user).err, HasSubstr(Path("tmp/cushim-")));
   Passes("chmod 755 .cushim home/.cache/cushim; rm -r tmp/cushim-*");
-  // The first few writes are those of the choice and of the view in the cache directory.
-  Passes("strace -o /dev/null -e inject=write:error=ENOSPC:when=1..3 cushim $GXX -c use.cpp");
+  // The first few writes are those of the view, in the cache directory.
+  Passes("strace -o /dev/null -e inject=write:error=ENOSPC:when=1..2 cushim $GXX -c use.cpp");
   EXPECT_THAT(Passes("cushim $GXX use.o; ./a.out").out, HasSubstr(kRuns897));
 }
 
 TEST_F(Faults, NoHomeAndNoBuildDirectory) {
   Passes("rm CMakeCache.txt");
-  EXPECT_THAT(ExpectRightProgram("env -u HOME").err, HasSubstr(Path("tmp/cushim-")));
+  EXPECT_THAT(ExpectRightProgram(absl::StrCat(kTrace, "env -u HOME")).err,
+              HasSubstr(Path("tmp/cushim-")));
   EXPECT_EQ(ExpectRightProgram("env -u HOME").err, "");
 }
 
 TEST_F(Faults, StateThatOthersCanWriteIsNotTrusted) {
   ExpectRightProgram();
   Passes("chmod -R a+w .cushim home/.cache/cushim; mkdir -m 777 tmp/cushim-$(id -u)");
-  EXPECT_THAT(ExpectRightProgram().err, HasSubstr("/tmp/cushim-views-"));
+  EXPECT_THAT(ExpectRightProgram(kTrace).err, HasSubstr("/tmp/cushim-views-"));
   EXPECT_THAT(Fails("env -u CUDNN_INCLUDE_DIR -u CUDNN_LIB_DIR cushim $GXX -c use.cpp").err,
               HasSubstr("no usable cuDNN"));
   EXPECT_THAT(Fails("cushim doctor").out, HasSubstr("another user could write"));
@@ -108,7 +113,8 @@ TEST_F(Faults, AnInstallUpgradedInPlaceOrRemoved) {
 TEST_F(Faults, AViewDeletedFromUnderAConfiguredBuild) {
   for (const char* generator : {"Ninja", "Unix Makefiles"}) {
     env_.Set("CMAKE_GENERATOR", generator);
-    EXPECT_THAT(Passes("rm -rf b; cmake -S $EXAMPLE -B b $HOOK; cmake --build b; rm -r $VIEWS; "
+    EXPECT_THAT(Passes("rm -rf b; cmake -S $EXAMPLE -B b $HOOK; cmake --build b; rm -r "
+                       "home/.local/share/cushim/views; "
                        "cmake --build b; b/engine_test")
                     .out,
                 HasSubstr(kRuns897));
@@ -140,14 +146,14 @@ TEST_F(Faults, ChangingCommandsDoNotPileUpRecords) {
 TEST_F(Faults, PastALimitTheLauncherRunsTheCommandAsGivenAndReportsRefuse) {
   Passes("for n in {1..40}; do echo @$((n + 1)).rsp >$n.rsp; done; echo -c use.cpp >41.rsp");
   EXPECT_EQ(Fails("cushim $GXX @1.rsp").err, Fails("$GXX @1.rsp").err);
-  const Outcome refused = Run("cushim explain -- $GXX @1.rsp");
+  const RunResult refused = Run("cushim explain -- $GXX @1.rsp");
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.err, HasSubstr("33.rsp: response files exceed the limit of 32 levels"));
 }
 
 TEST_F(Faults, RunningOutOfMemoryIsAWarningAndTheCommandRuns) {
   WriteScript("fake/g++", "echo ran");
-  const Outcome outcome = Passes(
+  const RunResult outcome = Passes(
       "(set +o pipefail; yes a.o | head -c 12000000 >big.rsp); ulimit -v 100000; cushim fake/g++ "
       "@big.rsp");
   EXPECT_EQ(outcome.out, "ran\n");

@@ -4,6 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/util/text.h"
@@ -12,21 +15,22 @@
 namespace cushim {
 
 Integration::Integration() {
-  const std::string flag = Cat("--sysroot=", Path("sysroot"));
+  const std::string flag = absl::StrCat("--sysroot=", Path("sysroot"));
   const std::string tools(os::Environment::Inherited().Get("CUSHIM_TEST_TOOLS"));
   for (const std::string& assignment : {
-           Cat("PATH=" CUSHIM_BUILD_DIR "/bin:", tools, tools.empty() ? "" : ":", "/usr/bin:/bin"),
-           Cat("BUILD=" CUSHIM_BUILD_DIR),
-           Cat("PACKAGES=", PackagesDir()),
-           Cat("GXX=g++ ", flag),
-           Cat("CLANG=clang++ ", flag),
-           Cat("NVCC=", PackagesDir(), "/cuda12/bin/nvcc -Xcompiler ", flag),
-           Cat("CFLAGS=", flag),
-           Cat("CXXFLAGS=", flag),
-           Cat("CUDAFLAGS=-Xcompiler ", flag),
-           Cat("HOOK=-DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=" CUSHIM_BUILD_DIR
-               "/share/cushim/cushim.cmake"),
-           Cat("EXAMPLE=", SourcePath("integration/example")),
+           absl::StrCat("PATH=" CUSHIM_BUILD_DIR "/bin:", tools, tools.empty() ? "" : ":",
+                        "/usr/bin:/bin"),
+           absl::StrCat("BUILD=" CUSHIM_BUILD_DIR),
+           absl::StrCat("PACKAGES=", PackagesDir()),
+           absl::StrCat("GXX=g++ ", flag),
+           absl::StrCat("CLANG=clang++ ", flag),
+           absl::StrCat("NVCC=", PackagesDir(), "/cuda12/bin/nvcc -Xcompiler ", flag),
+           absl::StrCat("CFLAGS=", flag),
+           absl::StrCat("CXXFLAGS=", flag),
+           absl::StrCat("CUDAFLAGS=-Xcompiler ", flag),
+           absl::StrCat("HOOK=-DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=" CUSHIM_BUILD_DIR
+                        "/share/cushim/cushim.cmake"),
+           absl::StrCat("EXAMPLE=", SourcePath("integration/example")),
        }) {
     env_.Assign(assignment);
   }
@@ -41,21 +45,21 @@ int main() { printf("header %d library %zu\n", (int)CUDNN_VERSION, cudnnGetVersi
 }
 
 bool Integration::HasPackage(const std::string& name) {
-  const bool fetched = os::Exists(Cat(PackagesDir(), "/", name, ".done"));
+  const bool fetched = os::Exists(absl::StrCat(PackagesDir(), "/", name, ".done"));
   EXPECT_TRUE(fetched || !os::Environment::Inherited().IsSet("CUSHIM_TEST_REQUIRE_ALL"))
       << name << " is required";
   return fetched;
 }
 
-int Integration::OuterNumber(std::string_view variable, int usual) {
+int Integration::OuterNumber(absl::string_view variable, int usual) {
   const os::Environment outer = os::Environment::Inherited();
   return outer.IsSet(variable) ? LeadingNumber(outer.Get(variable)) : usual;
 }
 
 std::string Integration::NameCudnn(const std::string& version) {
   std::string install = Cudnn("named", version);
-  env_.Set("CUDNN_INCLUDE_DIR", Cat(install, "/include"));
-  env_.Set("CUDNN_LIB_DIR", Cat(install, "/lib"));
+  env_.Set("CUDNN_INCLUDE_DIR", absl::StrCat(install, "/include"));
+  env_.Set("CUDNN_LIB_DIR", absl::StrCat(install, "/lib"));
   return install;
 }
 
@@ -63,24 +67,25 @@ void Integration::InstallSpy() const {
   WriteScript("spy/g++", R"(echo "$*" >>"$T/spy.log"; exec /usr/bin/g++ "$@")");
 }
 
-std::string Integration::CopyToolkit(std::string_view relative) const {
+std::string Integration::CopyToolkit(absl::string_view relative) const {
   // nvcc finds its toolkit by the real place of these two files.
-  Passes(Cat("cp -as \"$PACKAGES/cuda12\" ", relative,
-             "; cp --remove-destination \"$PACKAGES\"/cuda12/bin/nvcc{,.profile} ", relative,
-             "/bin"));
+  Passes(absl::StrCat("cp -as \"$PACKAGES/cuda12\" ", relative,
+                      "; cp --remove-destination \"$PACKAGES\"/cuda12/bin/nvcc{,.profile} ",
+                      relative, "/bin"));
   return Path(relative);
 }
 
 int Integration::CacheCount(const std::string& counter) const {
   return LeadingNumber(
-      Passes(Cat("ccache --print-stats | awk '$1 == \"", counter, "\" { print $2 }'")).out);
+      Passes(absl::StrCat("ccache --print-stats | awk '$1 == \"", counter, "\" { print $2 }'"))
+          .out);
 }
 
-std::string Integration::Query(const std::string& json, std::string_view pointer) {
+std::string Integration::Query(const std::string& json, absl::string_view pointer) {
   using Json = nlohmann::json;
   std::vector<Json> values(1, Json::parse(json, nullptr, false));
   EXPECT_FALSE(values[0].is_discarded()) << json;
-  for (const std::string_view step : Split(pointer, "/")) {
+  for (const absl::string_view step : absl::StrSplit(pointer, '/', absl::SkipEmpty())) {
     std::vector<Json> next;
     for (const Json& value : values) {
       if (step == "*") next.insert(next.end(), value.begin(), value.end());
@@ -92,7 +97,7 @@ std::string Integration::Query(const std::string& json, std::string_view pointer
   for (const Json& value : values) {
     texts.push_back(value.is_string() ? value.get<std::string>() : value.dump());
   }
-  return JoinWords(texts, ",");
+  return absl::StrJoin(texts, ",");
 }
 
 }  // namespace cushim

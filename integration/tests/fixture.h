@@ -8,8 +8,8 @@
   }
 
 #include <string>
-#include <string_view>
 
+#include "absl/strings/string_view.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
@@ -32,7 +32,7 @@ class Integration : public Sandbox {
   static bool HasPackage(const std::string& name);
 
   // The number in a variable of the test's own environment, or `usual` if it is not set.
-  static int OuterNumber(std::string_view variable, int usual);
+  static int OuterNumber(absl::string_view variable, int usual);
 
   // Names a stand-in by CUDNN_INCLUDE_DIR and CUDNN_LIB_DIR, and returns its root.
   std::string NameCudnn(const std::string& version = "8.9.7");
@@ -41,13 +41,13 @@ class Integration : public Sandbox {
   void InstallSpy() const;
 
   // A copy of the CUDA 12 toolkit that the test may add to.
-  std::string CopyToolkit(std::string_view relative) const;
+  std::string CopyToolkit(absl::string_view relative) const;
 
   // One of ccache's counters.
   int CacheCount(const std::string& counter) const;
 
   // The values at a JSON pointer, where "*" stands for each element, joined by commas.
-  static std::string Query(const std::string& json, std::string_view pointer);
+  static std::string Query(const std::string& json, absl::string_view pointer);
 };
 
 }  // namespace cushim

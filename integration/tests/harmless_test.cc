@@ -1,8 +1,8 @@
 // A repair answers what a tool reported as missing, and changes nothing else.
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "integration/tests/fixture.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -12,7 +12,7 @@ class Mentions : public Integration {
   Mentions() { NameCudnn(); }
 
   void ExpectOnlyTheCompilersOutput(const std::string& command, const std::string& message) const {
-    const Outcome bare = Fails(command);
+    const RunResult bare = Fails(command);
     EXPECT_THAT(bare.err, HasSubstr(message));
     EXPECT_EQ(Fails("cushim cache=off " + command).err, bare.err);
   }
@@ -26,7 +26,7 @@ TEST_F(Mentions, AnUnusedVariableNamedLikeTheLibrary) {
 TEST_F(Mentions, AHeaderInAQuotedComment) {
   Write("a.cpp", "int x = oops;  // see: nccl.h: the 'cudnn.h' file not found case\n");
   for (const char* compiler : {"$GXX", "$CLANG", "$GXX -fno-diagnostics-show-line-numbers"}) {
-    ExpectOnlyTheCompilersOutput(Cat(compiler, " -c a.cpp"), "nccl.h");
+    ExpectOnlyTheCompilersOutput(absl::StrCat(compiler, " -c a.cpp"), "nccl.h");
   }
 }
 
@@ -47,7 +47,7 @@ TEST_F(Mentions, ASymbolThatIsDefinedTwiceOrOnlyCallsAMissingOne) {
   Write("a.c", "void lost(void);\nint cudnnGetVersion(void) { lost(); return 0; }\n");
   Passes("gcc -c a.c; cp a.o b.o");
   for (const char* linker : {"bfd", "gold", "lld"}) {
-    ExpectOnlyTheCompilersOutput(Cat("$GXX a.o b.o -fuse-ld=", linker), "cudnnGetVersion");
+    ExpectOnlyTheCompilersOutput(absl::StrCat("$GXX a.o b.o -fuse-ld=", linker), "cudnnGetVersion");
   }
 }
 

@@ -1,8 +1,9 @@
 // Compiles that cannot find a header.
 #include <string>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "integration/tests/fixture.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -22,9 +23,10 @@ TEST_F(Headers, AreSuppliedToEveryKindOfCompiler) {
        {"g++ use.cpp", "c++ use.cpp", "gcc use.c", "cc use.c", "clang use.c", "clang++ use.cpp",
         "mpicxx use.cpp", "mpicc use.c", "$(uname -m)-linux-gnu-g++-$(g++ -dumpversion) use.cpp"}) {
     SCOPED_TRACE(command);
-    const std::string compile = Cat(command, " $CXXFLAGS -c -o use.o");
+    const std::string compile = absl::StrCat(command, " $CXXFLAGS -c -o use.o");
     EXPECT_THAT(Fails(compile).err, HasSubstr("cudnn.h"));
-    EXPECT_THAT(Passes(Cat("rm -f use.o; cushim ", compile)).err, Not(HasSubstr("fatal error")));
+    EXPECT_THAT(Passes(absl::StrCat("rm -f use.o; cushim ", compile)).err,
+                Not(HasSubstr("fatal error")));
     EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
   }
 }
@@ -35,7 +37,7 @@ TEST_F(Headers, AreSuppliedToNvccWithAnOptionsFile) {
   Write("flags.rsp", "-I=\"/no/such dir\",/other\r\n-DX=1\r\n");
   const std::string compile = "$NVCC --options-file flags.rsp -x cu -c use.cpp -o use.o";
   EXPECT_THAT(Fails(compile).err, HasSubstr(kNoHeader));
-  Passes(Cat("cushim ", compile));
+  Passes(absl::StrCat("cushim ", compile));
   EXPECT_THAT(Passes("$NVCC use.o -Lnamed/lib -lcudnn -Xlinker -rpath,$T/named/lib; ./a.out").out,
               HasSubstr(kRuns897));
 }
@@ -47,8 +49,8 @@ TEST_F(Headers, AreRecognisedInAnyColourOrFormat) {
         "$GXX -fmessage-length=12", "$CLANG -fcolor-diagnostics -fmessage-length=12",
         "$CLANG -fdiagnostics-format=msvc"}) {
     SCOPED_TRACE(command);
-    Fails(Cat(command, " -c use.cpp"));
-    Passes(Cat("rm -f use.o; cushim ", command, " -c use.cpp"));
+    FailsWith("cudnn.h", absl::StrCat(command, " -c use.cpp"));
+    Passes(absl::StrCat("rm -f use.o; cushim ", command, " -c use.cpp"));
     EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
   }
 }
@@ -67,7 +69,7 @@ TEST_F(Headers, AreRecognisedInAnyLanguageAndTheUserKeepsIt) {
 TEST_F(Headers, AreSuppliedWhenGxxSkipsTheIncludeAfterAFalseTest) {
   NameCudnn();
   Passes(R"(sed -i '1i #if __has_include(<cudnn.h>)\n#endif' use.cpp)");
-  Fails("$GXX -c use.cpp");
+  FailsWith("was not declared", "$GXX -c use.cpp");
   Passes("cushim $GXX -c use.cpp");
   EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
 }
@@ -77,18 +79,18 @@ TEST_F(Headers, ACommandThatWorksIsRunOnceAndUnchanged) {
   InstallSpy();
   Write("test.cpp", "#if __has_include(<cudnn.h>)\n#error flipped\n#endif\n");
   EXPECT_EQ(Passes("cushim cache=off spy/g++ $CXXFLAGS -c test.cpp").all(), "");
-  EXPECT_EQ(Read("spy.log"), Cat(env_.Get("CXXFLAGS"), " -c test.cpp\n"));
+  EXPECT_EQ(Read("spy.log"), absl::StrCat(env_.Get("CXXFLAGS"), " -c test.cpp\n"));
 }
 
 TEST_F(Headers, ARepairIsRememberedUntilTheSourceOrInstallChanges) {
   NameCudnn();
   InstallSpy();
   const std::string compile = "rm -f spy.log; cushim cache=off spy/g++ $CXXFLAGS -c use.cpp";
-  EXPECT_EQ(Occurrences(Passes(compile).err, "cushim: "), 1);
+  EXPECT_EQ(Occurrences(Passes(compile).err, "added the include path"), 1);
   EXPECT_EQ(Occurrences(Read("spy.log"), "use.cpp"), 2);
   EXPECT_EQ(Passes(compile).err, "");
-  EXPECT_EQ(Read("spy.log"),
-            Cat("-isystem ", Path("named/include "), env_.Get("CXXFLAGS"), " -c use.cpp\n"));
+  EXPECT_EQ(Read("spy.log"), absl::StrCat("-isystem ", Path("named/include "), env_.Get("CXXFLAGS"),
+                                          " -c use.cpp\n"));
   Cudnn("named", "8.9.7");
   Passes(compile);
   EXPECT_EQ(Occurrences(Read("spy.log"), "use.cpp"), 2);
@@ -109,7 +111,7 @@ TEST_F(Headers, ASharedPrefixDoesNotShadowOtherHeaders) {
   NameCudnn();
   Write("named/include/zlib.h", "#error the prefix's zlib\n");
   Passes("sed -i '1i #include <cudnn.h>\\n#include <zlib.h>' use.cpp");
-  EXPECT_THAT(Passes("cushim $GXX -MD -c use.cpp").err, HasSubstr("/views/"));
+  EXPECT_THAT(Passes("cushim verbosity=trace $GXX -MD -c use.cpp").err, HasSubstr("/views/"));
   EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
   EXPECT_THAT(Read("use.d"), HasSubstr("named/include/cudnn_version.h"));
 }
@@ -117,7 +119,7 @@ TEST_F(Headers, ASharedPrefixDoesNotShadowOtherHeaders) {
 TEST_F(Headers, WithOnlyVersionedNamesAreGivenThePlainOnes) {
   NameCudnn();
   Passes("cd named/include; mv cudnn.h cudnn_v8.h; mv cudnn_version.h cudnn_version_v8.h");
-  Fails("$GXX -Inamed/include -c use.cpp");
+  FailsWith(kNoHeader, "$GXX -Inamed/include -c use.cpp");
   Passes("cushim $GXX -c use.cpp");
   EXPECT_THAT(LinkAndRun(), HasSubstr(kRuns897));
 }
@@ -150,7 +152,7 @@ TEST_F(Headers, OneNoteServesAWholeMakeProject) {
   NameCudnn();
   EXPECT_EQ(
       Occurrences(Passes("for n in 1 2 3; do cp use.cpp $n.cpp; cushim $GXX -c $n.cpp; done").err,
-                  "cushim: "),
+                  "added the include path"),
       1);
   EXPECT_EQ(Passes("mkdir other; cd other; cushim verbosity=quiet $GXX -c ../use.cpp").err, "");
   EXPECT_THAT(Passes("cushim verbosity=trace $GXX -c use.cpp").err,
@@ -158,10 +160,10 @@ TEST_F(Headers, OneNoteServesAWholeMakeProject) {
 }
 
 TEST_F(Headers, WithNoInstallTheCompilersErrorComesFirstAndThenWhatToSet) {
-  const Outcome bare = Fails("$GXX -c use.cpp");
-  const Outcome shimmed = Fails("cushim $GXX -c use.cpp");
+  const RunResult bare = Fails("$GXX -c use.cpp");
+  const RunResult shimmed = Fails("cushim $GXX -c use.cpp");
   EXPECT_EQ(shimmed.status, bare.status);
-  EXPECT_TRUE(shimmed.err.starts_with(bare.err)) << shimmed;
+  EXPECT_TRUE(absl::StartsWith(shimmed.err, bare.err)) << shimmed;
   EXPECT_THAT(shimmed.err, HasSubstr("set CUDNN_ROOT"));
 }
 

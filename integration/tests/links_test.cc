@@ -1,7 +1,8 @@
 // Links that fail, and must end in a program that starts with no LD_LIBRARY_PATH.
 #include <string>
-#include <string_view>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "integration/tests/fixture.h"
 #include "lib/util/text.h"
 
@@ -11,27 +12,29 @@ namespace {
 class Links : public Integration, public ::testing::WithParamInterface<const char*> {
  protected:
   void SetUp() override {
-    const bool nvcc = std::string_view(GetParam()) == "nvcc";
+    const bool nvcc = absl::string_view(GetParam()) == "nvcc";
     if (nvcc) NEED_PACKAGE("cuda12");
-    env_.Set("LINK",
-             nvcc ? std::string(env_.Get("NVCC")) : Cat(env_.Get("GXX"), " -fuse-ld=", GetParam()));
+    env_.Set("LINK", nvcc ? std::string(env_.Get("NVCC"))
+                          : absl::StrCat(env_.Get("GXX"), " -fuse-ld=", GetParam()));
   }
 
   void Compile(const std::string& install) const {
-    Passes(Cat("$GXX -c use.cpp -I", install, "/include"));
+    Passes(absl::StrCat("$GXX -c use.cpp -I", install, "/include"));
   }
 
   // A library that needs cuDNN and has no run path, and an object that calls only that library.
   void MakeDependency(const std::string& install) const {
     Write("top.cpp", "int entry(); int main() { entry(); }\n");
-    Passes(Cat("sed 's/main()/entry()/; s/; }/; return 0; }/' use.cpp >dep.cpp; $GXX -c top.cpp\n",
-               "$GXX -shared -fPIC dep.cpp -o libdep.so -I", install, "/include -L", install,
-               "/lib -lcudnn"));
+    Passes(absl::StrCat(
+        "sed 's/main()/entry()/; s/; }/; return 0; }/' use.cpp >dep.cpp; $GXX -c top.cpp\n",
+        "$GXX -shared -fPIC dep.cpp -o libdep.so -I", install, "/include -L", install,
+        "/lib -lcudnn"));
   }
 
   void ExpectRepaired(const std::string& arguments, const std::string& versions = kRuns897) const {
-    Fails("$LINK " + arguments);
-    EXPECT_THAT(Passes("rm -rf home/.cache; cushim $LINK " + arguments).err, HasSubstr("added"));
+    FailsWith("cudnn", "$LINK " + arguments);
+    EXPECT_THAT(Passes("rm -rf home/.cache; cushim $LINK " + arguments).err,
+                HasSubstr("linked cuDNN"));
     EXPECT_THAT(Passes("./a.out").out, HasSubstr(versions));
   }
 };
@@ -68,7 +71,7 @@ TEST_P(Links, CompileAndLinkInOneCommandGetsBothRepairs) {
 TEST_P(Links, ADependencysNeedIsMet) {
   MakeDependency(NameCudnn());
   const std::string arguments = "top.o -L. -ldep -Xlinker -rpath -Xlinker $T";
-  if (InList("bfd nvcc", GetParam())) {
+  if (IsOneOf(GetParam(), {"bfd", "nvcc"})) {
     ExpectRepaired(arguments);
   } else {
     // These linkers let it pass, and a link that works is left alone.
@@ -124,14 +127,14 @@ TEST_F(OneLink, NothingIsAddedForAVendoredHeaderOfAnotherVersion) {
       ">forced.cpp");
   for (const char* sources :
        {"other/include/beside.cpp", "-include other/include/cudnn.h forced.cpp"}) {
-    EXPECT_THAT(Fails(Cat("cushim $GXX ", sources, " -lcudnn")).err,
+    EXPECT_THAT(Fails(absl::StrCat("cushim $GXX ", sources, " -lcudnn")).err,
                 HasSubstr("compiles with cuDNN 9.1.0"));
   }
 }
 
 TEST_F(OneLink, ALibraryNamedByItsFileIsFound) {
   NameCudnn();
-  EXPECT_THAT(Passes("cushim $GXX use.cpp -l:libcudnn.so.8; ./a.out").all(),
+  EXPECT_THAT(Passes("cushim verbosity=trace $GXX use.cpp -l:libcudnn.so.8; ./a.out").all(),
               HasAll(kRuns897, "-l:libcudnn.so.8 cannot be found"));
   EXPECT_THAT(Fails("cushim $GXX use.cpp -l:libcudnn.so.7").err, HasSubstr("has no such library"));
 }
@@ -169,9 +172,9 @@ TEST_F(OneLink, AThreeMegabyteResponseFileIsReadAndNeverExpanded) {
   NameCudnn();
   Passes("$GXX -c use.cpp -Inamed/include; ar rc empty.a");
   std::string text = "use.o -lcudnn\n";
-  while (text.size() < 3'000'000) text += Cat("./", std::string(3000, '/'), "empty.a\n");
+  while (text.size() < 3'000'000) text += absl::StrCat("./", std::string(3000, '/'), "empty.a\n");
   Write("link.rsp", text);
-  Fails("$GXX @link.rsp");
+  FailsWith("cannot find -lcudnn", "$GXX @link.rsp");
   EXPECT_THAT(Passes("cushim $GXX @link.rsp; ./a.out").out, HasSubstr(kRuns897));
   EXPECT_THAT(Fails("cushim explain -- $GXX @link.rsp").out,
               HasSubstr("with those additions the command links"));

@@ -1,8 +1,9 @@
 // nvcc behind ccache: never a stale object, and always a hit the second time.
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "integration/tests/fixture.h"
-#include "lib/util/text.h"
+#include "lib/resolve/resolver.h"
 
 namespace cushim {
 namespace {
@@ -37,7 +38,8 @@ class NvccCache : public Integration {
   // Runs `arguments` bare, as a miss and as a hit, each in a fresh directory.
   void ExpectHitWithTheSameFiles(const std::string& arguments) const {
     const auto files = [&](const char* launcher) {
-      return Passes(Cat("rm -rf w; mkdir -p w/out; cp k.cu mark.h w; cd w; ccache -z >/dev/null\n",
+      return Passes(absl::StrCat(
+                        "rm -rf w; mkdir -p w/out; cp k.cu mark.h w; cd w; ccache -z >/dev/null\n",
                         launcher, " $NVCC ", arguments,
                         "\nfind . $TMPDIR -type f | sort; find . -name '*.d' | xargs -r cat"))
           .all();
@@ -51,14 +53,15 @@ class NvccCache : public Integration {
 
 TEST_F(NvccCache, AnEditToHostCodeGivesANewObjectWhoeverAddedCcache) {
   Passes("mkdir links; ln -s $(command -v ccache) links/nvcc");
-  env_.Set("PATH", Cat(env_.Get("PACKAGES"), "/cuda12/bin:", env_.Get("PATH")));
+  env_.Set("PATH", absl::StrCat(env_.Get("PACKAGES"), "/cuda12/bin:", env_.Get("PATH")));
   int round = 0;
   for (const char* launcher :
        {"cushim nvcc", "cushim ccache nvcc", "cushim links/nvcc", "cushim run -- ccache nvcc"}) {
-    const std::string mark = Cat("mark-host", std::to_string(++round));
-    const std::string compile = Cat(launcher, " -c k.cu\n");
-    EXPECT_THAT(Marks(Cat(compile, "sed -i 's/mark-host[0-9]*/", mark, "/' k.cu\n", compile)),
-                HasSubstr(mark))
+    const std::string mark = absl::StrCat("mark-host", ++round);
+    const std::string compile = absl::StrCat(launcher, " -c k.cu\n");
+    EXPECT_THAT(
+        Marks(absl::StrCat(compile, "sed -i 's/mark-host[0-9]*/", mark, "/' k.cu\n", compile)),
+        HasSubstr(mark))
         << launcher;
   }
 }
@@ -130,7 +133,7 @@ TEST_F(NvccCache, SplitDwarfIsAlwaysThere) {
 TEST_F(NvccCache, SettingsThatWouldMakeAHitUnsafeBypassIt) {
   const std::string compile = "cushim $NVCC -isystem sys -c k.cu\n";
   Passes("mkdir sys; mv mark.h sys");
-  env_.Set("CCACHE_SLOPPINESS", Cat(env_.Get("CCACHE_SLOPPINESS"), ",system_headers"));
+  env_.Set("CCACHE_SLOPPINESS", absl::StrCat(env_.Get("CCACHE_SLOPPINESS"), ",system_headers"));
   EXPECT_THAT(Marks(compile + "sed -i s/first/second/ sys/mark.h\n" + compile),
               HasSubstr("mark-second"));
   EXPECT_EQ(CacheCount("cache_miss"), 0);
@@ -145,7 +148,8 @@ TEST_F(NvccCache, AWrongEntryThatPlainCcacheMadeIsNotFound) {
 }
 
 TEST_F(NvccCache, TheUsersOwnExtraFilesStillCountAndNoConfigurationIsWritten) {
-  Write("home/.config/ccache/ccache.conf", Cat("extra_files_to_hash = ", Path("extra"), "\n"));
+  Write("home/.config/ccache/ccache.conf",
+        absl::StrCat("extra_files_to_hash = ", Path("extra"), "\n"));
   const std::string before = Read("home/.config/ccache/ccache.conf");
   Passes("for v in 1 2 2; do echo $v >extra; cushim $NVCC -c k.cu; done");
   EXPECT_EQ(CacheCount("cache_miss"), 2);
@@ -188,9 +192,9 @@ TEST_F(NvccCache, CMakesCommandsAreHitsUnderBothGenerators) {
         R"(rm -rf b; CUDACXX=$PACKAGES/cuda12/bin/nvcc cmake -B b -DCMAKE_CUDA_COMPILER_LAUNCHER=cushim
               cmake --build b; ccache -z; cmake --build b --clean-first)");
     EXPECT_EQ(CacheCount("direct_cache_hit"), 1) << generator;
-    EXPECT_THAT(Marks(Cat("echo '#define HEADER by_", std::string(1, generator[0]),
-                          "' >mark.h; cmake --build b; cp b/CMakeFiles/k.dir/k.cu.o k.o")),
-                HasSubstr(Cat("mark-by_", std::string(1, generator[0]))));
+    EXPECT_THAT(Marks(absl::StrCat("echo '#define HEADER by_", std::string(1, generator[0]),
+                                   "' >mark.h; cmake --build b; cp b/CMakeFiles/k.dir/k.cu.o k.o")),
+                HasSubstr(absl::StrCat("mark-by_", std::string(1, generator[0]))));
   }
 }
 

@@ -1,9 +1,11 @@
 // cushim as users get it: packaged, or built from a clone, and used away from the checkout.
 #include <string>
-#include <string_view>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "integration/tests/fixture.h"
-#include "lib/util/text.h"
+#include "lib/resolve/resolver.h"
 
 namespace cushim {
 namespace {
@@ -13,8 +15,8 @@ class Packages : public Integration {
   // Repairs the example with only the cushim in `prefix` on PATH.
   void ExpectWorks(const std::string& prefix) {
     NameCudnn();
-    const std::string start =
-        Cat("export PATH=\"$T/", prefix, "/bin:/usr/bin:/bin\"; rm -rf p b; cp -r $EXAMPLE p\n");
+    const std::string start = absl::StrCat("export PATH=\"$T/", prefix,
+                                           "/bin:/usr/bin:/bin\"; rm -rf p b; cp -r $EXAMPLE p\n");
     EXPECT_THAT(Fails(start + "cmake -GNinja -S p -B b; ninja -C b").out, HasSubstr(kNoHeader));
     EXPECT_THAT(
         Passes(
@@ -26,7 +28,7 @@ class Packages : public Integration {
   }
 
   void Pack(const std::string& generator) const {
-    Passes(Cat("cpack --config $BUILD/CPackConfig.cmake -B $T/out -G ", generator));
+    Passes(absl::StrCat("cpack --config $BUILD/CPackConfig.cmake -B $T/out -G ", generator));
   }
 };
 
@@ -40,7 +42,7 @@ TEST_F(Packages, TheTarballCanBeMovedAndHasItsManualAndCompletions) {
   Pack("TGZ");
   Passes("tar xf out/*.tar.gz; mv cushim-* 'moved here'");
   ExpectWorks("moved here");
-  const Outcome manual = Passes("man --warnings -l moved*/share/man/man1/cushim.1");
+  const RunResult manual = Passes("man --warnings -l moved*/share/man/man1/cushim.1");
   EXPECT_EQ(manual.err, "");
   const std::string bash = Passes(R"(. moved*/share/bash-completion/completions/cushim
       COMP_WORDS=(cushim '') COMP_CWORD=1; _cushim; echo "${COMPREPLY[@]}")")
@@ -51,21 +53,23 @@ TEST_F(Packages, TheTarballCanBeMovedAndHasItsManualAndCompletions) {
           .out;
   const std::string commands =
       Passes("cushim --help | sed -n '/^Subcommands/I,/^$/s/^  \\([a-z-]*\\) .*/\\1/p'").out;
-  EXPECT_GE(Split(commands, "\n").size(), 10);
-  for (const std::string_view command : Split(commands, "\n")) {
+  EXPECT_GE(Occurrences(commands, "\n"), 10);
+  for (const absl::string_view command : absl::StrSplit(commands, '\n', absl::SkipEmpty())) {
     for (const std::string& text : {manual.out, bash, zsh}) EXPECT_THAT(text, HasSubstr(command));
   }
   const std::string settings = Query(Passes("cushim config --json").out, "settings/*/key");
-  for (const std::string_view key : Split(settings, ",")) EXPECT_THAT(manual.out, HasSubstr(key));
+  for (const absl::string_view key : absl::StrSplit(settings, ',', absl::SkipEmpty()))
+    EXPECT_THAT(manual.out, HasSubstr(key));
 }
 
 class SlowPackages : public Packages {
  protected:
   std::string BuildClone(const std::string& before, const std::string& options) const {
-    return Passes(Cat("unset CFLAGS CXXFLAGS; git clone -q file://$SRC clone\n", before,
-                      "\ncmake -S clone -B clone/build -DBUILD_TESTING=OFF ", options,
-                      "\ncmake --build clone/build -j $(nproc) >/dev/null; cmake --install "
-                      "clone/build --prefix $T/prefix; rm -rf clone"))
+    return Passes(
+               absl::StrCat("unset CFLAGS CXXFLAGS; git clone -q file://$SRC clone\n", before,
+                            "\ncmake -S clone -B clone/build -DBUILD_TESTING=OFF ", options,
+                            "\ncmake --build clone/build -j $(nproc) >/dev/null; cmake --install "
+                            "clone/build --prefix $T/prefix; rm -rf clone"))
         .all();
   }
 };

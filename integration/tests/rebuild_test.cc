@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "integration/tests/fixture.h"
 #include "lib/util/text.h"
@@ -47,27 +49,30 @@ class EditAndRebuild : public Integration, public ::testing::WithParamInterface<
  protected:
   void WriteProject(const std::map<std::string, std::string>& state) {
     Write("k.cu", absl::StrReplaceAll(kSource, {{"@SOURCE@", state.at("source")}}));
-    Write("user.h", Cat("#define USER ", state.at("user"), "\n"));
-    Write("sys/system.h", Cat("#define SYSTEM ", state.at("system"), "\n"));
-    Write("host.h", Cat("#define HOST ", state.at("host"), "\n"));
-    Write("new_gpu.h", Cat("#define GPU ", state.at("new_gpu"), "\n"));
-    Write("old_gpu.h", Cat("#define GPU ", state.at("old_gpu"), "\n"));
-    Write("flags", Cat("-DFROM_FILE=", state.at("file"), "\n"));
-    WriteScript("host/g++", Cat("exec /usr/bin/g++ -DCOMPILER=", state.at("compiler"), " \"$@\""));
+    Write("user.h", absl::StrCat("#define USER ", state.at("user"), "\n"));
+    Write("sys/system.h", absl::StrCat("#define SYSTEM ", state.at("system"), "\n"));
+    Write("host.h", absl::StrCat("#define HOST ", state.at("host"), "\n"));
+    Write("new_gpu.h", absl::StrCat("#define GPU ", state.at("new_gpu"), "\n"));
+    Write("old_gpu.h", absl::StrCat("#define GPU ", state.at("old_gpu"), "\n"));
+    Write("flags", absl::StrCat("-DFROM_FILE=", state.at("file"), "\n"));
+    WriteScript("host/g++",
+                absl::StrCat("exec /usr/bin/g++ -DCOMPILER=", state.at("compiler"), " \"$@\""));
     // ccache also hashes a compiler's time of change, which would hide both hits and mistakes.
     Passes("touch -d 2020-01-01 host/g++");
-    env_.Set("NVCC_APPEND_FLAGS", Cat("-DVARIABLE=", state.at("variable")));
-    env_.Set("ARGUMENTS",
-             Cat("-ccbin=host/g++ -isystem sys --options-file=flags -Xfatbin -compress=false ",
-                 "-gencode arch=compute_80,code=compute_80 -gencode "
-                 "arch=compute_90,code=compute_90 -DFLAG=",
-                 state.at("flag"), " -Xcompiler -DPASSED=", state.at("passed"), " ",
-                 state.at("code"), " ", state.at("depfile"), " -c k.cu"));
+    env_.Set("NVCC_APPEND_FLAGS", absl::StrCat("-DVARIABLE=", state.at("variable")));
+    env_.Set(
+        "ARGUMENTS",
+        absl::StrCat("-ccbin=host/g++ -isystem sys --options-file=flags -Xfatbin -compress=false ",
+                     "-gencode arch=compute_80,code=compute_80 -gencode "
+                     "arch=compute_90,code=compute_90 -DFLAG=",
+                     state.at("flag"), " -Xcompiler -DPASSED=", state.at("passed"), " ",
+                     state.at("code"), " ", state.at("depfile"), " -c k.cu"));
   }
 
   // The exit status, the values in the host and device code, and the depfile.
   std::string Build(const std::string& launcher) const {
-    return Run(Cat("rm -f k.o k.d; ", launcher, R"( $NVCC $ARGUMENTS 2>/dev/null; echo "status $?"
+    return Run(absl::StrCat("rm -f k.o k.d; ", launcher,
+                            R"( $NVCC $ARGUMENTS 2>/dev/null; echo "status $?"
         strings k.o | grep -oE '^mark-.*|777000[0-9]|__stack_chk_fail'; cat k.d)"))
         .out;
   }
@@ -105,9 +110,9 @@ TEST_P(EditAndRebuild, AWarmCacheGivesWhatTheCompilerWould) {
     const std::string bare = Build("");
     ASSERT_EQ(Build("cushim"), bare) << ::testing::PrintToString(state);
     if (step == 0) ASSERT_THAT(bare, HasAll("status 0", "mark-compiler-1", "7770001"));
-    if (bare.starts_with("status 0")) working.push_back(state);
+    if (absl::StartsWith(bare, "status 0")) working.push_back(state);
 
-    if (!bare.starts_with("status 0") || step % 5 == 4) {
+    if (!absl::StartsWith(bare, "status 0") || step % 5 == 4) {
       state = working[random() % working.size()];
     } else {
       const Knob& knob = knobs[random() % std::size(knobs)];

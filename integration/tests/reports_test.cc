@@ -1,8 +1,9 @@
 // `explain`, `repairs`, `check` and `doctor`.
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "integration/tests/fixture.h"
-#include "lib/util/text.h"
+#include "lib/resolve/resolver.h"
 
 namespace cushim {
 namespace {
@@ -35,16 +36,17 @@ TEST_F(Reports, ExplainReadsRealLogsHoweverTheyWereMangled) {
   NameCudnn();
   for (const char* set_up : {"CXX=g++ cmake -GNinja", "CXX=clang++ cmake -GNinja", "CXX=g++ cmake",
                              "CXX=clang++ cmake -DCMAKE_VERBOSE_MAKEFILE=ON"}) {
-    Fails(Cat("rm -rf b; CXXFLAGS+=' -fdiagnostics-color=always' ", set_up,
-              " -S $EXAMPLE -B b; cmake --build b -j2 >log 2>&1"));
+    FailsWith("cudnn.h", absl::StrCat("rm -rf b; CXXFLAGS+=' -fdiagnostics-color=always' ", set_up,
+                                      " -S $EXAMPLE -B b; cmake --build b -j2 2>&1 | tee log"));
     for (const char* mangle : {"cat", R"(sed 's/^/2026-01-02T03:04:05.6789012Z /; s/$/\r/')",
                                "sed 's/^/#12 34.56       /'", "iconv -t UTF-16"}) {
-      SCOPED_TRACE(Cat(set_up, " | ", mangle));
-      const std::string json = Fails(Cat(mangle, " <log | cushim explain --json --log -")).out;
+      SCOPED_TRACE(absl::StrCat(set_up, " | ", mangle));
+      const std::string json =
+          Fails(absl::StrCat(mangle, " <log | cushim explain --json --log -")).out;
       EXPECT_EQ(Query(json, "findings/*/target"), "engine_test");
       EXPECT_EQ(Query(json, "findings/*/include_chain/*"),
-                Cat(env_.Get("EXAMPLE"), "/src/engine_test.cpp:1,", env_.Get("EXAMPLE"),
-                    "/src/engine.h:3"));
+                absl::StrCat(env_.Get("EXAMPLE"), "/src/engine_test.cpp:1,", env_.Get("EXAMPLE"),
+                             "/src/engine.h:3"));
       EXPECT_THAT(Query(json, "findings/*/evidence"),
                   HasAll("CUDNN_INCLUDE_DIR=", "never reached the command"));
       EXPECT_THAT(Query(json, "findings/*/fix"), HasSubstr(Path("named/include")));
@@ -56,7 +58,7 @@ TEST_F(Reports, ExplainStreamsAHugeLogAndRunsNothingInIt) {
   Write("tail.log",
         "CUDNN_ROOT=/opt/$(touch${IFS}ran)\n`touch ran`; g++ -o a.o -c a.cpp\na.cpp:1:10: fatal "
         "error: cudnn.h: No such file\n");
-  const Outcome outcome =
+  const RunResult outcome =
       Run("ulimit -v 60000; { yes '[1/2] g++ -Ia -o b.o -c b.cpp' | head -c 100000000; echo; cat "
           "tail.log; } | cushim explain --log -");
   EXPECT_EQ(outcome.status, 1) << outcome;
@@ -69,7 +71,7 @@ TEST_F(Reports, ExplainStreamsAHugeLogAndRunsNothingInIt) {
 TEST_F(Reports, ExplainOffersOnlyWhatThisMachinesInstallHas) {
   NameCudnn();
   const auto explain = [&](const std::string& line) {
-    return Fails(Cat("echo '", line, "' | cushim explain --log -")).out;
+    return Fails(absl::StrCat("echo '", line, "' | cushim explain --log -")).out;
   };
   EXPECT_THAT(explain("a.cpp:1:10: fatal error: cudnn_graph.h: No such file"),
               AllOf(HasSubstr("has no such header"), Not(HasSubstr("-isystem"))));
@@ -104,7 +106,7 @@ target_link_libraries(named PRIVATE cudnn)
 add_executable(indirect top.cpp)
 target_link_libraries(indirect PRIVATE ${PROJECT_SOURCE_DIR}/libdep.so)
 )");
-    Fails("rm -rf b bare; cmake -B bare; cmake --build bare");
+    FailsWith("cudnn", "rm -rf b bare; cmake -B bare; cmake --build bare");
     Passes("cmake -B b $HOOK; cmake --build b");
     const std::string json =
         Fails("env -u CUDNN_INCLUDE_DIR -u CUDNN_LIB_DIR cushim repairs -p b --json").out;
@@ -148,7 +150,7 @@ TEST_F(Reports, CheckFindsUndefinedSymbolsAndRefusesWhatIsNoProgram) {
   EXPECT_THAT(Fails("cushim $GXX -shared -fPIC use.cpp -o ext.so; cushim check ext.so").out,
               HasAll("undefined", "cudnnGetVersion"));
   for (const char* file : {"use.cpp", "missing", "cut.so"}) {
-    const Outcome outcome = Run(Cat("head -c 300 ext.so >cut.so; cushim check ", file));
+    const RunResult outcome = Run(absl::StrCat("head -c 300 ext.so >cut.so; cushim check ", file));
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr(file));
   }
@@ -193,11 +195,29 @@ TEST_F(Reports, DoctorReadsTheRealPackages) {
                             {"wheels", "PYTHONPATH=$PACKAGES/wheels", "9.29.0", "12"}};
   for (const auto& [package, variable, version, cuda] : cases) {
     NEED_PACKAGE(package);
-    const std::string json = Passes(Cat(variable, " cushim doctor --json")).out;
+    const std::string json = Passes(absl::StrCat(variable, " cushim doctor --json")).out;
     EXPECT_EQ(Query(json, "libraries/cudnn/version"), version);
     EXPECT_EQ(Query(json, "libraries/cudnn/library_version"), version);
     EXPECT_EQ(Query(json, "libraries/cudnn/cuda_major"), cuda);
   }
+}
+
+TEST_F(Reports, ExplainLeavesTheLinkersOwnOutputsAlone) {
+  NEED_PACKAGE("cuda12");
+  Passes("$GXX -c plain.cpp; echo mine >precious; echo --output=precious >linker.rsp");
+  for (const char* link : {"$GXX plain.o -Wl,-o,precious", "$GXX plain.o -Wl,@linker.rsp",
+                           "$NVCC plain.o -Xlinker -Map,precious"}) {
+    EXPECT_THAT(Passes(absl::StrCat("cushim explain -- ", link)).out, HasSubstr("links as it is"));
+    EXPECT_EQ(Read("precious"), "mine\n") << link;
+  }
+}
+
+TEST_F(Reports, ExplainSaysThatAConflictStopsTheCommand) {
+  NameCudnn();
+  Cudnn("old", "8.1.0");
+  EXPECT_THAT(Fails("cushim conflict=error explain -- $GXX -Iold/include -c use.cpp").out,
+              AllOf(HasSubstr("the launcher would stop this command"),
+                    Not(HasSubstr("would add nothing"))));
 }
 
 }  // namespace

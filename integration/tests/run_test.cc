@@ -1,8 +1,8 @@
 // `run` and `shellenv`, with each build system.
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "integration/tests/fixture.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -18,13 +18,14 @@ class Setups : public Integration {
 
   // From a shell with nothing set, and with the cache directory gone.
   void ExpectBuildsLater(const std::string& build, const std::string& program) const {
-    EXPECT_THAT(Passes(Cat("rm -rf home/.cache\n", build, "\nrm -rf home/.cache\n", program)).out,
-                HasSubstr(kRuns897));
+    EXPECT_THAT(
+        Passes(absl::StrCat("rm -rf home/.cache\n", build, "\nrm -rf home/.cache\n", program)).out,
+        HasSubstr(kRuns897));
   }
 
   void Project(const std::string& languages, const std::string& body) const {
-    Write("CMakeLists.txt",
-          Cat("cmake_minimum_required(VERSION 3.21)\nproject(p ", languages, ")\n", body, "\n"));
+    Write("CMakeLists.txt", absl::StrCat("cmake_minimum_required(VERSION 3.21)\nproject(p ",
+                                         languages, ")\n", body, "\n"));
   }
 };
 
@@ -36,7 +37,7 @@ TEST_F(Setups, AProjectFindsTheInstallWhicheverVariableItReads) {
                     add_executable(use use.cpp)
                     target_include_directories(use PRIVATE ${H})
                     target_link_libraries(use ${L}))");
-  Fails("CUDNN_ROOT=$WHEEL cmake -B bare");
+  FailsWith("Could not find", "CUDNN_ROOT=$WHEEL cmake -B bare");
   Passes("CUDNN_ROOT=$WHEEL cushim run -- cmake -B b");
   ExpectBuildsLater("make -C b", "b/use");
 }
@@ -86,7 +87,7 @@ TEST_F(Setups, Meson) {
         "project('p', "
         "'cpp')\nassert(meson.get_compiler('cpp').has_header('cudnn.h'))\nexecutable('use', "
         "'use.cpp')\n");
-  Fails("CXX=c++ meson setup bare");
+  FailsWith("Assert failed", "CXX=c++ meson setup bare");
   Passes(Under("meson setup b"));
   ExpectBuildsLater("ninja -C b", "b/use");
 }
@@ -113,10 +114,10 @@ TEST_F(Setups, AMakefileThatNamesItsCompilersHasCushimOutsideCcacheAndOneRepair)
         "host\n"
         "\ttest -d $$(dirname $$(which nvcc))/../targets\n\tnvcc $(CUDAFLAGS) -x cu use.cpp "
         "-lcudnn -o device\n");
-  env_.Set("PATH", Cat(env_.Get("PACKAGES"), "/cuda12/bin:", env_.Get("PATH")));
+  env_.Set("PATH", absl::StrCat(env_.Get("PACKAGES"), "/cuda12/bin:", env_.Get("PATH")));
   env_.Set("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime");
-  Fails("make");
-  const Outcome traced = Passes("export CUSHIM_VERBOSITY=trace\n" + Under("make -s"));
+  FailsWith(kNoHeader, "make");
+  const RunResult traced = Passes("export CUSHIM_VERBOSITY=trace\n" + Under("make -s"));
   EXPECT_THAT(traced.err, Not(HasSubstr("tmpxft")));
   EXPECT_EQ(Occurrences(traced.err, "trace: running"), 2 + 2 + 3) << traced;
   EXPECT_EQ(Occurrences(Passes(Under("make") + "./host; ./device").out, kRuns897), 2);
@@ -129,11 +130,12 @@ TEST_F(Setups, ASymlinkUnderACompilersNameNeverLoops) {
       "mkdir mine cached; ln -s $BUILD/bin/cushim mine/g++; ln -s $(command -v ccache) cached/g++");
   for (const char* path :
        {"$T/mine", "$T/mine:$T/mine", "$T/mine:$T/cached", "$T/cached:$T/mine"}) {
-    EXPECT_THAT(Passes(Cat("export PATH=", path,
-                           ":$PATH; timeout 60 $GXX -c use.cpp; timeout 60 cushim $GXX use.o; "
-                           "./a.out; rm use.o"))
-                    .out,
-                HasSubstr(kRuns897))
+    EXPECT_THAT(
+        Passes(absl::StrCat("export PATH=", path,
+                            ":$PATH; timeout 60 $GXX -c use.cpp; timeout 60 cushim $GXX use.o; "
+                            "./a.out; rm use.o"))
+            .out,
+        HasSubstr(kRuns897))
         << path;
   }
   EXPECT_EQ(Run("PATH=$T/mine g++ --version").status, 127);
@@ -179,7 +181,7 @@ TEST_F(Setups, PyTorchsOwnFindModuleGetsOneInstallBesideAnotherInTheToolkit) {
               HasSubstr("library 91900"));
   EXPECT_THAT(Passes(named + "cushim run -- cmake -B b; make -C b; b/use").out,
               HasSubstr(kRuns897));
-  const Outcome wheel = Passes(
+  const RunResult wheel = Passes(
       "PYTHONPATH=$PACKAGES/wheels cushim run -- cmake -B w; make -C w; rm -r home/.cache; w/use; "
       "cushim check w/use");
   EXPECT_THAT(wheel.out, HasAll("CUDNN", "header 92900 library 92900",
@@ -195,8 +197,8 @@ TEST_F(Setups, ShellenvIsSafelyQuotedAndHarmlessToRepeat) {
                      g++ $CXXFLAGS use.cpp && ./a.out
                      export CUDNN_ROOT=$T/next; eval "$(cushim shellenv)"; g++ $CXXFLAGS use.cpp && ./a.out)sh");
   for (const char* shell : {"bash", "zsh"}) {
-    EXPECT_EQ(Passes(Cat(shell, " script; find . -name ran")).out,
-              Cat(kRuns897, "\nheader 90100 library 90100\n"));
+    EXPECT_EQ(Passes(absl::StrCat(shell, " script; find . -name ran")).out,
+              absl::StrCat(kRuns897, "\nheader 90100 library 90100\n"));
   }
 }
 

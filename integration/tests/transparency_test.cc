@@ -1,8 +1,8 @@
 // What a build sees of the compiler must not change with cushim in between.
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "integration/tests/fixture.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -25,7 +25,7 @@ class Transparency : public Integration {
 
 TEST_F(Transparency, StatusAndStreamsAreTheCompilers) {
   Fake("cat; echo to-errors >&2; exit 42");
-  const Outcome outcome = Run("echo to-input | $FAKE");
+  const RunResult outcome = Run("echo to-input | $FAKE");
   EXPECT_EQ(outcome.status, 42);
   EXPECT_EQ(outcome.out, "to-input\n");
   EXPECT_EQ(outcome.err, "to-errors\n");
@@ -88,7 +88,7 @@ TEST_F(Transparency, AnIgnoredSigchldDoesNotLoseTheStatus) {
 TEST_F(Transparency, ATerminalStillGetsColour) {
   Write("warn.cpp", "#warning hello\n");
   const auto on_terminal = [&](const std::string& command) {
-    return Passes(Cat("TERM=xterm script -qec '", command, " -c warn.cpp' /dev/null")).out;
+    return Passes(absl::StrCat("TERM=xterm script -qec '", command, " -c warn.cpp' /dev/null")).out;
   };
   EXPECT_THAT(on_terminal("g++"), HasSubstr("\x1b["));
   EXPECT_EQ(on_terminal("cushim cache=off g++"), on_terminal("g++"));
@@ -104,7 +104,7 @@ TEST_F(Transparency, AnObjectCanBeWrittenToStandardOutput) {
   Passes(
       "g++ -c plain.cpp -o /dev/stdout >bare.o; cushim cache=off g++ -c plain.cpp -o /dev/stdout "
       ">shimmed.o; cmp bare.o shimmed.o");
-  Fails("cushim g++ -E plain.cpp >/dev/full");
+  FailsWith("No space left", "cushim g++ -E plain.cpp >/dev/full");
 }
 
 TEST_F(Transparency, PipesAsArgumentsAreNotConsumed) {
@@ -120,7 +120,7 @@ TEST_F(Transparency, PipesAsArgumentsAreNotConsumed) {
 TEST_F(Transparency, ACompilerThatIsNotThereGives127) {
   for (const char* command :
        {"cushim g++-99 -c plain.cpp", "cushim /no/such/g++ -c plain.cpp", "cushim frobnicate"}) {
-    const Outcome outcome = Run(command);
+    const RunResult outcome = Run(command);
     EXPECT_EQ(outcome.status, 127);
     EXPECT_THAT(outcome.err, HasSubstr("cushim: error: cannot run"));
   }
@@ -130,8 +130,8 @@ TEST_F(Transparency, ACompilerThatIsNotThereGives127) {
 TEST_F(Transparency, BadSettingsGiveOneWarningAndTheCommandRunsAsGiven) {
   for (const char* settings : {"cushim inject=sometimes", "cushim injekt=always",
                                "CUSHIM_CONFLICT=maybe cushim", "cushim cache=nonesuch"}) {
-    const Outcome outcome =
-        Passes(Cat("rm -f plain.o; ", settings, " g++ -c plain.cpp; test -f plain.o"));
+    const RunResult outcome =
+        Passes(absl::StrCat("rm -f plain.o; ", settings, " g++ -c plain.cpp; test -f plain.o"));
     EXPECT_THAT(outcome.err, HasAll("cushim: warning", "as given"));
     EXPECT_EQ(Occurrences(outcome.err, "\n"), 1);
   }
@@ -160,6 +160,23 @@ TEST_F(Transparency, TheCommandLineExplainsItself) {
 
 TEST_F(Transparency, TheExecutableIsStatic) {
   EXPECT_THAT(Passes("readelf -d $BUILD/bin/cushim").out, HasSubstr("no dynamic section"));
+}
+
+TEST_F(Transparency, ABadSettingIsSilentWhenDisabledOrOnAProbe) {
+  env_.Set("CUSHIM_INJECT", "sometimes");
+  EXPECT_EQ(Passes("CUSHIM_DISABLE=1 cushim g++ -c plain.cpp").err, "");
+  EXPECT_EQ(Passes("cp plain.cpp conftest.cpp; cushim g++ -c conftest.cpp; cushim probes=repair "
+                   "g++ -c conftest.cpp")
+                .err,
+            "");
+}
+
+TEST_F(Transparency, AnExecutableWithItsVersionInItsNameIsRecognised) {
+  NameCudnn();
+  Passes(
+      "cp $BUILD/bin/cushim cushim-0.1.0; ./cushim-0.1.0 run -- cmake -S $EXAMPLE -B b; timeout 60 "
+      "make -C b");
+  EXPECT_THAT(Passes("cushim doctor -p b").out, HasSubstr("cushim is in 3 of 3 compile commands"));
 }
 
 }  // namespace

@@ -5,9 +5,12 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "lib/command/compiler.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
@@ -71,8 +74,8 @@ class Reader : public nlohmann::json_sax<Json> {
   bool end_array() override { return --depth_ >= 0; }
 
   bool parse_error(size_t, const std::string&, const Json::exception& error) override {
-    const std::string_view what = error.what();
-    error_ = what.substr(what.find(' ') + 1, 200);
+    const absl::string_view what = error.what();
+    error_ = std::string(what.substr(what.find(' ') + 1, 200));
     return false;
   }
 
@@ -97,13 +100,13 @@ class Reader : public nlohmann::json_sax<Json> {
     }
     if (depth_ == kInList) commands_.emplace_back();
     if (depth_ == kInList) return Fail("is not an object");
-    if (!InList("directory file output command arguments", key_)) return true;
-    return Fail(Cat("has a \"", key_, "\" that is not ",
-                    key_ == "arguments" ? "a list of strings" : "a string"));
+    if (!IsOneOf(key_, {"directory", "file", "output", "command", "arguments"})) return true;
+    return Fail(absl::StrCat("has a \"", key_, "\" that is not ",
+                             key_ == "arguments" ? "a list of strings" : "a string"));
   }
 
-  bool Fail(std::string_view what) {
-    error_ = Cat("entry ", std::to_string(commands_.size()), " ", what);
+  bool Fail(absl::string_view what) {
+    error_ = absl::StrCat("entry ", commands_.size(), " ", what);
     return false;
   }
 
@@ -131,33 +134,32 @@ void BuildCommand::SetArguments(const Words& arguments) {
 }
 
 absl::StatusOr<Step> ParseStep(const BuildCommand& command) {
-  absl::StatusOr<Words> words =
-      command.is_list ? ArgumentsOf(command) : SplitWords(command.text, Quoting::kShell);
-  if (!words.ok()) return words.status();
+  ASSIGN_OR_RETURN(Words words, command.is_list ? ArgumentsOf(command)
+                                                : SplitWords(command.text, Quoting::kShell));
   Step step = {.directory = command.directory};
-  for (auto start = words->begin(); start != words->end();) {
-    const auto end = std::find(start, words->end(), "&&");
+  for (auto start = words.begin(); start != words.end();) {
+    const auto end = std::find(start, words.end(), "&&");
     // Once an option has been seen, a compiler's name is somebody's argument. Only `cmake -E env`
     // and `env` take options before the program that they run.
     const bool takes_options =
         std::find(start, end, "env") != end || std::find(start, end, "--") != end;
     const auto compiler = std::find_if(start, end, [&](const std::string& word) {
-      if (word.starts_with('-')) return !takes_options;
-      return !Has(word, "=") && IdentifyCompiler(word).has_value();
+      if (absl::StartsWith(word, "-")) return !takes_options;
+      return !absl::StrContains(word, "=") && IdentifyCompiler(word).has_value();
     });
     if (end - start == 2 && *start == "cd") {
       step.directory = Tidy(JoinPath(step.directory, start[1]));
-    } else if (compiler != end && !compiler->starts_with('-')) {
+    } else if (compiler != end && !absl::StartsWith(*compiler, "-")) {
       step.launchers.assign(start, compiler);
       step.command.assign(std::make_move_iterator(compiler), std::make_move_iterator(end));
       break;
     }
-    start = end == words->end() ? end : end + 1;
+    start = end == words.end() ? end : end + 1;
   }
   return step;
 }
 
-absl::StatusOr<BuildCommands> ParseCompilationDatabase(std::string_view json,
+absl::StatusOr<BuildCommands> ParseCompilationDatabase(absl::string_view json,
                                                        const std::string& base) {
   Reader reader(base);
   Json::sax_parse(json, &reader);
@@ -175,11 +177,11 @@ absl::StatusOr<std::string> FormatCompilationDatabase(const BuildCommands& comma
     }
     if (!command.output.empty()) entry["output"] = command.output;
     try {
-      text += Cat(text.size() > 1 ? ",\n" : "\n", entry.dump(2));
+      absl::StrAppend(&text, text.size() > 1 ? ",\n" : "\n", entry.dump(2));
     } catch (const Json::type_error&) {
       return absl::InvalidArgumentError(
-          Cat("the command for ", command.file,
-              " has a path that is not UTF-8, which JSON cannot hold"));
+          absl::StrCat("the command for ", command.file,
+                       " has a path that is not UTF-8, which JSON cannot hold"));
     }
   }
   return text + "\n]\n";

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -37,7 +37,7 @@ struct Step {
 absl::StatusOr<Step> ParseStep(const BuildCommand& command);
 
 // Errors give the entry, or the line and column. Relative directories are taken from `base`.
-absl::StatusOr<BuildCommands> ParseCompilationDatabase(std::string_view json,
+absl::StatusOr<BuildCommands> ParseCompilationDatabase(absl::string_view json,
                                                        const std::string& base);
 
 absl::StatusOr<std::string> FormatCompilationDatabase(const BuildCommands& commands);

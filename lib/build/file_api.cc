@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
@@ -39,7 +40,7 @@ class ReplyReader {
   Json Load(const std::string& name) {
     current_file_ = JoinPath(dir_, name);
     const absl::StatusOr<std::string> text = os::ReadFile(current_file_);
-    if (!text.ok()) throw std::runtime_error(Message(text.status()));
+    if (!text.ok()) throw std::runtime_error(std::string(text.status().message()));
     return Json::parse(*text);
   }
 
@@ -48,8 +49,7 @@ class ReplyReader {
     const Json& graph = target.at("backtraceGraph");
     const Json& node = graph.at("nodes").at(item.at("backtrace").get<size_t>());
     const std::string file = graph.at("files").at(node.at("file").get<size_t>());
-    return node.contains("line") ? Cat(file, ":", std::to_string(node.at("line").get<int>()))
-                                 : file;
+    return node.contains("line") ? absl::StrCat(file, ":", node.at("line").get<int>()) : file;
   }
 
   TargetModel ReadTarget(const Json& target) {
@@ -82,15 +82,15 @@ absl::StatusOr<std::vector<TargetModel>> ReadFileApi(const std::string& build_di
     if (targets.empty()) return absl::NotFoundError("no file API reply");
     return targets;
   } catch (const std::exception& error) {
-    return absl::InvalidArgumentError(Cat(reader.current_file(), ": ", error.what()));
+    return absl::InvalidArgumentError(absl::StrCat(reader.current_file(), ": ", error.what()));
   }
 }
 
 std::string FileApiCommand(const std::string& build_dir) {
   const std::string query = JoinPath(build_dir, ".cmake/api/v1/query");
-  return Cat(ShellJoin({"mkdir", "-p", query}), " && ",
-             ShellJoin({"touch", JoinPath(query, "codemodel-v2")}), " && ",
-             ShellJoin({"cmake", build_dir}));
+  return absl::StrCat(ShellJoin({"mkdir", "-p", query}), " && ",
+                      ShellJoin({"touch", JoinPath(query, "codemodel-v2")}), " && ",
+                      ShellJoin({"cmake", build_dir}));
 }
 
 }  // namespace cushim

@@ -6,15 +6,14 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "lib/build/cmake_cache.h"
+#include "lib/build/build.h"
 #include "lib/build/compilation_database.h"
 #include "lib/os/environment.h"
 
 namespace cushim {
 
 // Every step that runs a known compiler, under Ninja or Makefiles.
-absl::StatusOr<std::vector<Step>> GeneratedSteps(const BuildDirectory& build,
-                                                 const os::Environment& env);
+absl::StatusOr<std::vector<Step>> GeneratedSteps(const Build& build, const os::Environment& env);
 
 // Whether the step goes through cushim, as a launcher or under a compiler's name.
 bool GoesThroughCushim(const Step& step);

@@ -1,7 +1,8 @@
 #include "lib/cache/bypass.h"
 
-#include <string_view>
-
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/options.h"
 #include "lib/finding/finding.h"
 #include "lib/util/shell.h"
@@ -20,16 +21,16 @@ bool UsesOtherFiles(Role role) { return role == Role::kSideOutput || role == Rol
 std::string NameOf(const std::string& option) { return option.substr(0, option.find('=')); }
 
 std::string OtherFiles(const std::string& option) {
-  return Cat(NameOf(option), " reads or writes files that ccache does not keep");
+  return absl::StrCat(NameOf(option), " reads or writes files that ccache does not keep");
 }
 
 // ccache never sees these variables, so it would take the outputs for others than they are.
-std::string CheckVariable(std::string_view name, const os::Environment& env) {
+std::string CheckVariable(absl::string_view name, const os::Environment& env) {
   for (const std::string& word : SplitWords(env.Get(name), Quoting::kNvccFile).value_or(Words())) {
     const Role role = RoleOf(NvccOptions(), word);
     if (IsDepfileRole(role) || UsesOtherFiles(role) || UsesOtherFiles(RoleOf(GnuOptions(), word)) ||
         role == Role::kOutput || role == Role::kIntermediate || role == Role::kLanguage) {
-      return Cat(name, " holds ", NameOf(word));
+      return absl::StrCat(name, " holds ", NameOf(word));
     }
   }
   return "";
@@ -38,8 +39,8 @@ std::string CheckVariable(std::string_view name, const os::Environment& env) {
 std::string CheckArgument(const Argument& argument) {
   const std::string& option = argument.words[0];
   if (argument.role == Role::kIntermediate)
-    return Cat("ccache stores only objects, and ", option, " makes none");
-  if (argument.role == Role::kPartialLink) return Cat(option, " links");
+    return absl::StrCat("ccache stores only objects, and ", option, " makes none");
+  if (argument.role == Role::kPartialLink) return absl::StrCat(option, " links");
   // nvcc can forward an option that it does not know to the host compiler.
   if (UsesOtherFiles(argument.role) ||
       (argument.role == Role::kOther && UsesOtherFiles(RoleOf(GnuOptions(), option)))) {
@@ -60,15 +61,15 @@ std::string ReasonToBypass(const Invocation& invocation, const os::Environment& 
   }
   for (const std::string& option : invocation.host_options) {
     const Role role = RoleOf(GnuOptions(), option);
-    if (UsesOtherFiles(role) || IsDepfileRole(role) || option.starts_with("-Wp,-M"))
+    if (UsesOtherFiles(role) || IsDepfileRole(role) || absl::StartsWith(option, "-Wp,-M"))
       return OtherFiles(option);
   }
-  for (const std::string_view name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+  for (const absl::string_view name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
     if (std::string reason = CheckVariable(name, env); !reason.empty()) return reason;
   }
   if (invocation.sources.size() != 1 || !invocation.link_inputs.empty())
     return "the command has other inputs than one source file";
-  if (invocation.output.starts_with("/dev/") || invocation.output.starts_with('-'))
+  if (absl::StartsWith(invocation.output, "/dev/") || absl::StartsWith(invocation.output, "-"))
     return "the output is not an ordinary file";
   if (invocation.has_escaped_file)
     return "an options file holds a backslash, which ccache reads otherwise than nvcc";
@@ -79,7 +80,7 @@ std::string ReasonToBypass(const CcacheConfig& config) {
   // Version 3.6 brought depend mode, which needs the other two.
   if (config.Get("depend_mode").empty()) return "this ccache is too old to have a depend mode";
   for (const char* key : {"direct_mode", "run_second_cpp"}) {
-    if (config.Get(key) == "false") return Cat("ccache has ", key, " = false");
+    if (config.Get(key) == "false") return absl::StrCat("ccache has ", key, " = false");
   }
   if (!config.Get("ignore_options").empty()) return "ccache has ignore_options set";
   const Findings risks = StaleObjectRisks(config);

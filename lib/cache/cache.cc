@@ -1,5 +1,8 @@
 #include "lib/cache/cache.h"
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "lib/command/chain.h"
 #include "lib/command/purpose.h"
 #include "lib/locate/naming.h"
@@ -12,7 +15,7 @@ namespace {
 
 CompilerCache CacheAt(const std::string& program) {
   using enum CompilerCache::Kind;
-  const std::string_view name = Basename(program);
+  const absl::string_view name = Basename(program);
   if (program.empty()) return {};
   return {name == "ccache" ? kCcache : (name == "sccache" ? kSccache : kOther), program};
 }
@@ -31,7 +34,7 @@ absl::StatusOr<CompilerCache> ConfiguredCache(const Settings& settings,
   const std::string program = paths.empty() ? "" : env.FindProgram(paths[0]);
   if (program.empty() && !automatic) {
     return absl::NotFoundError(
-        Cat(settings.Get("cache").origin, ": there is no program \"", name, "\""));
+        absl::StrCat(settings.Get("cache").origin.Text(), ": there is no program \"", name, "\""));
   }
   CompilerCache cache = CacheAt(RealProgram(program, env));
   cache.added = !program.empty();
@@ -59,10 +62,11 @@ absl::StatusOr<CompilerCache> CacheOf(const std::vector<Words>& wrappers,
 std::string UnsafeSccacheVersion(const CompilerCache& cache, const os::Environment& env) {
   if (cache.kind != CompilerCache::Kind::kSccache) return "";
   const std::string answer = os::OutputOf({cache.program, "--version"}, env);
-  const std::string_view version = Trim(std::string_view(answer).substr(answer.find(' ') + 1));
+  const absl::string_view version =
+      absl::StripAsciiWhitespace(absl::string_view(answer).substr(answer.find(' ') + 1));
   // From 0.9.1 it caches each of nvcc's steps on its own.
-  const bool is_old =
-      version.starts_with("0.") && (LeadingNumber(version.substr(2)) < 9 || version == "0.9.0");
+  const bool is_old = absl::StartsWith(version, "0.") &&
+                      (LeadingNumber(version.substr(2)) < 9 || version == "0.9.0");
   return is_old ? std::string(version) : "";
 }
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/locate/library.h"
 #include "lib/os/environment.h"
@@ -15,7 +15,7 @@
 namespace cushim {
 
 // ccache sets this for whatever it runs, and does no caching while it is set.
-inline constexpr std::string_view kCcacheDisable = "CCACHE_DISABLE";
+inline constexpr absl::string_view kCcacheDisable = "CCACHE_DISABLE";
 
 struct CompilerCache {
   enum class Kind { kNone, kCcache, kSccache, kOther };

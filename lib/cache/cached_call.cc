@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "lib/cache/bypass.h"
 #include "lib/cache/key.h"
 #include "lib/cache/nvcc.h"
@@ -9,6 +12,7 @@
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 
@@ -21,28 +25,25 @@ absl::StatusOr<CachedCall> CachedCall::Through(const Job& job, const Plan& plan)
   CachedCall call(job, plan);
   if (cache.added) {
     call.wrappers_ = {{cache.program}};
-    call.added_cache_ = Basename(cache.program);
+    call.added_cache_ = std::string(Basename(cache.program));
   }
-  const bool safe = !job.settings.plain_cache();
+  const bool safe = !job.settings.plain_cache;
   if (safe && given.is_nvcc() && cache.added && !UnsafeSccacheVersion(cache, job.env).empty()) {
     return Around(job, plan, "this sccache can return a stale nvcc object");
   }
   if (safe && cache.kind == CompilerCache::Kind::kCcache && !job.env.IsSet(kCcacheDisable) &&
       (given.is_nvcc() || given.compiler.is_mpi || !plan.additions.empty())) {
-    const absl::StatusOr<CcacheConfig> config = ReadCcacheConfig(cache, job.env);
-    if (!config.ok()) return config.status();
+    ASSIGN_OR_RETURN(const CcacheConfig config, ReadCcacheConfig(cache, job.env));
     absl::StatusOr<Invocation> invocation =
         ParseInvocation(call.words_, job.env, given.directory, Detail::kFull);
-    if (!invocation.ok()) return Around(job, plan, Message(invocation.status()));
+    if (!invocation.ok()) return Around(job, plan, invocation.status().message());
     invocation->compiler = given.compiler;
     if (given.is_nvcc()) {
-      std::string reason = ReasonToBypass(*config);
+      std::string reason = ReasonToBypass(config);
       if (reason.empty()) reason = ReasonToBypass(*invocation, job.env);
       if (!reason.empty()) return Around(job, plan, reason);
     }
-    if (absl::Status added = call.AddKey(KeyText(*invocation, plan, *config, job.env), *config);
-        !added.ok())
-      return added;
+    RETURN_IF_ERROR(call.AddKey(KeyText(*invocation, plan, config, job.env), config));
     if (given.is_nvcc()) {
       call.env_.Unset("CCACHE_NODEPEND");
       call.Configure("depend_mode", "CCACHE_DEPEND", "true");
@@ -54,9 +55,9 @@ absl::StatusOr<CachedCall> CachedCall::Through(const Job& job, const Plan& plan)
   return call;
 }
 
-CachedCall CachedCall::Around(const Job& job, const Plan& plan, std::string reason) {
+CachedCall CachedCall::Around(const Job& job, const Plan& plan, absl::string_view reason) {
   CachedCall call(job, plan);
-  call.bypass_reason_ = std::move(reason);
+  call.bypass_reason_ = std::string(reason);
   std::erase_if(call.wrappers_, [](const Words& wrapper) { return IsCache(wrapper[0]); });
   // For a ccache that stands behind the compiler's name.
   if (!job.cache.added) call.env_.Set(kCcacheDisable, "1");
@@ -68,34 +69,37 @@ CachedCall CachedCall::Around(const Job& job, const Plan& plan, std::string reas
 // user's own must stay as it is for `ccache --evict-namespace`.
 absl::Status CachedCall::AddKey(const std::string& text, const CcacheConfig& config) {
   const std::string parent = env_.TemporaryDirectory();
-  absl::StatusOr<os::TemporaryDirectory> scratch = os::TemporaryDirectory::Create(
-      IsSafeForNvcc(parent) && !Has(parent, ":") ? parent : "/tmp", "cushim-");
-  if (!scratch.ok()) return scratch.status();
-  const std::string file = JoinPath(scratch_.emplace(*std::move(scratch)).path(), "key");
+  ASSIGN_OR_RETURN(
+      os::TemporaryDirectory scratch,
+      os::TemporaryDirectory::Create(
+          IsSafeForNvcc(parent) && !absl::StrContains(parent, ":") ? parent : "/tmp", "cushim-"));
+  const std::string file = JoinPath(scratch_.emplace(std::move(scratch)).path(), "key");
   const std::string own = config.Get("extra_files_to_hash");
-  Configure("extra_files_to_hash", "CCACHE_EXTRAFILES", Cat(own, own.empty() ? "" : ":", file));
+  Configure("extra_files_to_hash", "CCACHE_EXTRAFILES",
+            absl::StrCat(own, own.empty() ? "" : ":", file));
   return os::WriteInPlace(file, text);
 }
 
 // A word on ccache's command line would beat the variable.
-void CachedCall::Configure(const std::string& key, std::string_view variable,
+void CachedCall::Configure(const std::string& key, absl::string_view variable,
                            const std::string& value) {
   env_.Set(variable, value);
   for (Words& wrapper : wrappers_) {
-    std::erase_if(wrapper, [&](const std::string& word) { return word.starts_with(key + "="); });
+    std::erase_if(wrapper,
+                  [&](const std::string& word) { return absl::StartsWith(word, key + "="); });
   }
 }
 
-absl::Status CachedCall::Finish(bool succeeded, std::string_view errors, BuildState& state) const {
+absl::Status CachedCall::Finish(bool succeeded, absl::string_view errors, BuildState& state) const {
   if (!succeeded && !added_cache_.empty()) {
-    for (const std::string_view line : Split(errors, "\n")) {
-      if (line.starts_with(Cat(added_cache_, ": error")))
+    for (const absl::string_view line : absl::StrSplit(errors, '\n', absl::SkipEmpty())) {
+      if (absl::StartsWith(line, absl::StrCat(added_cache_, ": error")))
         return absl::UnavailableError(std::string(line));
     }
   }
   if (!respelled_ || !scratch_) return absl::OkStatus();
   // The user must hear of their own words, and before CUDA 10.2 nvcc has no -MD.
-  if (!succeeded && Has(errors, "nvcc fatal"))
+  if (!succeeded && absl::StrContains(errors, "nvcc fatal"))
     return absl::AbortedError("nvcc refuses the command");
   const std::string depfile = JoinPath(scratch_->path(), "depfile");
   if (!succeeded && !os::Exists(depfile)) return absl::OkStatus();

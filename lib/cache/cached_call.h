@@ -3,10 +3,10 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "lib/cache/cache.h"
 #include "lib/cache/ccache_config.h"
 #include "lib/command/invocation.h"
@@ -35,7 +35,7 @@ class CachedCall {
   static absl::StatusOr<CachedCall> Through(const Job& job, const Plan& plan);
 
   // With the cache left out or switched off.
-  static CachedCall Around(const Job& job, const Plan& plan, std::string reason);
+  static CachedCall Around(const Job& job, const Plan& plan, absl::string_view reason);
 
   const Words& words() const { return words_; }
   const os::Environment& env() const { return env_; }
@@ -44,13 +44,13 @@ class CachedCall {
   // Completes the outputs of a run. If that fails, or the run's `errors` show that the compiler
   // never had its say, the command must be run again around the cache. The error is then
   // Unavailable if the cache is at fault, and Aborted if this command is.
-  absl::Status Finish(bool succeeded, std::string_view errors, BuildState& state) const;
+  absl::Status Finish(bool succeeded, absl::string_view errors, BuildState& state) const;
 
  private:
   CachedCall(const Job& job, const Plan& plan);
 
   absl::Status AddKey(const std::string& text, const CcacheConfig& config);
-  void Configure(const std::string& key, std::string_view variable, const std::string& value);
+  void Configure(const std::string& key, absl::string_view variable, const std::string& value);
 
   std::vector<Words> wrappers_;
   Words words_;

@@ -1,17 +1,22 @@
 #include "lib/cache/ccache_config.h"
 
-#include <string_view>
-
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "lib/finding/id.h"
 #include "lib/os/process.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
 struct Hazard {
-  std::string_view key;
-  std::string_view value;  // Part of the value; empty for any.
-  std::string_view consequence;
+  absl::string_view key;
+  absl::string_view value;  // Part of the value; empty for any.
+  absl::string_view consequence;
 };
 
 constexpr Hazard kHazards[] = {
@@ -33,19 +38,20 @@ std::string CcacheConfig::Get(const std::string& key) const {
 
 absl::StatusOr<CcacheConfig> ReadCcacheConfig(const CompilerCache& cache,
                                               const os::Environment& env) {
-  const absl::StatusOr<os::Captured> shown =
-      os::Capture({cache.program, "--show-config"}, env, ".");
-  if (!shown.ok()) return shown.status();
-  if (!shown->succeeded) return absl::UnavailableError(std::string(Trim(shown->errors)));
+  ASSIGN_OR_RETURN(const os::Captured shown,
+                   os::Capture({cache.program, "--show-config"}, env, "."));
+  if (!shown.succeeded)
+    return absl::UnavailableError(std::string(absl::StripAsciiWhitespace(shown.errors)));
 
   CcacheConfig config;
   // Each line is "(ORIGIN) KEY = VALUE".
-  for (const std::string_view line : Split(shown->output, "\n")) {
+  for (const absl::string_view line : absl::StrSplit(shown.output, '\n', absl::SkipEmpty())) {
     const size_t close = line.find(") ");
     const size_t equals = line.find(" = ", close);
-    if (equals == std::string_view::npos) continue;
+    if (equals == absl::string_view::npos) continue;
     config.values[std::string(line.substr(close + 2, equals - close - 2))] = {
-        std::string(Trim(line.substr(equals + 3))), std::string(line.substr(1, close - 1))};
+        std::string(absl::StripAsciiWhitespace(line.substr(equals + 3))),
+        std::string(line.substr(1, close - 1))};
   }
   for (const std::string& word : cache.overrides) {
     const size_t equals = word.find('=');
@@ -58,12 +64,15 @@ Findings StaleObjectRisks(const CcacheConfig& config) {
   Findings findings;
   for (const auto& [key, value] : config.values) {
     for (const Hazard& hazard : kHazards) {
-      if (key != hazard.key || value.text.empty() || !Has(value.text, hazard.value)) continue;
-      AddOnce(findings,
-              {.id = "stale-cache-risk",
-               .message = Cat("with ", key, " = ", value.text, ", ccache ", hazard.consequence),
-               .evidence = {Cat("set in: ", value.origin)},
-               .fix = Cat("remove ", hazard.value.empty() ? key : hazard.value, " there")});
+      if (key != hazard.key || value.text.empty() || !absl::StrContains(value.text, hazard.value))
+        continue;
+      AddOnce(
+          findings,
+          {.id = FindingId::kStaleCacheRisk,
+           .message =
+               absl::StrCat("with ", key, " = ", value.text, ", ccache ", hazard.consequence),
+           .evidence = {absl::StrCat("set in: ", value.origin)},
+           .fix = absl::StrCat("remove ", hazard.value.empty() ? key : hazard.value, " there")});
     }
   }
   return findings;

@@ -1,8 +1,10 @@
 #include "lib/cache/key.h"
 
-#include <algorithm>
-#include <string_view>
-
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/options.h"
 #include "lib/command/search_order.h"
 #include "lib/locate/contents.h"
@@ -18,26 +20,27 @@ namespace cushim {
 namespace {
 
 // Besides NVCC_*, nvcc.profile takes these from the environment.
-constexpr std::string_view kProfileVariables[] = {"INCLUDES",    "SYSTEM_INCLUDES", "CUDAFE_FLAGS",
-                                                  "PTXAS_FLAGS", "OCG_FLAGS",       "NVVM_FLAGS",
-                                                  "CICC_FLAGS"};
+constexpr absl::string_view kProfileVariables[] = {"INCLUDES",    "SYSTEM_INCLUDES", "CUDAFE_FLAGS",
+                                                   "PTXAS_FLAGS", "OCG_FLAGS",       "NVVM_FLAGS",
+                                                   "CICC_FLAGS"};
 
 // A wrapper script's own text says nothing of the compiler behind it, but its version does.
 std::string Identity(const std::string& compiler, const os::Environment& env) {
   const std::string file = RealProgram(env.FindProgram(compiler), env);
   if (file.empty()) return "absent";
   const bool is_script = os::ReadHead(file, 2) == "#!";
-  return Cat(os::OutputOf({file, "--version"}, env), is_script ? os::DigestOfFile(file) : "");
+  return absl::StrCat(os::OutputOf({file, "--version"}, env),
+                      is_script ? os::DigestOfFile(file) : "");
 }
 
 bool HasDebugInfo(const Invocation& invocation) {
   const auto for_host = [](const std::string& option) {
     return RoleOf(GnuOptions(), option) == Role::kDebugInfo && option != "-g0" &&
-           !option.starts_with("-gen");
+           !absl::StartsWith(option, "-gen");
   };
-  return AnyOf(invocation.host_options, for_host) ||
-         AnyOf(invocation.arguments,
-               [](const Argument& argument) { return argument.role == Role::kDebugInfo; });
+  return absl::c_any_of(invocation.host_options, for_host) ||
+         absl::c_any_of(invocation.arguments,
+                        [](const Argument& argument) { return argument.role == Role::kDebugInfo; });
 }
 
 // "native" stands for whatever processor or GPU this machine has.
@@ -46,16 +49,17 @@ void AddNativeTargets(const Invocation& invocation, const std::string& host,
   Words options = invocation.host_options;
   for (const Argument& argument : invocation.arguments) {
     if (argument.role == Role::kOther && !argument.is_input)
-      options.push_back(JoinWords(argument.words, "="));
+      options.push_back(absl::StrJoin(argument.words, "="));
   }
-  Append(options, SplitWords(Cat(env.Get("NVCC_PREPEND_FLAGS"), " ", env.Get("NVCC_APPEND_FLAGS")),
-                             Quoting::kNvccFile)
-                      .value_or(Words()));
+  Append(options,
+         SplitWords(absl::StrCat(env.Get("NVCC_PREPEND_FLAGS"), " ", env.Get("NVCC_APPEND_FLAGS")),
+                    Quoting::kNvccFile)
+             .value_or(Words()));
   for (const std::string& option : options) {
-    if (!option.ends_with("=native")) continue;
+    if (!absl::EndsWith(option, "=native")) continue;
     const std::string query =
         JoinPath(ToolkitRootOf(invocation.compiler.file), "bin/__nvcc_device_query");
-    parts.push_back(os::OutputOf(option.starts_with("-m")
+    parts.push_back(os::OutputOf(absl::StartsWith(option, "-m")
                                      ? Words{host, option, "-E", "-dM", "-xc", "/dev/null"}
                                      : Words{query},
                                  env));
@@ -67,21 +71,22 @@ void AddNvcc(const Invocation& invocation, const CcacheConfig& config, const os:
   // Entries that were made without this text may be wrong, and must not be found.
   parts.emplace_back("nvcc 1");
   Words variables;
-  for (const std::string_view entry : env.entries()) {
-    if (entry.starts_with("NVCC_") ||
-        Contains(kProfileVariables, entry.substr(0, entry.find('=')))) {
+  for (const absl::string_view entry : env.entries()) {
+    if (absl::StartsWith(entry, "NVCC_") ||
+        absl::c_linear_search(kProfileVariables, entry.substr(0, entry.find('=')))) {
       variables.emplace_back(entry);
     }
   }
-  std::sort(variables.begin(), variables.end());
+  absl::c_sort(variables);
   Append(parts, variables);
   // Outside depend mode, some versions of ccache leave these out.
   Append(parts, invocation.host_options);
   // The arguments show what the command's own options files hold, but not those named by a
   // variable or handed on to the host compiler.
   const bool hides_files =
-      !variables.empty() ||
-      AnyOf(invocation.host_options, [](const std::string& word) { return word.starts_with('@'); });
+      !variables.empty() || absl::c_any_of(invocation.host_options, [](const std::string& word) {
+        return absl::StartsWith(word, "@");
+      });
   if (hides_files) parts.push_back(invocation.response_digest);
 
   const std::string host = HostCompilerOf(invocation, env);
@@ -97,7 +102,7 @@ void AddNvcc(const Invocation& invocation, const CcacheConfig& config, const os:
 void AddMpi(const Invocation& invocation, const os::Environment& env, Words& parts) {
   Words question = {invocation.compiler.file, "-show"};
   for (const std::string& word : invocation.command) {
-    if (word.starts_with("-cc=") || word.starts_with("-cxx=")) question.push_back(word);
+    if (absl::StartsWith(word, "-cc=") || absl::StartsWith(word, "-cxx=")) question.push_back(word);
   }
   const std::string command = os::OutputOf(question, env);
   Append(parts, {command, Identity(command.substr(0, command.find(' ')), env)});

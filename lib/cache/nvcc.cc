@@ -1,18 +1,24 @@
 #include "lib/cache/nvcc.h"
 
 #include <initializer_list>
-#include <string_view>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/cache/cache.h"
 #include "lib/command/options.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/os/writing.h"
 #include "lib/state/record.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
@@ -45,7 +51,7 @@ Words Spell(const Argument& argument) {
       return words[0] == "-dw" || words[0] == "--device-w" ? Words{"-rdc=false"} : Words();
     default:
       // ccache would take a separate value such as -fPIC for an option, and move or drop it.
-      return words.size() == 2 && !words[1].empty() ? Words{JoinWords(words, "=")} : words;
+      return words.size() == 2 && !words[1].empty() ? Words{absl::StrJoin(words, "=")} : words;
   }
 }
 
@@ -53,7 +59,7 @@ Words Spell(const Argument& argument) {
 const Argument* Last(const Invocation& invocation, std::initializer_list<Role> roles) {
   const Argument* last = nullptr;
   for (const Argument& argument : invocation.arguments) {
-    if (Contains(roles, argument.role)) last = &argument;
+    if (absl::c_linear_search(roles, argument.role)) last = &argument;
   }
   return last;
 }
@@ -62,8 +68,8 @@ std::string ValueOr(const Argument* argument, const std::string& usual) {
   return argument != nullptr ? argument->value : usual;
 }
 
-std::string WithExtension(std::string_view path, std::string_view extension) {
-  return Cat(path.substr(0, path.size() - Extension(path).size()), extension);
+std::string WithExtension(absl::string_view path, absl::string_view extension) {
+  return absl::StrCat(path.substr(0, path.size() - Extension(path).size()), extension);
 }
 
 // Only the preprocessor knows which headers are system headers, since a pragma can make one. Its
@@ -71,8 +77,8 @@ std::string WithExtension(std::string_view path, std::string_view extension) {
 absl::StatusOr<std::string> UserDependencies(const Invocation& invocation,
                                              const std::string& object, const std::string& all,
                                              const os::Environment& env, BuildState& state) {
-  constexpr std::string_view kFormat = "cushim-depfile 1";
-  const std::string name = Cat("depfiles/", Digest({invocation.directory, object}));
+  constexpr absl::string_view kFormat = "cushim-depfile 1";
+  const std::string name = absl::StrCat("depfiles/", Digest({invocation.directory, object}));
   const std::string key = Digest({ShellJoin(invocation.command), all, os::DigestOfFile(object)});
   const Record stored = state.Load(kFormat, name).value_or(Record());
   if (!stored.empty() && stored[0].first == key) return stored[0].second;
@@ -80,14 +86,14 @@ absl::StatusOr<std::string> UserDependencies(const Invocation& invocation,
   Words command = {invocation.compiler.file, "-MM", "-MT", "object"};
   Append(command, NeutralArguments(invocation));
   if (Last(invocation, {Role::kPhonyTargets}) != nullptr) command.emplace_back("-MP");
-  if (Contains(SpellForCcache(invocation, ""), "-rdc=true")) command.emplace_back("-rdc=true");
+  if (absl::c_linear_search(SpellForCcache(invocation, ""), "-rdc=true"))
+    command.emplace_back("-rdc=true");
   os::Environment uncached = env;
   uncached.Set(kCcacheDisable, "1");
-  const absl::StatusOr<os::Captured> listed = os::Capture(command, uncached, invocation.directory);
-  if (!listed.ok()) return listed.status();
-  if (!listed->succeeded) return absl::UnavailableError("nvcc -MM fails");
-  state.Save(kFormat, name, {{key, listed->output}});
-  return listed->output;
+  ASSIGN_OR_RETURN(const os::Captured listed, os::Capture(command, uncached, invocation.directory));
+  if (!listed.succeeded) return absl::UnavailableError("nvcc -MM fails");
+  state.Save(kFormat, name, {{key, listed.output}});
+  return listed.output;
 }
 
 }  // namespace
@@ -99,7 +105,7 @@ Words SpellForCcache(const Invocation& invocation, const std::string& depfile) {
   // Plain C++ has one pass, which ccache hashes correctly. For -MD nvcc would add a second, and
   // repeat the preprocessor's warnings.
   const std::string language = ValueOr(Last(invocation, {Role::kLanguage}), invocation.sources[0]);
-  if (language.ends_with("cu") ||
+  if (absl::EndsWith(language, "cu") ||
       Last(invocation, {Role::kDepfile, Role::kUserDepfile}) != nullptr) {
     Append(command, {"-MD", "-MF", depfile, "-MT", "object"});
   }
@@ -121,8 +127,8 @@ absl::Status DeliverDepfile(const Invocation& invocation, const std::string& dep
   // nvcc puts a blank before the colon, and on a hit ccache does not.
   return os::WriteInPlace(
       ValueOr(Last(invocation, {Role::kDepfileName}), WithExtension(object, ".d")),
-      Cat(ValueOr(Last(invocation, {Role::kDepfileTarget}), object), " :",
-          text->substr(text->find(':') + 1)));
+      absl::StrCat(ValueOr(Last(invocation, {Role::kDepfileTarget}), object), " :",
+                   text->substr(text->find(':') + 1)));
 }
 
 }  // namespace cushim

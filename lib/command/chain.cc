@@ -1,9 +1,14 @@
 #include "lib/command/chain.h"
 
 #include <span>
-#include <string>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "lib/command/compiler.h"
+#include "lib/os/files.h"
+#include "lib/os/process.h"
 #include "lib/util/path.h"
 
 namespace cushim {
@@ -11,10 +16,17 @@ namespace {
 
 using Rest = std::span<const std::string>;
 
+// Releases are often kept under a name with their version.
+bool HasCushimsName(absl::string_view path) {
+  absl::string_view name = Basename(path);
+  return absl::ConsumePrefix(&name, "cushim") &&
+         (name.empty() || (name.size() > 1 && absl::ascii_isdigit(name[1])));
+}
+
 // The name in a "name=value" word; empty for any other word.
-std::string_view AssignedName(std::string_view word) {
-  const std::string_view name = word.substr(0, word.find('='));
-  return name.size() < word.size() && IsIdentifier(name) ? name : std::string_view();
+absl::string_view AssignedName(absl::string_view word) {
+  const absl::string_view name = word.substr(0, word.find('='));
+  return name.size() < word.size() && IsIdentifier(name) ? name : absl::string_view();
 }
 
 // Each Take function returns how many words it used, and changes nothing if that is 0.
@@ -22,9 +34,9 @@ std::string_view AssignedName(std::string_view word) {
 size_t TakeOwnWords(Rest rest, Chain& chain) {
   size_t used = 0;
   for (; used < rest.size(); ++used) {
-    const std::string_view name = AssignedName(rest[used]);
+    const absl::string_view name = AssignedName(rest[used]);
     if (name.empty()) break;
-    if (name == Lower(name)) {
+    if (name == absl::AsciiStrToLower(name)) {
       chain.settings.push_back(rest[used]);
     } else {
       chain.env.Assign(rest[used]);
@@ -42,11 +54,12 @@ size_t TakeEnv(Rest rest, size_t used, Chain& chain) {
       env = os::Environment();
     } else if ((word == "-u" || word == "--unset") && used + 1 < rest.size()) {
       env.Unset(rest[++used]);
-    } else if (word.starts_with("--unset=") || (word.starts_with("-u") && word.size() > 2)) {
+    } else if (absl::StartsWith(word, "--unset=") ||
+               (absl::StartsWith(word, "-u") && word.size() > 2)) {
       env.Unset(word.substr(word[1] == 'u' ? 2 : word.find('=') + 1));
-    } else if (word.starts_with('-')) {
+    } else if (absl::StartsWith(word, "-")) {
       if (word != "--") return 0;
-    } else if (Has(word, "=")) {
+    } else if (absl::StrContains(word, "=")) {
       env.Assign(word);
     } else {
       chain.env = std::move(env);
@@ -63,7 +76,7 @@ size_t TakeWrapper(Rest rest, Chain& chain) {
   }
   const size_t used = wrapper.size();
   // `ccache -s` and `distcc -c a.c` wrap no program.
-  if (used == rest.size() || rest[used].starts_with('-')) return 0;
+  if (used == rest.size() || absl::StartsWith(rest[used], "-")) return 0;
   for (Words& earlier : chain.wrappers) {
     if (Basename(earlier[0]) != Basename(wrapper[0])) continue;
     earlier.insert(earlier.end(), wrapper.begin() + 1, wrapper.end());
@@ -74,8 +87,9 @@ size_t TakeWrapper(Rest rest, Chain& chain) {
 }
 
 size_t TakeLink(Rest rest, Chain& chain) {
-  const std::string_view name = Basename(rest[0]);
-  if (name == "cushim" && rest.size() > 1 && !rest[1].starts_with('-')) {
+  const absl::string_view name = Basename(rest[0]);
+  if (!IdentifyCompiler(name) && IsCushim(rest[0]) && !IsAlias(rest[0]) && rest.size() > 1 &&
+      !absl::StartsWith(rest[1], "-")) {
     return 1 + TakeOwnWords(rest.subspan(1), chain);
   }
   if (name == "env") return TakeEnv(rest, 1, chain);
@@ -100,10 +114,12 @@ Chain ParseChain(Words words, os::Environment env) {
   return chain;
 }
 
-bool IsCache(std::string_view program) { return InList("ccache sccache", Basename(program)); }
+bool IsCache(absl::string_view program) {
+  return IsOneOf(Basename(program), {"ccache", "sccache"});
+}
 
-bool IsWrapper(std::string_view program) {
-  return IsCache(program) || InList("distcc icecc", Basename(program));
+bool IsWrapper(absl::string_view program) {
+  return IsCache(program) || IsOneOf(Basename(program), {"distcc", "icecc"});
 }
 
 Words Wrap(const std::vector<Words>& wrappers, Words command) {
@@ -111,6 +127,16 @@ Words Wrap(const std::vector<Words>& wrappers, Words command) {
   for (const Words& wrapper : wrappers) Append(front, wrapper);
   command.insert(command.begin(), front.begin(), front.end());
   return command;
+}
+
+bool IsCushim(const std::string& word) {
+  if (!absl::StrContains(word, '/')) return HasCushimsName(word);
+  const std::string file = os::FollowLinks(word);
+  return HasCushimsName(file) || os::SameFile(file, os::OwnExecutable());
+}
+
+bool IsAlias(const std::string& file) {
+  return !HasCushimsName(file) && !os::ReadLink(file).empty() && IsCushim(file);
 }
 
 }  // namespace cushim

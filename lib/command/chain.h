@@ -1,9 +1,10 @@
 // Takes apart what stands in front of the compiler: settings, variables and wrappers.
 #pragma once
 
-#include <string_view>
+#include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "lib/os/environment.h"
 #include "lib/util/text.h"
 
@@ -20,10 +21,16 @@ struct Chain {
 // Whatever is not understood is left as the start of `command`.
 Chain ParseChain(Words words, os::Environment env);
 
-bool IsCache(std::string_view program);
-bool IsWrapper(std::string_view program);  // A cache or a distributor.
+bool IsCache(absl::string_view program);
+bool IsWrapper(absl::string_view program);  // A cache or a distributor.
 
 // The wrappers and then `command`, as one argument list.
 Words Wrap(const std::vector<Words>& wrappers, Words command);
+
+// Whether running `word`, a name or a path, would run cushim.
+bool IsCushim(const std::string& word);
+
+// Whether `file` is a symlink that runs cushim under another program's name.
+bool IsAlias(const std::string& file);
 
 }  // namespace cushim

@@ -3,8 +3,8 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
+#include "absl/strings/string_view.h"
 #include "lib/os/environment.h"
 
 namespace cushim {
@@ -31,7 +31,7 @@ struct Compiler {
 };
 
 // Empty unless the name is that of a compiler which cushim knows.
-std::optional<Compiler> IdentifyCompiler(std::string_view word);
+std::optional<Compiler> IdentifyCompiler(absl::string_view word);
 
 void Locate(Compiler& compiler, const os::Environment& env, const std::string& directory);
 

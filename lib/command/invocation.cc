@@ -2,19 +2,25 @@
 
 #include <optional>
 #include <span>
-#include <string_view>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "lib/command/response_file.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
 
-constexpr std::string_view kSourceExtensions =
-    ".c .cc .cp .cpp .cxx .c++ .C .CPP .cu .S .sx .m .mm .cppm .ixx";
-constexpr std::string_view kHeaderExtensions = ".h .hh .hp .hpp .hxx .h++ .H .HPP .cuh .tcc";
+constexpr absl::string_view kSourceExtensions[] = {".c",   ".cc", ".cp",  ".cpp",  ".cxx",
+                                                   ".c++", ".C",  ".CPP", ".cu",   ".S",
+                                                   ".sx",  ".m",  ".mm",  ".cppm", ".ixx"};
+constexpr absl::string_view kHeaderExtensions[] = {".h",   ".hh", ".hp",  ".hpp", ".hxx",
+                                                   ".h++", ".H",  ".HPP", ".cuh", ".tcc"};
 
 // Whose options a list of words is.
 enum class Level { kDriver, kHostCompiler, kPreprocessor, kLinker };
@@ -22,7 +28,7 @@ enum class Level { kDriver, kHostCompiler, kPreprocessor, kLinker };
 struct Token {
   Role role = Role::kOther;
   bool is_input = false;
-  std::string_view value;
+  absl::string_view value;
   std::span<const std::string> words;
 };
 
@@ -41,13 +47,14 @@ class Parser {
     Read(preprocessor_words_, Level::kPreprocessor);
     Read(linker_words_, Level::kLinker);
     result_.mode = DecideMode();
+    result_.lists_headers = result_.lists_headers && !has_phony_targets_;
     result_.response_digest = files_.digest();
     result_.has_escaped_file = files_.has_escaped_file();
     return status_;
   }
 
  private:
-  void ReadVariable(std::string_view value, Via via) {
+  void ReadVariable(absl::string_view value, Via via) {
     const absl::StatusOr<Words> words = SplitWords(value, Quoting::kNvccFile);
     if (!words.ok()) return status_.Update(words.status());
     const Detail detail = std::exchange(detail_, Detail::kUsual);
@@ -60,7 +67,8 @@ class Parser {
   void Read(std::span<const std::string> words, Level level) {
     const bool nvcc = level == Level::kDriver && result_.is_nvcc();
     Words expanded;
-    if (!nvcc && AnyOf(words, [](const std::string& word) { return word.starts_with('@'); })) {
+    if (!nvcc && absl::c_any_of(
+                     words, [](const std::string& word) { return absl::StartsWith(word, "@"); })) {
       status_.Update(files_.Expand({words.begin(), words.end()}, expanded));
       words = expanded;
     }
@@ -73,7 +81,8 @@ class Parser {
       if (argument.is_input) {
         AddInput(argument.value, level);
       } else if (nvcc && TakesList(argument.role)) {
-        for (const std::string_view item : Split(argument.value, ",")) {
+        for (const absl::string_view item :
+             absl::StrSplit(argument.value, ',', absl::SkipEmpty())) {
           Apply({argument.role, false, item, argument.words}, level);
         }
       } else {
@@ -83,21 +92,22 @@ class Parser {
   }
 
   Token Next(std::span<const std::string> words, OptionTable table, Level level) {
-    const std::string_view word = words[0];
+    const absl::string_view word = words[0];
     const bool only_files = level == Level::kDriver && result_.ends_options;
-    if (only_files || word == "-" || !word.starts_with('-')) {
+    if (only_files || word == "-" || !absl::StartsWith(word, "-")) {
       return {.is_input = true, .value = word, .words = words.first(1)};
     }
     const Option* option = FindOption(table, word);
     if (option == nullptr) return {.words = words.first(1)};
-    std::string_view value = word.substr(option->name.size());
+    absl::string_view value = word.substr(option->name.size());
     if (value.empty() && option->form != Form::kFlag && option->form != Form::kJoined) {
       if (words.size() > 1) return {option->role, false, words[1], words.first(2)};
-      if (level == Level::kDriver) status_ = absl::InvalidArgumentError(Cat(word, " has no value"));
+      if (level == Level::kDriver)
+        status_ = absl::InvalidArgumentError(absl::StrCat(word, " has no value"));
       return {.words = words.first(1)};
     }
     const bool takes_equals = option->form == Form::kEquals || table.data() == NvccOptions().data();
-    if (takes_equals && value.starts_with('=')) value.remove_prefix(1);
+    if (takes_equals && absl::StartsWith(value, "=")) value.remove_prefix(1);
     return {option->role, false, value, words.first(1)};
   }
 
@@ -115,25 +125,25 @@ class Parser {
                                  {token.words.begin(), token.words.end()}});
   }
 
-  void AddInput(std::string_view path, Level level) {
+  void AddInput(absl::string_view path, Level level) {
     if (level == Level::kLinker) result_.link_inputs.emplace_back(path);
     if (level != Level::kDriver) return;
     if (path == "-" || path == "/dev/stdin") result_.reads_stdin = true;
-    const std::string_view extension = Extension(path);
+    const absl::string_view extension = Extension(path);
     const bool typed = !language_.empty() && language_ != "none";
-    const bool header =
-        typed ? language_.ends_with("-header") : InList(kHeaderExtensions, extension);
-    const bool source = typed ? language_ != "assembler" && !language_.ends_with("cpp-output")
-                              : header || path == "-" || InList(kSourceExtensions, extension);
+    const bool header = typed ? absl::EndsWith(language_, "-header")
+                              : absl::c_linear_search(kHeaderExtensions, extension);
+    const bool source = typed ? language_ != "assembler" && !absl::EndsWith(language_, "cpp-output")
+                              : header || path == "-" || IsSourceFile(path);
     (source ? result_.sources : result_.link_inputs).emplace_back(path);
     only_headers_ = only_headers_ && header;
     if (typed ? language_ != "c" && language_ != "c-header"
-              : source && (result_.compiler.is_cxx || !InList(".c .h .S", extension))) {
+              : source && (result_.compiler.is_cxx || !IsOneOf(extension, {".c", ".h", ".S"}))) {
       result_.is_cxx = true;
     }
   }
 
-  void AddDir(std::string_view path, Via via) {
+  void AddDir(absl::string_view path, Via via) {
     if (path == "-") return;  // The obsolete -I- is no directory.
     result_.include_dirs.push_back({std::string(path), via});
   }
@@ -148,8 +158,8 @@ class Parser {
   }
 
   // nvcc splits these values at commas and then hands them to a shell.
-  void PassOn(std::string_view list, Words& to, Level level) {
-    for (const std::string_view item : Split(list, ",")) {
+  void PassOn(absl::string_view list, Words& to, Level level) {
+    for (const absl::string_view item : absl::StrSplit(list, ',', absl::SkipEmpty())) {
       if (!result_.is_nvcc() || level != Level::kDriver) {
         to.emplace_back(item);
       } else if (const absl::StatusOr<Words> words = SplitWords(item, Quoting::kShell);
@@ -159,7 +169,7 @@ class Parser {
     }
   }
 
-  void ReadOptionsFile(std::string_view name) {
+  void ReadOptionsFile(absl::string_view name) {
     const absl::StatusOr<Words> words = files_.Read(name, Quoting::kNvccFile, depth_);
     if (!words.ok()) return status_.Update(words.status());
     ++depth_;
@@ -168,15 +178,19 @@ class Parser {
   }
 
   void Apply(const Token& argument, Level level) {
-    const std::string_view value = argument.value;
+    const absl::string_view value = argument.value;
     const bool driver = level == Level::kDriver;
     switch (argument.role) {
-      case Role::kOther:
       case Role::kDepfile:
       case Role::kUserDepfile:
+        result_.lists_headers = true;
+        break;
+      case Role::kPhonyTargets:
+        has_phony_targets_ = true;
+        break;
+      case Role::kOther:
       case Role::kDepfileName:
       case Role::kDepfileTarget:
-      case Role::kPhonyTargets:
       case Role::kSideEffect:
       case Role::kDebugInfo:
       case Role::kUndefine:
@@ -192,6 +206,7 @@ class Parser {
       case Role::kPreprocess:
       case Role::kDependencies:
         preprocesses_ = preprocesses_ || driver;
+        result_.lists_headers = result_.lists_headers || argument.role == Role::kDependencies;
         break;
       case Role::kInformation:
         informs_ = true;
@@ -200,11 +215,11 @@ class Parser {
         links_partly_ = true;
         break;
       case Role::kOutput:
-        if (driver) result_.output = value;
+        if (driver) result_.output = std::string(value);
         if (level == Level::kLinker) AddOnce(result_.linker_outputs, "-o");
         break;
       case Role::kLanguage:
-        if (driver) language_ = value;
+        if (driver) language_ = std::string(value);
         result_.is_hip = result_.is_hip || value == "hip";
         break;
       case Role::kQuoteDir:
@@ -220,15 +235,15 @@ class Parser {
         break;
       case Role::kDefine:
         if (detail_ == Detail::kFull) result_.defines.emplace_back(value);
-        result_.is_hip = result_.is_hip || value.starts_with("__HIP_PLATFORM_AMD__") ||
-                         value.starts_with("__HIP_PLATFORM_HCC__");
+        result_.is_hip = result_.is_hip || absl::StartsWith(value, "__HIP_PLATFORM_AMD__") ||
+                         absl::StartsWith(value, "__HIP_PLATFORM_HCC__");
         break;
       case Role::kLibraryDir:
         result_.library_dirs.emplace_back(value);
         break;
       case Role::kLibrary:
         // Through the linker's words, so that it is seen in order with -Bstatic.
-        if (level != Level::kLinker) return linker_words_.push_back(Cat("-l", value));
+        if (level != Level::kLinker) return linker_words_.push_back(absl::StrCat("-l", value));
         result_.libraries.push_back({std::string(value), prefers_static_ || result_.is_static});
         break;
       case Role::kRunPath:
@@ -242,7 +257,7 @@ class Parser {
         prefers_static_ = argument.role == Role::kPreferStatic;
         break;
       case Role::kLinker:
-        result_.linker = value;
+        result_.linker = std::string(value);
         break;
       case Role::kToLinker:
         linker_words_.emplace_back(value);
@@ -260,16 +275,16 @@ class Parser {
       case Role::kOptionsFile:
         return ReadOptionsFile(value);
       case Role::kSysroot:
-        result_.sysroot = value;
+        result_.sysroot = std::string(value);
         return AddContext(argument, level);
       case Role::kNoDefaultDirs:
         result_.no_default_dirs = true;
         return AddContext(argument, level);
       case Role::kTarget:
-        result_.target = value;
+        result_.target = std::string(value);
         return AddContext(argument, level);
       case Role::kHostCompiler:
-        result_.host_compiler = value;
+        result_.host_compiler = std::string(value);
         return AddContext(argument, level);
       case Role::kContext:
         return AddContext(argument, level);
@@ -301,6 +316,7 @@ class Parser {
   bool compiles_ = false;
   bool preprocesses_ = false;
   bool informs_ = false;
+  bool has_phony_targets_ = false;
   bool links_partly_ = false;
   bool only_headers_ = true;
   bool prefers_static_ = false;
@@ -312,15 +328,13 @@ absl::StatusOr<Invocation> ParseInvocation(const Words& command, const os::Envir
                                            const std::string& directory, Detail detail) {
   std::optional<Compiler> compiler = command.empty() ? std::nullopt : IdentifyCompiler(command[0]);
   if (!compiler) {
-    return absl::UnimplementedError(
-        Cat(command.empty() ? "an empty command" : command[0], " is not a compiler cushim knows"));
+    return absl::UnimplementedError(absl::StrCat(command.empty() ? "an empty command" : command[0],
+                                                 " is not a compiler cushim knows"));
   }
   Invocation invocation = {
       .command = command, .compiler = *std::move(compiler), .directory = directory};
   invocation.target = invocation.compiler.triplet;
-  if (absl::Status parsed = Parser(invocation, detail).Parse(command, env); !parsed.ok()) {
-    return parsed;
-  }
+  RETURN_IF_ERROR(Parser(invocation, detail).Parse(command, env));
   return invocation;
 }
 
@@ -332,10 +346,15 @@ Words NeutralArguments(const Invocation& invocation) {
   Words kept;
   for (const Argument& argument : invocation.arguments) {
     const bool writes_depfile =
-        argument.role == Role::kToPreprocessorList && argument.value.starts_with("-M");
-    if (!Contains(kLeftOut, argument.role) && !writes_depfile) Append(kept, argument.words);
+        argument.role == Role::kToPreprocessorList && absl::StartsWith(argument.value, "-M");
+    if (!absl::c_linear_search(kLeftOut, argument.role) && !writes_depfile)
+      Append(kept, argument.words);
   }
   return kept;
+}
+
+bool IsSourceFile(absl::string_view path) {
+  return absl::c_linear_search(kSourceExtensions, Extension(path));
 }
 
 }  // namespace cushim

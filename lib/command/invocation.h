@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/compiler.h"
 #include "lib/command/options.h"
 #include "lib/os/environment.h"
@@ -71,7 +72,8 @@ struct Invocation {
   bool is_cxx = false;
   bool is_hip = false;  // Built for AMD, with libraries that borrow the names of NVIDIA's.
   bool reads_stdin = false;
-  bool ends_options = false;  // Has "--", after which nothing can be appended.
+  bool lists_headers = false;  // It writes a depfile that make will insist on, having no -MP.
+  bool ends_options = false;   // Has "--", after which nothing can be appended.
 
   std::vector<SearchDir> include_dirs;  // As written, in the order written.
   Words forced_includes;
@@ -112,5 +114,8 @@ absl::StatusOr<Invocation> ParseInvocation(const Words& command, const os::Envir
 
 // The arguments less those that choose the mode or name a file to write. Needs Detail::kFull.
 Words NeutralArguments(const Invocation& invocation);
+
+// Whether compilers take a file of this name for source code, and not for a header or an object.
+bool IsSourceFile(absl::string_view path);
 
 }  // namespace cushim

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
+
 namespace cushim {
 namespace {
 
@@ -379,9 +381,9 @@ constexpr Option kLd[] = {
     {"-z", kSeparate, kOther},
 };
 
-bool IsUseOf(const Option& option, std::string_view word) {
-  const std::string_view name = option.name;
-  if (!word.starts_with(name)) return false;
+bool IsUseOf(const Option& option, absl::string_view word) {
+  const absl::string_view name = option.name;
+  if (!absl::StartsWith(word, name)) return false;
   return word.size() == name.size() || option.form == kJoined || option.form == kEither ||
          (option.form == kEquals && word[name.size()] == '=');
 }
@@ -392,22 +394,19 @@ OptionTable GnuOptions() { return kGnu; }
 OptionTable NvccOptions() { return kNvcc; }
 OptionTable LinkerOptions() { return kLd; }
 
-const Option* FindOption(OptionTable table, std::string_view word) {
+const Option* FindOption(OptionTable table, absl::string_view word) {
   if (word.size() < 2) return nullptr;
   // Every prefix of a word sorts before it, the longest last.
-  auto row =
-      std::upper_bound(table.begin(), table.end(), word, [](std::string_view w, const Option& o) {
-        // Most rows differ right after the dash.
-        return w[1] == o.name[1] ? w < o.name : std::char_traits<char>::lt(w[1], o.name[1]);
-      });
+  auto row = std::upper_bound(table.begin(), table.end(), word,
+                              [](absl::string_view w, const Option& o) { return w < o.name; });
   while (row != table.begin() && (--row)->name[1] == word[1]) {
     if (IsUseOf(*row, word)) return &*row;
   }
   return nullptr;
 }
 
-Role RoleOf(OptionTable table, std::string_view word) {
-  const Option* option = word.starts_with('-') ? FindOption(table, word) : nullptr;
+Role RoleOf(OptionTable table, absl::string_view word) {
+  const Option* option = absl::StartsWith(word, "-") ? FindOption(table, word) : nullptr;
   return option != nullptr ? option->role : kOther;
 }
 

@@ -4,7 +4,8 @@
 
 #include <cstdint>
 #include <span>
-#include <string_view>
+
+#include "absl/strings/string_view.h"
 
 namespace cushim {
 
@@ -63,7 +64,7 @@ enum class Role : uint8_t {
 };
 
 struct Option {
-  std::string_view name;
+  absl::string_view name;
   Form form;
   Role role;
 };
@@ -76,9 +77,9 @@ OptionTable NvccOptions();
 OptionTable LinkerOptions();
 
 // The option with the longest name that `word` is a use of; null if there is none.
-const Option* FindOption(OptionTable table, std::string_view word);
+const Option* FindOption(OptionTable table, absl::string_view word);
 
 // Role::kOther if the table has no such option.
-Role RoleOf(OptionTable table, std::string_view word);
+Role RoleOf(OptionTable table, absl::string_view word);
 
 }  // namespace cushim

@@ -2,30 +2,33 @@
 
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "lib/util/path.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
-constexpr std::string_view kProbeDirectories[] = {"CMakeFiles/CMakeScratch", "CMakeFiles/CMakeTmp",
-                                                  "/CompilerIdC", "CMakeFiles/cmTC_",
-                                                  "meson-private"};
+constexpr absl::string_view kProbeDirectories[] = {"CMakeFiles/CMakeScratch", "CMakeFiles/CMakeTmp",
+                                                   "/CompilerIdC", "CMakeFiles/cmTC_",
+                                                   "meson-private"};
 
-bool IsProbePath(std::string_view path) {
-  return AnyOf(kProbeDirectories, [path](std::string_view mark) { return Has(path, mark); });
+bool IsProbePath(absl::string_view path) {
+  return absl::c_any_of(kProbeDirectories,
+                        [path](absl::string_view mark) { return absl::StrContains(path, mark); });
 }
 
-bool IsProbeFile(std::string_view path) {
-  const std::string_view name = Basename(path);
-  return name == "conftest" || name.starts_with("conftest.") || IsProbePath(path);
+bool IsProbeFile(absl::string_view path) {
+  const absl::string_view name = Basename(path);
+  return name == "conftest" || absl::StartsWith(name, "conftest.") || IsProbePath(path);
 }
 
 }  // namespace
 
 bool IsProbe(const Invocation& invocation) {
   return IsProbePath(invocation.directory) || IsProbeFile(invocation.output) ||
-         AnyOf(invocation.sources, IsProbeFile);
+         absl::c_any_of(invocation.sources, IsProbeFile);
 }
 
 std::string TargetOf(const Invocation& invocation) {
@@ -36,13 +39,14 @@ std::string TargetOf(const Invocation& invocation) {
   return std::string(Basename(invocation.output));
 }
 
-std::string TargetOfObject(std::string_view path) {
-  const std::vector<std::string_view> parts = Split(path, "/");
+std::string TargetOfObject(absl::string_view path) {
+  const std::vector<absl::string_view> parts = absl::StrSplit(path, '/', absl::SkipEmpty());
   for (size_t i = 0; i + 1 < parts.size(); ++i) {
-    const std::string_view before = i > 0 ? parts[i - 1] : "";
+    const absl::string_view before = i > 0 ? parts[i - 1] : "";
     // CMake writes CMakeFiles/T.dir/, or .o/HASH/ with short object names. Meson writes T.p/.
     if (before == ".o") return std::string(parts[i]);
-    if ((before == "CMakeFiles" && parts[i].ends_with(".dir")) || parts[i].ends_with(".p")) {
+    if ((before == "CMakeFiles" && absl::EndsWith(parts[i], ".dir")) ||
+        absl::EndsWith(parts[i], ".p")) {
       return std::string(parts[i].substr(0, parts[i].rfind('.')));
     }
   }

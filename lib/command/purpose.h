@@ -2,8 +2,8 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 
 namespace cushim {
@@ -15,6 +15,6 @@ bool IsProbe(const Invocation& invocation);
 std::string TargetOf(const Invocation& invocation);
 
 // The same, from the path of one object file.
-std::string TargetOfObject(std::string_view path);
+std::string TargetOfObject(absl::string_view path);
 
 }  // namespace cushim

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "lib/util/shell.h"
 #include "lib/util/text.h"
 
@@ -15,7 +15,7 @@ class ResponseFiles {
   explicit ResponseFiles(const std::string& directory) : directory_(directory) {}
 
   // The words of one file. Names are relative to the working directory at any depth.
-  absl::StatusOr<Words> Read(std::string_view name, Quoting quoting, int depth);
+  absl::StatusOr<Words> Read(absl::string_view name, Quoting quoting, int depth);
 
   // Replaces each "@file" word by the file's words, at any depth.
   absl::Status Expand(const Words& words, Words& expanded, int depth = 0);

@@ -1,9 +1,14 @@
 #include "lib/command/search_order.h"
 
 #include <algorithm>
-#include <utility>
+#include <map>
+#include <mutex>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "lib/command/compiler.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
@@ -15,7 +20,7 @@ namespace {
 
 std::string Multiarch(const Invocation& invocation) {
   const std::string machine = MachineOf(invocation);
-  return Cat(machine == "ppc64le" ? "powerpc64le" : machine, "-linux-gnu");
+  return absl::StrCat(machine == "ppc64le" ? "powerpc64le" : machine, "-linux-gnu");
 }
 
 // The root of the compiler's default directories; empty if that is unknown.
@@ -24,17 +29,18 @@ std::string Sysroot(const Invocation& invocation) {
   if (!invocation.sysroot.empty()) return JoinPath(invocation.directory, invocation.sysroot);
   if (compiler.traits().hides_sysroot) return "";
   // conda's compilers, under any of their names, have a root of their own beside them.
-  if (!compiler.file.empty() && !compiler.file.starts_with("/usr/bin/")) {
-    const std::string triplet =
-        compiler.triplet.empty() ? Cat(os::HostMachine(), "-conda-linux-gnu") : compiler.triplet;
-    std::string beside = Cat(Dirname(compiler.file), "/../", triplet, "/sysroot");
+  if (!compiler.file.empty() && !absl::StartsWith(compiler.file, "/usr/bin/")) {
+    const std::string triplet = compiler.triplet.empty()
+                                    ? absl::StrCat(os::HostMachine(), "-conda-linux-gnu")
+                                    : compiler.triplet;
+    std::string beside = absl::StrCat(Dirname(compiler.file), "/../", triplet, "/sysroot");
     if (os::IsDirectory(beside)) return beside;
   }
   return MachineOf(invocation) == os::HostMachine() ? "/" : "";
 }
 
-std::string Absolute(const Invocation& invocation, std::string_view path) {
-  if (path.starts_with('=')) return Cat(Sysroot(invocation), path.substr(1));
+std::string Absolute(const Invocation& invocation, absl::string_view path) {
+  if (absl::StartsWith(path, "=")) return absl::StrCat(Sysroot(invocation), path.substr(1));
   return JoinPath(invocation.directory, path);
 }
 
@@ -42,7 +48,7 @@ std::string Absolute(const Invocation& invocation, std::string_view path) {
 std::string ToolkitTargetDir(const Invocation& invocation) {
   std::string root = ToolkitRootOf(invocation.compiler.file);
   for (const std::string& machine : {MachineOf(invocation), std::string("sbsa")}) {
-    std::string target = Cat(root, "/targets/", machine, "-linux");
+    std::string target = absl::StrCat(root, "/targets/", machine, "-linux");
     if (os::IsDirectory(target)) return target;
   }
   return root;
@@ -50,8 +56,8 @@ std::string ToolkitTargetDir(const Invocation& invocation) {
 
 // A directory given both as -I and as a system directory loses its -I.
 void DropDemoted(SearchOrder& order) {
-  const auto system = std::find_if(order.begin(), order.end(),
-                                   [](const SearchDir& dir) { return dir.via >= Via::kSystem; });
+  const auto system =
+      absl::c_find_if(order, [](const SearchDir& dir) { return dir.via >= Via::kSystem; });
   const auto demoted = [&](const SearchDir& dir) {
     return std::any_of(system, order.end(),
                        [&](const SearchDir& other) { return other.path == dir.path; });
@@ -65,11 +71,13 @@ Words GuessBuiltInDirs(const Invocation& invocation) {
   const std::string root = invocation.no_default_dirs ? "" : Sysroot(invocation);
   if (root.empty()) return {};
   return {JoinPath(root, "usr/local/include"),
-          JoinPath(root, Cat("usr/include/", Multiarch(invocation))),
+          JoinPath(root, absl::StrCat("usr/include/", Multiarch(invocation))),
           JoinPath(root, "usr/include")};
 }
 
-Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env) {
+namespace {
+
+Words AskOnce(const Invocation& invocation, const os::Environment& env) {
   Words question = {invocation.compiler.word};
   Append(question, invocation.context);
   Append(question, {"-E", "-x", invocation.is_cxx ? "c++" : "c", "/dev/null"});
@@ -77,27 +85,41 @@ Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env) {
   os::Environment plain = env;
   plain.Set("LC_ALL", "C");
   plain.Set("CCACHE_DISABLE", "1");
-  for (const std::string_view variable : kIncludeVariables) {
-    if (variable.ends_with("PATH")) plain.Unset(variable);
+  for (const absl::string_view variable : kIncludeVariables) {
+    if (absl::EndsWith(variable, "PATH")) plain.Unset(variable);
   }
   const absl::StatusOr<os::Captured> answer = os::Capture(question, plain, invocation.directory);
   const size_t start = answer.ok() ? answer->errors.find("#include <...>") : std::string::npos;
   if (start == std::string::npos) return GuessBuiltInDirs(invocation);
-  std::string_view text = std::string_view(answer->errors).substr(start);
+  absl::string_view text = absl::string_view(answer->errors).substr(start);
   TakeLine(text);
   Words dirs;
-  while (text.starts_with(' ')) dirs.push_back(Absolute(invocation, Trim(TakeLine(text))));
+  while (absl::StartsWith(text, " "))
+    dirs.push_back(Absolute(invocation, absl::StripAsciiWhitespace(TakeLine(text))));
   return dirs;
+}
+
+}  // namespace
+
+Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env) {
+  static std::mutex mutex;
+  static auto& answers = *new std::map<Words, Words>();
+  Words key = {invocation.compiler.file, invocation.is_cxx ? "c++" : "c",
+               std::string(env.Get("PATH"))};
+  Append(key, invocation.context);
+  if (!invocation.context.empty()) key.push_back(invocation.directory);
+  const std::lock_guard lock(mutex);
+  const auto [at, is_new] = answers.try_emplace(key);
+  if (is_new) at->second = AskOnce(invocation, env);
+  return at->second;
 }
 
 SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environment& env,
                               const Words& built_in) {
-  SearchOrder unsorted;
-  unsorted.reserve(invocation.include_dirs.size() + built_in.size() + 2);
-  const auto add = [&](std::string_view path, Via via) {
-    std::string absolute = Absolute(invocation, path);
-    if (absolute.ends_with('/') || Has(absolute, "/.")) absolute = Tidy(absolute);
-    unsorted.push_back({std::move(absolute), via});
+  SearchOrder order;
+
+  const auto add = [&](absl::string_view path, Via via) {
+    order.push_back({Tidy(Absolute(invocation, path)), via});
   };
   for (const SearchDir& dir : invocation.include_dirs) add(dir.path, dir.via);
   std::string toolkit;
@@ -107,37 +129,30 @@ SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environmen
     add(JoinPath(toolkit, "cccl"), Via::kSystem);
   }
   for (const std::string& dir : os::SearchPathEntries(env.Get("CPATH"))) add(dir, Via::kCpath);
-  const std::string_view variable = invocation.is_cxx ? "CPLUS_INCLUDE_PATH" : "C_INCLUDE_PATH";
+  const absl::string_view variable = invocation.is_cxx ? "CPLUS_INCLUDE_PATH" : "C_INCLUDE_PATH";
   for (const std::string& dir : os::SearchPathEntries(env.Get(variable))) {
     add(dir, Via::kSystemVariable);
   }
   for (const std::string& dir : built_in) add(dir, Via::kBuiltIn);
-  SearchOrder order;
-  order.reserve(unsorted.size());
-  for (int via = 0; via <= static_cast<int>(Via::kAfter); ++via) {
-    for (SearchDir& dir : unsorted) {
-      if (static_cast<int>(dir.via) == via) order.push_back(std::move(dir));
-    }
-  }
+  absl::c_stable_sort(order, [](const SearchDir& a, const SearchDir& b) { return a.via < b.via; });
   DropDemoted(order);
   return order;
 }
 
-std::optional<SearchDir> FindHeader(const SearchOrder& order, std::string_view header) {
-  os::FileFinder finder(header);
+std::optional<SearchDir> FindHeader(const SearchOrder& order, absl::string_view header) {
   for (const SearchDir& dir : order) {
-    if (!finder.IsIn(dir.path)) continue;
+    if (!os::IsFile(JoinPath(dir.path, header))) continue;
     // Demotion also works through symlinks, which is worth finding out only for a hit.
     const auto demotes = [&](const SearchDir& other) {
       return other.via >= Via::kSystem && os::SameFile(other.path, dir.path);
     };
-    if (dir.via >= Via::kSystem || !AnyOf(order, demotes)) return dir;
+    if (dir.via >= Via::kSystem || !absl::c_any_of(order, demotes)) return dir;
   }
   return std::nullopt;
 }
 
-std::string_view Describe(Via via) {
-  constexpr std::string_view kNames[] = {
+absl::string_view Describe(Via via) {
+  constexpr absl::string_view kNames[] = {
       "-iquote",  "-I for the host compiler", "-I",       "-Wp,-I",    "nvcc's toolkit", "CPATH",
       "-isystem", "C(PLUS)_INCLUDE_PATH",     "built in", "-idirafter"};
   return kNames[static_cast<size_t>(via)];
@@ -156,14 +171,14 @@ std::string FindLibrary(const Invocation& invocation, const os::Environment& env
     for (const std::string& dir : relative) dirs.push_back(JoinPath(root, dir));
   };
   const std::string multiarch = Multiarch(invocation);
-  add_defaults({Cat("usr/lib/", multiarch), "usr/lib64", "usr/lib"});
+  add_defaults({absl::StrCat("usr/lib/", multiarch), "usr/lib64", "usr/lib"});
   Append(dirs, os::SearchPathEntries(env.Get("LIBRARY_PATH")));
-  if (invocation.linker.empty() || invocation.linker.ends_with("bfd")) {
-    add_defaults({Cat("usr/local/lib/", multiarch), "usr/local/lib64", "usr/local/lib"});
+  if (invocation.linker.empty() || absl::EndsWith(invocation.linker, "bfd")) {
+    add_defaults({absl::StrCat("usr/local/lib/", multiarch), "usr/local/lib64", "usr/local/lib"});
   }
-  Words names = {Cat("lib", library.name, ".so"), Cat("lib", library.name, ".a")};
+  Words names = {absl::StrCat("lib", library.name, ".so"), absl::StrCat("lib", library.name, ".a")};
   if (library.static_only) names.erase(names.begin());
-  if (library.name.starts_with(':')) names = {library.name.substr(1)};
+  if (absl::StartsWith(library.name, ":")) names = {library.name.substr(1)};
   for (const std::string& dir : dirs) {
     for (const std::string& name : names) {
       if (std::string path = JoinPath(Absolute(invocation, dir), name); os::IsFile(path)) {
@@ -174,10 +189,10 @@ std::string FindLibrary(const Invocation& invocation, const os::Environment& env
   return "";
 }
 
-bool IsSystemLibraryDir(std::string_view dir) {
-  if (dir.starts_with("/usr/")) dir.remove_prefix(4);
+bool IsSystemLibraryDir(absl::string_view dir) {
+  if (absl::StartsWith(dir, "/usr/")) dir.remove_prefix(4);
   return dir == "/lib" || dir == "/lib64" ||
-         (Dirname(dir) == "/lib" && dir.ends_with("-linux-gnu"));
+         (Dirname(dir) == "/lib" && absl::EndsWith(dir, "-linux-gnu"));
 }
 
 std::string ToolkitRootOf(const std::string& nvcc) {
@@ -190,7 +205,13 @@ std::string MachineOf(const Invocation& invocation) {
   const std::string machine = invocation.target.substr(0, invocation.target.find('-'));
   if (machine == "powerpc64le") return "ppc64le";
   if (machine == "arm64") return "aarch64";
-  return InList("x86_64 aarch64 ppc64le arm", machine) ? machine : os::HostMachine();
+  if (machine == "amd64") return "x86_64";
+  if (IsOneOf(machine, {"i486", "i586", "i686"})) return "i386";
+  if (absl::StartsWith(machine, "armv")) return "arm";
+  // A name such as afl-g++ has a prefix that is no target.
+  const bool is_target =
+      absl::StrContains(invocation.target, '-') || invocation.target != invocation.compiler.triplet;
+  return is_target ? machine : os::HostMachine();
 }
 
 std::string HostCompilerOf(const Invocation& invocation, const os::Environment& env) {
@@ -199,7 +220,7 @@ std::string HostCompilerOf(const Invocation& invocation, const os::Environment& 
   if (named.empty()) return "gcc";
   const std::string path = JoinPath(invocation.directory, named);
   if (os::IsDirectory(path)) return JoinPath(path, "gcc");
-  return Has(named, "/") ? path : named;
+  return absl::StrContains(named, "/") ? path : named;
 }
 
 }  // namespace cushim

@@ -3,9 +3,9 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/os/environment.h"
 #include "lib/util/text.h"
@@ -13,7 +13,7 @@
 namespace cushim {
 
 // The variables that add to the header search path.
-inline constexpr std::string_view kIncludeVariables[] = {
+inline constexpr absl::string_view kIncludeVariables[] = {
     "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
 
 using SearchOrder = std::vector<SearchDir>;
@@ -21,24 +21,24 @@ using SearchOrder = std::vector<SearchDir>;
 // The compiler's default directories that could hold an NVIDIA library, without running it.
 Words GuessBuiltInDirs(const Invocation& invocation);
 
-// All of them, from the compiler itself; the guess if it does not answer.
+// All of them, from the compiler itself, which is asked once; the guess if it does not answer.
 Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env);
 
 SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environment& env,
                               const Words& built_in);
 
 // The directory that supplies `header`; empty if the command cannot reach it.
-std::optional<SearchDir> FindHeader(const SearchOrder& order, std::string_view header);
+std::optional<SearchDir> FindHeader(const SearchOrder& order, absl::string_view header);
 
 // How a user would write it: "-I", "CPATH", ...
-std::string_view Describe(Via via);
+absl::string_view Describe(Via via);
 
 // The file that "-lNAME" stands for; empty if the linker will not find one.
 std::string FindLibrary(const Invocation& invocation, const os::Environment& env,
                         const LinkedLibrary& library);
 
 // Whether the loader searches `dir` on every system, so that no run path is needed.
-bool IsSystemLibraryDir(std::string_view dir);
+bool IsSystemLibraryDir(absl::string_view dir);
 
 // The root of the toolkit that an nvcc file belongs to.
 std::string ToolkitRootOf(const std::string& nvcc);

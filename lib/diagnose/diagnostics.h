@@ -4,8 +4,8 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/diagnose/need.h"
 #include "lib/os/environment.h"
@@ -14,13 +14,16 @@ namespace cushim {
 
 // What the text suggests that the command lacks. The caller checks each against the files.
 // A Need::Kind::kUndeclared is only a mention, which the preprocessor must confirm.
-Needs SuspectedNeeds(std::string_view diagnostics, const Invocation& invocation,
+Needs SuspectedNeeds(absl::string_view diagnostics, const Invocation& invocation,
                      const os::Environment& env);
 
+// What one line from a linker reports as missing. It may be `translated` from English.
+Needs NeedsInLinkerLine(absl::string_view line, bool translated);
+
 // A well-known mistake in the command that explains the failure; empty if there is none.
-std::string KnownCause(std::string_view diagnostics, const Invocation& invocation);
+std::string KnownCause(absl::string_view diagnostics, const Invocation& invocation);
 
 // Without colour codes and terminal hyperlinks.
-std::string WithoutEscapes(std::string_view text);
+std::string WithoutEscapes(absl::string_view text);
 
 }  // namespace cushim

@@ -3,6 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/diagnose/diagnostics.h"
 #include "lib/locate/library.h"
@@ -18,43 +24,43 @@ constexpr size_t kChainsKept = 8;
 constexpr size_t kLongestChain = 256;
 
 template <typename... Captures>
-bool Matches(std::string_view line, const re2::LazyRE2& pattern, Captures*... captures) {
+bool Matches(absl::string_view line, const re2::LazyRE2& pattern, Captures*... captures) {
   return RE2::PartialMatch({line.data(), line.size()}, *pattern, captures...);
 }
 
-bool IsSource(std::string_view path) { return InList(".c .cc .cpp .cxx .cu .C", Extension(path)); }
-
-std::string FileOf(std::string_view place) {
+std::string FileOf(absl::string_view place) {
   return std::string(place.substr(0, place.rfind(':')));
 }
 
 // The path that `text` ends in, after any timestamp or words. An absolute one may hold blanks.
-std::string TrailingPath(std::string_view text) {
-  text = Trim(text);
+std::string TrailingPath(absl::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
   if (IsAbsolute(text)) return std::string(text);
   const size_t absolute = text.find(" /");
   return std::string(
-      text.substr((absolute != std::string_view::npos ? absolute : text.rfind(' ')) + 1));
+      text.substr((absolute != absl::string_view::npos ? absolute : text.rfind(' ')) + 1));
 }
 
 // Whether `output` is the object of `source`: "dir/a.cpp.o" or "a.o" for "/src/a.cpp".
-bool IsObjectOf(std::string_view output, std::string_view source) {
-  const std::string_view object = Basename(output);
-  const std::string_view name = Basename(source);
-  return object.starts_with(Cat(name, ".")) || object == Cat(name.substr(0, name.rfind('.')), ".o");
+bool IsObjectOf(absl::string_view output, absl::string_view source) {
+  const absl::string_view object = Basename(output);
+  const absl::string_view name = Basename(source);
+  return absl::StartsWith(object, absl::StrCat(name, ".")) ||
+         object == absl::StrCat(name.substr(0, name.rfind('.')), ".o");
 }
 
-bool IsVariable(std::string_view name) {
-  return AnyOf(Libraries(), [&](const Library& library) {
-    return AnyOf(VariablesOf(library),
-                 [&](const Variable& variable) { return variable.name == name; });
+bool IsVariable(absl::string_view name) {
+  return absl::c_any_of(Libraries(), [&](const Library& library) {
+    return absl::c_any_of(VariablesOf(library),
+                          [&](const Variable& variable) { return variable.name == name; });
   });
 }
 
 // The target that a link command or a bare output belongs to.
-std::string TargetOfLink(std::string_view command, std::string_view output) {
-  for (const std::string_view word : Split(command, " ")) {
-    if (std::string target = word.ends_with(".o") ? TargetOfObject(word) : ""; !target.empty()) {
+std::string TargetOfLink(absl::string_view command, absl::string_view output) {
+  for (const absl::string_view word : absl::StrSplit(command, ' ', absl::SkipEmpty())) {
+    if (std::string target = absl::EndsWith(word, ".o") ? TargetOfObject(word) : "";
+        !target.empty()) {
       return target;
     }
   }
@@ -63,47 +69,51 @@ std::string TargetOfLink(std::string_view command, std::string_view output) {
 
 }  // namespace
 
-void LogScanner::AddText(std::string_view text) {
+void LogScanner::AddText(absl::string_view text) {
   while (!text.empty()) AddLine(TakeLine(text).substr(0, kLongestLogLine));
 }
 
-void LogScanner::AddLine(std::string_view raw) {
+void LogScanner::AddLine(absl::string_view raw) {
   // Copying from a browser drops the escape character, or shows it as text.
   static const re2::LazyRE2 kLeftOver = {R"((?:\^\[|\\e|\\033|\\x1b|\\u001b)?\[(?:[0-9;]*m|K))",
                                          RE2::Latin1};
   std::string line = WithoutEscapes(raw);
-  if (Has(line, "[K") || Has(line, "[0m")) RE2::GlobalReplace(&line, *kLeftOver, "");
-  for (const std::string_view piece : Split(line, "\r")) Scan(Trim(piece));
+  if (absl::StrContains(line, "[K") || absl::StrContains(line, "[0m"))
+    RE2::GlobalReplace(&line, *kLeftOver, "");
+  for (const absl::string_view piece : absl::StrSplit(line, '\r', absl::SkipEmpty()))
+    Scan(absl::StripAsciiWhitespace(piece));
 }
 
-void LogScanner::Scan(std::string_view line) {
+void LogScanner::Scan(absl::string_view line) {
   static const re2::LazyRE2 kAssignment = {
       R"re((?:-D|\b)([A-Z][A-Za-z]*_[A-Z_]+)(?::[A-Z]+)? ?[=:] *["']?([/~][^\s"';]*))re",
       RE2::Latin1};
-  if (Has(line, "_ROOT") || Has(line, "_DIR") || Has(line, "_PATH") || Has(line, "_HOME") ||
-      Has(line, "_LIBRARY")) {
+  if (absl::StrContains(line, "_ROOT") || absl::StrContains(line, "_DIR") ||
+      absl::StrContains(line, "_PATH") || absl::StrContains(line, "_HOME") ||
+      absl::StrContains(line, "_LIBRARY")) {
     re2::StringPiece rest(line.data(), line.size());
     for (std::string name, value; RE2::FindAndConsume(&rest, *kAssignment, &name, &value);) {
       if (IsVariable(name)) variables_[name] = value;
     }
   }
-  if (!ScanJob(line) && Has(line, ":") && !ScanChain(line) && !ScanDiagnostic(line)) {
+  if (!ScanJob(line) && absl::StrContains(line, ":") && !ScanChain(line) && !ScanDiagnostic(line)) {
     ScanLinkError(line);
   }
 }
 
-bool LogScanner::ScanJob(std::string_view line) {
+bool LogScanner::ScanJob(absl::string_view line) {
   static const re2::LazyRE2 kAnnounced = {
       R"((?:FAILED: (?:\[code=\d+\] )?|Building \w+ object |Linking \w+ (?:executable|shared \w+) )(\S+))",
       RE2::Latin1};
   static const re2::LazyRE2 kMakeError = {R"(\*\*\* \[(?:(\S+):\d+ ?: )?(\S+)\])", RE2::Latin1};
   std::string output;
-  if (std::string rules; Has(line, "*** [") && Matches(line, kMakeError, &rules, &output)) {
+  if (std::string rules;
+      absl::StrContains(line, "*** [") && Matches(line, kMakeError, &rules, &output)) {
     // Make names the job after its messages.
     for (Failure& failure : failures_) {
       const bool fits = failure.need.is_for_headers()
                             ? IsObjectOf(output, failure.source)
-                            : !output.ends_with(".o") && rules.ends_with("build.make");
+                            : !absl::EndsWith(output, ".o") && absl::EndsWith(rules, "build.make");
       const std::string target = TargetOfObject(failure.need.is_for_headers() ? output : rules);
       if (fits && !target.empty() && !failure.target_is_certain) {
         failure.target = target;
@@ -113,10 +123,11 @@ bool LogScanner::ScanJob(std::string_view line) {
     return true;
   }
   const size_t option = line.find(" -o ");
-  if (option != std::string_view::npos) {
-    const std::string_view rest = line.substr(option + 4);
+  if (option != absl::string_view::npos) {
+    const absl::string_view rest = line.substr(option + 4);
     jobs_.push_back({std::string(rest.substr(0, rest.find(' '))), std::string(line)});
-  } else if ((Has(line, "FAILED: ") || Has(line, "ing ")) && Matches(line, kAnnounced, &output)) {
+  } else if ((absl::StrContains(line, "FAILED: ") || absl::StrContains(line, "ing ")) &&
+             Matches(line, kAnnounced, &output)) {
     jobs_.push_back({output});
   } else {
     return false;
@@ -126,22 +137,23 @@ bool LogScanner::ScanJob(std::string_view line) {
 }
 
 // In any language, such a line is some words, then a place, then a comma or a colon.
-bool LogScanner::ScanChain(std::string_view line) {
+bool LogScanner::ScanChain(absl::string_view line) {
   static const re2::LazyRE2 kIncluded = {R"(^(.* .*\.[\w+]+):(\d+)(?::\d+)?[,:]$)", RE2::Latin1};
   std::string file;
   std::string number;
-  if (!(line.ends_with(',') || line.ends_with(':')) || !Matches(line, kIncluded, &file, &number)) {
+  if (!(absl::EndsWith(line, ",") || absl::EndsWith(line, ":")) ||
+      !Matches(line, kIncluded, &file, &number)) {
     return false;
   }
   file = TrailingPath(file);
-  const std::string place = Cat(file, ":", number);
-  const bool open = line.ends_with(',');
+  const std::string place = absl::StrCat(file, ":", number);
+  const bool open = absl::EndsWith(line, ",");
   Chain* last =
       chains_.empty() || chains_.back().places.size() >= kLongestChain ? nullptr : &chains_.back();
-  if (last != nullptr && last->open && !Has(line, "In file included")) {
+  if (last != nullptr && last->open && !absl::StrContains(line, "In file included")) {
     last->places.insert(last->places.begin(), place);
     last->open = open;
-  } else if (last != nullptr && !last->open && !open && !IsSource(file)) {
+  } else if (last != nullptr && !last->open && !open && !IsSourceFile(file)) {
     last->places.push_back(place);  // clang goes inwards.
   } else {
     if (chains_.size() == kChainsKept) chains_.erase(chains_.begin());
@@ -150,7 +162,7 @@ bool LogScanner::ScanChain(std::string_view line) {
   return true;
 }
 
-bool LogScanner::ScanDiagnostic(std::string_view line) {
+bool LogScanner::ScanDiagnostic(absl::string_view line) {
   static const re2::LazyRE2 kPlaced = {
       R"(^(?:(.*?\.[\w+]+):(\d+):(?:\d+:)?|.*(<command.line>|<built-in>)[:\d]*:) (.*))",
       RE2::Latin1};
@@ -159,10 +171,10 @@ bool LogScanner::ScanDiagnostic(std::string_view line) {
   std::string file, number, origin, message;  // NOLINT(readability-isolate-declaration)
   if (!Matches(line, kPlaced, &file, &number, &origin, &message)) return false;
   // A linker gives the source line of a reference when the object has debug information.
-  if (Has(message, "undefined reference")) return false;
+  if (absl::StrContains(message, "undefined reference")) return false;
   file = origin.empty() ? TrailingPath(file) : origin;
   Failure failure;
-  if (!IsSource(file) && !chains_.empty()) {
+  if (!IsSourceFile(file) && !chains_.empty()) {
     failure.include_chain = std::move(chains_.back().places);
     chains_.pop_back();
   }
@@ -170,43 +182,32 @@ bool LogScanner::ScanDiagnostic(std::string_view line) {
   if (!Matches(message, kMissing, &severity, &quoted, &bare)) return true;
   const std::string& header = quoted.empty() ? bare : quoted;
   failure.need = {LibraryOfHeader(header), Need::Kind::kHeader, header};
-  if (InList("warning note error", severity) ||
-      (failure.need.library == nullptr && !Has(severity, "fatal"))) {
+  if (IsOneOf(severity, {"warning", "note", "error"}) ||
+      (failure.need.library == nullptr && !absl::StrContains(severity, "fatal"))) {
     return true;
   }
-  failure.include_chain.push_back(number.empty() ? file : Cat(file, ":", number));
+  failure.include_chain.push_back(number.empty() ? file : absl::StrCat(file, ":", number));
   failure.source = FileOf(failure.include_chain[0]);
   Add(std::move(failure));
   return true;
 }
 
-void LogScanner::ScanLinkError(std::string_view line) {
-  static const re2::LazyRE2 kLinkName = {
-      R"((?:\bld(?:\.\w+)? ?:.* -l|mold: .*library not found: )(\w+))", RE2::Latin1};
-  static const re2::LazyRE2 kSoname = {R"((?:^|[ :])(lib\w+\.so[.\d]*)(?:, |: cannot open shared))",
-                                       RE2::Latin1};
-  static const re2::LazyRE2 kSymbol = {
-      R"((?:undefined reference to|undefined symbol:) \W*(\w+)(?:[^\w(]|$))", RE2::Latin1};
-  Failure failure;
-  std::string& name = failure.need.name;
-  if (Has(line, "ld") && Matches(line, kLinkName, &name)) {
-    failure.need = {LibraryOfLinkName(name), Need::Kind::kLinkName, name};
-  } else if (Has(line, ".so") && Matches(line, kSoname, &name)) {
-    failure.need = {LibraryOfFile(name), Need::Kind::kSoname, name};
-    failure.at_load = Has(line, "cannot open shared");
-  } else if (Has(line, "undefined ") && Matches(line, kSymbol, &name)) {
-    failure.need = {LibraryOfSymbol(name), Need::Kind::kSymbol, name};
+void LogScanner::ScanLinkError(absl::string_view line) {
+  static const re2::LazyRE2 kUnloadable = {R"((lib[\w+-]+\.so[.\d]*): cannot open shared)",
+                                           RE2::Latin1};
+  if (std::string name; Matches(line, kUnloadable, &name) && LibraryOfFile(name) != nullptr) {
+    return Add({.need = {LibraryOfFile(name), Need::Kind::kSoname, name}, .at_load = true});
   }
-  if (failure.need.library != nullptr) Add(std::move(failure));
+  for (Need& need : NeedsInLinkerLine(line, false)) Add({.need = std::move(need)});
 }
 
 void LogScanner::Add(Failure failure) {
   const bool compile = failure.need.is_for_headers();
   const auto job = std::find_if(jobs_.rbegin(), jobs_.rend(), [&](const Job& candidate) {
-    if (!compile) return !candidate.output.ends_with(".o");
-    return candidate.command.empty()
-               ? IsObjectOf(candidate.output, failure.source)
-               : Has(candidate.command, failure.source) || failure.source.starts_with('<');
+    if (!compile) return !absl::EndsWith(candidate.output, ".o");
+    return candidate.command.empty() ? IsObjectOf(candidate.output, failure.source)
+                                     : absl::StrContains(candidate.command, failure.source) ||
+                                           absl::StartsWith(failure.source, "<");
   });
   if (job != jobs_.rend() && !failure.at_load) {
     failure.command = job->command;
@@ -215,7 +216,7 @@ void LogScanner::Add(Failure failure) {
         compile ? TargetOfObject(job->output) : TargetOfLink(job->command, job->output);
   }
   // One link's missing library shows as many symbols.
-  const bool known = AnyOf(failures_, [&](const Failure& other) {
+  const bool known = absl::c_any_of(failures_, [&](const Failure& other) {
     return other.need.library == failure.need.library && other.target == failure.target &&
            other.include_chain == failure.include_chain && (!compile || other.need == failure.need);
   });

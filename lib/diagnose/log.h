@@ -5,9 +5,9 @@
 #include <deque>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "lib/command/chain.h"
 #include "lib/diagnose/need.h"
 #include "lib/util/text.h"
@@ -29,8 +29,8 @@ struct Failure {
 
 class LogScanner {
  public:
-  void AddLine(std::string_view raw);
-  void AddText(std::string_view text);
+  void AddLine(absl::string_view raw);
+  void AddText(absl::string_view text);
 
   const std::vector<Failure>& failures() const { return failures_; }
   bool overflowed() const { return overflowed_; }
@@ -48,11 +48,11 @@ class LogScanner {
     std::string command;
   };
 
-  void Scan(std::string_view line);
-  bool ScanJob(std::string_view line);
-  bool ScanChain(std::string_view line);
-  bool ScanDiagnostic(std::string_view line);
-  void ScanLinkError(std::string_view line);
+  void Scan(absl::string_view line);
+  bool ScanJob(absl::string_view line);
+  bool ScanChain(absl::string_view line);
+  bool ScanDiagnostic(absl::string_view line);
+  void ScanLinkError(absl::string_view line);
   void Add(Failure failure);
 
   std::vector<Chain> chains_;  // Still waiting for their diagnostic.

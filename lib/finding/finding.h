@@ -2,9 +2,10 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "absl/strings/string_view.h"
+#include "lib/finding/id.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -12,7 +13,7 @@ namespace cushim {
 enum class Severity { kWarning, kError };
 
 struct Finding {
-  std::string id;  // Stable: scripts match on it. docs/commands.md lists them all.
+  FindingId id = FindingId::kCommandFails;
   Severity severity = Severity::kWarning;
   std::string message;
   Words evidence;
@@ -24,7 +25,7 @@ struct Finding {
   std::string header;
   Words include_chain;  // "file:line", from the source to the failing include.
 
-  // The launcher tells a warning once. Where the same words can be news again, this differs.
+  // The launcher prints a warning once for each id, library and occasion.
   std::string occasion;
 
   bool operator==(const Finding&) const = default;
@@ -32,15 +33,15 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-std::string_view Name(Severity severity);
+absl::string_view Name(Severity severity);
 
 // One line from the launcher: "cushim: TEXT". Control characters in paths cannot start another.
-std::string LauncherLine(std::string_view text);
+std::string LauncherLine(absl::string_view text);
 
 // A finding as the launcher prints it, each line marked as cushim's.
 std::string LauncherLines(const Finding& finding);
 
 // `text` with control characters escaped, so that it cannot drive the terminal.
-std::string Printable(std::string_view text);
+std::string Printable(absl::string_view text);
 
 }  // namespace cushim

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/finding/report.h"
 
 namespace cushim {
@@ -23,11 +24,16 @@ Json ToJson(const Fields& fields) {
 }
 
 Fields ToFields(const Finding& finding) {
-  return {{"id", finding.id},           {"severity", std::string(Name(finding.severity))},
-          {"message", finding.message}, {"evidence", finding.evidence},
-          {"fix", finding.fix},         {"library", finding.library},
-          {"target", finding.target},   {"file", finding.file},
-          {"header", finding.header},   {"include_chain", finding.include_chain}};
+  return {{"id", std::string(NameOf(finding.id))},
+          {"severity", std::string(Name(finding.severity))},
+          {"message", finding.message},
+          {"evidence", finding.evidence},
+          {"fix", finding.fix},
+          {"library", finding.library},
+          {"target", finding.target},
+          {"file", finding.file},
+          {"header", finding.header},
+          {"include_chain", finding.include_chain}};
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "lib/os/descriptor.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -20,8 +20,8 @@ void ProgressBar::Advance() {
   if (!shown_ || done * 200 / total_ == (done - 1) * 200 / total_) return;
   const size_t filled = done * kWidth / total_;
   os::WriteAll(os::kStderr,
-               Cat("\r", label_, " [", std::string(filled, '#'), std::string(kWidth - filled, ' '),
-                   "] ", std::to_string(done), "/", std::to_string(total_)));
+               absl::StrCat("\r", label_, " [", std::string(filled, '#'),
+                            std::string(kWidth - filled, ' '), "] ", done, "/", total_));
 }
 
 }  // namespace cushim

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/report.h"
 #include "lib/os/descriptor.h"
@@ -19,8 +22,8 @@ constexpr size_t kFilesShown = 3;
 class Painter {
  public:
   explicit Painter(bool colour) : colour_(colour) {}
-  std::string operator()(std::string_view code, std::string_view text) const {
-    return colour_ ? Cat("\x1b[", code, "m", Printable(text), "\x1b[0m") : Printable(text);
+  std::string operator()(absl::string_view code, absl::string_view text) const {
+    return colour_ ? absl::StrCat("\x1b[", code, "m", Printable(text), "\x1b[0m") : Printable(text);
   }
 
  private:
@@ -45,20 +48,22 @@ std::string FormatGroup(const std::vector<const Finding*>& group, const Painter&
   for (size_t i = 0; i < std::min(group.size(), kFilesShown); ++i) {
     const Words& chain = group[i]->include_chain;
     if (!chain.empty()) {
-      AddOnce(lines, JoinWords(chain, " -> "));
-    } else if (!Has(first.message, group[i]->file)) {
+      AddOnce(lines, absl::StrJoin(chain, " -> "));
+    } else if (!absl::StrContains(first.message, group[i]->file)) {
       lines.push_back(group[i]->file);
     }
   }
   if (group.size() > kFilesShown) {
-    lines.push_back(Cat("and ", Count(group.size() - kFilesShown, "more file"), " (see --json)"));
+    lines.push_back(
+        absl::StrCat("and ", Count(group.size() - kFilesShown, "more file"), " (see --json)"));
   }
   Append(lines, first.evidence);
-  const std::string_view code = first.severity == Severity::kError ? "1;31" : "1;33";
-  std::string text =
-      Cat(paint(code, Cat(Name(first.severity), ":")), " ", paint("1", first.message), "\n");
-  for (const std::string& line : lines) text += Cat("  ", Printable(line), "\n");
-  if (!first.fix.empty()) text += Cat("  ", paint("32", "fix:"), " ", Printable(first.fix), "\n");
+  const absl::string_view code = first.severity == Severity::kError ? "1;31" : "1;33";
+  std::string text = absl::StrCat(paint(code, absl::StrCat(Name(first.severity), ":")), " ",
+                                  paint("1", first.message), "\n");
+  for (const std::string& line : lines) text += absl::StrCat("  ", Printable(line), "\n");
+  if (!first.fix.empty())
+    absl::StrAppend(&text, "  ", paint("32", "fix:"), " ", Printable(first.fix), "\n");
   return text;
 }
 
@@ -68,17 +73,18 @@ std::string FormatText(const Report& report, bool colour) {
   const Painter paint(colour);
   Words blocks(1);
   for (const Report::Section& section : report.sections) {
-    blocks[0] += Cat(paint("1", section.title), "\n");
-    for (const std::string& line : section.lines) blocks[0] += Cat("  ", Printable(line), "\n");
+    absl::StrAppend(&blocks[0], paint("1", section.title), "\n");
+    for (const std::string& line : section.lines)
+      blocks[0] += absl::StrCat("  ", Printable(line), "\n");
   }
   for (const auto& group : Group(report.findings)) blocks.push_back(FormatGroup(group, paint));
   std::string& last = blocks.emplace_back();
   for (const std::string& hint : report.hints) {
-    last += Cat(paint("36", "hint:"), " ", Printable(hint), "\n");
+    absl::StrAppend(&last, paint("36", "hint:"), " ", Printable(hint), "\n");
   }
-  if (!report.conclusion.empty()) last += Cat(Printable(report.conclusion), "\n");
+  if (!report.conclusion.empty()) absl::StrAppend(&last, Printable(report.conclusion), "\n");
   std::erase(blocks, "");
-  return JoinWords(blocks, "\n");
+  return absl::StrJoin(blocks, "\n");
 }
 
 bool WantsColour(int fd, const os::Environment& env) {

@@ -1,9 +1,12 @@
 #include "lib/launch/aliases.h"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
 #include "lib/os/files.h"
@@ -23,14 +26,14 @@ void ApplyDefaults(const Words& defaults, os::Environment& env) {
   }
   for (const std::string& assignment : defaults) {
     const std::string name = assignment.substr(0, assignment.find('='));
-    if (!env.IsSet(name) && !Contains(spoken_for, name)) env.Assign(assignment);
+    if (!env.IsSet(name) && !absl::c_linear_search(spoken_for, name)) env.Assign(assignment);
   }
 }
 
 // Replaces `words[0]` if it is an alias.
 bool ExpandFirst(Words& words, os::Environment& env) {
   if (words.empty()) return false;
-  const std::string file = Has(words[0], "/") ? words[0] : env.FindProgram(words[0]);
+  const std::string file = absl::StrContains(words[0], "/") ? words[0] : env.FindProgram(words[0]);
   if (file.empty() || !IsAlias(file)) return false;
   const absl::StatusOr<Words> real = ExpandAlias(file, env);
   if (!real.ok()) return false;
@@ -44,15 +47,15 @@ bool ExpandFirst(Words& words, os::Environment& env) {
 absl::StatusOr<Words> ExpandAlias(const std::string& file, os::Environment& env) {
   std::optional<Alias> alias = ReadAlias(file, env);
   if (!alias) {
-    return absl::NotFoundError(
-        Cat(file, " leads to cushim, and no other ", Basename(file), " follows it on PATH"));
+    return absl::NotFoundError(absl::StrCat(file, " leads to cushim, and no other ", Basename(file),
+                                            " follows it on PATH"));
   }
   ApplyDefaults(alias->defaults, env);
   // Moved and not removed: the user may keep other programs there.
   Words dirs = env.PathDirectories();
-  std::stable_partition(dirs.begin(), dirs.end(),
-                        [&](const std::string& dir) { return !os::SameFile(dir, Dirname(file)); });
-  if (env.IsSet("PATH")) env.Set("PATH", JoinWords(dirs, ":"));
+  absl::c_stable_partition(
+      dirs, [&](const std::string& dir) { return !os::SameFile(dir, Dirname(file)); });
+  if (env.IsSet("PATH")) env.Set("PATH", absl::StrJoin(dirs, ":"));
   return std::move(alias->command);
 }
 

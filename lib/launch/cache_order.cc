@@ -3,28 +3,31 @@
 #include <string>
 #include <vector>
 
-#include "lib/build/cmake_cache.h"
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "lib/build/build.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/cache/cache.h"
 #include "lib/command/chain.h"
+#include "lib/finding/id.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 
 bool IsInsideCache(const os::Environment& env) {
-  return env.IsSet(kCcacheDisable) && IsCache(os::ParentName());
+  return env.IsSet(kCcacheDisable) &&
+         absl::c_any_of(os::Ancestors(1),
+                        [](const os::Ancestor& parent) { return IsCache(parent.name); });
 }
 
-std::optional<Finding> CheckCacheOrder(Resolver& resolver) {
+std::optional<Finding> CheckCacheOrder(const Resolver& resolver, BuildState& state) {
   if (!resolver.env().IsSet(kCcacheDisable)) return std::nullopt;
   if (IsInsideCache(resolver.env())) return CacheInFrontFinding("ccache");
   // When ccache gives up on a command it becomes that command, and leaves no other trace.
-  const BuildDirectory& build = resolver.build();
-  if (!build.is_cmake ||
-      !resolver.state().MarkPrinted({"cache order", os::Stamp(build.cache_file())})) {
+  const Build& build = resolver.build();
+  if (!build.is_cmake || !state.MarkPrinted({"cache order", os::Stamp(build.cache_file())})) {
     return std::nullopt;
   }
   for (const Step& step : GeneratedSteps(build, resolver.env()).value_or(std::vector<Step>())) {
@@ -35,9 +38,9 @@ std::optional<Finding> CheckCacheOrder(Resolver& resolver) {
   return std::nullopt;
 }
 
-Finding CacheInFrontFinding(std::string_view cache) {
-  return {.id = "cache-in-front",
-          .message = Cat(
+Finding CacheInFrontFinding(absl::string_view cache) {
+  return {.id = FindingId::kCacheInFront,
+          .message = absl::StrCat(
               cache, " runs in front of cushim, so it caches nothing, or returns stale objects"),
           .evidence = {"a project's RULE_LAUNCH_COMPILE comes before any launcher; so does "
                        "CCACHE_PREFIX=cushim"},

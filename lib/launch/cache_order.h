@@ -2,11 +2,12 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 
+#include "absl/strings/string_view.h"
 #include "lib/finding/finding.h"
 #include "lib/os/environment.h"
 #include "lib/resolve/resolver.h"
+#include "lib/state/build_state.h"
 
 namespace cushim {
 
@@ -14,8 +15,8 @@ namespace cushim {
 bool IsInsideCache(const os::Environment& env);
 
 // The warning for a build whose commands run a cache before cushim.
-std::optional<Finding> CheckCacheOrder(Resolver& resolver);
+std::optional<Finding> CheckCacheOrder(const Resolver& resolver, BuildState& state);
 
-Finding CacheInFrontFinding(std::string_view cache);
+Finding CacheInFrontFinding(absl::string_view cache);
 
 }  // namespace cushim

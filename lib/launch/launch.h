@@ -16,10 +16,13 @@ namespace cushim {
 std::string ReasonToRunAsGiven(const Settings& settings,
                                const absl::StatusOr<Invocation>& invocation);
 
-// Ends as the command ends. Returns, with a status to exit with, only if it could not be started.
-int Launch(Chain chain);
+// Returns the status to exit with, unless this process becomes the command.
+int Launch(Chain chain, bool aliased = false);
 
 // The same, when cushim was started through the symlink `alias` under another program's name.
 int LaunchAs(const std::string& alias, const Words& arguments, os::Environment env);
+
+// Replaces this process by `words`. Returns a status only if that failed, having said why.
+int ExecCommand(const Words& words, const os::Environment& env);
 
 }  // namespace cushim

@@ -1,45 +1,90 @@
 #include "lib/launch/messages.h"
 
+#include <optional>
 #include <string>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "lib/build/build.h"
 #include "lib/command/purpose.h"
+#include "lib/diagnose/diagnostics.h"
+#include "lib/diagnose/need.h"
+#include "lib/finding/id.h"
+#include "lib/launch/cache_order.h"
 #include "lib/os/descriptor.h"
+#include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
 #include "lib/util/text.h"
 
 namespace cushim {
+namespace {
 
-void PrintMessage(std::string_view text) { os::WriteAll(os::kStderr, LauncherLine(text)); }
-
-void PrintTrace(const Settings& settings, std::string_view text) {
-  if (settings.trace()) PrintMessage(Cat("trace: ", text));
+void PrintNote(const Addition& addition, const Invocation& invocation, const Build& build,
+               BuildState& state) {
+  const std::string target = TargetOf(invocation);
+  // What a setting adds, it adds to every target.
+  Words topic = {"note", addition.need.came_from_failure() ? target : ""};
+  Append(topic, addition.words());
+  if (!state.MarkPrinted(topic)) return;
+  std::string text =
+      LauncherLine(absl::StrCat(target, target.empty() ? "" : ": ", SummarizeAddition(addition)));
+  if (!addition.caveat.empty()) text += LauncherLine(absl::StrCat("  ", addition.caveat));
+  const FixSite site = FixSiteOf(build, target, addition.install);
+  text += LauncherLine(
+      absl::StrCat("  to fix it for good: ", PermanentFix(addition.need, addition.install, site)));
+  os::WriteAll(os::kStderr, text);
 }
 
-void PrintFindings(Resolver& resolver, const Findings& findings) {
+}  // namespace
+
+void PrintMessage(absl::string_view text) { os::WriteAll(os::kStderr, LauncherLine(text)); }
+
+void PrintTrace(const Settings& settings, absl::string_view text) {
+  if (settings.verbosity == Settings::Verbosity::kTrace)
+    PrintMessage(absl::StrCat("trace: ", text));
+}
+
+bool IsHeard(const Invocation& invocation) {
+  const std::string null = "/dev/null";
+  return invocation.output != null && !absl::c_linear_search(invocation.sources, null) &&
+         !absl::c_linear_search(invocation.link_inputs, null) && !os::IsNullDevice(os::kStderr);
+}
+
+void PrintFindings(const Findings& findings, BuildState& state) {
   for (const Finding& finding : findings) {
     if (finding.severity == Severity::kError ||
-        resolver.state().MarkPrinted({finding.message, finding.occasion})) {
+        state.MarkPrinted({std::string(NameOf(finding.id)), finding.library, finding.occasion})) {
       os::WriteAll(os::kStderr, LauncherLines(finding));
     }
   }
 }
 
-void PrintAdditions(Resolver& resolver, const Invocation& invocation,
-                    const std::vector<Addition>& additions) {
-  if (additions.empty() || resolver.settings().quiet()) return;
-  const std::string target = TargetOf(invocation);
-  Words topic = {"note"};
-  Words accounts;
-  for (const Addition& addition : additions) {
-    // What a setting adds, it adds to every target.
-    if (addition.need.came_from_failure()) AddOnce(topic, target);
-    Append(topic, addition.words());
-    const FixSite site = FixSiteOf(resolver, target, addition.install);
-    accounts.push_back(Cat(DescribeAddition(addition), "; permanent fix: ",
-                           PermanentFix(addition.need, addition.install, site)));
+void PrintOutcome(const Outcome& outcome, const Invocation& invocation, Resolver& resolver,
+                  BuildState& state) {
+  if (!outcome.fault.ok())
+    PrintMessage(absl::StrCat("warning: cannot repair the command: ", outcome.fault.message()));
+  Findings findings = resolver.settings().warnings;
+  Append(findings, outcome.findings);
+  if (!IsHeard(invocation)) {
+    std::erase_if(findings,
+                  [](const Finding& finding) { return finding.severity != Severity::kError; });
+    return PrintFindings(findings, state);
   }
-  if (!resolver.state().MarkPrinted(topic)) return;
-  PrintMessage(Cat(target, target.empty() ? "" : ": ", JoinWords(accounts, "; and ")));
+
+  const bool quiet = resolver.settings().verbosity == Settings::Verbosity::kQuiet;
+  // An addition whose need is still there did nothing, and is not worth a note.
+  const Needs remaining =
+      outcome.succeeded ? Needs() : SuspectedNeeds(outcome.diagnostics, invocation, resolver.env());
+  for (const Addition& addition : outcome.plan.additions) {
+    if (!quiet && !outcome.blocked && !absl::c_linear_search(remaining, addition.need))
+      PrintNote(addition, invocation, resolver.build(), state);
+  }
+  if (const std::optional<Finding> order = CheckCacheOrder(resolver, state))
+    findings.push_back(*order);
+  PrintFindings(findings, state);
+  if (outcome.succeeded || quiet) return;
+  if (const std::string cause = KnownCause(outcome.diagnostics, invocation); !cause.empty())
+    PrintMessage(absl::StrCat("hint: ", cause));
 }
 
 }  // namespace cushim

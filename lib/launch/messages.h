@@ -1,28 +1,30 @@
-// All that the launcher says, and how often.
+// All that the launcher prints, and how often.
 #pragma once
 
-#include <string_view>
-#include <vector>
-
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/finding/finding.h"
-#include "lib/repair/plan.h"
+#include "lib/repair/loop.h"
 #include "lib/resolve/resolver.h"
 #include "lib/settings/settings.h"
+#include "lib/state/build_state.h"
 
 namespace cushim {
 
 // One line on standard error, whatever the settings.
-void PrintMessage(std::string_view text);
+void PrintMessage(absl::string_view text);
 
 // Under verbosity=trace.
-void PrintTrace(const Settings& settings, std::string_view text);
+void PrintTrace(const Settings& settings, absl::string_view text);
+
+// False for a Makefile's test of the compiler, whose messages nobody reads.
+bool IsHeard(const Invocation& invocation);
 
 // Errors always; warnings once for each build directory.
-void PrintFindings(Resolver& resolver, const Findings& findings);
+void PrintFindings(const Findings& findings, BuildState& state);
 
-// One note for each target and repair.
-void PrintAdditions(Resolver& resolver, const Invocation& invocation,
-                    const std::vector<Addition>& additions);
+// One note for each target and repair, and then the findings.
+void PrintOutcome(const Outcome& outcome, const Invocation& invocation, Resolver& resolver,
+                  BuildState& state);
 
 }  // namespace cushim

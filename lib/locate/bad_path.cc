@@ -1,8 +1,12 @@
 #include "lib/locate/bad_path.h"
 
 #include <algorithm>
-#include <string_view>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "lib/finding/id.h"
 #include "lib/locate/layout.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
@@ -17,7 +21,7 @@ constexpr size_t kMostSubdirectoriesTried = 64;
 // `path` with each component that does not exist replaced by the nearest name that does.
 std::string Respell(const std::string& path) {
   std::string fixed = "/";
-  for (const std::string_view part : Split(path, "/")) {
+  for (const absl::string_view part : absl::StrSplit(path, '/', absl::SkipEmpty())) {
     std::string name(part);
     if (!os::Exists(JoinPath(fixed, name))) name = Nearest(part, os::List(fixed));
     if (name.empty()) break;
@@ -38,14 +42,14 @@ std::string NearMiss(const Library& library, const std::string& path, const Nami
   } else {
     guesses = os::Glob(path, "*");
     guesses.resize(std::min(guesses.size(), kMostSubdirectoriesTried));
-    for (const std::string_view wheel : Split(library.wheels, " ")) {
+    for (const absl::string_view wheel : library.wheels) {
       guesses.push_back(JoinPath(path, wheel));
-      Append(guesses, os::Glob(path, Cat("lib/python*/site-packages/", wheel)));
+      Append(guesses, os::Glob(path, absl::StrCat("lib/python*/site-packages/", wheel)));
     }
   }
   for (const std::string& guess : guesses) {
     const Install install = guess == "/" ? Install() : InstallAt(library, guess);
-    if (install.found()) return Cat(guess, " holds ", Title(library, install.version()));
+    if (install.found()) return absl::StrCat(guess, " holds ", Title(library, install.version()));
   }
   return "";
 }
@@ -53,8 +57,8 @@ std::string NearMiss(const Library& library, const std::string& path, const Nami
 std::string Cause(const NamedValue& named, const Install& found, const std::string& path) {
   const Library& library = *found.library;
   if (!found.headers.missing.empty()) {
-    return Cat("holds an incomplete copy: ", library.main_header(), " without ",
-               JoinWords(found.headers.missing, ", "));
+    return absl::StrCat("holds an incomplete copy: ", library.main_header(), " without ",
+                        absl::StrJoin(found.headers.missing, ", "));
   }
   if (!IsAbsolute(path)) {
     return "is a relative path, which would mean something else in each directory of the build";
@@ -62,20 +66,21 @@ std::string Cause(const NamedValue& named, const Install& found, const std::stri
   if (!os::Exists(path)) {
     return os::ReadLink(path).empty() ? "does not exist" : "is a broken symlink";
   }
-  if (named.part == Part::kRoot || !found.found()) return Cat("holds no ", library.name);
-  return Cat("holds no ", library.name, named.part == Part::kHeaders ? " headers" : " library");
+  if (named.part == Part::kRoot || !found.found()) return absl::StrCat("holds no ", library.name);
+  return absl::StrCat("holds no ", library.name,
+                      named.part == Part::kHeaders ? " headers" : " library");
 }
 
 std::string LookedFor(const Library& library, Part part) {
   Words wanted;
   if (part != Part::kBinaries) {
-    wanted.push_back(Cat(library.main_header(), " there and in include/"));
+    wanted.push_back(absl::StrCat(library.main_header(), " there and in include/"));
   }
   if (part != Part::kHeaders) {
-    wanted.push_back(Cat("a valid lib", library.main_library(),
-                         ".so* or static library there and in lib/ and lib64/"));
+    wanted.push_back(absl::StrCat("a valid lib", library.main_library(),
+                                  ".so* or static library there and in lib/ and lib64/"));
   }
-  return Cat("looked for ", JoinWords(wanted, ", and for "));
+  return absl::StrCat("looked for ", absl::StrJoin(wanted, ", and for "));
 }
 
 }  // namespace
@@ -84,21 +89,23 @@ Finding BadPath(const NamedValue& named, const Install& found, const Naming& nam
   const Library& library = *found.library;
   const Words paths = PathsIn(named.value, naming.home);
   const std::string path = paths.empty() ? "" : JoinPath(naming.relative_to, paths[0]);
-  Finding finding = {.id = "bad-install-path",
-                     .severity = Severity::kError,
-                     .message = Cat(named.origin, " is ", Unquote(named.value), ", which ",
-                                    Cause(named, found, path)),
-                     .fix = Cat("set ", named.origin, " to the absolute path of a ", library.name,
-                                " install; cushim will not use another in its place"),
-                     .library = std::string(library.key)};
+  Finding finding = {
+      .id = FindingId::kBadInstallPath,
+      .severity = Severity::kError,
+      .message = absl::StrCat(named.origin.Text(), " is ", Unquote(named.value), ", which ",
+                              Cause(named, found, path)),
+      .fix = absl::StrCat("set ", named.origin.Text(), " to the absolute path of a ", library.name,
+                          " install; cushim will not use another in its place"),
+      .library = std::string(library.key),
+      .occasion = absl::StrCat(named.origin.name, "=", named.value)};
   if (level == Level::kCMake) {
-    finding.id = "stale-cmake-cache";
+    finding.id = FindingId::kStaleCMakeCache;
     finding.fix = ReconfigureFix(library, naming, "DIR");
   }
   if (IsAbsolute(path)) finding.evidence.push_back(LookedFor(library, named.part));
   if (const std::string near = found.found() ? "" : NearMiss(library, path, naming);
       !near.empty()) {
-    finding.evidence.push_back(Cat("near miss: ", near));
+    finding.evidence.push_back(absl::StrCat("near miss: ", near));
   }
   return finding;
 }
@@ -106,14 +113,14 @@ Finding BadPath(const NamedValue& named, const Install& found, const Naming& nam
 std::string ReconfigureFix(const Library& library, const Naming& naming, const std::string& root) {
   Words command = {"cmake"};
   for (const NamedValue& named : naming.cmake) {
-    command.push_back(Cat("-U", named.origin.substr(0, named.origin.find(' '))));
+    command.push_back(absl::StrCat("-U", named.origin.name));
   }
   command.push_back(naming.build_dir);
-  const std::string_view variable = library.other_roots.substr(0, library.other_roots.find(' '));
-  const std::string setting = library.prefix.empty()
-                                  ? Cat(variable, "=", ShellQuote(root))
-                                  : Cat("cushim ", library.key, "=", ShellQuote(root), " run --");
-  return Cat("reconfigure: ", setting, " ", ShellJoin(command));
+  const absl::string_view variable = *library.other_roots.begin();
+  const std::string setting = library.prefix.empty() ? absl::StrCat(variable, "=", ShellQuote(root))
+                                                     : absl::StrCat("cushim ", library.key, "=",
+                                                                    ShellQuote(root), " run --");
+  return absl::StrCat("reconfigure: ", setting, " ", ShellJoin(command));
 }
 
 }  // namespace cushim

@@ -6,7 +6,6 @@
 #include "lib/finding/finding.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
-#include "lib/locate/named_install.h"
 #include "lib/locate/naming.h"
 #include "lib/locate/resolution.h"
 

@@ -1,7 +1,9 @@
 #include "lib/locate/contents.h"
 
-#include <string_view>
-
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
@@ -11,13 +13,16 @@ namespace {
 
 // "cudnn_ops.h" for "cudnn_ops_v9.h".
 std::string WithoutSuffix(const std::string& name) {
-  const std::string_view suffix = SuffixOf(name);
-  return suffix.empty() ? name : Cat(name.substr(0, name.rfind(suffix)), Extension(name));
+  const absl::string_view suffix = SuffixOf(name);
+  return suffix.empty()
+             ? name
+             : absl::StrCat(name.substr(0, name.rfind(std::string(suffix))), Extension(name));
 }
 
 // No compiler or linker will ever be asked for these.
-bool IsInert(std::string_view name) {
-  return name.starts_with('.') || name.starts_with("__") || InList("cmake pkgconfig", name);
+bool IsInert(absl::string_view name) {
+  return absl::StartsWith(name, ".") || absl::StartsWith(name, "__") ||
+         IsOneOf(name, {"cmake", "pkgconfig"});
 }
 
 // Not a symlink: g++ would put the link's target in the depfile and look for siblings there.
@@ -26,11 +31,11 @@ Entry HeaderEntry(const std::string& name, const std::string& path, bool must_co
   if (must_copy || path.find_first_of("\"\n\r?") != std::string::npos) {
     return {name, Entry::Type::kFile, os::ReadFile(path).value_or("")};
   }
-  return {name, Entry::Type::kFile, Cat("#include \"", path, "\"\n")};
+  return {name, Entry::Type::kFile, absl::StrCat("#include \"", path, "\"\n")};
 }
 
 bool HasEntry(const Contents& contents, const std::string& name) {
-  return AnyOf(contents.entries, [&](const Entry& entry) { return entry.name == name; });
+  return absl::c_any_of(contents.entries, [&](const Entry& entry) { return entry.name == name; });
 }
 
 }  // namespace
@@ -64,7 +69,7 @@ Contents LibraryContents(const Install& install) {
   const Library& library = *install.library;
   const std::string dir = install.binaries.dir();
   Contents contents;
-  contents.real_dir_will_do = !AnyOf(os::List(dir), [&](const std::string& name) {
+  contents.real_dir_will_do = !absl::c_any_of(os::List(dir), [&](const std::string& name) {
     return !IsInert(name) && LibraryOfFile(name) != &library;
   });
   const auto expose = [&](const std::string& name, const std::string& path) {
@@ -74,20 +79,21 @@ Contents LibraryContents(const Install& install) {
         contents.real_dir_will_do && os::SameFile(JoinPath(dir, name), path);
   };
   for (const std::string& path : LibraryFiles(install, false)) {
-    expose(Cat("lib", LinkNameOf(path), ".so"), path);
+    expose(absl::StrCat("lib", LinkNameOf(path), ".so"), path);
     expose(std::string(Basename(path)), path);
   }
   const Words archives = LibraryFiles(install, true);
   for (const std::string& path : archives) expose(std::string(Basename(path)), path);
   // No archive has the name that -l asks for.
-  if (!archives.empty()) expose(Cat("lib", library.main_library(), ".a"), archives[0]);
+  if (!archives.empty()) expose(absl::StrCat("lib", library.main_library(), ".a"), archives[0]);
   return contents;
 }
 
 Contents ToolkitContents(const Install& install, const std::vector<const Library*>& hidden) {
   Contents contents = {.real_dir_will_do = hidden.empty()};
   for (const std::string& name : os::List(install.headers.dir)) {
-    if (AnyOf(hidden, [&](const Library* library) { return OwnsHeader(*library, name); })) continue;
+    if (absl::c_any_of(hidden, [&](const Library* library) { return OwnsHeader(*library, name); }))
+      continue;
     contents.entries.push_back({name, Entry::Type::kSymlink, JoinPath(install.headers.dir, name)});
   }
   return contents;
@@ -100,10 +106,10 @@ Words LibraryFiles(const Install& install, bool archives) {
   if (binaries.is_archive() && !archives) return files;
   const std::string wanted = VersionInFileName(binaries.soname);
   for (const std::string& name : os::List(binaries.dir())) {
-    if (LibraryOfFile(name) != install.library || name.ends_with(".a") != archives) continue;
+    if (LibraryOfFile(name) != install.library || absl::EndsWith(name, ".a") != archives) continue;
     const std::string path = JoinPath(binaries.dir(), name);
     const bool known =
-        AnyOf(files, [&](const std::string& file) { return os::SameFile(file, path); });
+        absl::c_any_of(files, [&](const std::string& file) { return os::SameFile(file, path); });
     if (!known && os::IsFile(path) && (archives || VersionInFileName(name) == wanted)) {
       files.push_back(path);
     }
@@ -113,7 +119,7 @@ Words LibraryFiles(const Install& install, bool archives) {
 
 bool OwnsHeader(const Library& library, const std::string& name) {
   return library.HasHeader(name) || library.HasHeader(WithoutSuffix(name)) ||
-         InList(library.header_dirs, name);
+         absl::c_linear_search(library.header_dirs, name);
 }
 
 }  // namespace cushim

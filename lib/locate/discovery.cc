@@ -1,8 +1,11 @@
 #include "lib/locate/discovery.h"
 
-#include <string_view>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/search_order.h"
 #include "lib/locate/naming.h"
 #include "lib/locate/version.h"
@@ -14,7 +17,7 @@
 namespace cushim {
 namespace {
 
-Words AbsolutePathsIn(std::string_view value, const os::Environment& env) {
+Words AbsolutePathsIn(absl::string_view value, const os::Environment& env) {
   Words paths = PathsIn(value, env.Get("HOME"));
   std::erase_if(paths, [](const std::string& path) { return !IsAbsolute(path); });
   return paths;
@@ -30,7 +33,7 @@ Words SitePackages(const os::Environment& env) {
       if (IsAbsolute(python)) AddOnce(prefixes, Dirname(Dirname(python)));
     }
     Append(prefixes, AbsolutePathsIn("~/.local", env));
-    if (Contains(prefixes, "/usr")) prefixes.emplace_back("/usr/local");
+    if (absl::c_linear_search(prefixes, "/usr")) prefixes.emplace_back("/usr/local");
   }
   Words sites = AbsolutePathsIn(env.Get("PYTHONPATH"), env);
   for (const std::string& prefix : prefixes) {
@@ -47,19 +50,19 @@ std::string Objection(const Install& install, const Wanted& wanted) {
   const Binaries& binaries = install.binaries;
   const std::string machine = preference.machine.empty() ? os::HostMachine() : preference.machine;
   if (!install.headers.missing.empty()) {
-    return Cat("it is incomplete, without ", JoinWords(install.headers.missing, ", "));
+    return absl::StrCat("it is incomplete, without ", absl::StrJoin(install.headers.missing, ", "));
   }
-  if (install.is_mixed()) return Cat("its library is version ", binaries.version);
-  if (!binaries.machine.empty() && binaries.machine != machine) {
-    return Cat("it is built for ", binaries.machine, ", not ", machine);
+  if (install.is_mixed()) return absl::StrCat("its library is version ", binaries.version);
+  if (!binaries.RunsOn(machine)) {
+    return absl::StrCat("it is built for ", binaries.machine, ", not ", machine);
   }
   if (binaries.cuda_major > 0 && preference.cuda_major > 0 &&
       binaries.cuda_major != preference.cuda_major) {
-    return Cat("it is built for CUDA ", std::to_string(binaries.cuda_major), ", not ",
-               std::to_string(preference.cuda_major));
+    return absl::StrCat("it is built for CUDA ", binaries.cuda_major, ", not ",
+                        preference.cuda_major);
   }
   if (!VersionsAgree(install.version(), preference.major)) {
-    return Cat("version ", preference.major, " is needed");
+    return absl::StrCat("version ", preference.major, " is needed");
   }
   if (wanted.headers && !install.headers.found()) return "it has no headers";
   if (wanted.binaries && !binaries.found()) return "it has no library";
@@ -71,36 +74,37 @@ std::string Objection(const Install& install, const Wanted& wanted) {
 std::vector<Place> PlacesToSearch(const Library& library, const os::Environment& env,
                                   const SearchHints& hints) {
   std::vector<Place> places = hints.first;
-  const auto add = [&](std::string_view value, const std::string& origin, bool usual = false) {
+  const auto add = [&](absl::string_view value, const Origin& origin, bool usual = false) {
     for (std::string& path : AbsolutePathsIn(value, env)) {
       places.push_back({std::move(path), origin, usual});
     }
   };
   if (library.kind == Kind::kToolkit) {
     const std::string nvcc = env.FindProgram("nvcc");
-    if (IsAbsolute(nvcc)) places.push_back({ToolkitRootOf(nvcc), "nvcc on PATH"});
+    if (IsAbsolute(nvcc)) places.push_back({ToolkitRootOf(nvcc), FromSearch("nvcc on PATH")});
   }
   for (const std::string& site : SitePackages(env)) {
-    for (const std::string_view wheel : Split(library.wheels, " ")) {
-      places.push_back({JoinPath(site, wheel), "a Python wheel"});
+    for (const absl::string_view wheel : library.wheels) {
+      places.push_back({JoinPath(site, wheel), FromSearch("a Python wheel")});
     }
   }
-  add(env.Get("CONDA_PREFIX"), "CONDA_PREFIX");
+  add(env.Get("CONDA_PREFIX"), FromVariable("CONDA_PREFIX"));
   if (hints.toolkit.found()) {
     const std::string root = RootOf(hints.toolkit.place());
-    places.push_back({root, "the CUDA toolkit", true});
+    places.push_back({root, FromSearch("the CUDA toolkit"), true});
     if (const std::string above = AboveTargets(root); above != root) {
-      places.push_back({above, "the CUDA toolkit", true});
+      places.push_back({above, FromSearch("the CUDA toolkit"), true});
     }
   } else {
-    for (const Variable& root : VariablesOf(Toolkit())) add(env.Get(root.name), root.name, true);
+    for (const Variable& root : VariablesOf(Toolkit()))
+      add(env.Get(root.name), FromVariable(root.name), true);
   }
-  add(hints.cmake_prefix_path, "CMAKE_PREFIX_PATH");
-  add(env.Get("CMAKE_PREFIX_PATH"), "CMAKE_PREFIX_PATH");
-  add(env.Get("LD_LIBRARY_PATH"), "LD_LIBRARY_PATH");
+  add(hints.cmake_prefix_path, {Origin::Kind::kCMakeCache, "CMAKE_PREFIX_PATH"});
+  add(env.Get("CMAKE_PREFIX_PATH"), FromVariable("CMAKE_PREFIX_PATH"));
+  add(env.Get("LD_LIBRARY_PATH"), FromVariable("LD_LIBRARY_PATH"));
   for (const char* dir : {"usr/local", "usr", "usr/local/cuda", "opt/cuda"}) {
-    places.push_back(
-        {JoinPath(hints.sysroot.empty() ? "/" : hints.sysroot, dir), "a system directory", true});
+    places.push_back({JoinPath(hints.sysroot.empty() ? "/" : hints.sysroot, dir),
+                      FromSearch("a system directory"), true});
   }
   return places;
 }
@@ -112,7 +116,8 @@ Resolution Discover(const Library& library, const std::vector<Place>& places,
   for (const Place& place : places) {
     if (!os::Exists(place.path) || !AddOnce(seen, os::RealPath(place.path))) continue;
     Install install = InstallAt(library, place.path, wanted.preference);
-    if (!install.found() || !AddOnce(seen, Cat(install.headers.dir, "\n", install.binaries.file))) {
+    if (!install.found() ||
+        !AddOnce(seen, absl::StrCat(install.headers.dir, "\n", install.binaries.file))) {
       continue;
     }
     install.origin = install.binaries_origin = place.origin;
@@ -124,9 +129,10 @@ Resolution Discover(const Library& library, const std::vector<Place>& places,
       continue;
     }
     result.passed_over.push_back(
-        {.what = Cat(Title(library, install.version()), " in ", install.place()),
+        {.what = absl::StrCat(Title(library, install.version()), " in ", install.place()),
          .origin = place.origin,
-         .reason = objection.empty() ? Cat("searched after ", result.install.origin) : objection});
+         .reason = objection.empty() ? absl::StrCat("searched after ", result.install.origin.Text())
+                                     : objection});
   }
   return result;
 }

@@ -7,6 +7,7 @@
 #include "lib/locate/install.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
+#include "lib/locate/origin.h"
 #include "lib/locate/resolution.h"
 #include "lib/os/environment.h"
 
@@ -14,7 +15,7 @@ namespace cushim {
 
 struct Place {
   std::string path;
-  std::string origin;
+  Origin origin;
   bool searched_by_builds = false;  // Configure steps look here unasked.
 };
 

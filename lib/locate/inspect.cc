@@ -1,11 +1,14 @@
 #include "lib/locate/inspect.h"
 
-#include <algorithm>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
@@ -16,21 +19,22 @@ namespace cushim {
 namespace {
 
 // Debian's packages name headers for their major, and add the plain names as alternatives.
-constexpr std::string_view kSuffixedMajors[] = {"10", "9", "8", "7"};
+constexpr absl::string_view kSuffixedMajors[] = {"10", "9", "8", "7"};
 
 // A view's one-line header stands for the one that it includes.
 std::string TextOf(const std::string& header) {
   std::string top = TopOf(header);
-  const bool forwards = top.starts_with("#include \"/") && top.find('\n') == top.size() - 1;
-  return forwards ? TopOf(std::string(Split(top, "\"")[1])) : top;
+  const bool forwards = absl::StartsWith(top, "#include \"/") && top.find('\n') == top.size() - 1;
+  return forwards ? TopOf(top.substr(top.find('/'), top.rfind('"') - top.find('/'))) : top;
 }
 
-Words MissingSiblings(const Install& install, std::string_view text) {
+Words MissingSiblings(const Install& install, absl::string_view text) {
   Words missing;
   while (!text.empty()) {
-    const std::string_view line = TakeLine(text);
-    if (!line.starts_with("#include")) continue;
-    const std::vector<std::string_view> words = Split(line.substr(8), " \t\"<>\r");
+    const absl::string_view line = TakeLine(text);
+    if (!absl::StartsWith(line, "#include")) continue;
+    const std::vector<absl::string_view> words =
+        absl::StrSplit(line.substr(8), absl::ByAnyChar(" \t\"<>\r"), absl::SkipEmpty());
     if (!words.empty() && install.library->HasHeader(words[0]) &&
         install.PathOf(words[0]).empty()) {
       missing.emplace_back(words[0]);
@@ -48,7 +52,7 @@ Headers HeadersNamed(const Library& library, const std::string& dir, const std::
   headers = {.dir = dir, .suffix = suffix, .seen_at = path};
   const std::string top = TextOf(path);
   if (library.kind == Kind::kStandalone) headers.missing = MissingSiblings(install, top);
-  for (const std::string_view holder : Split(library.version_headers, " ")) {
+  for (const absl::string_view holder : library.version_headers) {
     headers.version = ParseVersion(
         library, holder == library.main_header() ? top : TextOf(install.PathOf(holder)));
     if (!headers.version.empty()) break;
@@ -65,12 +69,12 @@ Headers HeadersNamed(const Library& library, const std::string& dir, const std::
 int CudaMajorOf(const Library& library, const Binaries& binaries, const Words& needed) {
   for (const std::string& name : needed) {
     const Library* part = LibraryOfFile(name);
-    if (name.starts_with(CudaMajorMarker()) || part == &Toolkit()) {
+    if (absl::StartsWith(name, CudaMajorMarker()) || part == &Toolkit()) {
       return LeadingNumber(VersionInFileName(name));
     }
   }
-  for (const std::string_view witness : Split(library.cuda_witnesses, " ")) {
-    const std::string name = Cat("lib", witness, ".so.", MajorOf(binaries.version));
+  for (const absl::string_view witness : library.cuda_witnesses) {
+    const std::string name = absl::StrCat("lib", witness, ".so.", MajorOf(binaries.version));
     const Words found = os::ReadStrings(JoinPath(binaries.dir(), name), CudaMajorMarker(), 1);
     if (!found.empty()) return LeadingNumber(VersionInFileName(found[0]));
   }
@@ -79,36 +83,38 @@ int CudaMajorOf(const Library& library, const Binaries& binaries, const Words& n
 
 }  // namespace
 
-Headers HeadersIn(const Library& library, const std::string& dir, std::string_view major) {
+Headers HeadersIn(const Library& library, const std::string& dir, absl::string_view major) {
   Headers best = HeadersNamed(library, dir, "");
   const auto suits = [&](const Headers& h) { return h.found() && VersionsAgree(h.version, major); };
   if (suits(best) || library.kind != Kind::kStandalone) return best;
-  for (const std::string_view suffixed : kSuffixedMajors) {
-    Headers other = HeadersNamed(library, dir, Cat("_v", suffixed));
+  for (const absl::string_view suffixed : kSuffixedMajors) {
+    Headers other = HeadersNamed(library, dir, absl::StrCat("_v", suffixed));
     if (suits(other)) return other;
     if (!best.found()) best = std::move(other);
   }
   return best;
 }
 
-Binaries BinariesIn(const Library& library, const std::string& dir, std::string_view major) {
-  if (library.libraries.empty()) return {};
-  const std::string plain = JoinPath(dir, Cat("lib", library.main_library(), ".so"));
+Binaries BinariesIn(const Library& library, const std::string& dir, absl::string_view major) {
+  if (std::empty(library.libraries)) return {};
+  const std::string plain = JoinPath(dir, absl::StrCat("lib", library.main_library(), ".so"));
   Binaries linked = BinariesAt(library, plain);
   if (linked.found() && VersionsAgree(linked.version, major)) return linked;
   Words versioned;
   Words archives;
   for (const std::string& name : os::List(dir)) {
-    const std::string_view link_name = LinkNameOf(name);
-    if (link_name == library.main_library() && Has(name, ".so.")) versioned.push_back(name);
-    if (name.ends_with(".a") && library.HasLinkName(link_name)) archives.push_back(name);
+    const absl::string_view link_name = LinkNameOf(name);
+    if (link_name == library.main_library() && absl::StrContains(name, ".so."))
+      versioned.push_back(name);
+    if (absl::EndsWith(name, ".a") && library.HasLinkName(link_name)) archives.push_back(name);
   }
   const auto rank = [&](const std::string& name) {
     const std::string version = VersionInFileName(name);
-    return std::tuple(VersionsAgree(version, major), LeadingNumber(version), !Has(version, "."));
+    return std::tuple(VersionsAgree(version, major), LeadingNumber(version),
+                      !absl::StrContains(version, "."));
   };
-  std::sort(versioned.begin(), versioned.end(),
-            [&](const std::string& a, const std::string& b) { return rank(a) > rank(b); });
+  absl::c_sort(versioned,
+               [&](const std::string& a, const std::string& b) { return rank(a) > rank(b); });
   for (const std::string& name : versioned) {
     Binaries binaries = BinariesAt(library, JoinPath(dir, name));
     if (binaries.found() && (!linked.found() || VersionsAgree(binaries.version, major))) {
@@ -116,8 +122,9 @@ Binaries BinariesIn(const Library& library, const std::string& dir, std::string_
     }
   }
   if (linked.found() || archives.empty()) return linked;
-  const std::string whole = Cat("lib", library.main_library(), "_static.a");
-  return BinariesAt(library, JoinPath(dir, Contains(archives, whole) ? whole : archives[0]));
+  const std::string whole = absl::StrCat("lib", library.main_library(), "_static.a");
+  return BinariesAt(library,
+                    JoinPath(dir, absl::c_linear_search(archives, whole) ? whole : archives[0]));
 }
 
 Binaries BinariesAt(const Library& library, const std::string& file) {
@@ -130,7 +137,7 @@ Binaries BinariesAt(const Library& library, const std::string& file) {
   if (binaries.is_archive()) return binaries;
   const absl::StatusOr<os::ElfFile> elf = os::ReadElf(file);
   if (!elf.ok()) return {};
-  binaries.soname = elf->soname.empty() ? Basename(binaries.file) : elf->soname;
+  binaries.soname = std::string(elf->soname.empty() ? Basename(binaries.file) : elf->soname);
   binaries.machine = elf->machine;
   binaries.version = VersionInFileName(binaries.file);
   if (binaries.version.empty()) binaries.version = VersionInFileName(binaries.soname);
@@ -150,9 +157,9 @@ bool IsCopyOf(const Library& library, const std::string& dir) {
   const Headers headers = HeadersIn(library, dir);
   if (!headers.version.empty()) return true;
   const std::string top = TextOf(headers.seen_at);
-  return !headers.missing.empty() &&
-         (Has(top, "NVIDIA Corporation") || Has(top, "NVIDIA CORPORATION") ||
-          Has(top, "GetVersion(void)"));
+  return !headers.missing.empty() && (absl::StrContains(top, "NVIDIA Corporation") ||
+                                      absl::StrContains(top, "NVIDIA CORPORATION") ||
+                                      absl::StrContains(top, "GetVersion(void)"));
 }
 
 }  // namespace cushim

@@ -2,18 +2,18 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "absl/strings/string_view.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 
 namespace cushim {
 
 // The library's headers directly in `dir`. Where there are several sets, those of `major`.
-Headers HeadersIn(const Library& library, const std::string& dir, std::string_view major = "");
+Headers HeadersIn(const Library& library, const std::string& dir, absl::string_view major = "");
 
 // The library's main file directly in `dir`, shared for preference and of `major` if there is one.
-Binaries BinariesIn(const Library& library, const std::string& dir, std::string_view major = "");
+Binaries BinariesIn(const Library& library, const std::string& dir, absl::string_view major = "");
 
 // What one library file says of itself. The version may be no more than a major.
 Binaries BinariesAt(const Library& library, const std::string& file);

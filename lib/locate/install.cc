@@ -1,7 +1,10 @@
 #include "lib/locate/install.h"
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
 
 namespace cushim {
@@ -13,7 +16,14 @@ bool Install::is_mixed() const {
   return library->kind == Kind::kStandalone && !VersionsAgree(headers.version, binaries.version);
 }
 
-std::string Install::PathOf(std::string_view header) const {
+bool Install::is_variant() const {
+  return absl::c_any_of(Words{headers.dir, binaries.dir()}, [](const std::string& dir) {
+    const absl::string_view name = Basename(dir);
+    return LeadingNumber(name.substr(name.rfind('_') + 1)) >= 10;
+  });
+}
+
+std::string Install::PathOf(absl::string_view header) const {
   if (!headers.found()) return "";
   std::string path = JoinPath(headers.dir, WithSuffix(header, headers.suffix));
   if (!os::IsFile(path)) path = JoinPath(headers.dir, header);
@@ -21,20 +31,20 @@ std::string Install::PathOf(std::string_view header) const {
 }
 
 std::string Install::Fingerprint() const {
-  const std::string_view first =
-      library->version_headers.substr(0, library->version_headers.find(' '));
+  const absl::string_view first =
+      std::empty(library->version_headers) ? "" : *library->version_headers.begin();
   const std::string version_header = JoinPath(headers.dir, WithSuffix(first, headers.suffix));
   return Digest({headers.dir, binaries.file, os::Stamp(headers.seen_at),
                  headers.found() ? os::Stamp(version_header) : "", os::Stamp(binaries.seen_at)});
 }
 
-std::string Title(const Library& library, std::string_view version) {
-  return Cat(library.name, version.empty() ? "" : " ", version);
+std::string Title(const Library& library, absl::string_view version) {
+  return absl::StrCat(library.name, version.empty() ? "" : " ", version);
 }
 
 std::string Describe(const Install& install) {
-  return Cat(Title(*install.library, install.version()), " in ", install.place(), " (from ",
-             install.origin, ")");
+  return absl::StrCat(Title(*install.library, install.version()), " in ", install.place(),
+                      " (from ", install.origin.Text(), ")");
 }
 
 bool Interchangeable(const Headers& a, const Headers& b) {
@@ -45,7 +55,8 @@ bool Interchangeable(const Headers& a, const Headers& b) {
 bool Interchangeable(const Binaries& a, const Binaries& b) {
   if (!VersionsAgree(a.version, b.version)) return false;
   const bool same_cuda = a.cuda_major == 0 || b.cuda_major == 0 || a.cuda_major == b.cuda_major;
-  return a.dir() == b.dir() || (Has(a.version, ".") && Has(b.version, ".") && same_cuda);
+  return a.dir() == b.dir() ||
+         (absl::StrContains(a.version, ".") && absl::StrContains(b.version, ".") && same_cuda);
 }
 
 bool Interchangeable(const Install& a, const Install& b) {
@@ -56,14 +67,14 @@ bool Interchangeable(const Install& a, const Install& b) {
          (!binaries || Interchangeable(a.binaries, b.binaries));
 }
 
-std::string WithSuffix(std::string_view header, std::string_view suffix) {
-  const std::string_view extension = Extension(header);
-  return Cat(header.substr(0, header.size() - extension.size()), suffix, extension);
+std::string WithSuffix(absl::string_view header, absl::string_view suffix) {
+  const absl::string_view extension = Extension(header);
+  return absl::StrCat(header.substr(0, header.size() - extension.size()), suffix, extension);
 }
 
-std::string_view SuffixOf(std::string_view header) {
+absl::string_view SuffixOf(absl::string_view header) {
   const size_t at = header.rfind("_v");
-  if (at == std::string_view::npos || LeadingNumber(header.substr(at + 2)) == 0) return {};
+  if (at == absl::string_view::npos || LeadingNumber(header.substr(at + 2)) == 0) return {};
   return header.substr(at, header.rfind('.') - at);
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "absl/strings/match.h"
+#include "absl/strings/string_view.h"
 #include "lib/locate/library.h"
+#include "lib/locate/origin.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -29,7 +31,8 @@ struct Binaries {
   std::string seen_at;
 
   bool found() const { return !file.empty(); }
-  bool is_archive() const { return file.ends_with(".a"); }
+  bool is_archive() const { return absl::EndsWith(file, ".a"); }
+  bool RunsOn(absl::string_view other) const { return machine.empty() || machine == other; }
   std::string dir() const;
   bool operator==(const Binaries&) const = default;
 };
@@ -38,25 +41,27 @@ struct Install {
   const Library* library = nullptr;
   Headers headers;
   Binaries binaries;
-  std::string origin;           // What named or revealed the headers, or the install as a whole.
-  std::string binaries_origin;  // What named the binaries.
+  Origin origin;           // What named or revealed the headers, or the install as a whole.
+  Origin binaries_origin;  // What named the binaries.
 
   bool found() const { return headers.found() || binaries.found(); }
   bool is_mixed() const;
+  // Whether it is one of several that a package holds, one for each CUDA major.
+  bool is_variant() const;
   const std::string& version() const {
     return headers.version.empty() ? binaries.version : headers.version;
   }
   std::string place() const { return headers.found() ? headers.dir : binaries.dir(); }
 
   // Where `header` is in this install; empty if it is not there.
-  std::string PathOf(std::string_view header) const;
+  std::string PathOf(absl::string_view header) const;
 
   // Changes when the install is upgraded, replaced or removed.
   std::string Fingerprint() const;
 };
 
 // "cuDNN 8.9.7", or just the name if the version is unknown.
-std::string Title(const Library& library, std::string_view version);
+std::string Title(const Library& library, absl::string_view version);
 
 // "cuDNN 8.9.7 in DIR (from ORIGIN)".
 std::string Describe(const Install& install);
@@ -68,9 +73,9 @@ bool Interchangeable(const Binaries& a, const Binaries& b);
 bool Interchangeable(const Install& a, const Install& b);
 
 // `header` with `suffix` before its extension.
-std::string WithSuffix(std::string_view header, std::string_view suffix);
+std::string WithSuffix(absl::string_view header, absl::string_view suffix);
 
 // "_v9" for "cudnn_ops_v9.h"; empty if the name has no such suffix.
-std::string_view SuffixOf(std::string_view header);
+absl::string_view SuffixOf(absl::string_view header);
 
 }  // namespace cushim

@@ -1,9 +1,11 @@
 #include "lib/locate/layout.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "absl/types/span.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
@@ -15,24 +17,39 @@ namespace cushim {
 namespace {
 
 // Below a root. {cuda} is the CUDA major, of which some packages hold several.
-constexpr std::string_view kHeaderDirs =
-    "include/lib{key}/{cuda} include/{key}_{cuda} include include/{machine}-linux-gnu include/cccl "
-    "cuda/include targets/{machine}-linux/include targets/{machine}-linux/include/cccl "
-    "targets/sbsa-linux/include";
-constexpr std::string_view kLibraryDirs =
-    "lib/{machine}-linux-gnu/lib{key}/{cuda} lib/{machine}-linux-gnu/{key}/{cuda} "
-    "lib64/lib{key}/{cuda} lib64/{key}/{cuda} lib/{cuda} lib/{machine}-linux-gnu lib64 lib "
-    "cuda/lib64 cuda/lib targets/{machine}-linux/lib targets/sbsa-linux/lib";
+constexpr absl::string_view kHeaderDirs[] = {".",
+                                             "include/lib{key}/{cuda}",
+                                             "include/{key}_{cuda}",
+                                             "include",
+                                             "include/{machine}-linux-gnu",
+                                             "include/cccl",
+                                             "cuda/include",
+                                             "targets/{machine}-linux/include",
+                                             "targets/{machine}-linux/include/cccl",
+                                             "targets/sbsa-linux/include"};
+constexpr absl::string_view kLibraryDirs[] = {".",
+                                              "lib/{machine}-linux-gnu/lib{key}/{cuda}",
+                                              "lib/{machine}-linux-gnu/{key}/{cuda}",
+                                              "lib64/lib{key}/{cuda}",
+                                              "lib64/{key}/{cuda}",
+                                              "lib/{cuda}",
+                                              "lib/{machine}-linux-gnu",
+                                              "lib64",
+                                              "lib",
+                                              "cuda/lib64",
+                                              "cuda/lib",
+                                              "targets/{machine}-linux/lib",
+                                              "targets/sbsa-linux/lib"};
 
 class Search {
  public:
   Search(const Library& library, const Preference& preference)
       : library_(library), preference_(preference) {}
 
-  Headers HeadersUnder(const std::string& root, std::string_view major) const {
+  Headers HeadersUnder(const std::string& root, absl::string_view major) const {
     return First<Headers>(root, kHeaderDirs, major, HeadersIn);
   }
-  Binaries BinariesUnder(const std::string& root, std::string_view major) const {
+  Binaries BinariesUnder(const std::string& root, absl::string_view major) const {
     return First<Binaries>(root, kLibraryDirs, major, BinariesIn);
   }
 
@@ -63,19 +80,18 @@ class Search {
 
   // The first half of `major` in `root` or below it; failing that, the first of any major.
   template <typename Half, typename Inspect>
-  Half First(const std::string& root, std::string_view patterns, std::string_view major,
-             Inspect inspect) const {
+  Half First(const std::string& root, absl::Span<const absl::string_view> patterns,
+             absl::string_view major, Inspect inspect) const {
     const std::string machine =
         preference_.machine.empty() ? os::HostMachine() : preference_.machine;
     const std::string cuda =
         preference_.cuda_major > 0 ? std::to_string(preference_.cuda_major) : "1*";
-    const std::string expanded = absl::StrReplaceAll(
-        Cat(". ", patterns),
-        {{"{key}", ToAbsl(library_.key)}, {"{machine}", machine}, {"{cuda}", cuda}});
     Half other;
-    for (const std::string_view pattern : Split(expanded, " ")) {
-      Words dirs = os::Glob(root, pattern);
-      std::reverse(dirs.begin(), dirs.end());  // The latest CUDA first.
+    for (const absl::string_view pattern : patterns) {
+      Words dirs = os::Glob(
+          root, absl::StrReplaceAll(
+                    pattern, {{"{key}", library_.key}, {"{machine}", machine}, {"{cuda}", cuda}}));
+      absl::c_reverse(dirs);  // The latest CUDA first.
       for (const std::string& dir : dirs) {
         Half half = inspect(library_, dir, major);
         if (half.found() && VersionsAgree(half.version, major)) return half;
@@ -98,8 +114,8 @@ void CompleteVersion(Install& install) {
 }
 
 // The major in a name such as "cudnn_v8.h".
-std::string_view MajorInHeaderName(std::string_view path) {
-  const std::string_view suffix = SuffixOf(Basename(path));
+absl::string_view MajorInHeaderName(absl::string_view path) {
+  const absl::string_view suffix = SuffixOf(Basename(path));
   return suffix.empty() ? suffix : MajorOf(suffix.substr(2));
 }
 
@@ -111,15 +127,15 @@ Install InstallAt(const Library& library, const std::string& path, const Prefere
   std::string dir = is_file ? Dirname(path) : path;
   Install install = {.library = &library};
   if (is_file && LibraryOfFile(path) == &library) {
-    const bool is_main = LinkNameOf(path) == library.main_library() || path.ends_with(".a");
+    const bool is_main = LinkNameOf(path) == library.main_library() || absl::EndsWith(path, ".a");
     install.binaries = is_main ? BinariesAt(library, path)
                                : BinariesIn(library, dir, MajorOf(VersionInFileName(path)));
     if (install.binaries.found()) search.DeriveHeaders(install);
-  } else if (!is_file || path.ends_with(".h") || library.kind == Kind::kToolkit) {
+  } else if (!is_file || absl::EndsWith(path, ".h") || library.kind == Kind::kToolkit) {
     if (library.kind == Kind::kToolkit && Basename(dir) == "bin") dir = Dirname(dir);
     install.headers =
         search.HeadersUnder(dir, is_file ? MajorInHeaderName(path) : preference.major);
-    const std::string_view major = MajorOf(install.headers.version);
+    const absl::string_view major = MajorOf(install.headers.version);
     install.binaries = search.BinariesUnder(dir, major.empty() ? preference.major : major);
     if (install.headers.found() && !install.binaries.found()) search.DeriveBinaries(install);
     if (install.binaries.found() && !install.headers.found()) search.DeriveHeaders(install);
@@ -128,17 +144,20 @@ Install InstallAt(const Library& library, const std::string& path, const Prefere
   return install;
 }
 
-Install ToolkitPart(const Library& part, const Install& runtime, std::string_view header) {
+Install ToolkitPart(const Library& part, const Install& runtime, absl::string_view header) {
   Install install = {.library = &part};
   if (!runtime.found()) return install;
   const std::string root = RootOf(runtime.place());
   const std::string parent = Dirname(root);
   Words roots = {root};
   AddOnce(roots, AboveTargets(root));
-  if (Basename(parent) == "nvidia") roots.push_back(JoinPath(Dirname(parent), part.wheels));
+  for (const absl::string_view wheel : part.wheels) {
+    if (Basename(parent) == "nvidia") roots.push_back(JoinPath(Dirname(parent), wheel));
+  }
   const Preference any;
   Library sought = part;
-  if (!header.empty()) sought.headers = header;
+  const Names only = {header};
+  if (!header.empty()) sought.headers = only;
   const Search search(sought, any);
   for (const std::string& candidate : roots) {
     if (!install.headers.found()) install.headers = search.HeadersUnder(candidate, "");
@@ -151,7 +170,7 @@ Install ToolkitPart(const Library& part, const Install& runtime, std::string_vie
 std::string RootOf(const std::string& dir) {
   std::string above = dir;
   for (int level = 0; level < 4; ++level, above = Dirname(above)) {
-    if (InList("include lib lib64", Basename(above))) return Dirname(above);
+    if (IsOneOf(Basename(above), {"include", "lib", "lib64"})) return Dirname(above);
   }
   return Dirname(dir);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "absl/strings/string_view.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 
@@ -23,7 +23,7 @@ Install InstallAt(const Library& library, const std::string& path,
 
 // Where `part` is in the toolkit that `runtime` belongs to. A part's headers may be spread over
 // several directories; `header` picks the one that has it.
-Install ToolkitPart(const Library& part, const Install& runtime, std::string_view header = "");
+Install ToolkitPart(const Library& part, const Install& runtime, absl::string_view header = "");
 
 // The prefix that an include or library directory belongs to.
 std::string RootOf(const std::string& dir);

@@ -1,10 +1,15 @@
 #include "lib/locate/named_install.h"
 
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "lib/command/search_order.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/locate/bad_path.h"
 #include "lib/locate/install.h"
 #include "lib/locate/version.h"
@@ -49,7 +54,7 @@ class LevelResolver {
       // A directory with several majors in it should give the library that goes with the header.
       if (const Reading* first = First(Part::kHeaders);
           part == Part::kHeaders && first != nullptr) {
-        preference_.major = MajorOf(first->install.headers.version);
+        preference_.major = std::string(MajorOf(first->install.headers.version));
       }
     }
     const Reading* headers = First(Part::kHeaders);
@@ -94,10 +99,11 @@ class LevelResolver {
         !reading.install.headers.missing.empty()) {
       return false;
     }
-    return !AnyOf(PathsIn(reading.value->value, naming_.home), [&](const std::string& path) {
-      if (!Has(path, "/")) return false;
-      return !IsAbsolute(path) || !os::Exists(path) || LibraryOfFile(path) == &library_;
-    });
+    return !absl::c_any_of(
+        PathsIn(reading.value->value, naming_.home), [&](const std::string& path) {
+          if (!absl::StrContains(path, "/")) return false;
+          return !IsAbsolute(path) || !os::Exists(path) || LibraryOfFile(path) == &library_;
+        });
   }
 
   const Reading* First(Part part) const {
@@ -146,25 +152,30 @@ class LevelResolver {
     if (NamesNothing(reading) || (named.found() && Interchangeable(named, chosen))) return;
     const bool by_binaries = value.part == Part::kBinaries || !chosen.headers.found();
     result_.passed_over.push_back(
-        {.what = named.found() ? Cat(Title(library_, named.version()), " in ", named.place())
-                               : Cat(value.value, ", which holds no ", library_.name),
+        {.what = named.found()
+                     ? absl::StrCat(Title(library_, named.version()), " in ", named.place())
+                     : absl::StrCat(value.value, ", which holds no ", library_.name),
          .origin = value.origin,
-         .reason = Cat("overruled by ", by_binaries ? chosen.binaries_origin : chosen.origin),
+         .reason = absl::StrCat("overruled by ",
+                                (by_binaries ? chosen.binaries_origin : chosen.origin).Text()),
          .disagrees = result_.level != Level::kCMake});
   }
 
   Finding Mixed() const {
     const Install& install = result_.install;
-    return {.id = "mixed-install",
-            .message = Cat("the header is ", Title(library_, install.headers.version),
-                           " but the library is ", Title(library_, install.binaries.version)),
-            .evidence = {Cat("header: ", install.headers.dir, " (from ", install.origin, ")"),
-                         Cat("library: ", install.binaries.file, " (from ", install.binaries_origin,
-                             ")")},
-            .fix = result_.level == Level::kCMake
-                       ? ReconfigureFix(library_, naming_, RootOf(install.headers.dir))
-                       : Cat("name one install: ", library_.prefix, "_ROOT alone is enough"),
-            .library = std::string(library_.key)};
+    return {
+        .id = FindingId::kMixedInstall,
+        .message = absl::StrCat("the header is ", Title(library_, install.headers.version),
+                                " but the library is ", Title(library_, install.binaries.version)),
+        .evidence = {absl::StrCat("header: ", install.headers.dir, " (from ", install.origin.Text(),
+                                  ")"),
+                     absl::StrCat("library: ", install.binaries.file, " (from ",
+                                  install.binaries_origin.Text(), ")")},
+        .fix = result_.level == Level::kCMake
+                   ? ReconfigureFix(library_, naming_, RootOf(install.headers.dir))
+                   : absl::StrCat("name one install: ", library_.prefix, "_ROOT alone is enough"),
+        .library = std::string(library_.key),
+        .occasion = install.headers.dir + install.binaries.file};
   }
 
   const Library& library_;
@@ -174,57 +185,37 @@ class LevelResolver {
   Resolution result_;
 };
 
-// Records that a lower level names some other install than the one that won.
+}  // namespace
+
+Resolution ResolveLevel(const Library& library, const Naming& naming, Level level,
+                        const Preference& preference) {
+  const NamedValues& values = level == Level::kSetting
+                                  ? naming.setting
+                                  : (level == Level::kCMake ? naming.cmake : naming.environment);
+  return LevelResolver(library, naming, preference, level).Resolve(values);
+}
+
 void NoteLowerLevel(const Resolution& lower, const Naming& naming, Resolution& winner) {
   const Install& chosen = winner.install;
   const Install& other = lower.install;
   if (!other.found() || !chosen.found() || Interchangeable(chosen, other)) return;
   const Library& library = *chosen.library;
-  winner.passed_over.push_back({.what = Cat(Title(library, other.version()), " in ", other.place()),
-                                .origin = other.origin,
-                                .reason = Cat("overruled by ", chosen.origin)});
+  winner.passed_over.push_back(
+      {.what = absl::StrCat(Title(library, other.version()), " in ", other.place()),
+       .origin = other.origin,
+       .reason = absl::StrCat("overruled by ", chosen.origin.Text())});
   if (winner.level != Level::kCMake || library.kind != Kind::kStandalone) return;
   winner.conflicts.push_back(
-      {.id = "cmake-overrules-environment",
-       .message = Cat("this build keeps the ", Title(library, chosen.version()),
-                      " that CMake cached, though the environment names ",
-                      Title(library, other.version())),
-       .evidence = {Cat("cached: ", Describe(chosen)), Cat("environment: ", Describe(other))},
-       .fix = Cat("unset ", other.origin, "; or, to switch, ",
-                  ReconfigureFix(library, naming, RootOf(other.place()))),
-       .library = std::string(library.key)});
-}
-
-}  // namespace
-
-std::string Naming::Fingerprint() const {
-  Words parts = {home, relative_to};
-  Words paths;
-  for (const NamedValues* level : {&setting, &cmake, &environment}) {
-    for (const NamedValue& named : *level) {
-      Append(parts, {named.origin, named.value});
-      for (const std::string& path : PathsIn(named.value, home)) {
-        if (AddOnce(paths, path)) parts.push_back(os::Stamp(JoinPath(relative_to, path)));
-      }
-    }
-  }
-  return Digest(parts);
-}
-
-Resolution ResolveNamed(const Library& library, const Naming& naming,
-                        const Preference& preference) {
-  Resolution winner = {.install = {.library = &library}};
-  for (const auto& [level, values] :
-       {std::pair(Level::kSetting, &naming.setting), std::pair(Level::kCMake, &naming.cmake),
-        std::pair(Level::kEnvironment, &naming.environment)}) {
-    Resolution resolution = LevelResolver(library, naming, preference, level).Resolve(*values);
-    if (winner.decided()) {
-      NoteLowerLevel(resolution, naming, winner);
-    } else {
-      winner = std::move(resolution);
-    }
-  }
-  return winner;
+      {.id = FindingId::kCMakeOverrulesEnvironment,
+       .message = absl::StrCat("this build keeps the ", Title(library, chosen.version()),
+                               " that CMake cached, though the environment names ",
+                               Title(library, other.version())),
+       .evidence = {absl::StrCat("cached: ", Describe(chosen)),
+                    absl::StrCat("environment: ", Describe(other))},
+       .fix = absl::StrCat("unset ", other.origin.Text(), "; or, to switch, ",
+                           ReconfigureFix(library, naming, RootOf(other.place()))),
+       .library = std::string(library.key),
+       .occasion = chosen.place() + other.place()});
 }
 
 }  // namespace cushim

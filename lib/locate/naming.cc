@@ -1,17 +1,19 @@
 #include "lib/locate/naming.h"
 
-#include <algorithm>
-
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/string_view.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "lib/os/files.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
 
 namespace cushim {
 namespace {
 
 struct Suffix {
-  std::string_view text;
+  absl::string_view text;
   Part part;
 };
 
@@ -39,15 +41,16 @@ constexpr Suffix kCacheSuffixes[] = {{"_INCLUDE_PATH", Part::kHeaders},
                                      {"_HOME", Part::kRoot},
                                      {"_PATH", Part::kRoot}};
 
-bool HasPrefix(std::string_view name, const Library& library) {
-  return !library.prefix.empty() &&
-         absl::StartsWithIgnoreCase(ToAbsl(name), ToAbsl(library.prefix));
+bool HasPrefix(absl::string_view name, const Library& library) {
+  return !library.prefix.empty() && !name.empty() &&
+         absl::ascii_toupper(name[0]) == library.prefix[0] &&
+         absl::StartsWithIgnoreCase(name, library.prefix);
 }
 
-std::string ExpandHome(std::string_view path, std::string_view home) {
-  for (const std::string_view spelling : {"~", "$HOME", "${HOME}"}) {
+std::string ExpandHome(absl::string_view path, absl::string_view home) {
+  for (const absl::string_view spelling : {"~", "$HOME", "${HOME}"}) {
     if (!home.empty() && IsWithin(path, spelling)) {
-      return Cat(home, path.substr(spelling.size()));
+      return absl::StrCat(home, path.substr(spelling.size()));
     }
   }
   return std::string(path);
@@ -59,10 +62,10 @@ std::vector<Variable> VariablesOf(const Library& library) {
   std::vector<Variable> variables;
   if (!library.prefix.empty()) {
     for (const Suffix& suffix : kEnvironmentSuffixes) {
-      variables.push_back({Cat(library.prefix, suffix.text), suffix.part});
+      variables.push_back({absl::StrCat(library.prefix, suffix.text), suffix.part});
     }
   }
-  for (const std::string_view name : Split(library.other_roots, " ")) {
+  for (const absl::string_view name : library.other_roots) {
     variables.push_back({std::string(name), Part::kRoot});
   }
   return variables;
@@ -70,83 +73,94 @@ std::vector<Variable> VariablesOf(const Library& library) {
 
 NamedValues NamedByEnvironment(const Library& library, const os::Environment& env) {
   NamedValues values;
-  // Each command asks this of each library, and most are not named at all.
-  const bool mentioned = AnyOf(env.entries(), [&](std::string_view entry) {
-    if (!library.prefix.empty() && entry.starts_with(library.prefix)) return true;
-    return Has(library.other_roots, entry.substr(0, 5));
-  });
-  if (!mentioned) return values;
   for (Variable& variable : VariablesOf(library)) {
-    const std::string_view value = env.Get(variable.name);
+    const absl::string_view value = env.Get(variable.name);
     if (Unquote(value).empty()) continue;
-    values.push_back({std::move(variable.name), variable.part, std::string(value)});
+    values.push_back({FromVariable(variable.name), variable.part, std::string(value)});
   }
   return values;
 }
 
 NamedValues NamedByCMake(const Library& library, const CacheEntries& entries) {
   NamedValues values;
-  const auto take = [&](std::string_view wanted, Part part) {
+  const auto take = [&](absl::string_view wanted, Part part) {
     for (const auto& [name, value] : entries) {
-      if (absl::EqualsIgnoreCase(name, ToAbsl(wanted)) && !Unquote(value).empty() &&
-          !value.ends_with("NOTFOUND")) {
-        values.push_back({Cat(name, " in CMakeCache.txt"), part, value});
+      if (absl::EqualsIgnoreCase(name, wanted) && !Unquote(value).empty() &&
+          !absl::EndsWith(value, "NOTFOUND")) {
+        values.push_back({{Origin::Kind::kCMakeCache, name}, part, value});
       }
     }
   };
-  if (AnyOf(entries, [&](const auto& entry) { return HasPrefix(entry.first, library); })) {
-    for (const Suffix& suffix : kCacheSuffixes) take(Cat(library.prefix, suffix.text), suffix.part);
+  if (absl::c_any_of(entries, [&](const auto& entry) { return HasPrefix(entry.first, library); })) {
+    for (const Suffix& suffix : kCacheSuffixes)
+      take(absl::StrCat(library.prefix, suffix.text), suffix.part);
     // find_library gives a file, so a directory is only somebody's hint.
-    std::stable_partition(values.begin(), values.end(), [](const NamedValue& named) {
+    absl::c_stable_partition(values, [](const NamedValue& named) {
       return named.part == Part::kBinaries && !LinkNameOf(named.value).empty();
     });
   }
-  for (const std::string_view name : Split(library.cache_roots, " ")) take(name, Part::kRoot);
+  for (const absl::string_view name : library.cache_roots) take(name, Part::kRoot);
   return values;
 }
 
-bool MayNameInstall(std::string_view entry) {
-  return AnyOf(Libraries(), [&](const Library& library) {
-    if (!HasPrefix(entry, library)) return InList(library.cache_roots, entry);
-    const absl::string_view rest = ToAbsl(entry.substr(library.prefix.size()));
-    return AnyOf(kCacheSuffixes, [&](const Suffix& suffix) {
-      return absl::EqualsIgnoreCase(rest, ToAbsl(suffix.text));
+bool MayNameInstall(absl::string_view entry) {
+  return absl::c_any_of(Libraries(), [&](const Library& library) {
+    if (!HasPrefix(entry, library)) return absl::c_linear_search(library.cache_roots, entry);
+    return absl::c_any_of(kCacheSuffixes, [&](const Suffix& suffix) {
+      return absl::EqualsIgnoreCase(entry.substr(library.prefix.size()), suffix.text);
     });
   });
 }
 
-Words PathsIn(std::string_view value, std::string_view home) {
+Words PathsIn(absl::string_view value, absl::string_view home) {
   // A name that really holds a blank, a quote or a separator is taken as it is.
-  for (const std::string_view whole : {value, Unquote(value)}) {
+  for (const absl::string_view whole : {value, Unquote(value)}) {
     const std::string path = ExpandHome(whole, home);
-    const bool odd = AnyOf(std::string_view(":;\"' \t\r"),
-                           [&](char c) { return path.find(c) != std::string::npos; });
+    const bool odd = absl::c_any_of(absl::string_view(":;\"' \t\r"),
+                                    [&](char c) { return path.find(c) != std::string::npos; });
     if (!path.empty() && (!odd || os::Exists(path))) return {Tidy(path)};
   }
   Words paths;
-  for (const std::string_view item : Split(value, ":;\n")) {
-    std::string_view bare = Trim(item);
+  for (const absl::string_view item :
+       absl::StrSplit(value, absl::ByAnyChar(":;\n"), absl::SkipEmpty())) {
+    absl::string_view bare = absl::StripAsciiWhitespace(item);
     // The quotes may be around each item or around the whole list.
-    while (!bare.empty() && Has("\"'", bare.substr(0, 1))) bare = Trim(bare.substr(1));
-    while (!bare.empty() && Has("\"'", bare.substr(bare.size() - 1))) {
-      bare = Trim(bare.substr(0, bare.size() - 1));
+    while (!bare.empty() && absl::StrContains("\"'", bare.substr(0, 1)))
+      bare = absl::StripAsciiWhitespace(bare.substr(1));
+    while (!bare.empty() && absl::StrContains("\"'", bare.substr(bare.size() - 1))) {
+      bare = absl::StripAsciiWhitespace(bare.substr(0, bare.size() - 1));
     }
     if (!bare.empty()) paths.push_back(Tidy(ExpandHome(bare, home)));
   }
   return paths;
 }
 
-std::string_view Unquote(std::string_view text) {
-  constexpr std::pair<std::string_view, std::string_view> kQuotes[] = {
+absl::string_view Unquote(absl::string_view text) {
+  constexpr std::pair<absl::string_view, absl::string_view> kQuotes[] = {
       {"\"", "\""}, {"'", "'"}, {"\u201C", "\u201D"}, {"\u2018", "\u2019"}};
-  text = Trim(text);
+  text = absl::StripAsciiWhitespace(text);
   for (const auto& [open, close] : kQuotes) {
-    if (text.size() >= open.size() + close.size() && text.starts_with(open) &&
-        text.ends_with(close)) {
-      return Trim(text.substr(open.size(), text.size() - open.size() - close.size()));
+    if (text.size() >= open.size() + close.size() && absl::StartsWith(text, open) &&
+        absl::EndsWith(text, close)) {
+      return absl::StripAsciiWhitespace(
+          text.substr(open.size(), text.size() - open.size() - close.size()));
     }
   }
   return text;
+}
+
+std::string Naming::Fingerprint() const {
+  Words parts = {home, relative_to};
+  Words paths;
+  for (const NamedValues* level : {&setting, &cmake, &environment}) {
+    for (const NamedValue& named : *level) {
+      Append(parts, {named.origin.Text(), named.value});
+      for (const std::string& path : PathsIn(named.value, home)) {
+        if (AddOnce(paths, path)) parts.push_back(os::Stamp(JoinPath(relative_to, path)));
+      }
+    }
+  }
+  return Digest(parts);
 }
 
 }  // namespace cushim

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "lib/locate/library.h"
+#include "lib/locate/origin.h"
 #include "lib/os/environment.h"
 #include "lib/util/text.h"
 
@@ -23,7 +24,7 @@ struct Variable {
 std::vector<Variable> VariablesOf(const Library& library);
 
 struct NamedValue {
-  std::string origin;
+  Origin origin;
   Part part = Part::kRoot;
   std::string value;  // As given.
 };
@@ -31,18 +32,35 @@ struct NamedValue {
 using NamedValues = std::vector<NamedValue>;
 using CacheEntries = std::vector<std::pair<std::string, std::string>>;
 
+// All that names one library.
+struct Naming {
+  NamedValues setting;
+  NamedValues cmake;
+  NamedValues environment;
+
+  std::string home;
+  std::string relative_to;  // Empty where a relative path has no one meaning, and is refused.
+  Words nearby;             // Where a refused path may have been meant from.
+  std::string build_dir;    // For the command in a fix.
+
+  bool empty() const { return setting.empty() && cmake.empty() && environment.empty(); }
+
+  // Changes when any value does, or what it points to.
+  std::string Fingerprint() const;
+};
+
 // Each gives the values that are not blank, in order of precedence.
 NamedValues NamedByEnvironment(const Library& library, const os::Environment& env);
 NamedValues NamedByCMake(const Library& library, const CacheEntries& entries);
 
 // Whether a CMake cache entry of this name could name an install.
-bool MayNameInstall(std::string_view entry);
+bool MayNameInstall(absl::string_view entry);
 
 // The paths in a value: without blanks or quotes, with "~" expanded, and a list taken apart.
 // They may still be relative.
-Words PathsIn(std::string_view value, std::string_view home);
+Words PathsIn(absl::string_view value, absl::string_view home);
 
 // `text` without surrounding blanks and quotes.
-std::string_view Unquote(std::string_view text);
+absl::string_view Unquote(absl::string_view text);
 
 }  // namespace cushim

@@ -7,6 +7,7 @@
 
 #include "lib/finding/finding.h"
 #include "lib/locate/install.h"
+#include "lib/locate/origin.h"
 
 namespace cushim {
 
@@ -15,7 +16,7 @@ enum class Level { kSetting, kCMake, kEnvironment, kPrevious, kDiscovery, kNone 
 
 struct PassedOver {
   std::string what;
-  std::string origin;
+  Origin origin;
   std::string reason;
   bool disagrees = false;  // The user set it at the deciding level, and it lost.
 };
@@ -31,6 +32,9 @@ struct Resolution {
   Findings conflicts;
   std::vector<PassedOver> passed_over;
   bool found_where_builds_look = false;  // Discovered in the toolkit or a system directory.
+  bool is_named = false;                 // Another copy of the library counts as a conflict.
+  bool is_change = false;                // The build has used another install.
+  std::string naming;                    // The fingerprint of the values that led to it.
 
   bool decided() const { return level != Level::kNone; }
   bool has_problem() const { return headers_problem || binaries_problem; }

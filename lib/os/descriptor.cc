@@ -2,11 +2,15 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <string>
+
+#include "absl/strings/str_cat.h"
 
 namespace cushim::os {
 namespace {
@@ -31,7 +35,7 @@ Descriptor Own(int fd) {
   return Descriptor(fcntl(fd, F_DUPFD_CLOEXEC, kStderr + 1));
 }
 
-bool WriteAll(int fd, std::string_view data) {
+bool WriteAll(int fd, absl::string_view data) {
   while (!data.empty()) {
     const ssize_t written = write(fd, data.data(), data.size());
     if (written >= 0) {
@@ -43,7 +47,7 @@ bool WriteAll(int fd, std::string_view data) {
   return true;
 }
 
-bool ReadChunks(int fd, const std::function<bool(std::string_view)>& take) {
+bool ReadChunks(int fd, const std::function<bool(absl::string_view)>& take) {
   char buffer[8192];  // Small: each fresh page of it costs more than one more read.
   while (true) {
     const ssize_t size = read(fd, buffer, sizeof buffer);
@@ -53,20 +57,20 @@ bool ReadChunks(int fd, const std::function<bool(std::string_view)>& take) {
   }
 }
 
-bool ReadLines(int fd, size_t longest, const std::function<void(std::string_view)>& take) {
+bool ReadLines(int fd, size_t longest, const std::function<void(absl::string_view)>& take) {
   std::string partial;
-  const bool ok = ReadChunks(fd, [&](std::string_view chunk) {
-    for (size_t end = chunk.find('\n'); end != std::string_view::npos; end = chunk.find('\n')) {
+  const bool ok = ReadChunks(fd, [&](absl::string_view chunk) {
+    for (size_t end = chunk.find('\n'); end != absl::string_view::npos; end = chunk.find('\n')) {
       if (partial.empty()) {
         take(chunk.substr(0, std::min(end, longest)));
       } else {
-        partial += chunk.substr(0, std::min(end, longest - partial.size()));
+        absl::StrAppend(&partial, chunk.substr(0, std::min(end, longest - partial.size())));
         take(partial);
         partial.clear();
       }
       chunk.remove_prefix(end + 1);
     }
-    partial += chunk.substr(0, longest - partial.size());
+    absl::StrAppend(&partial, chunk.substr(0, longest - partial.size()));
     return true;
   });
   if (!partial.empty()) take(partial);
@@ -74,5 +78,10 @@ bool ReadLines(int fd, size_t longest, const std::function<void(std::string_view
 }
 
 bool IsTerminal(int fd) { return isatty(fd) == 1; }
+
+bool IsNullDevice(int fd) {
+  struct stat info = {};
+  return fstat(fd, &info) == 0 && S_ISCHR(info.st_mode) && info.st_rdev == makedev(1, 3);
+}
 
 }  // namespace cushim::os

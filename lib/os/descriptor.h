@@ -2,8 +2,9 @@
 #pragma once
 
 #include <functional>
-#include <string_view>
 #include <utility>
+
+#include "absl/strings/string_view.h"
 
 namespace cushim::os {
 
@@ -35,14 +36,15 @@ class Descriptor {
 Descriptor Own(int fd);
 
 // Writes all of `data`, waiting if the descriptor is non-blocking.
-bool WriteAll(int fd, std::string_view data);
+bool WriteAll(int fd, absl::string_view data);
 
 // Reads to the end in small chunks, or until `take` returns false. False on a read error.
-bool ReadChunks(int fd, const std::function<bool(std::string_view)>& take);
+bool ReadChunks(int fd, const std::function<bool(absl::string_view)>& take);
 
 // Reads to the end line by line, in bounded memory. Longer lines are cut at `longest` bytes.
-bool ReadLines(int fd, size_t longest, const std::function<void(std::string_view)>& take);
+bool ReadLines(int fd, size_t longest, const std::function<void(absl::string_view)>& take);
 
 bool IsTerminal(int fd);
+bool IsNullDevice(int fd);
 
 }  // namespace cushim::os

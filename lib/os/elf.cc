@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 
+#include "absl/strings/str_cat.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/files.h"
 
@@ -26,8 +27,12 @@ std::string MachineName(int machine) {
       return "i386";
     case EM_ARM:
       return "arm";
+    case EM_RISCV:
+      return "riscv64";
+    case EM_S390:
+      return "s390x";
     default:
-      return Cat("ELF machine ", std::to_string(machine));
+      return absl::StrCat("ELF machine ", machine);
   }
 }
 
@@ -70,11 +75,11 @@ absl::StatusOr<ElfFile> ReadElf(const std::string& path) {
   if (!reader.status().ok()) return reader.status();
   GElf_Ehdr header;
   if (elf_kind(reader.get()) != ELF_K_ELF || gelf_getehdr(reader.get(), &header) == nullptr) {
-    return absl::InvalidArgumentError(Cat(path, ": not an ELF program or library"));
+    return absl::InvalidArgumentError(absl::StrCat(path, ": not an ELF program or library"));
   }
   if (elf_nextscn(reader.get(), nullptr) == nullptr) {
-    return absl::DataLossError(Cat(path, ": truncated, or without its section table (at byte ",
-                                   std::to_string(header.e_shoff), ")"));
+    return absl::DataLossError(absl::StrCat(
+        path, ": truncated, or without its section table (at byte ", header.e_shoff, ")"));
   }
   ElfFile file = {.machine = MachineName(header.e_machine)};
   reader.ForEachSection(SHT_DYNAMIC, [&](const GElf_Shdr& section, Elf_Data* data) {
@@ -113,7 +118,7 @@ Symbols ReadSymbols(const std::string& path) {
   return symbols;
 }
 
-Words ReadStrings(const std::string& path, std::string_view prefix, size_t at_most) {
+Words ReadStrings(const std::string& path, absl::string_view prefix, size_t at_most) {
   const Reader reader(path);
   Words found;
   size_t names = 0;

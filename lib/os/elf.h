@@ -2,9 +2,9 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "lib/util/text.h"
 
 namespace cushim::os {
@@ -28,7 +28,7 @@ struct Symbols {
 Symbols ReadSymbols(const std::string& path);
 
 // The strings of the read-only data that start with `prefix`, in the order found.
-Words ReadStrings(const std::string& path, std::string_view prefix, size_t at_most);
+Words ReadStrings(const std::string& path, absl::string_view prefix, size_t at_most);
 
 // The machine type that cushim itself was built for, spelled as in ElfFile.
 std::string HostMachine();

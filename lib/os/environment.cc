@@ -5,14 +5,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 
 namespace cushim::os {
 namespace {
 
-bool Names(std::string_view entry, std::string_view name) {
-  return entry.size() > name.size() && entry[name.size()] == '=' && entry.starts_with(name);
+bool Names(absl::string_view entry, absl::string_view name) {
+  return entry.size() > name.size() && entry[name.size()] == '=' && absl::StartsWith(entry, name);
 }
 
 }  // namespace
@@ -29,29 +30,29 @@ Environment Environment::Inherited() {
   return env;
 }
 
-const std::string_view* Environment::Find(std::string_view name) const {
-  for (const std::string_view& entry : entries_) {
+const absl::string_view* Environment::Find(absl::string_view name) const {
+  for (const absl::string_view& entry : entries_) {
     if (Names(entry, name)) return &entry;
   }
   return nullptr;
 }
 
-std::string_view Environment::Get(std::string_view name) const {
-  const std::string_view* entry = Find(name);
-  return entry != nullptr ? entry->substr(name.size() + 1) : std::string_view();
+absl::string_view Environment::Get(absl::string_view name) const {
+  const absl::string_view* entry = Find(name);
+  return entry != nullptr ? entry->substr(name.size() + 1) : absl::string_view();
 }
 
-bool Environment::IsSet(std::string_view name) const { return Find(name) != nullptr; }
+bool Environment::IsSet(absl::string_view name) const { return Find(name) != nullptr; }
 
 void Environment::Assign(std::string assignment) {
   owned_.push_back(std::make_shared<const std::string>(std::move(assignment)));
-  const std::string_view entry = *owned_.back();
+  const absl::string_view entry = *owned_.back();
   Unset(entry.substr(0, entry.find('=')));
   entries_.push_back(entry);
 }
 
-void Environment::Unset(std::string_view name) {
-  std::erase_if(entries_, [name](std::string_view entry) { return Names(entry, name); });
+void Environment::Unset(absl::string_view name) {
+  std::erase_if(entries_, [name](absl::string_view entry) { return Names(entry, name); });
 }
 
 Words Environment::PathDirectories() const {
@@ -59,15 +60,15 @@ Words Environment::PathDirectories() const {
 }
 
 std::string Environment::FindProgram(const std::string& name) const {
-  if (Has(name, "/")) return IsExecutable(name) ? name : "";
+  if (absl::StrContains(name, "/")) return IsExecutable(name) ? name : "";
   for (const std::string& dir : PathDirectories()) {
     if (std::string path = JoinPath(dir, name); IsExecutable(path)) return path;
   }
   return "";
 }
 
-std::string Environment::BaseDirectory(std::string_view variable,
-                                       std::string_view under_home) const {
+std::string Environment::BaseDirectory(absl::string_view variable,
+                                       absl::string_view under_home) const {
   if (IsAbsolute(Get(variable))) return Tidy(Get(variable));
   return IsAbsolute(Get("HOME")) ? Tidy(JoinPath(Get("HOME"), under_home)) : "";
 }
@@ -77,7 +78,7 @@ std::string Environment::TemporaryDirectory() const {
   return IsAbsolute(dir) && IsDirectory(dir) ? dir : "/tmp";
 }
 
-Words SearchPathEntries(std::string_view value) {
+Words SearchPathEntries(absl::string_view value) {
   Words entries;
   if (value.empty()) return entries;
   for (size_t start = 0; start <= value.size();) {

@@ -3,9 +3,10 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/util/text.h"
 
 namespace cushim::os {
@@ -17,15 +18,17 @@ class Environment {
   static Environment Inherited();
 
   // Empty if the variable is unset.
-  std::string_view Get(std::string_view name) const;
-  bool IsSet(std::string_view name) const;
+  absl::string_view Get(absl::string_view name) const;
+  bool IsSet(absl::string_view name) const;
 
-  void Set(std::string_view name, std::string_view value) { Assign(Cat(name, "=", value)); }
+  void Set(absl::string_view name, absl::string_view value) {
+    Assign(absl::StrCat(name, "=", value));
+  }
   void Assign(std::string assignment);  // "NAME=value"
-  void Unset(std::string_view name);
+  void Unset(absl::string_view name);
 
   // Each is "NAME=value", followed in memory by a NUL.
-  const std::vector<std::string_view>& entries() const { return entries_; }
+  const std::vector<absl::string_view>& entries() const { return entries_; }
 
   // The directories of PATH in order, with "." for an empty entry.
   Words PathDirectories() const;
@@ -34,18 +37,18 @@ class Environment {
   std::string FindProgram(const std::string& name) const;
 
   // The XDG base directory in `variable`, else `under_home` in the home; empty with no home.
-  std::string BaseDirectory(std::string_view variable, std::string_view under_home) const;
+  std::string BaseDirectory(absl::string_view variable, absl::string_view under_home) const;
 
   std::string TemporaryDirectory() const;
 
  private:
-  const std::string_view* Find(std::string_view name) const;
+  const absl::string_view* Find(absl::string_view name) const;
 
-  std::vector<std::string_view> entries_;
+  std::vector<absl::string_view> entries_;
   std::vector<std::shared_ptr<const std::string>> owned_;
 };
 
 // The entries of a colon-separated search path. An empty entry means the working directory.
-Words SearchPathEntries(std::string_view value);
+Words SearchPathEntries(absl::string_view value);
 
 }  // namespace cushim::os

@@ -13,7 +13,13 @@
 #include <memory>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
+#include "lib/util/status.h"
 
 namespace cushim::os {
 namespace {
@@ -42,36 +48,24 @@ bool SameFile(const std::string& a, const std::string& b) {
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-bool FileFinder::IsIn(std::string_view dir) {
-  if (!shared_dir_.valid()) {
-    const size_t same =
-        std::mismatch(dir.begin(), dir.end(), previous_.begin(), previous_.end()).first -
-        dir.begin();
-    shared_ = dir.substr(0, dir.substr(0, same).rfind('/') + 1);
-    if (shared_.size() > 1) {
-      shared_dir_ = Own(open(shared_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-    }
-    previous_ = dir;
-  }
-  const bool below = shared_dir_.valid() && dir.size() > shared_.size() &&
-                     dir.starts_with(shared_) && dir[shared_.size()] != '/';
-  rest_.assign(below ? dir.substr(shared_.size()) : dir).append("/").append(name_);
-  struct stat info = {};
-  return fstatat(below ? shared_dir_.get() : AT_FDCWD, rest_.c_str(), &info, 0) == 0 &&
-         S_ISREG(info.st_mode);
-}
-
 std::string Stamp(const std::string& path) {
   struct stat info = {};
   if (stat(path.c_str(), &info) != 0) return "";
   // No device number: it differs between the machines that mount one network file system.
-  return Cat(std::to_string(info.st_ino), ":", std::to_string(info.st_size), ":",
-             std::to_string(Nanoseconds(info.st_ctim)));
+  return absl::StrCat(info.st_ino, ":", info.st_size, ":", Nanoseconds(info.st_ctim));
 }
 
 int64_t ModifiedTime(const std::string& path) {
   struct stat info = {};
   return lstat(path.c_str(), &info) == 0 ? Nanoseconds(info.st_mtim) : 0;
+}
+
+int64_t BirthTime(const std::string& path) {
+  struct statx info = {};
+  if (statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &info) != 0 ||
+      (info.stx_mask & STATX_BTIME) == 0)
+    return 0;
+  return Nanoseconds({info.stx_btime.tv_sec, info.stx_btime.tv_nsec});
 }
 
 std::string RealPath(const std::string& path) {
@@ -104,20 +98,20 @@ Words List(const std::string& dir) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(dir.c_str()), closedir);
   if (stream == nullptr) return names;
   while (const dirent* entry = readdir(stream.get())) {
-    const std::string_view name = entry->d_name;
+    const absl::string_view name = entry->d_name;
     if (name != "." && name != "..") names.emplace_back(name);
   }
-  std::sort(names.begin(), names.end());
+  absl::c_sort(names);
   return names;
 }
 
-Words Glob(const std::string& root, std::string_view pattern) {
+Words Glob(const std::string& root, absl::string_view pattern) {
   Words paths = {root};
-  for (const std::string_view piece : Split(pattern, "/")) {
+  for (const absl::string_view piece : absl::StrSplit(pattern, '/', absl::SkipEmpty())) {
     const std::string part(piece);
     Words next;
     for (const std::string& dir : paths) {
-      if (!Has(part, "*")) {
+      if (!absl::StrContains(part, "*")) {
         next.push_back(part == "." ? dir : JoinPath(dir, part));
         continue;
       }
@@ -134,7 +128,8 @@ Words Glob(const std::string& root, std::string_view pattern) {
 absl::StatusOr<Descriptor> OpenFile(const std::string& path) {
   const mode_t type = TypeOf(path);
   if (type == 0) return ErrnoAbout(path);
-  if (type != S_IFREG) return absl::InvalidArgumentError(Cat(path, ": not a regular file"));
+  if (type != S_IFREG)
+    return absl::InvalidArgumentError(absl::StrCat(path, ": not a regular file"));
   return OpenStream(path);
 }
 
@@ -145,22 +140,21 @@ absl::StatusOr<Descriptor> OpenStream(const std::string& path) {
 }
 
 absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit) {
-  const absl::StatusOr<Descriptor> file = OpenFile(path);
-  if (!file.ok()) return file.status();
+  ASSIGN_OR_RETURN(const Descriptor file, OpenFile(path));
   struct stat info = {};
-  if (fstat(file->get(), &info) != 0) return ErrnoAbout(path);
+  if (fstat(file.get(), &info) != 0) return ErrnoAbout(path);
   std::string text;
   bool too_large = static_cast<size_t>(info.st_size) > limit;
   if (!too_large) text.reserve(info.st_size);
-  const auto take = [&](std::string_view chunk) {
+  const auto take = [&](absl::string_view chunk) {
     too_large = too_large || text.size() + chunk.size() > limit;
-    if (!too_large) text += chunk;
+    if (!too_large) absl::StrAppend(&text, chunk);
     return !too_large;
   };
-  if (!ReadChunks(file->get(), take)) return ErrnoAbout(path);
+  if (!ReadChunks(file.get(), take)) return ErrnoAbout(path);
   if (too_large) {
     return absl::ResourceExhaustedError(
-        Cat(path, ": larger than the limit of ", std::to_string(limit >> 20), " MiB"));
+        absl::StrCat(path, ": larger than the limit of ", limit >> 20, " MiB"));
   }
   return text;
 }
@@ -176,7 +170,7 @@ std::string ReadHead(const std::string& path, size_t size) {
 std::string DigestOfFile(const std::string& path) {
   std::string digest;
   if (const absl::StatusOr<Descriptor> file = OpenFile(path); file.ok()) {
-    ReadChunks(file->get(), [&](std::string_view chunk) {
+    ReadChunks(file->get(), [&](absl::string_view chunk) {
       digest = Digest({digest, std::string(chunk)});
       return true;
     });
@@ -184,10 +178,10 @@ std::string DigestOfFile(const std::string& path) {
   return digest;
 }
 
-absl::Status ErrnoAbout(std::string_view path) {
+absl::Status ErrnoAbout(absl::string_view path) {
   const int error = errno;
   return {error == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kUnavailable,
-          Cat(path, ": ", std::strerror(error))};
+          absl::StrCat(path, ": ", std::strerror(error))};
 }
 
 }  // namespace cushim::os

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "lib/os/descriptor.h"
 #include "lib/util/text.h"
 
@@ -17,26 +17,14 @@ bool IsFile(const std::string& path);  // A regular file, or a symlink to one.
 bool IsExecutable(const std::string& path);
 bool SameFile(const std::string& a, const std::string& b);
 
-// Looks for files by name in many directories. Those of one build share most of their path, which
-// the kernel then walks once.
-class FileFinder {
- public:
-  explicit FileFinder(std::string_view name) : name_(name) {}
-  bool IsIn(std::string_view dir);
-
- private:
-  std::string_view name_;
-  std::string_view previous_;  // The caller keeps each directory's text alive.
-  std::string shared_;
-  Descriptor shared_dir_;
-  std::string rest_;
-};
-
 // Text that changes whenever the file is replaced or written to; empty if there is no file.
 std::string Stamp(const std::string& path);
 
 // Nanoseconds since the epoch; 0 if there is no file.
 int64_t ModifiedTime(const std::string& path);
+
+// Likewise, when it was created; 0 also if the file system does not say.
+int64_t BirthTime(const std::string& path);
 
 // With symlinks resolved; merely tidied if the path does not exist.
 std::string RealPath(const std::string& path);
@@ -53,7 +41,7 @@ std::string WorkingDirectory();
 Words List(const std::string& dir);
 
 // Existing paths that match `pattern` under `root`, sorted. Only `pattern` has wildcards.
-Words Glob(const std::string& root, std::string_view pattern);
+Words Glob(const std::string& root, absl::string_view pattern);
 
 // Refuses all but regular files: opening a pipe would take data meant for someone else.
 absl::StatusOr<Descriptor> OpenFile(const std::string& path);
@@ -71,6 +59,6 @@ std::string ReadHead(const std::string& path, size_t size);
 std::string DigestOfFile(const std::string& path);
 
 // "PATH: what errno says".
-absl::Status ErrnoAbout(std::string_view path);
+absl::Status ErrnoAbout(absl::string_view path);
 
 }  // namespace cushim::os

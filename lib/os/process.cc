@@ -8,11 +8,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <string_view>
-#include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/files.h"
+#include "lib/util/status.h"
 
 namespace cushim::os {
 namespace {
@@ -46,8 +48,8 @@ std::string ReadBack(const Descriptor& file) {
   constexpr size_t kLimit = size_t{1} << 30;
   std::string text;
   lseek(file.get(), 0, SEEK_SET);
-  ReadChunks(file.get(), [&](std::string_view chunk) {
-    text += chunk;
+  ReadChunks(file.get(), [&](absl::string_view chunk) {
+    absl::StrAppend(&text, chunk);
     return text.size() < kLimit;
   });
   return text;
@@ -82,18 +84,17 @@ absl::StatusOr<pid_t> Spawn(const Program& program, const Environment& env,
 
 absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
                                  const std::string& directory) {
-  const std::string file = Has(words[0], "/") ? words[0] : env.FindProgram(words[0]);
-  if (file.empty()) return absl::NotFoundError(Cat(words[0], ": not found on PATH"));
+  const std::string file = absl::StrContains(words[0], "/") ? words[0] : env.FindProgram(words[0]);
+  if (file.empty()) return absl::NotFoundError(absl::StrCat(words[0], ": not found on PATH"));
   const Descriptor input = Own(open("/dev/null", O_RDONLY | O_CLOEXEC));
   const Descriptor output = Own(memfd_create("output", MFD_CLOEXEC));
   const Descriptor errors = Own(memfd_create("errors", MFD_CLOEXEC));
   if (!input.valid() || !output.valid() || !errors.valid()) return ErrnoAbout(file);
-  const absl::StatusOr<pid_t> child =
-      Spawn({file, words}, env,
-            {.streams = {input.get(), output.get(), errors.get()}, .directory = directory.c_str()});
-  if (!child.ok()) return child.status();
+  ASSIGN_OR_RETURN(const pid_t child, Spawn({file, words}, env,
+                                            {.streams = {input.get(), output.get(), errors.get()},
+                                             .directory = directory.c_str()}));
   int status = 0;
-  while (waitpid(*child, &status, 0) < 0) {
+  while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) return ErrnoAbout(file);
   }
   return Captured{status == 0, ReadBack(output), ReadBack(errors)};
@@ -115,8 +116,19 @@ std::string InvokedPath() {
   return path != nullptr ? path : "";
 }
 
-std::string ParentName() {
-  return std::string(Trim(ReadHead(Cat("/proc/", std::to_string(getppid()), "/comm"), 64)));
+std::vector<Ancestor> Ancestors(size_t at_most) {
+  std::vector<Ancestor> ancestors;
+  for (pid_t pid = getppid(); pid > 0 && ancestors.size() < at_most;) {
+    // "PID (NAME) STATE PARENT ...", where the name may hold anything.
+    const std::string stat = ReadHead(absl::StrCat("/proc/", pid, "/stat"), 128);
+    const size_t open = stat.find('(');
+    const size_t close = stat.rfind(')');
+    if (close == std::string::npos || close + 4 > stat.size()) break;
+    ancestors.push_back(
+        {stat.substr(open + 1, close - open - 1), ReadLink(absl::StrCat("/proc/", pid, "/cwd"))});
+    pid = LeadingNumber(stat.substr(close + 4));
+  }
+  return ancestors;
 }
 
 }  // namespace cushim::os

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "lib/os/environment.h"
@@ -50,6 +51,12 @@ std::string OwnExecutable();
 // The path by which this process was started, which may be a symlink.
 std::string InvokedPath();
 
-std::string ParentName();
+struct Ancestor {
+  std::string name;
+  std::string directory;
+};
+
+// The parent of this process, then its parent, and so on.
+std::vector<Ancestor> Ancestors(size_t at_most);
 
 }  // namespace cushim::os

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "absl/strings/str_cat.h"
 #include "lib/util/path.h"
 
 namespace cushim::os {
@@ -30,10 +31,10 @@ Descriptor UnnamedFile(const std::string& temporary_dir) {
 
 }  // namespace
 
-void Spool::Add(std::string_view data) {
+void Spool::Add(absl::string_view data) {
   if (!released_) {
     if (head_.size() < kInMemory) {
-      head_ += data;
+      absl::StrAppend(&head_, data);
       return;
     }
     if (!rest_.valid()) rest_ = UnnamedFile(temporary_dir_);
@@ -52,7 +53,7 @@ bool Spool::Release() {
   if (rest_size_ == 0) return intact_;
   lseek(rest_.get(), 0, SEEK_SET);
   size_t left = rest_size_;  // A failed write may have left more than this in the file.
-  ReadChunks(rest_.get(), [&](std::string_view chunk) {
+  ReadChunks(rest_.get(), [&](absl::string_view chunk) {
     chunk = chunk.substr(0, left);
     left -= chunk.size();
     intact_ = intact_ && WriteAll(destination_, chunk);

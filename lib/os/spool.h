@@ -2,9 +2,9 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <utility>
 
+#include "absl/strings/string_view.h"
 #include "lib/os/descriptor.h"
 
 namespace cushim::os {
@@ -16,7 +16,7 @@ class Spool {
 
   // What does not fit in memory goes to an unnamed file. If that fails, the spool is released
   // and passes everything straight on.
-  void Add(std::string_view data);
+  void Add(absl::string_view data);
 
   // Writes what is held to the destination. False if any of the stream could not be written.
   bool Release();

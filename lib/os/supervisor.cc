@@ -15,11 +15,12 @@
 #include <cstdlib>
 #include <iterator>
 #include <string>
-#include <string_view>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/files.h"
-#include "lib/util/text.h"
+#include "lib/util/status.h"
 
 namespace cushim::os {
 namespace {
@@ -138,7 +139,7 @@ bool Attempt::can_retry() const {
 void Attempt::Show() {
   // A compiler fails when it cannot write its output, but not when it cannot write a warning.
   if (!output.Release() && succeeded()) {
-    errors.Add(Cat("cushim: error: ", Message(ErrnoAbout("standard output")), "\n"));
+    errors.Add(absl::StrCat("cushim: error: ", ErrnoAbout("standard output").message(), "\n"));
     wait_status = W_EXITCODE(1, 0);
   }
   errors.Release();
@@ -172,7 +173,7 @@ absl::Status Supervisor::RewindInput() {
     // In memory, where the compiler will hold it too: a full disk must not lose the source.
     const Descriptor copy = Own(memfd_create("input", MFD_CLOEXEC));
     if (!copy.valid()) return ErrnoAbout("standard input");
-    ReadChunks(kStdin, [&](std::string_view chunk) { return WriteAll(copy.get(), chunk); });
+    ReadChunks(kStdin, [&](absl::string_view chunk) { return WriteAll(copy.get(), chunk); });
     dup2(copy.get(), kStdin);
     input_start_ = 0;
   }
@@ -183,7 +184,7 @@ absl::Status Supervisor::RewindInput() {
 absl::StatusOr<Attempt> Supervisor::Run(const Program& program, const Environment& env,
                                         const std::function<void()>& meanwhile) {
   if (options_.replay_input) {
-    if (absl::Status rewound = RewindInput(); !rewound.ok()) return rewound;
+    RETURN_IF_ERROR(RewindInput());
   }
   struct stat out = {};
   struct stat err = {};
@@ -197,16 +198,15 @@ absl::StatusOr<Attempt> Supervisor::Run(const Program& program, const Environmen
   if (trap.fd() < 0 || !errors.theirs.valid() || (hold_output && their_output < 0)) {
     return ErrnoAbout("cannot hold the compiler's output");
   }
-  const absl::StatusOr<pid_t> child = Spawn(program, env,
+  ASSIGN_OR_RETURN(const pid_t child, Spawn(program, env,
                                             {.streams = {-1, their_output, errors.theirs.get()},
                                              .signal_mask = trap.previous_mask(),
-                                             .ignore_sigchld = sigchld_was_ignored_});
-  if (!child.ok()) return child.status();
+                                             .ignore_sigchld = sigchld_was_ignored_}));
   // Their ends stay open here too, so that this process wakes once, when the child is done.
   const std::string temporary_dir = env.TemporaryDirectory();
   Attempt attempt = {.output = {kStdout, temporary_dir}, .errors = {kStderr, temporary_dir}};
   meanwhile();
-  WaitFor(*child, trap, output, errors, attempt);
+  WaitFor(child, trap, output, errors, attempt);
   return attempt;
 }
 

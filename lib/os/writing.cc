@@ -1,6 +1,7 @@
 #include "lib/os/writing.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,28 +9,30 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <system_error>
 
-#include "lib/os/descriptor.h"
+#include "absl/strings/str_cat.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
-#include "lib/util/text.h"
+#include "lib/util/status.h"
 
 namespace cushim::os {
 
 absl::Status MakeDirectories(const std::string& dir) {
   if (IsDirectory(dir)) return absl::OkStatus();
   if (const std::string parent = Dirname(dir); parent != dir) {
-    if (absl::Status made = MakeDirectories(parent); !made.ok()) return made;
+    RETURN_IF_ERROR(MakeDirectories(parent));
   }
   if (mkdir(dir.c_str(), 0755) == 0) return absl::OkStatus();
   absl::Status failure = ErrnoAbout(dir);
   return IsDirectory(dir) ? absl::OkStatus() : failure;
 }
 
-absl::Status WriteAtomically(const std::string& path, std::string_view text, Access access) {
+absl::Status WriteAtomically(const std::string& path, absl::string_view text, Access access) {
   // Process ids repeat between containers and machines that share a directory; with the time, not.
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
-  const std::string draft = Cat(path, ".", std::to_string(getpid()), ".", std::to_string(now));
+  const std::string draft = absl::StrCat(path, ".", getpid(), ".", now);
   const Descriptor file = Own(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                    access == Access::kPrivate ? 0644 : 0666));
   if (!file.valid()) return ErrnoAbout(path);
@@ -38,7 +41,7 @@ absl::Status WriteAtomically(const std::string& path, std::string_view text, Acc
   return status;
 }
 
-absl::Status WriteInPlace(const std::string& path, std::string_view text) {
+absl::Status WriteInPlace(const std::string& path, absl::string_view text) {
   const Descriptor file = Own(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   return file.valid() && WriteAll(file.get(), text) ? absl::OkStatus() : ErrnoAbout(path);
 }
@@ -59,14 +62,8 @@ absl::Status Rename(const std::string& from, const std::string& to) {
 }
 
 void Remove(const std::string& path) {
-  struct stat info = {};
-  if (lstat(path.c_str(), &info) != 0) return;
-  if (!S_ISDIR(info.st_mode)) {
-    unlink(path.c_str());
-    return;
-  }
-  for (const std::string& name : List(path)) Remove(JoinPath(path, name));
-  rmdir(path.c_str());
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
 }
 
 bool IsPrivate(const std::string& path) {
@@ -96,19 +93,53 @@ bool IsSafeFromOthers(const std::string& dir) {
   return true;
 }
 
+bool IsAsSafeAs(const std::string& path, const std::string& model) {
+  struct stat info = {};
+  struct stat dir = {};
+  if (lstat(path.c_str(), &info) != 0 || stat(model.c_str(), &dir) != 0) return false;
+  // In a sticky directory, others can add entries and cannot change those that are there.
+  const mode_t open_to = (dir.st_mode & S_ISVTX) != 0 ? 0 : dir.st_mode & (S_IWGRP | S_IWOTH);
+  if ((open_to & S_IWOTH) != 0 || IsPrivate(path)) return true;
+  const bool owner_can =
+      info.st_uid == dir.st_uid || info.st_uid == 0 || info.st_uid == geteuid() || open_to != 0;
+  const bool group_can = open_to != 0 && info.st_gid == dir.st_gid;
+  return owner_can && (info.st_mode & S_IWOTH) == 0 && ((info.st_mode & S_IWGRP) == 0 || group_can);
+}
+
+absl::Status MakeDirectoryLike(const std::string& dir, const std::string& model) {
+  struct stat like = {};
+  if (stat(model.c_str(), &like) != 0) return ErrnoAbout(model);
+  const bool made = mkdir(dir.c_str(), 0755) == 0;
+  const Descriptor opened = Own(open(dir.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (!opened.valid()) return ErrnoAbout(dir);
+  if (!made && !IsPrivate(dir)) return absl::OkStatus();
+  // Root leaves it to the model's owner. Anyone else can choose the group at most.
+  const bool same_group = fchown(opened.get(), geteuid() == 0 ? like.st_uid : -1, like.st_gid) == 0;
+  const bool is_sticky = (like.st_mode & S_ISVTX) != 0;
+  if (same_group && !is_sticky) fchmod(opened.get(), (like.st_mode & 0777) | 0755 | S_ISGID);
+  return absl::OkStatus();
+}
+
+Descriptor LockDirectory(const std::string& dir) {
+  Descriptor lock = Own(open(dir.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  flock(lock.get(), LOCK_EX);
+  return lock;
+}
+
 bool HasFamiliarOwner(const std::string& path, const std::string& peer) {
   struct stat info = {};
   struct stat other = {};
   if (stat(path.c_str(), &info) != 0) return false;
   return info.st_uid == 0 || info.st_uid == geteuid() ||
-         (stat(peer.c_str(), &other) == 0 && other.st_uid == info.st_uid);
+         (stat(peer.c_str(), &other) == 0 && other.st_uid == info.st_uid) ||
+         (stat(Dirname(path).c_str(), &other) == 0 && (other.st_mode & S_IWOTH) == 0);
 }
 
 std::string UserId() { return std::to_string(geteuid()); }
 
 absl::StatusOr<TemporaryDirectory> TemporaryDirectory::Create(const std::string& parent,
-                                                              std::string_view prefix) {
-  std::string path = JoinPath(parent, Cat(prefix, "XXXXXX"));
+                                                              absl::string_view prefix) {
+  std::string path = JoinPath(parent, absl::StrCat(prefix, "XXXXXX"));
   if (mkdtemp(path.data()) == nullptr) return ErrnoAbout(parent);
   return TemporaryDirectory(std::move(path));
 }

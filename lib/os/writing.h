@@ -2,10 +2,11 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "lib/os/descriptor.h"
 
 namespace cushim::os {
 
@@ -18,11 +19,11 @@ enum class Access {
 };
 
 // Replaces `path` in one step, so that a reader or a kill never sees half of it.
-absl::Status WriteAtomically(const std::string& path, std::string_view text,
+absl::Status WriteAtomically(const std::string& path, absl::string_view text,
                              Access access = Access::kPrivate);
 
 // Writes to `path` as a compiler would: in place, and through a symlink or to a device.
-absl::Status WriteInPlace(const std::string& path, std::string_view text);
+absl::Status WriteInPlace(const std::string& path, absl::string_view text);
 
 // Creates an empty file, failing if it exists. Of many callers at once, one succeeds.
 absl::Status CreateMarker(const std::string& path);
@@ -39,7 +40,17 @@ bool IsPrivate(const std::string& path);
 // Whether `dir` and those above it are closed to other users, who could else replace their entries.
 bool IsSafeFromOthers(const std::string& dir);
 
-// Whether `path` belongs to this user, to root, or to the owner of `peer`.
+// Whether all who can change `path` can also change the directory `model`.
+bool IsAsSafeAs(const std::string& path, const std::string& model);
+
+// Creates `dir` if need be, and lets the same users change it as can change `model`.
+absl::Status MakeDirectoryLike(const std::string& dir, const std::string& model);
+
+// Waits for an exclusive lock on `dir`, which lasts until the descriptor is closed.
+Descriptor LockDirectory(const std::string& dir);
+
+// Whether `path` exists, and not because some stranger left it in a public directory. The owner of
+// `peer` is no stranger.
 bool HasFamiliarOwner(const std::string& path, const std::string& peer);
 
 std::string UserId();
@@ -48,7 +59,7 @@ std::string UserId();
 class TemporaryDirectory {
  public:
   static absl::StatusOr<TemporaryDirectory> Create(const std::string& parent,
-                                                   std::string_view prefix);
+                                                   absl::string_view prefix);
   TemporaryDirectory(TemporaryDirectory&& other) noexcept { path_.swap(other.path_); }
   TemporaryDirectory& operator=(TemporaryDirectory&& other) noexcept {
     path_.swap(other.path_);

@@ -1,30 +1,31 @@
 #include "lib/repair/conflicts.h"
 
-#include <string>
-#include <string_view>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
+#include "lib/finding/id.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/resolution.h"
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
-#include "lib/state/choices.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
-constexpr std::string_view kOverrideAdvice =
+constexpr absl::string_view kOverrideAdvice =
     "set conflict=override (CUSHIM_CONFLICT=override) to make the named one win";
 
 // A path that holds nothing matters once the command uses some other copy in its place.
 Shadow InPlaceOfBadPath(Finding problem, const std::string& used) {
   problem.severity = Severity::kWarning;
-  problem.evidence.push_back(Cat("the command uses ", used, " instead"));
+  problem.evidence.push_back(absl::StrCat("the command uses ", used, " instead"));
   return {std::move(problem)};
 }
 
@@ -40,21 +41,24 @@ bool CheckHeaders(CommandLookup& lookup, const Resolution& named, std::vector<Sh
   const Headers copy = HeadersIn(library, dir->path);
   const std::string title = Title(library, copy.version);
   if (named.headers_problem) {
-    shadows.push_back(InPlaceOfBadPath(*named.headers_problem, Cat(title, " in ", dir->path)));
+    shadows.push_back(
+        InPlaceOfBadPath(*named.headers_problem, absl::StrCat(title, " in ", dir->path)));
     return false;
   }
   if (install.headers.found() ? Interchangeable(copy, install.headers)
                               : VersionsAgree(copy.version, install.version())) {
     return true;
   }
-  Shadow shadow = {{.id = "shadowed-header",
-                    .message = Cat(path, " (", title, ") comes before the named ",
-                                   Title(library, install.version())),
-                    .evidence = {Cat("found first: ", dir->path, " (", Describe(dir->via), ")"),
-                                 Cat("named: ", Describe(install))},
-                    .fix = Cat("remove that copy, or ", kOverrideAdvice),
-                    .library = std::string(library.key),
-                    .header = std::string(library.main_header())}};
+  Shadow shadow = {
+      {.id = FindingId::kShadowedHeader,
+       .message = absl::StrCat(path, " (", title, ") comes before the named ",
+                               Title(library, install.version())),
+       .evidence = {absl::StrCat("found first: ", dir->path, " (", Describe(dir->via), ")"),
+                    absl::StrCat("named: ", Describe(install))},
+       .fix = absl::StrCat("remove that copy, or ", kOverrideAdvice),
+       .library = std::string(library.key),
+       .header = std::string(library.main_header()),
+       .occasion = absl::StrCat(path, copy.version, install.place())}};
   if (!copy.missing.empty()) shadow.finding = IncompleteCopy(library, copy, install);
   if (install.headers.found()) {
     shadow.override_need = {&library, Need::Kind::kHeaderOverride, dir->path};
@@ -73,7 +77,8 @@ bool CheckLink(CommandLookup& lookup, const Resolution& named, std::vector<Shado
     if (!copy.found()) continue;
     const std::string title = Title(library, copy.version);
     if (named.binaries_problem) {
-      shadows.push_back(InPlaceOfBadPath(*named.binaries_problem, Cat(file, " (", title, ")")));
+      shadows.push_back(
+          InPlaceOfBadPath(*named.binaries_problem, absl::StrCat(file, " (", title, ")")));
       return false;
     }
     const bool has_own = install.binaries.found();
@@ -81,15 +86,17 @@ bool CheckLink(CommandLookup& lookup, const Resolution& named, std::vector<Shado
                 : VersionsAgree(copy.version, install.version())) {
       continue;
     }
-    Shadow shadow = {
-        {.id = "shadowed-library",
-         .message = Cat("the link takes ", file, " (", title, "), not the named ",
-                        Title(library, has_own ? install.binaries.version : install.version())),
-         .evidence = {Cat("named: ", Describe(install))},
-         .fix = has_own
-                    ? Cat("link ", install.binaries.file, " instead, or ", kOverrideAdvice)
-                    : Cat("set ", library.prefix, "_LIBRARY to the library of the named install"),
-         .library = std::string(library.key)}};
+    Shadow shadow = {{.id = FindingId::kShadowedLibrary,
+                      .message = absl::StrCat(
+                          "the link takes ", file, " (", title, "), not the named ",
+                          Title(library, has_own ? install.binaries.version : install.version())),
+                      .evidence = {absl::StrCat("named: ", Describe(install))},
+                      .fix = has_own ? absl::StrCat("link ", install.binaries.file, " instead, or ",
+                                                    kOverrideAdvice)
+                                     : absl::StrCat("set ", library.prefix,
+                                                    "_LIBRARY to the library of the named install"),
+                      .library = std::string(library.key),
+                      .occasion = absl::StrCat(file, copy.version, install.place())}};
     if (has_own) shadow.override_need = {&library, Need::Kind::kLibraryOverride, file};
     shadows.push_back(std::move(shadow));
     return false;
@@ -104,13 +111,13 @@ Conflicts FindConflicts(CommandLookup& lookup) {
   const Invocation& invocation = lookup.invocation();
   for (const Library& library : Libraries()) {
     if (library.kind != Kind::kStandalone) continue;
-    const Resolution& named = lookup.Known(library);
-    if (!lookup.resolver().IsNamed(named)) continue;
+    const Resolution named = lookup.Known(library);
+    if (!named.is_named) continue;
     Append(conflicts.of_install, named.conflicts);
     const bool compiled =
         invocation.preprocesses() && CheckHeaders(lookup, named, conflicts.shadows);
     const bool linked = invocation.links() && CheckLink(lookup, named, conflicts.shadows);
-    if (compiled || linked) lookup.resolver().RecordUse(named, Use::kReached);
+    conflicts.uses.push_back({named, compiled || linked ? Use::kReached : Use::kUnused});
     if (named.install.binaries.cuda_major > 0 && (compiled || linked || invocation.is_nvcc())) {
       if (auto mismatch = CudaMismatch(named.install, lookup.OwnToolkit())) {
         conflicts.of_install.push_back(*std::move(mismatch));
@@ -126,29 +133,42 @@ std::optional<Finding> CudaMismatch(const Install& install, const Install& toolk
   if (built_for == 0 || in_use == 0 || built_for == in_use) return std::nullopt;
   const Library& library = *install.library;
   return Finding{
-      .id = "cuda-major-mismatch",
-      .message =
-          Cat(Title(library, install.version()), " is built for CUDA ", std::to_string(built_for),
-              ", but the toolkit is ", Title(Toolkit(), toolkit.version())),
-      .evidence = {Cat("library: ", install.binaries.file), Cat("toolkit: ", toolkit.place())},
-      .fix = Cat("name a ", library.name, " for CUDA ", std::to_string(in_use),
-                 ", or build with a CUDA ", std::to_string(built_for), " toolkit"),
-      .library = std::string(library.key)};
+      .id = FindingId::kCudaMajorMismatch,
+      .message = absl::StrCat(Title(library, install.version()), " is built for CUDA ", built_for,
+                              ", but the toolkit is ", Title(Toolkit(), toolkit.version())),
+      .evidence = {absl::StrCat("library: ", install.binaries.file),
+                   absl::StrCat("toolkit: ", toolkit.place())},
+      .fix = absl::StrCat("name a ", library.name, " for CUDA ", in_use, ", or build with a CUDA ",
+                          built_for, " toolkit"),
+      .library = std::string(library.key),
+      .occasion = absl::StrCat(install.binaries.file, in_use)};
+}
+
+std::optional<Finding> WrongMachine(const Install& install, const std::string& machine) {
+  if (install.binaries.RunsOn(machine)) return std::nullopt;
+  return Finding{.id = FindingId::kWrongMachine,
+                 .severity = Severity::kError,
+                 .message = absl::StrCat(install.binaries.file, " is built for ",
+                                         install.binaries.machine, ", not ", machine),
+                 .evidence = {absl::StrCat("from: ", install.binaries_origin.Text())},
+                 .fix = absl::StrCat("name a ", install.library->name, " for ", machine),
+                 .library = std::string(install.library->key)};
 }
 
 Finding IncompleteCopy(const Library& library, const Headers& copy, const Install& named) {
   const std::string file = JoinPath(copy.dir, library.main_header());
   Finding finding = {
-      .id = "incomplete-install",
-      .message = Cat(file, " is an incomplete copy of ", Title(library, copy.version), ", without ",
-                     JoinWords(copy.missing, ", ")),
+      .id = FindingId::kIncompleteInstall,
+      .message = absl::StrCat(file, " is an incomplete copy of ", Title(library, copy.version),
+                              ", without ", absl::StrJoin(copy.missing, ", ")),
       .evidence = {"adding another directory would mix headers of two installs"},
-      .fix = Cat("delete ", file),
+      .fix = absl::StrCat("delete ", file),
       .library = std::string(library.key),
-      .header = std::string(library.main_header())};
+      .header = std::string(library.main_header()),
+      .occasion = file};
   if (named.headers.found()) {
-    finding.evidence.push_back(Cat("named: ", Describe(named)));
-    finding.fix += Cat(", or ", kOverrideAdvice);
+    finding.evidence.push_back(absl::StrCat("named: ", Describe(named)));
+    absl::StrAppend(&finding.fix, ", or ", kOverrideAdvice);
   }
   return finding;
 }

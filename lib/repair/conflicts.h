@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "lib/diagnose/need.h"
@@ -9,6 +10,7 @@
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 #include "lib/resolve/command_lookup.h"
+#include "lib/state/choices.h"
 
 namespace cushim {
 
@@ -20,6 +22,7 @@ struct Shadow {
 struct Conflicts {
   Findings of_install;  // True of every command of the build.
   std::vector<Shadow> shadows;
+  Choices uses;  // Each install that the build knows of, and whether the command reaches it.
 };
 
 // For each named library. This runs for every command, so it compiles no pattern, starts no
@@ -28,6 +31,8 @@ Conflicts FindConflicts(CommandLookup& lookup);
 
 // Whether the library was built for another CUDA major than `toolkit` is.
 std::optional<Finding> CudaMismatch(const Install& install, const Install& toolkit);
+
+std::optional<Finding> WrongMachine(const Install& install, const std::string& machine);
 
 // A copy whose main header is there without its siblings.
 Finding IncompleteCopy(const Library& library, const Headers& copy, const Install& named);

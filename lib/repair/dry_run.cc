@@ -2,11 +2,15 @@
 
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "lib/locate/library.h"
 #include "lib/os/writing.h"
 #include "lib/state/alias.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -21,7 +25,8 @@ Words PlainArguments(const Words& arguments) {
     const std::string& word = arguments[i];
     if (word == "-Xclang" && i + 3 < arguments.size() && arguments[i + 1] == "-include-pch") {
       i += 3;
-    } else if (!word.starts_with("-fdiagnostics-format") && !word.starts_with("-fmessage-length")) {
+    } else if (!absl::StartsWith(word, "-fdiagnostics-format") &&
+               !absl::StartsWith(word, "-fmessage-length")) {
       plain.push_back(word);
     }
   }
@@ -32,34 +37,33 @@ Words PlainArguments(const Words& arguments) {
 
 absl::StatusOr<os::Captured> DryRun(const Invocation& given, const Plan& plan, bool list_includes,
                                     os::Environment env) {
-  const absl::StatusOr<Invocation> parsed =
-      ParseInvocation(given.command, env, given.directory, Detail::kFull);
-  if (!parsed.ok()) return parsed.status();
-  const Invocation& invocation = *parsed;
+  ASSIGN_OR_RETURN(const Invocation parsed,
+                   ParseInvocation(given.command, env, given.directory, Detail::kFull));
+  const Invocation& invocation = parsed;
   env.Set("LC_ALL", "C");
   env.Set("CCACHE_DISABLE", "1");
   env.Set(kActiveVariable, "1");
   env.Unset("DEPENDENCIES_OUTPUT");
-  const absl::StatusOr<os::TemporaryDirectory> scratch =
-      os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-");
-  if (!scratch.ok()) return scratch.status();
+  ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
+                   os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-"));
   Words mode = {"-M", "-w"};
   if (list_includes) {
     mode = invocation.is_nvcc() ? Words{"-E", "-w", "-Xcompiler", "-dI"} : Words{"-E", "-w", "-dI"};
   }
   Words arguments = PlainArguments(NeutralArguments(invocation));
   if (given.links() && !list_includes) {
-    mode = {"-o", JoinPath(scratch->path(), "output")};
+    mode = {"-o", JoinPath(scratch.path(), "output")};
     // A linker heeds the last of each option.
     for (const std::string& option : invocation.linker_outputs) {
-      const std::string file = JoinPath(scratch->path(), option);
-      Append(arguments, {"-Xlinker", Cat(option, option == "-o" ? "" : "=", file)});
+      const std::string file = JoinPath(scratch.path(), option);
+      Append(arguments, {"-Xlinker", absl::StrCat(option, option == "-o" ? "" : "=", file)});
     }
   }
   if (const std::string text = ResponseFileText(arguments); text.size() > kLongestDirectCommand) {
-    const std::string file = JoinPath(scratch->path(), "arguments");
-    if (absl::Status written = os::WriteAtomically(file, text); !written.ok()) return written;
-    arguments = invocation.is_nvcc() ? Words{"--options-file", file} : Words{Cat("@", file)};
+    const std::string file = JoinPath(scratch.path(), "arguments");
+    RETURN_IF_ERROR(os::WriteAtomically(file, text));
+    arguments =
+        invocation.is_nvcc() ? Words{"--options-file", file} : Words{absl::StrCat("@", file)};
   }
   Words command = {invocation.compiler.word};
   Append(command, mode);
@@ -67,21 +71,23 @@ absl::StatusOr<os::Captured> DryRun(const Invocation& given, const Plan& plan, b
   return os::Capture(ApplyPlan(plan, std::move(command)), env, invocation.directory);
 }
 
-std::vector<Include> KnownIncludes(std::string_view preprocessed) {
+std::vector<Include> KnownIncludes(absl::string_view preprocessed) {
   std::vector<Include> includes;
-  std::string_view file;
+  absl::string_view file;
   int line = 0;
   while (!preprocessed.empty()) {
-    const std::string_view text = TakeLine(preprocessed);
-    if (const auto marker = Split(text.starts_with("# ") ? text : "", "\""); marker.size() > 1) {
+    const absl::string_view text = TakeLine(preprocessed);
+    if (const std::vector<absl::string_view> marker =
+            absl::StrSplit(absl::StartsWith(text, "# ") ? text : "", '"', absl::SkipEmpty());
+        marker.size() > 1) {
       file = marker[1];
       line = LeadingNumber(text.substr(2));
       continue;
     }
-    if (text.starts_with("#include ") && text.size() > 10) {
-      const std::string_view name = text.substr(10, text.find_first_of(">\"", 10) - 10);
+    if (absl::StartsWith(text, "#include ") && text.size() > 10) {
+      const absl::string_view name = text.substr(10, text.find_first_of(">\"", 10) - 10);
       if (LibraryOfHeader(name) != nullptr)
-        includes.push_back({std::string(name), Cat(file, ":", std::to_string(line))});
+        includes.push_back({std::string(name), absl::StrCat(file, ":", line)});
     }
     ++line;
   }

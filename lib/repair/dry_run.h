@@ -3,10 +3,10 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/os/environment.h"
 #include "lib/os/process.h"
@@ -24,6 +24,6 @@ struct Include {
 };
 
 // The #include lines in such output that name a header from the library table.
-std::vector<Include> KnownIncludes(std::string_view preprocessed);
+std::vector<Include> KnownIncludes(absl::string_view preprocessed);
 
 }  // namespace cushim

@@ -1,9 +1,12 @@
 #include "lib/repair/plan.h"
 
-#include <algorithm>
-#include <string_view>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/search_order.h"
 #include "lib/locate/library.h"
 #include "lib/util/path.h"
@@ -13,10 +16,12 @@ namespace cushim {
 namespace {
 
 // Why the loader could not be given `dir` in a run path; empty if it could.
-std::string RunPathObstacle(std::string_view dir) {
-  if (Has(dir, ":")) return "\":\"";
-  for (const std::string_view token : {"ORIGIN", "LIB", "PLATFORM"}) {
-    if (Has(dir, Cat("$", token)) || Has(dir, Cat("${", token))) return Cat("\"$", token, "\"");
+std::string RunPathObstacle(absl::string_view dir) {
+  if (absl::StrContains(dir, ":")) return "\":\"";
+  for (const absl::string_view token : {"ORIGIN", "LIB", "PLATFORM"}) {
+    if (absl::StrContains(dir, absl::StrCat("$", token)) ||
+        absl::StrContains(dir, absl::StrCat("${", token)))
+      return absl::StrCat("\"$", token, "\"");
   }
   return "";
 }
@@ -60,7 +65,7 @@ class Planner {
   }
 
   Words ForHostCompiler(const Words& words) const {
-    return invocation_.is_nvcc() ? Words{"-Xcompiler", JoinWords(words, ",")} : words;
+    return invocation_.is_nvcc() ? Words{"-Xcompiler", absl::StrJoin(words, ",")} : words;
   }
 
   void AddHeaders(const Supply& supply, Addition& addition) {
@@ -86,18 +91,18 @@ class Planner {
       dir = plan_.views.emplace_back(MakeView(options_.mirrors_dir, supply.run_path_mirror)).path;
     }
     if (const std::string obstacle = RunPathObstacle(dir); !obstacle.empty()) {
-      addition.caveat =
-          Cat("no run path was added, because one cannot hold the ", obstacle, " in ", dir);
+      addition.caveat = absl::StrCat("no run path was added, because one cannot hold the ",
+                                     obstacle, " in ", dir);
       return {};
     }
     if (!invocation_.run_paths.empty() || options_.ld_run_path.empty()) return {"-rpath", dir};
-    return {"-rpath", supply.run_path_last ? Cat(options_.ld_run_path, ":", dir)
-                                           : Cat(dir, ":", options_.ld_run_path)};
+    return {"-rpath", supply.run_path_last ? absl::StrCat(options_.ld_run_path, ":", dir)
+                                           : absl::StrCat(dir, ":", options_.ld_run_path)};
   }
 
   void AddLibrary(const Supply& supply, Addition& addition) {
     const Binaries& binaries = supply.install.binaries;
-    addition.before = {Cat("-L", Directory(supply, binaries.dir()))};
+    addition.before = {absl::StrCat("-L", Directory(supply, binaries.dir()))};
     Words first;
     Words last;
     (supply.run_path_last ? last : first) = RunPath(supply, addition);
@@ -124,8 +129,8 @@ class Planner {
     Words words;
     if (grouped) words.emplace_back("-Wl,--start-group");
     for (const std::string& file : files) {
-      words.push_back(invocation_.is_nvcc() ? Cat("-l", LinkNameOf(file))
-                                            : Cat("-l:", Basename(file)));
+      words.push_back(invocation_.is_nvcc() ? absl::StrCat("-l", LinkNameOf(file))
+                                            : absl::StrCat("-l:", Basename(file)));
     }
     if (grouped) words.emplace_back("-Wl,--end-group");
     return words;
@@ -133,11 +138,11 @@ class Planner {
 
   // Words that nvcc would mangle reach its host compiler in a response file.
   Words Carry(const Words& words) {
-    if (!invocation_.is_nvcc() || std::all_of(words.begin(), words.end(), IsSafeForNvcc)) {
+    if (!invocation_.is_nvcc() || absl::c_all_of(words, IsSafeForNvcc)) {
       return words;
     }
     const std::string dir = Expose({{"link.rsp", Entry::Type::kFile, ResponseFileText(words)}});
-    return {"-Xcompiler", Cat("@", dir, "/link.rsp")};
+    return {"-Xcompiler", absl::StrCat("@", dir, "/link.rsp")};
   }
 
   const Invocation& invocation_;

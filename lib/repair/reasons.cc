@@ -1,6 +1,10 @@
 #include "lib/repair/reasons.h"
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "lib/finding/id.h"
 #include "lib/locate/contents.h"
 #include "lib/os/files.h"
 #include "lib/util/shell.h"
@@ -12,19 +16,22 @@ using NeedKind = Need::Kind;
 
 std::string CMakeQuote(const std::string& path) {
   if (IsSafeForNvcc(path)) return path;
-  return Cat("\"", absl::StrReplaceAll(path, {{"\\", "\\\\"}, {"\"", "\\\""}, {"$", "\\$"}}), "\"");
+  return absl::StrCat(
+      "\"", absl::StrReplaceAll(path, {{"\\", "\\\\"}, {"\"", "\\\""}, {"$", "\\$"}}), "\"");
 }
 
 std::string HeaderFix(const Install& install, const FixSite& site) {
   const std::string& dir = install.headers.dir;
   if (!install.headers.suffix.empty()) {
-    return Cat("give the headers in ", dir, " their plain names (update-alternatives does)");
+    return absl::StrCat("give the headers in ", dir,
+                        " their plain names (update-alternatives does)");
   }
-  if (!site.is_cmake) return Cat("add -isystem ", ShellQuote(dir), " to the compile flags");
+  if (!site.is_cmake)
+    return absl::StrCat("add -isystem ", ShellQuote(dir), " to the compile flags");
   // The project's own cache entry keeps the fix good on other machines.
   const std::string& entry = site.include_entry;
-  return Cat("target_include_directories(", site.target, " SYSTEM PRIVATE ",
-             entry.empty() ? CMakeQuote(dir) : Cat("${", entry, "}"), ")");
+  return absl::StrCat("target_include_directories(", site.target, " SYSTEM PRIVATE ",
+                      entry.empty() ? CMakeQuote(dir) : absl::StrCat("${", entry, "}"), ")");
 }
 
 std::string LinkFix(const Need& need, const Install& install, const FixSite& site) {
@@ -41,14 +48,15 @@ std::string LinkFix(const Need& need, const Install& install, const FixSite& sit
   }
   if (!site.is_cmake) {
     if (!binaries.is_archive()) Append(words, {"-Xlinker", "-rpath", "-Xlinker", binaries.dir()});
-    return Cat(replaces ? Cat("drop -l", need.name, " and ") : "", "end the link with ",
-               ShellJoin(words));
+    return absl::StrCat(replaces ? absl::StrCat("drop -l", need.name, " and ") : "",
+                        "end the link with ", ShellJoin(words));
   }
   for (std::string& word : words) {
-    if (!word.starts_with('-')) word = CMakeQuote(word);
+    if (!absl::StartsWith(word, "-")) word = CMakeQuote(word);
   }
-  return Cat(replaces ? Cat("replace ", need.name, " with the file: ") : "",
-             "target_link_libraries(", site.target, " PRIVATE ", JoinWords(words, " "), ")");
+  return absl::StrCat(replaces ? absl::StrCat("replace ", need.name, " with the file: ") : "",
+                      "target_link_libraries(", site.target, " PRIVATE ", absl::StrJoin(words, " "),
+                      ")");
 }
 
 }  // namespace
@@ -56,29 +64,30 @@ std::string LinkFix(const Need& need, const Install& install, const FixSite& sit
 std::string Reason(const Need& need) {
   switch (need.kind) {
     case NeedKind::kHeader:
-      return Cat(need.name, " cannot be found");
+      return absl::StrCat(need.name, " cannot be found");
     case NeedKind::kUndeclared:
-      return Cat(need.name, " is undeclared and ", need.library->main_header(), " cannot be found");
+      return absl::StrCat(need.name, " is undeclared and ", need.library->main_header(),
+                          " cannot be found");
     case NeedKind::kLinkName:
-      return Cat("-l", need.name, " cannot be found");
+      return absl::StrCat("-l", need.name, " cannot be found");
     case NeedKind::kSoname:
-      return Cat("a library on the link needs ", need.name);
+      return absl::StrCat("a library on the link needs ", need.name);
     case NeedKind::kSymbol:
-      return Cat(need.name, " is undefined");
+      return absl::StrCat(need.name, " is undefined");
     case NeedKind::kHeaderAlways:
-      return Cat("inject=always and ", need.name, " is out of reach");
+      return absl::StrCat("inject=always and ", need.name, " is out of reach");
     case NeedKind::kLinkAlways:
-      return Cat("inject=always and the link names ", need.name);
+      return absl::StrCat("inject=always and the link names ", need.name);
     case NeedKind::kHeaderOverride:
     case NeedKind::kLibraryOverride:
-      return Cat("conflict=override and ", need.name, " came first");
+      return absl::StrCat("conflict=override and ", need.name, " came first");
   }
   return "";
 }
 
 std::string PermanentFix(const Need& need, const Install& install, const FixSite& site) {
   if (need.kind == NeedKind::kHeaderOverride || need.kind == NeedKind::kLibraryOverride) {
-    return Cat("remove the copy at ", need.name, ", or take it off the search path");
+    return absl::StrCat("remove the copy at ", need.name, ", or take it off the search path");
   }
   FixSite known = site;
   known.is_cmake = site.is_cmake && !site.target.empty();
@@ -88,24 +97,46 @@ std::string PermanentFix(const Need& need, const Install& install, const FixSite
 std::string DescribeAddition(const Addition& addition) {
   const Install& install = addition.install;
   const bool headers = addition.need.is_for_headers();
-  return Cat("added ", ShellJoin(addition.words()), " (",
-             Title(*install.library, headers ? install.version() : install.binaries.version),
-             ", from ", headers ? install.origin : install.binaries_origin, ") because ",
-             Reason(addition.need), addition.caveat.empty() ? "" : "; ", addition.caveat);
+  return absl::StrCat(
+      "added ", ShellJoin(addition.words()), " (",
+      Title(*install.library, headers ? install.version() : install.binaries.version), ", from ",
+      (headers ? install.origin : install.binaries_origin).Text(), ") because ",
+      Reason(addition.need), addition.caveat.empty() ? "" : "; ", addition.caveat);
 }
 
-std::string FindingId(const Need& need) {
-  if (need.kind == NeedKind::kHeaderOverride) return "shadowed-header";
-  if (need.kind == NeedKind::kLibraryOverride) return "shadowed-library";
-  return need.is_for_headers() ? "missing-header" : "missing-library";
-}
-
-FixSite FixSiteOf(Resolver& resolver, const std::string& target, const Install& install) {
-  FixSite site = {target, resolver.build().is_cmake};
-  const std::string entry = install.origin.substr(0, install.origin.find(' '));
-  if (os::SameFile(resolver.CacheEntry(entry), install.headers.dir)) site.include_entry = entry;
+FixSite FixSiteOf(const Build& build, const std::string& target, const Install& install) {
+  FixSite site = {target, build.is_cmake};
+  const std::string& entry = install.origin.name;
+  if (os::SameFile(build.Entry(entry), install.headers.dir)) site.include_entry = entry;
   if (install.binaries.is_archive()) site.archives = LibraryFiles(install, true);
   return site;
+}
+
+std::string SummarizeAddition(const Addition& addition) {
+  const Install& install = addition.install;
+  const bool headers = addition.need.is_for_headers();
+  return absl::StrCat(
+      headers ? "added the include path of " : "linked ",
+      Title(*install.library, headers ? install.version() : install.binaries.version), " (",
+      headers ? install.headers.dir : install.binaries.dir(), ", from ",
+      (headers ? install.origin : install.binaries_origin).Text(), ")");
+}
+
+Finding FindingOf(const Need& need, const std::string& target) {
+  const std::string who = target.empty() ? "the build" : absl::StrCat("target ", target);
+  Finding finding = {
+      .id = need.is_for_headers() ? FindingId::kMissingHeader : FindingId::kMissingLibrary,
+      .severity = need.came_from_failure() ? Severity::kError : Severity::kWarning,
+      .message = absl::StrCat(who, ": ", Reason(need)),
+      .library = std::string(need.library->key),
+      .target = target};
+  if (need.kind == NeedKind::kHeaderOverride) finding.id = FindingId::kShadowedHeader;
+  if (need.kind == NeedKind::kLibraryOverride) finding.id = FindingId::kShadowedLibrary;
+  if (need.kind == NeedKind::kHeader) {
+    finding.message = absl::StrCat(who, " cannot find ", need.name);
+    finding.header = need.name;
+  }
+  return finding;
 }
 
 }  // namespace cushim

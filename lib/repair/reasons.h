@@ -3,10 +3,11 @@
 
 #include <string>
 
+#include "lib/build/build.h"
 #include "lib/diagnose/need.h"
+#include "lib/finding/finding.h"
 #include "lib/locate/install.h"
 #include "lib/repair/plan.h"
-#include "lib/resolve/resolver.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -19,7 +20,7 @@ struct FixSite {
   std::string include_entry;  // A cache entry whose value is the install's include directory.
 };
 
-FixSite FixSiteOf(Resolver& resolver, const std::string& target, const Install& install);
+FixSite FixSiteOf(const Build& build, const std::string& target, const Install& install);
 
 // "cudnn.h cannot be found".
 std::string Reason(const Need& need);
@@ -29,7 +30,10 @@ std::string PermanentFix(const Need& need, const Install& install, const FixSite
 // "added WORDS (cuDNN 8.9.7, from ORIGIN) because REASON".
 std::string DescribeAddition(const Addition& addition);
 
-// The id of the finding that reports a need.
-std::string FindingId(const Need& need);
+// The short form: "added the include path of cuDNN 8.9.7 (DIR, from ORIGIN)".
+std::string SummarizeAddition(const Addition& addition);
+
+// The finding that reports a need of `target`, which may be empty.
+Finding FindingOf(const Need& need, const std::string& target);
 
 }  // namespace cushim

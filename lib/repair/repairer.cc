@@ -1,30 +1,32 @@
 #include "lib/repair/repairer.h"
 
-#include <algorithm>
 #include <iterator>
 #include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/diagnostics.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/install.h"
-#include "lib/locate/resolution.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/repair/conflicts.h"
-#include "lib/state/choices.h"
+#include "lib/resolve/neighbours.h"
+#include "lib/settings/settings.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 
 void Repairer::CheckConflicts() {
   Conflicts conflicts = FindConflicts(lookup_);
+  for (const Choice& known : conflicts.uses) NoteUse(known.resolution, known.use);
   for (const Finding& conflict : conflicts.of_install) AddOnce(conflicts_, conflict);
   for (Shadow& shadow : conflicts.shadows) {
     const std::optional<Need>& need = shadow.override_need;
-    if (!need || !lookup_.resolver().settings().conflicts_override()) {
+    if (!need || lookup_.resolver().settings().conflict != Settings::Conflict::kOverride) {
       shadows_.push_back(std::move(shadow.finding));
     } else if (!(need->is_for_headers() ? MeetHeaders(*need) : MeetLink(*need->library, {*need}))) {
       // The objects have the named header. Going on would mix, and cushim would be the cause.
@@ -49,8 +51,8 @@ void Repairer::Anticipate() {
     if (!invocation.links() || SupplyOf(library, false) != nullptr) continue;
     Words names;
     for (const LinkedLibrary& linked : invocation.libraries) {
-      names.emplace_back(linked.name.starts_with(':') ? LinkNameOf(linked.name.substr(1))
-                                                      : linked.name);
+      names.emplace_back(absl::StartsWith(linked.name, ":") ? LinkNameOf(linked.name.substr(1))
+                                                            : linked.name);
     }
     for (const std::string& input : invocation.link_inputs) names.emplace_back(LinkNameOf(input));
     std::erase_if(names, [&](const std::string& name) { return !library.HasLinkName(name); });
@@ -86,11 +88,12 @@ void Repairer::Unlearn() {
   problems_.clear();
 }
 
-bool Repairer::Learn(std::string_view diagnostics) {
+bool Repairer::Learn(absl::string_view diagnostics) {
   included_.reset();
   problems_.clear();
   const Needs needs = SuspectedNeeds(diagnostics, lookup_.invocation(), lookup_.resolver().env());
-  if (AnyOf(needs, [](const Need& need) { return need.is_for_headers(); })) lookup_.AskCompiler();
+  if (absl::c_any_of(needs, [](const Need& need) { return need.is_for_headers(); }))
+    lookup_.AskCompiler();
   bool grew = false;
   for (const Library& library : Libraries()) {
     Needs for_link;
@@ -119,8 +122,8 @@ bool Repairer::IsSkipped(const Library& library) {
                   : plan.status();
     included_ = KnownIncludes(run.value_or(os::Captured()).output);
   }
-  return AnyOf(*included_,
-               [&](const Include& include) { return library.HasHeader(include.header); });
+  return absl::c_any_of(*included_,
+                        [&](const Include& include) { return library.HasHeader(include.header); });
 }
 
 const Supply* Repairer::SupplyOf(const Library& library, bool headers) const {
@@ -130,11 +133,20 @@ const Supply* Repairer::SupplyOf(const Library& library, bool headers) const {
   return nullptr;
 }
 
+void Repairer::NoteUse(const Resolution& resolution, Use use) {
+  if (!resolution.decided() || !resolution.install.found() || resolution.has_problem()) return;
+  uses_.push_back({resolution, use});
+  if (use == Use::kUnused) return;
+  if (const std::optional<Finding> mixed = CheckNeighbours(lookup_, resolution))
+    AddOnce(conflicts_, *mixed);
+}
+
 bool Repairer::Accept(Answer answer) {
   if (answer.problem) AddOnce(problems_, *answer.problem);
   if (!answer.supply) return false;
   for (const Finding& conflict : answer.resolution.conflicts) AddOnce(conflicts_, conflict);
-  lookup_.resolver().RecordUse(answer.resolution, Use::kSupplied);
+  const bool is_part = answer.supply->need.library->kind == Kind::kToolkitPart;
+  NoteUse(is_part ? lookup_.ResolveToolkit() : answer.resolution, Use::kSupplied);
   supplies_.push_back(*std::move(answer.supply));
   for (const Supply& supply : supplies_) {
     if (supply.install.binaries.cuda_major == 0) continue;
@@ -149,7 +161,7 @@ bool Repairer::Accept(Answer answer) {
 
 bool Repairer::MeetHeaders(const Need& need) {
   Answer answer = SupplyHeaders(lookup_, need);
-  const bool has_dir = answer.supply && AnyOf(supplies_, [&](const Supply& other) {
+  const bool has_dir = answer.supply && absl::c_any_of(supplies_, [&](const Supply& other) {
                          const bool same_kind = other.need.library == need.library ||
                                                 (other.need.library->kind != Kind::kStandalone &&
                                                  need.library->kind != Kind::kStandalone);
@@ -161,7 +173,7 @@ bool Repairer::MeetHeaders(const Need& need) {
   const Library& runtime = Toolkit();
   const Install& install = supplies_.back().install;
   if (need.library->kind == Kind::kStandalone && !lookup_.ReachedHeaders(runtime) &&
-      Has(TopOf(install.headers.seen_at), "#include <cuda_runtime")) {
+      absl::StrContains(TopOf(install.headers.seen_at), "#include <cuda_runtime")) {
     const Findings problems = problems_;
     MeetHeaders({&runtime,
                  need.came_from_failure() ? Need::Kind::kHeader : Need::Kind::kHeaderAlways,
@@ -177,8 +189,8 @@ bool Repairer::MeetLink(const Library& library, const Needs& needs) {
   for (const Need& need : needs) is_news = AddOnce(link_needs_, need) || is_news;
   if (!is_news) return false;
   Needs all;
-  std::copy_if(link_needs_.begin(), link_needs_.end(), std::back_inserter(all),
-               [&](const Need& need) { return need.library == &library; });
+  absl::c_copy_if(link_needs_, std::back_inserter(all),
+                  [&](const Need& need) { return need.library == &library; });
   Answer answer = SupplyLibrary(lookup_, all, SupplyOf(library, true) != nullptr);
   if (const Supply* earlier = SupplyOf(library, false); earlier != nullptr && answer.supply) {
     if (earlier->files == answer.supply->files) return false;
@@ -210,7 +222,7 @@ absl::StatusOr<Plan> Repairer::Prepare() {
   }
   const Resolver& resolver = lookup_.resolver();
   return views_.Realize(lookup_.invocation(), supplies_,
-                        {.add_run_path = resolver.settings().add_run_path(),
+                        {.add_run_path = resolver.settings().add_run_path,
                          .ld_run_path = std::string(resolver.env().Get("LD_RUN_PATH"))});
 }
 
@@ -222,19 +234,19 @@ Findings Repairer::findings() const {
     if (supply == nullptr || !supply->need.came_from_failure()) findings.push_back(shadow);
   }
   std::erase_if(findings, [&](const Finding& conflict) {
-    return AnyOf(problems_,
-                 [&](const Finding& problem) { return problem.message == conflict.message; });
+    return absl::c_any_of(
+        problems_, [&](const Finding& problem) { return problem.message == conflict.message; });
   });
-  if (lookup_.resolver().settings().conflicts_fail()) {
-    for (Finding& conflict : findings) conflict.severity = Severity::kError;
-  }
+  for (Finding& conflict : findings)
+    conflict.severity = lookup_.resolver().settings().conflict_severity();
   Append(findings, problems_);
   return findings;
 }
 
 bool Repairer::blocked() const {
-  return cannot_override_ || (lookup_.resolver().settings().conflicts_fail() &&
-                              !(conflicts_.empty() && shadows_.empty()));
+  return cannot_override_ ||
+         (lookup_.resolver().settings().conflict_severity() == Severity::kError &&
+          !(conflicts_.empty() && shadows_.empty()));
 }
 
 }  // namespace cushim

@@ -1,22 +1,23 @@
-// Gathers what one command needs, run by run, and keeps the plan for it. The launcher, `explain`,
-// `audit` and `compdb` all repair through this class, so that they cannot disagree.
+// Gathers what one command needs, run by run, and keeps the plan for it. The repair loop drives it.
 #pragma once
 
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/diagnose/need.h"
 #include "lib/finding/finding.h"
 #include "lib/locate/library.h"
+#include "lib/locate/resolution.h"
 #include "lib/repair/dry_run.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/supply.h"
 #include "lib/repair/view_store.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/resolver.h"
+#include "lib/state/choices.h"
 #include "lib/state/repairs.h"
 
 namespace cushim {
@@ -25,8 +26,6 @@ class Repairer {
  public:
   Repairer(Resolver& resolver, const Invocation& invocation, ViewStore::Lifetime lifetime)
       : lookup_(resolver, invocation), views_(resolver.env(), lifetime) {}
-
-  CommandLookup& lookup() { return lookup_; }
 
   // Looks for other copies, and under conflict=override plans to beat them.
   void CheckConflicts();
@@ -41,7 +40,7 @@ class Repairer {
   void Unlearn();
 
   // Plans for what a failed run's diagnostics show. Returns whether the plan grew.
-  bool Learn(std::string_view diagnostics);
+  bool Learn(absl::string_view diagnostics);
 
   // The plan so far, with its views in place.
   absl::StatusOr<Plan> Prepare();
@@ -52,8 +51,12 @@ class Repairer {
   // Whether the command must not be run.
   bool blocked() const;
 
+  // The installs that the command was found to use, or to have at its disposal.
+  const Choices& uses() const { return uses_; }
+
  private:
   bool Accept(Answer answer);
+  void NoteUse(const Resolution& resolution, Use use);
   bool MeetHeaders(const Need& need);
   bool IsSkipped(const Library& library);
   bool MeetLink(const Library& library, const Needs& needs);
@@ -64,6 +67,7 @@ class Repairer {
   ViewStore views_;
   std::vector<Supply> supplies_;
   Needs link_needs_;
+  Choices uses_;
   std::optional<std::vector<Include>> included_;  // By the last run, if that has been asked.
   Findings conflicts_;
   Findings shadows_;

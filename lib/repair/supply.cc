@@ -2,18 +2,18 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "lib/command/search_order.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 #include "lib/repair/reasons.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 
-Finding Unmet(const Need& need, std::string id, std::string_view why, std::string fix) {
-  return {.id = std::move(id),
+Finding Unmet(const Need& need, FindingId id, absl::string_view why, std::string fix) {
+  return {.id = id,
           .severity = Severity::kError,
-          .message = Cat(Reason(need), ", and ", why),
+          .message = absl::StrCat(Reason(need), ", and ", why),
           .fix = std::move(fix),
           .library = std::string(need.library->key),
           .header = need.kind == Need::Kind::kHeader ? need.name : ""};
@@ -26,29 +26,31 @@ Finding NothingToSupply(const Need& need, const Resolution& resolution) {
   }
   const Library& library = *need.library;
   const Install& install = resolution.install;
-  const std::string_view half = headers ? "headers" : "library";
+  const absl::string_view half = headers ? "headers" : "library";
   Finding finding;
   if (library.kind != Kind::kStandalone && install.origin.empty()) {
-    finding = Unmet(need, "no-install", "no CUDA toolkit was found",
+    finding = Unmet(need, FindingId::kNoInstall, "no CUDA toolkit was found",
                     "set CUDA_HOME to the toolkit's root");
   } else if (library.kind != Kind::kStandalone) {
-    finding = Unmet(
-        need, "partial-install",
-        Cat("the toolkit (from ", install.origin, ") has no ", library.name, " ", half),
-        Cat("install ", library.name, " into that toolkit; cushim will not take it from another"));
+    finding = Unmet(need, FindingId::kPartialInstall,
+                    absl::StrCat("the toolkit (from ", install.origin.Text(), ") has no ",
+                                 library.name, " ", half),
+                    absl::StrCat("install ", library.name,
+                                 " into that toolkit; cushim will not take it from another"));
   } else if (install.found()) {
-    finding = Unmet(need, "partial-install",
-                    Cat(Describe(install), " has no ", half, " of its version beside it"),
-                    Cat("install its development package, or set ", library.prefix,
-                        headers ? "_INCLUDE_DIR" : "_LIBRARY"));
+    finding = Unmet(need, FindingId::kPartialInstall,
+                    absl::StrCat(Describe(install), " has no ", half, " of its version beside it"),
+                    absl::StrCat("install its development package, or set ", library.prefix,
+                                 headers ? "_INCLUDE_DIR" : "_LIBRARY"));
   } else {
-    finding = Unmet(need, "no-install", Cat("no usable ", library.name, " is named or was found"),
-                    Cat("set ", library.prefix, "_ROOT, or ", library.prefix, "_INCLUDE_DIR and ",
-                        library.prefix, "_LIB_DIR"));
+    finding = Unmet(need, FindingId::kNoInstall,
+                    absl::StrCat("no usable ", library.name, " is named or was found"),
+                    absl::StrCat("set ", library.prefix, "_ROOT, or ", library.prefix,
+                                 "_INCLUDE_DIR and ", library.prefix, "_LIB_DIR"));
   }
   for (const PassedOver& other : resolution.passed_over) {
     finding.evidence.push_back(
-        Cat("passed over ", other.what, " (", other.origin, "): ", other.reason));
+        absl::StrCat("passed over ", other.what, " (", other.origin.Text(), "): ", other.reason));
   }
   return finding;
 }

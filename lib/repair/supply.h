@@ -3,10 +3,11 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
+#include "absl/strings/string_view.h"
 #include "lib/diagnose/need.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/locate/resolution.h"
 #include "lib/repair/plan.h"
 #include "lib/resolve/command_lookup.h"
@@ -32,6 +33,6 @@ Answer SupplyLibrary(CommandLookup& lookup, const Needs& needs, bool has_headers
 Finding NothingToSupply(const Need& need, const Resolution& resolution);
 
 // An error that starts with the need and goes on with `why` it stays unmet.
-Finding Unmet(const Need& need, std::string id, std::string_view why, std::string fix);
+Finding Unmet(const Need& need, FindingId id, absl::string_view why, std::string fix);
 
 }  // namespace cushim

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <optional>
-#include <string_view>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/need.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/install.h"
@@ -16,16 +18,16 @@
 #include "lib/repair/supply.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/util/path.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
 Finding LacksHeader(const Need& need, const Headers& headers) {
   const Library& library = *need.library;
-  return Unmet(need, "partial-install",
-               Cat(Title(library, headers.version), " in ", headers.dir, " has no such header"),
-               Cat("use a ", library.name, " that has it, in place of that one"));
+  return Unmet(
+      need, FindingId::kPartialInstall,
+      absl::StrCat(Title(library, headers.version), " in ", headers.dir, " has no such header"),
+      absl::StrCat("use a ", library.name, " that has it, in place of that one"));
 }
 
 // The main header is within reach and a sibling is not. Another directory would mix two installs.
@@ -39,7 +41,7 @@ Finding BesideOtherCopy(CommandLookup& lookup, const Need& need, const SearchDir
 
 // Early enough to come before the copy that the command would take.
 void PlaceAhead(CommandLookup& lookup, Supply& supply) {
-  const std::string_view header = supply.need.library->main_header();
+  const absl::string_view header = supply.need.library->main_header();
   for (const SearchDir& dir : lookup.order()) {
     if (!os::IsFile(JoinPath(dir.path, header))) continue;
     supply.also_quoted = supply.also_quoted || dir.via == Via::kQuote;

@@ -1,26 +1,33 @@
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/need.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/discovery.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/install.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
+#include "lib/locate/origin.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
+#include "lib/repair/conflicts.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/run_path.h"
 #include "lib/repair/supply.h"
 #include "lib/resolve/command_lookup.h"
+#include "lib/settings/settings.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 
@@ -35,8 +42,9 @@ class LibrarySupplier {
       : lookup_(lookup), needs_(needs), need_(needs[0]), library_(*need_.library) {
     SurveyLink();
     if (has_headers || library_.kind != Kind::kStandalone) return;
-    const bool overridden = lookup.resolver().settings().conflicts_override() &&
-                            lookup.resolver().IsNamed(lookup.Known(library_));
+    const bool overridden =
+        lookup.resolver().settings().conflict == Settings::Conflict::kOverride &&
+        lookup.Known(library_).is_named;
     std::optional<SearchDir> dir = overridden ? std::nullopt : lookup.ReachedHeaders(library_);
     // With a named install, other headers have been reported or overridden already.
     if (!dir && !lookup.Known(library_).decided()) dir = lookup.HeadersOfObjects(library_);
@@ -54,12 +62,14 @@ class LibrarySupplier {
   Answer Run() {
     Wanted wanted = {.binaries = true};
     if (!dependents_.empty()) {
-      wanted.preference.major = MajorOf(VersionInFileName(dependents_[0].soname));
+      wanted.preference.major = std::string(MajorOf(VersionInFileName(dependents_[0].soname)));
     }
-    if (compiled_with_.found()) wanted.preference.major = MajorOf(compiled_with_.version);
+    if (compiled_with_.found())
+      wanted.preference.major = std::string(MajorOf(compiled_with_.version));
     std::vector<Place> first;
-    for (const std::string& file : held_) first.push_back({file, "the link itself"});
-    if (compiled_with_.found()) first.push_back({compiled_with_.dir, "the include path"});
+    for (const std::string& file : held_) first.push_back({file, FromSearch("the link itself")});
+    if (compiled_with_.found())
+      first.push_back({compiled_with_.dir, FromSearch("the include path")});
     Answer answer = {.resolution = lookup_.Resolve(library_, wanted, first)};
     const Install& install = answer.resolution.install;
     answer.problem =
@@ -76,8 +86,9 @@ class LibrarySupplier {
     std::string soname;
   };
 
-  bool Needed(NeedKind kind, std::string_view name) const {
-    return AnyOf(needs_, [&](const Need& need) { return need.kind == kind && need.name == name; });
+  bool Needed(NeedKind kind, absl::string_view name) const {
+    return absl::c_any_of(needs_,
+                          [&](const Need& need) { return need.kind == kind && need.name == name; });
   }
 
   void SurveyLink() {
@@ -85,13 +96,13 @@ class LibrarySupplier {
       if (LibraryOfFile(file) == &library_) {
         // If the linker says that it found no such library, then a guess that it would is wrong.
         if (!Needed(NeedKind::kLinkName, LinkNameOf(file)) &&
-            !Needed(NeedKind::kLinkName, Cat(":", Basename(file)))) {
+            !Needed(NeedKind::kLinkName, absl::StrCat(":", Basename(file)))) {
           AddOnce(held_, file);
         }
         continue;
       }
       const absl::StatusOr<os::ElfFile> elf =
-          file.ends_with(".a") ? os::ElfFile() : os::ReadElf(file);
+          absl::EndsWith(file, ".a") ? os::ElfFile() : os::ReadElf(file);
       for (const std::string& soname : elf.ok() ? elf->needed : Words()) {
         if (LibraryOfFile(soname) == &library_) dependents_.push_back({file, soname});
       }
@@ -103,7 +114,7 @@ class LibrarySupplier {
 
   bool IsInput(const std::string& file) const {
     const Invocation& invocation = lookup_.invocation();
-    return AnyOf(invocation.link_inputs, [&](const std::string& input) {
+    return absl::c_any_of(invocation.link_inputs, [&](const std::string& input) {
       return !LinkNameOf(input).empty() && JoinPath(invocation.directory, input) == file;
     });
   }
@@ -111,26 +122,22 @@ class LibrarySupplier {
   // Why adding this install's library would be wrong.
   std::optional<Finding> Obstacle(const Install& install) const {
     const Binaries& ours = install.binaries;
-    const std::string described = Cat(Title(library_, ours.version), " (", ours.file, ", from ",
-                                      install.binaries_origin, ")");
-    const auto mixes = [&](std::string_view why, std::string fix) {
-      Finding finding = Unmet(need_, "would-mix", why, std::move(fix));
-      finding.evidence = {Cat("cushim did not add ", described)};
+    const std::string described = absl::StrCat(Title(library_, ours.version), " (", ours.file,
+                                               ", from ", install.binaries_origin.Text(), ")");
+    const auto mixes = [&](absl::string_view why, std::string fix) {
+      Finding finding = Unmet(need_, FindingId::kWouldMix, why, std::move(fix));
+      finding.evidence = {absl::StrCat("cushim did not add ", described)};
       return finding;
     };
-    if (const std::string machine = MachineOf(lookup_.invocation());
-        !ours.machine.empty() && ours.machine != machine) {
-      return Unmet(need_, "wrong-machine",
-                   Cat(described, " is built for ", ours.machine, ", not ", machine),
-                   Cat("name a ", library_.name, " for ", machine));
-    }
+    if (auto wrong = WrongMachine(install, MachineOf(lookup_.invocation()))) return wrong;
     for (const auto& [file, soname] : dependents_) {
       if (!ours.is_archive() &&
           VersionsAgree(VersionInFileName(soname), VersionInFileName(ours.soname))) {
         continue;
       }
-      return mixes(Cat(file, " needs ", soname, " where the install has ", Basename(ours.file)),
-                   Cat("name a ", library_.name, " that has ", soname, ", or rebuild ", file));
+      return mixes(
+          absl::StrCat(file, " needs ", soname, " where the install has ", Basename(ours.file)),
+          absl::StrCat("name a ", library_.name, " that has ", soname, ", or rebuild ", file));
     }
     for (const std::string& file : held_) {
       const Binaries held = InstallAt(library_, file).binaries;
@@ -140,13 +147,15 @@ class LibrarySupplier {
                              (!IsInput(file) || (!held.is_archive() && held.soname == ours.soname));
       if (gives_way || !held.found() || Interchangeable(held, ours)) continue;
       return mixes(
-          Cat("the link already holds ", Title(library_, held.version), " (", file, ")"),
-          Cat("link one ", library_.name, " only: replace ", file, ", or name its install"));
+          absl::StrCat("the link already holds ", Title(library_, held.version), " (", file, ")"),
+          absl::StrCat("link one ", library_.name, " only: replace ", file,
+                       ", or name its install"));
     }
     if (!install.is_mixed() && !VersionsAgree(compiled_with_.version, ours.version)) {
-      return mixes(Cat("the command compiles with ", Title(library_, compiled_with_.version),
+      return mixes(
+          absl::StrCat("the command compiles with ", Title(library_, compiled_with_.version),
                        " in ", compiled_with_.dir),
-                   "set conflict=override, or name the install that those headers belong to");
+          "set conflict=override, or name the install that those headers belong to");
     }
     return std::nullopt;
   }
@@ -154,9 +163,9 @@ class LibrarySupplier {
   bool WantsArchives(const Install& install) const {
     const Invocation& invocation = lookup_.invocation();
     return invocation.is_static || install.binaries.is_archive() ||
-           AnyOf(invocation.libraries, [&](const LinkedLibrary& linked) {
+           absl::c_any_of(invocation.libraries, [&](const LinkedLibrary& linked) {
              return library_.HasLinkName(linked.name) &&
-                    (linked.static_only || Has(linked.name, "_static"));
+                    (linked.static_only || absl::StrContains(linked.name, "_static"));
            });
   }
 
@@ -170,7 +179,9 @@ class LibrarySupplier {
     for (const std::string& file : files) {
       if (symbols.empty()) break;
       const Words defined = os::ReadSymbols(file).defined;
-      if (std::erase_if(symbols, [&](const std::string& s) { return Contains(defined, s); }) > 0) {
+      if (std::erase_if(symbols, [&](const std::string& s) {
+            return absl::c_linear_search(defined, s);
+          }) > 0) {
         definers.push_back(file);
       }
     }
@@ -182,23 +193,24 @@ class LibrarySupplier {
     const Words files = LibraryFiles(install, archives);
     Supply supply = {need_, install, LibraryContents(install)};
     supply.files = Definers(files);
-    const auto has = [&](std::string_view name) {
-      return AnyOf(supply.contents.entries, [&](const Entry& entry) { return entry.name == name; });
+    const auto has = [&](absl::string_view name) {
+      return absl::c_any_of(supply.contents.entries,
+                            [&](const Entry& entry) { return entry.name == name; });
     };
     const bool name_is_there = need_.kind != NeedKind::kLinkName ||
-                               (need_.name.starts_with(':') && has(need_.name.substr(1))) ||
-                               has(Cat("lib", need_.name, ".a")) ||
-                               (!archives && has(Cat("lib", need_.name, ".so")));
+                               (absl::StartsWith(need_.name, ":") && has(need_.name.substr(1))) ||
+                               has(absl::StrCat("lib", need_.name, ".a")) ||
+                               (!archives && has(absl::StrCat("lib", need_.name, ".so")));
     if (files.empty() || !name_is_there ||
         (need_.kind == NeedKind::kSymbol && supply.files.empty())) {
       // A program's own function may well start with "cuda".
       if (need_.kind == NeedKind::kSymbol && library_.kind != Kind::kStandalone) return;
-      answer.problem =
-          Unmet(need_, "partial-install",
-                Cat(Title(library_, install.binaries.version), " in ", install.binaries.dir(),
-                    " has no such ", need_.kind == NeedKind::kSymbol ? "symbol" : "library",
-                    archives ? " in static form" : ""),
-                Cat("name a ", library_.name, " that has it"));
+      answer.problem = Unmet(
+          need_, FindingId::kPartialInstall,
+          absl::StrCat(Title(library_, install.binaries.version), " in ", install.binaries.dir(),
+                       " has no such ", need_.kind == NeedKind::kSymbol ? "symbol" : "library",
+                       archives ? " in static form" : ""),
+          absl::StrCat("name a ", library_.name, " that has it"));
       return;
     }
     if (archives) {
@@ -206,13 +218,13 @@ class LibrarySupplier {
       if (library_.kind == Kind::kStandalone) supply.files = files;
     } else {
       for (const std::string& file : files) {
-        const bool needed = AnyOf(dependents_, [&](const Dependent& d) {
+        const bool needed = absl::c_any_of(dependents_, [&](const Dependent& d) {
           return LinkNameOf(d.soname) == LinkNameOf(file);
         });
-        const bool displaces =
-            need_.kind == NeedKind::kLibraryOverride && AnyOf(held_, [&](const std::string& held) {
-              return IsInput(held) && LinkNameOf(held) == LinkNameOf(file);
-            });
+        const bool displaces = need_.kind == NeedKind::kLibraryOverride &&
+                               absl::c_any_of(held_, [&](const std::string& held) {
+                                 return IsInput(held) && LinkNameOf(held) == LinkNameOf(file);
+                               });
         if (needed || displaces) AddOnce(supply.files, file);
       }
     }

@@ -3,12 +3,12 @@
 #include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "lib/os/files.h"
 #include "lib/state/directories.h"
 #include "lib/state/views.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -29,7 +29,8 @@ absl::StatusOr<Plan> ViewStore::Realize(const Invocation& invocation,
     options.mirrors_dir = JoinPath(DataRoot(env_).empty() ? root : DataRoot(env_), "prefixes");
     plan = MakePlan(invocation, supplies, options);
     if (lifetime_ == Lifetime::kUnused) return true;
-    const bool is_new = AnyOf(plan.views, [](const View& view) { return !os::Exists(view.path); });
+    const bool is_new =
+        absl::c_any_of(plan.views, [](const View& view) { return !os::Exists(view.path); });
     status = MakeTrustedDirectory(root);
     if (status.ok() && is_new && root != DataRoot(env_)) Prune(options.views_dir, kMostViews);
     for (const View& view : plan.views) {
@@ -37,8 +38,10 @@ absl::StatusOr<Plan> ViewStore::Realize(const Invocation& invocation,
     }
     return status.ok();
   };
-  if (lifetime_ == Lifetime::kLasting && place_in(DataRoot(env_))) return plan;
-  if (AnyOf(CacheRoots(env_), place_in)) return plan;
+  // Make stops if a header that a depfile lists is gone, and a cache directory may be cleared.
+  if ((lifetime_ == Lifetime::kLasting || invocation.lists_headers) && place_in(DataRoot(env_)))
+    return plan;
+  if (absl::c_any_of(CacheRoots(env_), place_in)) return plan;
   if (lifetime_ == Lifetime::kLasting) return status;
   if (!last_resort_) {
     absl::StatusOr<os::TemporaryDirectory> dir =

@@ -3,12 +3,9 @@
 
 #include <string>
 
-#include "absl/status/statusor.h"
-#include "lib/build/cmake_cache.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/report.h"
 #include "lib/locate/install.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -21,13 +18,7 @@ std::string TargetPhrase(const std::string& target);
 // "no problems found", "2 errors, 1 warning".
 std::string CountFindings(const Findings& findings);
 
-// The first few of `names`, and how many more there are.
-std::string ListSome(const Words& names);
-
 // `path` from `base` if it is below it, for a shorter line.
 std::string Shorten(const std::string& path, const std::string& base);
-
-// The build directory that a report is about: `path`, or the working directory if that is empty.
-absl::StatusOr<BuildDirectory> BuildDirectoryAt(const std::string& path);
 
 }  // namespace cushim

@@ -1,37 +1,39 @@
 #include "lib/reports/repairs.h"
 
-#include <algorithm>
 #include <map>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "lib/build/cmake_cache.h"
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "lib/build/build.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/command/invocation.h"
 #include "lib/diagnose/log.h"
-#include "lib/diagnose/need.h"
+#include "lib/finding/finding.h"
 #include "lib/finding/progress.h"
 #include "lib/locate/library.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
+#include "lib/repair/dry_runner.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
-#include "lib/repair/rehearsal.h"
 #include "lib/reports/describe.h"
 #include "lib/resolve/resolver.h"
-#include "lib/settings/settings.h"
-#include "lib/state/build_state.h"
 #include "lib/state/repairs.h"
 #include "lib/util/path.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
 // The build's present steps, by the file that each writes.
-std::map<std::string, Step> CurrentSteps(const BuildDirectory& build, const os::Environment& env) {
+std::map<std::string, Step> CurrentSteps(const Build& build, const os::Environment& env) {
   std::vector<Step> steps = GeneratedSteps(build, env).value_or(std::vector<Step>());
   if (steps.empty()) {
     const std::string json =
@@ -58,60 +60,58 @@ std::map<std::string, Step> CurrentSteps(const BuildDirectory& build, const os::
 // Drops the items that the present command no longer needs.
 void Recheck(Repair& repair, const std::map<std::string, Step>& steps, Resolver& resolver) {
   const auto current = steps.find(os::RealPath(JoinPath(repair.directory, repair.output)));
-  if (current == steps.end() && !steps.empty() && Has(repair.output, "CMakeFiles/")) {
+  if (current == steps.end() && !steps.empty() && absl::StrContains(repair.output, "CMakeFiles/")) {
     return repair.items.clear();
   }
   const Step step =
       current != steps.end() ? current->second : Step{repair.directory, {}, repair.command};
   const absl::StatusOr<Invocation> invocation =
-      ParseForRehearsal(step.command, resolver.env(), step.directory);
+      ParseAndLocate(step.command, resolver.env(), step.directory);
   if (!invocation.ok() || invocation->reads_stdin) return;
-  const bool unchanged = IdentityOf(*invocation, step.command, resolver.env()) == repair.identity;
+  const bool unchanged = IdentityOf(*invocation, resolver.env()) == repair.identity;
   // A link may take minutes, and a setting's additions do not show in a failure.
   const bool by_setting = !repair.items[0].need.came_from_failure();
   if (unchanged && (invocation->links() || by_setting)) return;
-  const absl::StatusOr<Rehearsal> rehearsal =
-      Rehearse(resolver, *invocation, {.most_runs = repair.items.size()});
-  if (!rehearsal.ok()) return;
+  const absl::StatusOr<DryRunOutcome> dry_run =
+      RepairInDryRuns(resolver, *invocation, {.most_runs = repair.items.size()});
+  if (!dry_run.ok()) return;
   const auto fails_for = [&](const Library* library) {
-    return AnyOf(rehearsal->failures,
-                 [&](const Failure& failure) { return failure.need.library == library; });
+    return absl::c_any_of(dry_run->failures,
+                          [&](const Failure& failure) { return failure.need.library == library; });
   };
-  if (!rehearsal->succeeded && (rehearsal->failures.empty() || fails_for(nullptr))) return;
+  if (!dry_run->succeeded && (dry_run->failures.empty() || fails_for(nullptr))) return;
   std::erase_if(repair.items, [&](const Repair::Item& item) {
     const Library* library = item.need.library;
-    const bool planned = AnyOf(rehearsal->plan.additions,
-                               [&](const Addition& a) { return a.need.library == library; });
-    // With no install in this shell, the rehearsal stops at the first missing header.
+    const bool planned = absl::c_any_of(
+        dry_run->plan.additions, [&](const Addition& a) { return a.need.library == library; });
+    // With no install in this shell, the dry_run stops at the first missing header.
     return !planned && !fails_for(library) &&
-           (rehearsal->succeeded || !rehearsal->plan.additions.empty());
+           (dry_run->succeeded || !dry_run->plan.additions.empty());
   });
 }
 
 }  // namespace
 
-absl::StatusOr<Report> ListRepairs(const std::string& path, const os::Environment& env) {
-  const absl::StatusOr<BuildDirectory> build = BuildDirectoryAt(path);
-  if (!build.ok()) return build.status();
+absl::StatusOr<Report> ListRepairs(const std::string& path, Caller caller) {
+  ASSIGN_OR_RETURN(const Build build, BuildAt(path));
   // The question is whether the command works without help.
-  const absl::StatusOr<Settings> settings = Settings::Load({"inject=needed"}, env);
-  if (!settings.ok()) return settings.status();
-  std::vector<Repair> repairs =
-      LoadAllRepairs(BuildState(build->path, build->is_cmake, env, false));
-  if (!build->is_cmake) Append(repairs, LoadRepairsBelow(build->path, env));
+  caller.settings.emplace_back("inject=needed");
+  ASSIGN_OR_RETURN(const Resolver opened, OpenResolver(caller, build));
+  const os::Environment& env = opened.env();
+  std::vector<Repair> repairs = LoadAllRepairs(opened.state());
+  if (!build.is_cmake) Append(repairs, LoadRepairsBelow(build.path, env));
   std::erase_if(repairs, [](const Repair& repair) { return repair.items.empty(); });
   if (!repairs.empty()) {
-    const std::map<std::string, Step> steps = CurrentSteps(*build, env);
+    const std::map<std::string, Step> steps = CurrentSteps(build, env);
     ProgressBar bar("checking", repairs.size());
     os::ForEachInParallel(repairs.size(), os::CoreCount(), 1, [&](size_t, size_t i) {
-      Resolver resolver(*settings, env,
-                        build->is_cmake ? *build : BuildDirectory{repairs[i].directory},
-                        Resolver::Access::kReadOnly);
+      Resolver resolver(opened.settings(), env,
+                        build.is_cmake ? build : Build{repairs[i].directory});
       Recheck(repairs[i], steps, resolver);
       bar.Advance();
     });
   }
-  std::sort(repairs.begin(), repairs.end(), [](const Repair& a, const Repair& b) {
+  absl::c_sort(repairs, [](const Repair& a, const Repair& b) {
     return std::tie(a.target, a.source) < std::tie(b.target, b.source);
   });
   Report report;
@@ -121,21 +121,19 @@ absl::StatusOr<Report> ListRepairs(const std::string& path, const os::Environmen
     const std::string& file = repair.source.empty() ? repair.output : repair.source;
     for (const Repair::Item& item : repair.items) {
       AddOnce(targets, repair.target);
-      report.findings.push_back(
-          {.id = FindingId(item.need),
-           .message = Cat(TargetPhrase(repair.target), ": ", item.account),
-           .fix = item.fix,
-           .library = std::string(item.need.library->key),
-           .target = repair.target,
-           .file = file,
-           .header = item.need.kind == Need::Kind::kHeader ? item.need.name : ""});
+      Finding& finding = report.findings.emplace_back(FindingOf(item.need, repair.target));
+      finding.severity = Severity::kWarning;
+      finding.message = absl::StrCat(TargetPhrase(repair.target), ": ", item.account);
+      finding.fix = item.fix;
+      finding.file = file;
       report.lists["repairs"].push_back(
           {{"target", repair.target}, {"file", file}, {"added", item.added}, {"fix", item.fix}});
     }
   }
-  report.conclusion = targets.empty() ? Cat("nothing in ", build->path, " depends on a repair")
-                                      : Cat(Count(report.findings.size(), "repair"), " in ",
-                                            Count(targets.size(), "target"));
+  report.conclusion = targets.empty()
+                          ? absl::StrCat("nothing in ", build.path, " depends on a repair")
+                          : absl::StrCat(Count(report.findings.size(), "repair"), " in ",
+                                         Count(targets.size(), "target"));
   return report;
 }
 

@@ -5,10 +5,10 @@
 
 #include "absl/status/statusor.h"
 #include "lib/finding/report.h"
-#include "lib/os/environment.h"
+#include "lib/reports/caller.h"
 
 namespace cushim {
 
-absl::StatusOr<Report> ListRepairs(const std::string& path, const os::Environment& env);
+absl::StatusOr<Report> ListRepairs(const std::string& path, Caller caller);
 
 }  // namespace cushim

@@ -1,15 +1,16 @@
 #include "lib/resolve/command_lookup.h"
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/locate/inspect.h"
+#include "lib/locate/origin.h"
 #include "lib/os/files.h"
-#include "lib/state/choices.h"
 #include "lib/util/path.h"
 
 namespace cushim {
@@ -22,7 +23,8 @@ const SearchOrder& CommandLookup::order() {
 }
 
 void CommandLookup::AskCompiler() {
-  order_ = HeaderSearchOrder(invocation_, resolver_.env(), resolver_.BuiltInDirs(invocation_));
+  order_ =
+      HeaderSearchOrder(invocation_, resolver_.env(), AskBuiltInDirs(invocation_, resolver_.env()));
   own_toolkit_.reset();
 }
 
@@ -42,13 +44,13 @@ std::optional<SearchDir> CommandLookup::HeadersOfObjects(const Library& library)
   for (const std::string& input : invocation_.link_inputs) {
     objects.push_back(JoinPath(invocation_.directory, input));
   }
-  std::sort(objects.begin(), objects.end());
+  absl::c_sort(objects);
   for (const Step& step :
        GeneratedSteps(resolver_.build(), resolver_.env()).value_or(std::vector<Step>())) {
     const absl::StatusOr<Invocation> compile =
         ParseInvocation(step.command, resolver_.env(), step.directory);
-    if (!compile.ok() || !std::binary_search(objects.begin(), objects.end(),
-                                             JoinPath(step.directory, compile->output))) {
+    if (!compile.ok() ||
+        !absl::c_binary_search(objects, JoinPath(step.directory, compile->output))) {
       continue;
     }
     if (auto dir =
@@ -71,8 +73,8 @@ Words CommandLookup::LinkedFiles(const Library* library) {
   }
   Words seen;
   for (const LinkedLibrary& linked : invocation_.libraries) {
-    const Library* owner = linked.name.starts_with(':') ? LibraryOfFile(linked.name.substr(1))
-                                                        : LibraryOfLinkName(linked.name);
+    const Library* owner = absl::StartsWith(linked.name, ":") ? LibraryOfFile(linked.name.substr(1))
+                                                              : LibraryOfLinkName(linked.name);
     if ((library != nullptr && owner != library) || !AddOnce(seen, linked.name)) continue;
     if (std::string path = FindLibrary(invocation_, resolver_.env(), linked); !path.empty()) {
       files.push_back(path);
@@ -99,7 +101,7 @@ const Install& CommandLookup::OwnToolkit() {
       toolkit = InstallAt(runtime, path);
     }
   }
-  toolkit.origin = toolkit.binaries_origin = "the command's own toolkit";
+  toolkit.origin = toolkit.binaries_origin = FromSearch("the command's own toolkit");
   return own_toolkit_.emplace(std::move(toolkit));
 }
 
@@ -111,8 +113,8 @@ SearchHints CommandLookup::BasicHints() const {
 
 Resolution CommandLookup::ResolveToolkit() {
   if (OwnToolkit().found()) return {.level = Level::kNone, .install = OwnToolkit()};
-  return resolver_.Resolve(Toolkit(), BasicHints(),
-                           {.preference = Prefer(Toolkit()), .headers = true});
+  return resolver_.Resolve(Toolkit(),
+                           {{.preference = Prefer(Toolkit()), .headers = true}, BasicHints()});
 }
 
 Preference CommandLookup::Prefer(const Library& library) {
@@ -124,27 +126,27 @@ Preference CommandLookup::Prefer(const Library& library) {
   return preference;
 }
 
-const Resolution& CommandLookup::Known(const Library& library) {
-  return resolver_.Known(library, [&] { return Prefer(library); });
+Resolution CommandLookup::Known(const Library& library) {
+  if (!resolver_.MayKnow(library)) return {.install = {.library = &library}};
+  return resolver_.Resolve(library, {{Prefer(library)}});
 }
 
 Resolution CommandLookup::Resolve(const Library& library, Wanted wanted, std::vector<Place> first) {
   if (library.kind != Kind::kStandalone) {
     Resolution toolkit = ResolveToolkit();
     if (library.kind == Kind::kToolkitPart || !toolkit.decided()) {
-      resolver_.RecordUse(toolkit, Use::kSupplied);
       toolkit.install = ToolkitPart(library, toolkit.install, wanted.header);
     }
     return toolkit;
   }
-  if (const Resolution& known = Known(library); known.decided()) return known;
+
   std::string major = std::move(wanted.preference.major);
   wanted.preference = Prefer(library);
   wanted.preference.major = std::move(major);
   SearchHints hints = BasicHints();
   hints.first = std::move(first);
   hints.toolkit = OwnToolkit().found() ? OwnToolkit() : Known(Toolkit()).install;
-  return resolver_.Resolve(library, std::move(hints), wanted);
+  return resolver_.Resolve(library, {wanted, hints});
 }
 
 Invocation TypicalCompile(Resolver& resolver) {
@@ -153,7 +155,7 @@ Invocation TypicalCompile(Resolver& resolver) {
                            .sources = {"any.cu"},
                            .is_cxx = true,
                            .no_default_dirs = true};
-  const Resolution& named = resolver.Known(Toolkit(), [] { return Preference(); });
+  const Resolution named = resolver.Resolve(Toolkit());
   const std::string nvcc = named.decided() ? "" : resolver.env().FindProgram("nvcc");
   const Install toolkit = nvcc.empty() ? named.install : InstallAt(Toolkit(), ToolkitRootOf(nvcc));
   if (toolkit.headers.found()) invocation.include_dirs = {{toolkit.headers.dir, Via::kToolkit}};

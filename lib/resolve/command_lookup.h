@@ -40,11 +40,16 @@ class CommandLookup {
   // The toolkit that the command already uses. Not found if it uses none.
   const Install& OwnToolkit();
 
-  const Resolution& Known(const Library& library);
+  // The install that the build knows of without a search.
+  Resolution Known(const Library& library);
+
+  // The install that the command is due. `first` are the places to search before the usual ones.
   Resolution Resolve(const Library& library, Wanted wanted, std::vector<Place> first = {});
 
- private:
+  // The toolkit that the command uses, or else the one that it is due.
   Resolution ResolveToolkit();
+
+ private:
   Preference Prefer(const Library& library);
   SearchHints BasicHints() const;
 

@@ -1,78 +1,62 @@
-// What holds for all commands of one build: its settings, its state, and the installs it knows of.
+// Decides which install of a library the commands of one build get. It never writes.
 #pragma once
 
-#include <functional>
-#include <list>
+#include <map>
+#include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
+#include <tuple>
 
-#include "lib/build/cmake_cache.h"
-#include "lib/command/invocation.h"
+#include "lib/build/build.h"
+#include "lib/finding/finding.h"
 #include "lib/locate/discovery.h"
+#include "lib/locate/install.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
-#include "lib/locate/named_install.h"
 #include "lib/locate/naming.h"
 #include "lib/locate/resolution.h"
 #include "lib/os/environment.h"
 #include "lib/settings/settings.h"
 #include "lib/state/build_state.h"
 #include "lib/state/choices.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 
+struct Query {
+  Wanted wanted;
+  std::optional<SearchHints> search;  // Empty if only an install that is already known will do.
+};
+
 class Resolver {
  public:
-  // Only the launcher writes state, and not for a configure probe.
-  enum class Access { kReadOnly, kReadWrite };
-
-  Resolver(const Settings& settings, const os::Environment& env, BuildDirectory build,
-           Access access);
+  // With `reuse_stored`, an answer that the build has stored is taken as it is. That is faster, but
+  // it lacks the installs that were passed over.
+  Resolver(Settings settings, os::Environment env, Build build, bool reuse_stored = false);
 
   const Settings& settings() const { return settings_; }
   const os::Environment& env() const { return env_; }
-  const BuildDirectory& build() const { return build_; }
-  BuildState& state() { return state_; }
-  std::string CacheEntry(std::string_view name);
+  const Build& build() const { return build_; }
+  const BuildState& state() const { return state_; }
 
-  Naming NamingOf(const Library& library);
+  Naming NamingOf(const Library& library) const;
 
-  // Asked for only when the answer is not stored.
-  using Prefer = std::function<Preference()>;
+  // A cheap test, which spares most libraries the making of a Query.
+  bool MayKnow(const Library& library) const;
 
-  // Levels 1 to 4. Cheap for a library that nothing names.
-  const Resolution& Known(const Library& library, const Prefer& prefer);
-
-  // Whether another copy of the library counts as a conflict.
-  bool IsNamed(const Resolution& resolution);
-
-  // All five levels.
-  Resolution Resolve(const Library& library, SearchHints hints, const Wanted& wanted);
-
-  void RecordUse(const Resolution& resolution, Use use);
-
-  const Words& BuiltInDirs(const Invocation& invocation);  // Asks each compiler once.
+  Resolution Resolve(const Library& library, const Query& query = {});
 
  private:
-  void Load();  // On first use, which for the launcher is while the compiler runs.
-  Resolution LookUp(const Library& library, const Prefer& prefer);
-  Resolution Previous(const Choice& choice) const;
-  void NoteChange(Resolution& resolution);
-  void Store(Choice choice);
+  Resolution Named(const Library& library, const Naming& naming, Level level,
+                   const Preference& preference);
+  Resolution Earlier(const Choice& choice, const Preference& preference) const;
+  Finding ChangeFinding(const Choice& choice, const Install& now) const;
 
-  const Settings& settings_;
-  const os::Environment& env_;
-  BuildDirectory build_;
-  bool writes_;
+  Settings settings_;
+  os::Environment env_;
+  Build build_;
   BuildState state_;
-  bool loaded_ = false;
   Choices stored_;
-  std::string cache_stamp_;
-  CacheEntries cache_entries_;
-  std::list<Resolution> known_;
-  std::list<std::pair<Words, Words>> built_in_dirs_;
+  bool reuse_stored_;
+  std::map<std::tuple<const Library*, Level, std::string, int>, Resolution> named_;
 };
 
 }  // namespace cushim

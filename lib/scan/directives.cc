@@ -4,24 +4,29 @@
 #include <functional>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "lib/util/digest.h"
+#include "lib/util/encoding.h"
 
 namespace cushim {
 namespace {
 
-std::string_view TakeIdentifier(std::string_view& text) {
-  text = Trim(text);
-  const size_t size = std::find_if_not(text.begin(), text.end(), IsWordChar) - text.begin();
-  const std::string_view name = text.substr(0, size);
-  text = Trim(text.substr(size));
+absl::string_view TakeIdentifier(absl::string_view& text) {
+  text = absl::StripAsciiWhitespace(text);
+  const size_t size = absl::c_find_if_not(text, IsWordChar) - text.begin();
+  const absl::string_view name = text.substr(0, size);
+  text = absl::StripAsciiWhitespace(text.substr(size));
   return name;
 }
 
 // Yields each directive as one line, without comments and continuations.
 class Lexer {
  public:
-  explicit Lexer(std::string_view source) : text_(WithoutBom(source)) {}
+  explicit Lexer(absl::string_view source) : text_(WithoutBom(source)) {}
 
   bool Next(std::string& directive, int& line) {
     bool line_start = true;
@@ -42,10 +47,10 @@ class Lexer {
   }
 
  private:
-  bool Sees(std::string_view what) const { return text_.substr(at_).starts_with(what); }
-  void SkipPast(std::string_view end, size_t from) {
+  bool Sees(absl::string_view what) const { return absl::StartsWith(text_.substr(at_), what); }
+  void SkipPast(absl::string_view end, size_t from) {
     const size_t found = text_.find(end, from);
-    at_ = found == std::string_view::npos ? text_.size() : found + end.size();
+    at_ = found == absl::string_view::npos ? text_.size() : found + end.size();
   }
 
   bool SkipSplice() {
@@ -77,10 +82,11 @@ class Lexer {
       while (at_ < text_.size() && (IsWordChar(text_[at_]) || (number && text_[at_] == '\''))) {
         ++at_;
       }
-      if (!Sees("\"") || !InList("R u8R uR UR LR", text_.substr(start, at_ - start))) return;
+      if (!Sees("\"") || !IsOneOf(text_.substr(start, at_ - start), {"R", "u8R", "uR", "UR", "LR"}))
+        return;
       const size_t open = text_.substr(at_, 18).find('(');
-      if (open != std::string_view::npos) {
-        SkipPast(Cat(")", text_.substr(at_ + 1, open - 1), "\""), at_ + open);
+      if (open != absl::string_view::npos) {
+        SkipPast(absl::StrCat(")", text_.substr(at_ + 1, open - 1), "\""), at_ + open);
       }
     } else if (c == '"' || c == '\'') {
       while (at_ < text_.size() && text_[at_] != '\n' && text_[at_] != '\r') {
@@ -96,45 +102,50 @@ class Lexer {
     directive.clear();
     while (at_ < text_.size() && text_[at_] != '\n' && text_[at_] != '\r') {
       const size_t start = at_;
-      const bool in_header_name = directive.size() < 4096 && Has(directive, "include") &&
-                                  Has(directive, "<") && !Has(directive, ">");
+      const bool in_header_name =
+          directive.size() < 4096 && absl::StrContains(directive, "include") &&
+          absl::StrContains(directive, "<") && !absl::StrContains(directive, ">");
       if (text_[at_] == '/' && in_header_name) {
         directive += text_[at_++];
       } else if (SkipCommentOrSplice()) {
         if (text_[start] == '/') directive += ' ';
       } else {
         SkipToken();
-        directive += text_.substr(start, at_ - start);
+        absl::StrAppend(&directive, text_.substr(start, at_ - start));
       }
     }
   }
 
-  std::string_view text_;
+  absl::string_view text_;
   size_t at_ = 0;
   size_t counted_ = 0;
   int line_ = 1;
 };
 
 // The macro in "defined(X)", "defined X" or "X"; empty for any other expression.
-std::string_view MacroRequiredBy(std::string_view term) {
-  const std::vector<std::string_view> words = Split(term, " \t()");
+absl::string_view MacroRequiredBy(absl::string_view term) {
+  const std::vector<absl::string_view> words =
+      absl::StrSplit(term, absl::ByAnyChar(" \t()"), absl::SkipEmpty());
   if (words.size() == 2 && words[0] == "defined") return words[1];
-  return words.size() == 1 && IsIdentifier(Trim(term)) ? words[0] : std::string_view();
+  return words.size() == 1 && IsIdentifier(absl::StripAsciiWhitespace(term)) ? words[0]
+                                                                             : absl::string_view();
 }
 
 // What must be defined for `expression` to be true, as far as is plain to see.
-std::vector<Words> Requirements(std::string_view expression) {
-  if (Trim(expression) == "0") return {{}};
-  const bool any = Has(expression, "||");
+std::vector<Words> Requirements(absl::string_view expression) {
+  if (absl::StripAsciiWhitespace(expression) == "0") return {{}};
+  const bool any = absl::StrContains(expression, "||");
   // With both operators, a negated group or a choice, one term says nothing of the whole.
-  if ((any && Has(expression, "&&")) || Has(expression, "?") || Has(expression, ",") ||
-      Contains(Split(expression, " \t()"), "or")) {
+  if ((any && absl::StrContains(expression, "&&")) || absl::StrContains(expression, "?") ||
+      absl::StrContains(expression, ",") ||
+      absl::c_linear_search(absl::StrSplit(expression, absl::ByAnyChar(" \t()"), absl::SkipEmpty()),
+                            "or")) {
     return {};
   }
   std::vector<Words> requirements(any ? 1 : 0);
-  const Words terms = absl::StrSplit(ToAbsl(expression), any ? "||" : "&&");
+  const Words terms = absl::StrSplit(expression, any ? "||" : "&&");
   for (const std::string& term : terms) {
-    if (std::count(term.begin(), term.end(), '(') != std::count(term.begin(), term.end(), ')')) {
+    if (absl::c_count(term, '(') != absl::c_count(term, ')')) {
       return {};
     }
     const std::string macro(MacroRequiredBy(term));
@@ -147,8 +158,8 @@ std::vector<Words> Requirements(std::string_view expression) {
 
 class Collector {
  public:
-  void Add(std::string_view text, int line) {
-    const std::string_view name = TakeIdentifier(text);
+  void Add(absl::string_view text, int line) {
+    const absl::string_view name = TakeIdentifier(text);
     if (name == "include" || name == "import" || name == "include_next") {
       AddInclude(name == "include_next" ? Directive::Kind::kIncludeNext : Directive::Kind::kInclude,
                  text, line);
@@ -156,12 +167,13 @@ class Collector {
     }
     if (name == "define" || name == "undef") {
       result_.definitions = Digest({result_.definitions, std::string(text)});
-      std::string_view rest = text;
+      absl::string_view rest = text;
       if (name == "define") result_.defined.push_back(MacroKey(TakeIdentifier(rest)));
-    } else if (name.starts_with("if")) {
+    } else if (absl::StartsWith(name, "if")) {
       open_.push_back({guard_});
       Branch(name.substr(2), text);
-    } else if (!open_.empty() && (name.starts_with("elif") || name == "else" || name == "endif")) {
+    } else if (!open_.empty() &&
+               (absl::StartsWith(name, "elif") || name == "else" || name == "endif")) {
       guard_ = open_.back().enclosing;
       if (name == "endif") return open_.pop_back();
       if (!open_.back().required_by_else.empty()) Require({open_.back().required_by_else});
@@ -184,19 +196,19 @@ class Collector {
   }
 
   // `form` is what follows "if" or "elif" in the directive's name.
-  void Branch(std::string_view form, std::string_view text) {
+  void Branch(absl::string_view form, absl::string_view text) {
     if (form == "def") return Require({std::string(TakeIdentifier(text))});
     if (form == "ndef") {
-      open_.back().required_by_else = TakeIdentifier(text);
-    } else if (!Has(text, "__has_include")) {
+      open_.back().required_by_else = std::string(TakeIdentifier(text));
+    } else if (!absl::StrContains(text, "__has_include")) {
       for (Words& any_of : Requirements(text)) Require(std::move(any_of));
     }
   }
 
-  void AddInclude(Directive::Kind kind, std::string_view text, int line) {
-    const bool quoted = text.starts_with('"');
-    std::string_view name = text;
-    if (quoted || text.starts_with('<')) {
+  void AddInclude(Directive::Kind kind, absl::string_view text, int line) {
+    const bool quoted = absl::StartsWith(text, "\"");
+    absl::string_view name = text;
+    if (quoted || absl::StartsWith(text, "<")) {
       name = text.substr(1, text.find(quoted ? '"' : '>', 1) - 1);
     } else {
       name = TakeIdentifier(text);
@@ -206,12 +218,12 @@ class Collector {
     if (!name.empty()) result_.includes.push_back({kind, quoted, line, guard_, std::string(name)});
   }
 
-  void AddTests(std::string_view text, int line) {
-    constexpr std::string_view kTest = "__has_include";
-    for (size_t at = text.find(kTest); at != std::string_view::npos; at = text.find(kTest)) {
-      text = Trim(text.substr(at + kTest.size()));
-      if (text.starts_with('(')) {
-        AddInclude(Directive::Kind::kTest, Trim(text.substr(1, 4096)), line);
+  void AddTests(absl::string_view text, int line) {
+    constexpr absl::string_view kTest = "__has_include";
+    for (size_t at = text.find(kTest); at != absl::string_view::npos; at = text.find(kTest)) {
+      text = absl::StripAsciiWhitespace(text.substr(at + kTest.size()));
+      if (absl::StartsWith(text, "(")) {
+        AddInclude(Directive::Kind::kTest, absl::StripAsciiWhitespace(text.substr(1, 4096)), line);
       }
     }
   }
@@ -223,7 +235,7 @@ class Collector {
 
 }  // namespace
 
-Directives ScanDirectives(std::string_view source) {
+Directives ScanDirectives(absl::string_view source) {
   Lexer lexer(source);
   Collector collector;
   std::string directive;
@@ -231,6 +243,6 @@ Directives ScanDirectives(std::string_view source) {
   return collector.Take();
 }
 
-size_t MacroKey(std::string_view name) { return std::hash<std::string_view>()(name); }
+size_t MacroKey(absl::string_view name) { return std::hash<std::string>()(std::string(name)); }
 
 }  // namespace cushim

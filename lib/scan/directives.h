@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "lib/locate/library.h"
 #include "lib/util/text.h"
 
@@ -38,8 +38,8 @@ struct Directives {
   std::string definitions;      // A digest of all its #define and #undef lines.
 };
 
-Directives ScanDirectives(std::string_view source);
+Directives ScanDirectives(absl::string_view source);
 
-size_t MacroKey(std::string_view name);
+size_t MacroKey(absl::string_view name);
 
 }  // namespace cushim

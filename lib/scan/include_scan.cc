@@ -1,8 +1,12 @@
 #include "lib/scan/include_scan.h"
 
-#include <string_view>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
 
 namespace cushim {
@@ -11,15 +15,16 @@ namespace {
 using DirectiveKind = Directive::Kind;
 
 // Any other reserved name may be one of the compiler's own.
-constexpr std::string_view kForeignMacros =
-    "_WIN32 _WIN64 _MSC_VER __APPLE__ __MACH__ __ANDROID__ __FreeBSD__ __OpenBSD__ __NetBSD__ "
-    "__MINGW32__ __CYGWIN__ __EMSCRIPTEN__ __CUDACC_RTC__";
-constexpr std::string_view kGpuMacros =
-    "__CUDACC__ __CUDA_ARCH__ __CUDA__ __NVCC__ __HIPCC__ __HIP__ __HIP_PLATFORM_AMD__ "
-    "__HIP_PLATFORM_HCC__";
+constexpr absl::string_view kForeignMacros[] = {
+    "_WIN32",      "_WIN64",         "_MSC_VER",      "__APPLE__",  "__MACH__",
+    "__ANDROID__", "__FreeBSD__",    "__OpenBSD__",   "__NetBSD__", "__MINGW32__",
+    "__CYGWIN__",  "__EMSCRIPTEN__", "__CUDACC_RTC__"};
+constexpr absl::string_view kGpuMacros[] = {
+    "__CUDACC__",           "__CUDA_ARCH__",       "__CUDA__", "__NVCC__", "__HIPCC__", "__HIP__",
+    "__HIP_PLATFORM_AMD__", "__HIP_PLATFORM_HCC__"};
 
 void AddSighting(std::vector<ScanResult::Sighting>& to, ScanResult::Sighting sighting) {
-  if (!AnyOf(to, [&](const auto& other) { return other.library == sighting.library; })) {
+  if (!absl::c_any_of(to, [&](const auto& other) { return other.library == sighting.library; })) {
     to.push_back(std::move(sighting));
   }
 }
@@ -51,7 +56,7 @@ IncludeScanner::Node* IncludeScanner::Search(const std::string& name, bool quote
   const std::string first = name.substr(0, name.find('/'));
   for (size_t i = 0; i < order_.size(); ++i) {
     if (order_[i].via == Via::kQuote && !quoted) continue;
-    if (!first.starts_with('.') && !listings_[i]->contains(first)) continue;
+    if (!absl::StartsWith(first, ".") && !listings_[i]->contains(first)) continue;
     Node* node = NodeOf(cache_.File(JoinPath(order_[i].path, name)));
     if (node == nullptr) continue;
     node->built_in = order_[i].via == Via::kBuiltIn;
@@ -94,22 +99,25 @@ const std::vector<IncludeScanner::Edge>& IncludeScanner::EdgesOf(Node& node) {
 }
 
 bool IncludeScanner::MayBeDefined(const std::string& macro) const {
-  if (!knows_macros_ || command_defines_.contains(macro) || InList("linux unix i386 true", macro)) {
+  if (!knows_macros_ || command_defines_.contains(macro) ||
+      IsOneOf(macro, {"linux", "unix", "i386", "true"})) {
     return true;
   }
-  if (macro.starts_with('_') && !InList(kForeignMacros, macro) &&
-      (is_gpu_code_ || !InList(kGpuMacros, macro))) {
+  if (absl::StartsWith(macro, "_") && !absl::c_linear_search(kForeignMacros, macro) &&
+      (is_gpu_code_ || !absl::c_linear_search(kGpuMacros, macro))) {
     return true;
   }
   const auto definers = definers_.find(MacroKey(macro));
-  return definers != definers_.end() &&
-         AnyOf(definers->second, [&](const Node* node) { return node->seen == compile_number_; });
+  return definers != definers_.end() && absl::c_any_of(definers->second, [&](const Node* node) {
+           return node->seen == compile_number_;
+         });
 }
 
 bool IncludeScanner::IsLive(const Node& node, const Directive& directive) const {
   const std::vector<Guard>& guards = node.file->directives.guards;
   for (int at = directive.guard; at >= 0; at = guards[at].enclosing) {
-    if (!AnyOf(guards[at].any_of, [&](const std::string& macro) { return MayBeDefined(macro); })) {
+    if (!absl::c_any_of(guards[at].any_of,
+                        [&](const std::string& macro) { return MayBeDefined(macro); })) {
       return false;
     }
   }
@@ -142,10 +150,10 @@ ScanResult IncludeScanner::Walk(const std::vector<Node*>& roots, bool heed_guard
       } else if (library != nullptr && to != nullptr && !is_test) {
         AddOnce(result.included, library);
       } else if (library != nullptr) {
-        Words chain = {Cat(node.file->path, ":", std::to_string(directive->line))};
+        Words chain = {absl::StrCat(node.file->path, ":", directive->line)};
         for (const Node* inner = &node; inner->parent != nullptr; inner = inner->parent) {
           chain.insert(chain.begin(),
-                       Cat(inner->parent->file->path, ":", std::to_string(inner->parent_line)));
+                       absl::StrCat(inner->parent->file->path, ":", inner->parent_line));
         }
         AddSighting(is_test ? result.tested : result.missing,
                     {library, directive->name, std::move(chain)});
@@ -167,8 +175,8 @@ ScanResult IncludeScanner::Scan(const Invocation& invocation, const SearchOrder&
   }
   const Words arguments = NeutralArguments(invocation);
   is_gpu_code_ = invocation.is_nvcc() || Extension(source.path) == ".cu" ||
-                 AnyOf(arguments, [](const std::string& word) {
-                   return InList("cuda hip -xcuda -xhip", word);
+                 absl::c_any_of(arguments, [](const std::string& word) {
+                   return IsOneOf(word, {"cuda", "hip", "-xcuda", "-xhip"});
                  });
   knows_macros_ = invocation.is_nvcc() ||
                   !(invocation.compiler.traits().is_script || invocation.compiler.is_mpi);

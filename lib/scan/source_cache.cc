@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
@@ -15,7 +16,7 @@ const SourceFile* SourceCache::File(const std::string& path) {
     if (const auto known = files_.find(path); known != files_.end()) return known->second.get();
   }
   // Headers that include each other through ".." would otherwise have endless names.
-  if (Has(path, "/.")) {
+  if (absl::StrContains(path, "/.")) {
     const std::string plain = JoinPath(os::RealPath(Dirname(path)), Basename(path));
     if (plain != path) return File(plain);
   }

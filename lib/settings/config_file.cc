@@ -1,47 +1,53 @@
 #include "lib/settings/config_file.h"
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "lib/locate/naming.h"
 #include "lib/util/encoding.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
 // A comment starts at a "#" or ";" that follows a blank and is outside quotes.
-std::string_view WithoutComment(std::string_view value) {
-  const bool quoted = value.starts_with('"') || value.starts_with('\'');
+absl::string_view WithoutComment(absl::string_view value) {
+  const bool quoted = absl::StartsWith(value, "\"") || absl::StartsWith(value, "'");
   const size_t close = quoted ? value.find(value[0], 1) : 0;
-  for (size_t at = close == std::string_view::npos ? 1 : close + 1; at < value.size(); ++at) {
+  for (size_t at = close == absl::string_view::npos ? 1 : close + 1; at < value.size(); ++at) {
     const bool after_blank = value[at - 1] == ' ' || value[at - 1] == '\t';
     const bool starts_path = at + 1 < value.size() && value[at + 1] == '/';
     if (after_blank && (value[at] == '#' || (value[at] == ';' && !starts_path))) {
       return value.substr(0, at);
     }
   }
-  return value.starts_with('#') ? std::string_view() : value;
+  return absl::StartsWith(value, "#") ? absl::string_view() : value;
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<ConfigLine>> ParseConfig(std::string_view bytes) {
-  const absl::StatusOr<std::string> decoded = DecodeText(bytes);
-  if (!decoded.ok()) return decoded.status();
+absl::StatusOr<std::vector<ConfigLine>> ParseConfig(absl::string_view bytes) {
+  ASSIGN_OR_RETURN(const std::string decoded, DecodeText(bytes));
   // No-break spaces come with text that was pasted from a web page.
   const std::string plain =
-      absl::StrReplaceAll(*decoded, {{"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}});
+      absl::StrReplaceAll(decoded, {{"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}});
   std::vector<ConfigLine> lines;
-  std::string_view text = plain;
+  absl::string_view text = plain;
   for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = Trim(TakeLine(text));
+    const absl::string_view line = absl::StripAsciiWhitespace(TakeLine(text));
     if (line.empty() || line[0] == '#' || line[0] == ';') continue;
     const size_t equals = line.find('=');
-    if (equals == std::string_view::npos || equals == 0) {
+    if (equals == absl::string_view::npos || equals == 0) {
       return absl::InvalidArgumentError(
-          Cat("line ", std::to_string(number), " is not \"key = value\": ", line.substr(0, 80)));
+          absl::StrCat("line ", number, " is not \"key = value\": ", line.substr(0, 80)));
     }
-    const std::string_view value = WithoutComment(Trim(line.substr(equals + 1)));
-    lines.push_back({number, Lower(Trim(line.substr(0, equals))), std::string(Unquote(value))});
+    const absl::string_view value =
+        WithoutComment(absl::StripAsciiWhitespace(line.substr(equals + 1)));
+    lines.push_back({number,
+                     absl::AsciiStrToLower(absl::StripAsciiWhitespace(line.substr(0, equals))),
+                     std::string(Unquote(value))});
   }
   return lines;
 }

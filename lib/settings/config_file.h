@@ -2,10 +2,10 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 
 namespace cushim {
 
@@ -18,6 +18,6 @@ struct ConfigLine {
 };
 
 // Fails, naming the line, on one that is neither a setting nor a comment.
-absl::StatusOr<std::vector<ConfigLine>> ParseConfig(std::string_view bytes);
+absl::StatusOr<std::vector<ConfigLine>> ParseConfig(absl::string_view bytes);
 
 }  // namespace cushim

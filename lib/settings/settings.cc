@@ -1,129 +1,178 @@
 #include "lib/settings/settings.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "lib/finding/id.h"
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
 #include "lib/os/files.h"
 #include "lib/settings/config_file.h"
 #include "lib/util/path.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
 
-using Layer = Setting::Layer;
+constexpr absl::string_view kVariablePrefix = "CUSHIM_";
 
-constexpr std::string_view kVariablePrefix = "CUSHIM_";
+struct Row {
+  absl::string_view key;
+  Names choices;  // The default first.
+  absl::string_view help;
+  void (*choose)(Settings& settings, int index);  // Null if other text than the choices will do.
+};
 
-constexpr std::pair<std::string_view, std::string_view> kChoices[] = {
-    {"inject", "needed always"}, {"conflict", "warn override error"}, {"probes", "skip repair"},
-    {"rpath", "true false"},     {"verbosity", "normal quiet trace"}, {"disable", "false true"},
-    {"cache_mode", "safe plain"}};
+constexpr Row kRows[] = {
+    {"inject",
+     {"needed", "always"},
+     "add paths after a failure, or up front",
+     [](Settings& s, int i) { s.inject = static_cast<Settings::Inject>(i); }},
+    {"conflict",
+     {"warn", "override", "error"},
+     "when another copy comes before the named install",
+     [](Settings& s, int i) { s.conflict = static_cast<Settings::Conflict>(i); }},
+    {"probes",
+     {"skip", "repair"},
+     "whether to repair a configure step's trial builds",
+     [](Settings& s, int i) { s.repair_probes = i == 1; }},
+    {"rpath",
+     {"true", "false"},
+     "whether a repaired link gets a run path",
+     [](Settings& s, int i) { s.add_run_path = i == 0; }},
+    {"verbosity",
+     {"normal", "quiet", "trace"},
+     "how much the launcher prints",
+     [](Settings& s, int i) { s.verbosity = static_cast<Settings::Verbosity>(i); }},
+    {"disable",
+     {"false", "true"},
+     "run every command as given",
+     [](Settings& s, int i) { s.disabled = i == 1; }},
+    {"cache", {"auto", "off", "PROGRAM"}, "the compiler cache to add", nullptr},
+    {"cache_mode",
+     {"safe", "plain"},
+     "plain leaves ccache's keys for nvcc as they are",
+     [](Settings& s, int i) { s.plain_cache = i == 1; }},
+};
 
-absl::StatusOr<std::string> Choose(const Setting& setting, std::string_view value) {
-  std::string choice = Lower(value);
-  if (InList(setting.choices, "true")) {
-    if (InList("1 yes on", choice)) choice = "true";
-    if (InList("0 no off", choice)) choice = "false";
+// The value as the table spells it.
+absl::StatusOr<std::string> Choose(const Row& row, absl::string_view value, Settings& settings) {
+  std::string choice = absl::AsciiStrToLower(value);
+  const bool no = IsOneOf(choice, {"0", "no", "off", "false"});
+  if (row.choose == nullptr) return no ? "off" : std::string(choice == "auto" ? "auto" : value);
+  if (absl::c_linear_search(row.choices, "true") && (no || IsOneOf(choice, {"1", "yes", "on"})))
+    choice = no ? "false" : "true";
+  const auto* const found = absl::c_find(row.choices, choice);
+  if (found == row.choices.end()) {
+    return absl::InvalidArgumentError(absl::StrCat("\"", value, "\" is not a value of ", row.key,
+                                                   "; use ", absl::StrJoin(row.choices, " or ")));
   }
-  if (InList(setting.choices, choice)) return choice;
-  const std::vector<std::string_view> choices = Split(setting.choices, " ");
-  return absl::InvalidArgumentError(Cat("\"", value, "\" is not a value of ", setting.key, "; use ",
-                                        JoinWords({choices.begin(), choices.end()}, " or ")));
+  row.choose(settings, static_cast<int>(found - row.choices.begin()));
+  return choice;
+}
+
+absl::Status UnknownKey(absl::string_view key, const Origin& origin, const Settings& settings) {
+  Words keys;
+  for (const SettingValue& known : settings.values) keys.emplace_back(known.key);
+  const std::string nearest = Nearest(key, keys);
+  return absl::NotFoundError(
+      absl::StrCat(origin.Text(), ": unknown setting \"", key, "\"; ",
+                   nearest.empty() ? absl::StrCat("the settings are ", absl::StrJoin(keys, ", "))
+                                   : absl::StrCat("did you mean \"", nearest, "\"?")));
+}
+
+absl::Status Set(absl::string_view key, absl::string_view text, const Origin& origin,
+                 Settings& settings) {
+  const auto value =
+      absl::c_find_if(settings.values, [&](const SettingValue& v) { return v.key == key; });
+  if (value == settings.values.end()) return UnknownKey(key, origin, settings);
+  absl::StatusOr<std::string> chosen = std::string(Unquote(text));
+  if (chosen->empty()) return absl::OkStatus();
+  for (const Row& row : kRows) {
+    if (row.key == key) chosen = Choose(row, Unquote(text), settings);
+  }
+  if (!chosen.ok())
+    return absl::InvalidArgumentError(absl::StrCat(origin.Text(), ": ", chosen.status().message()));
+  *value = {value->key, *std::move(chosen), origin};
+  return absl::OkStatus();
+}
+
+absl::Status ReadConfig(Settings& settings) {
+  const std::string& path = settings.config_path;
+  if (!os::Exists(path)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string bytes, os::ReadFile(path, kMaxConfigBytes));
+  const absl::StatusOr<std::vector<ConfigLine>> lines = ParseConfig(bytes);
+  if (!lines.ok())
+    return absl::InvalidArgumentError(absl::StrCat(path, ": ", lines.status().message()));
+
+  absl::Status status;
+  for (const ConfigLine& line : *lines) {
+    const absl::Status set =
+        Set(line.key, line.value, {Origin::Kind::kConfigFile, absl::StrCat(path, ":", line.number)},
+            settings);
+    if (absl::IsNotFound(set)) {
+      settings.warnings.push_back({.id = FindingId::kUnknownSetting,
+                                   .message = std::string(set.message()),
+                                   .fix = "correct or remove that line",
+                                   .file = path,
+                                   .occasion = line.key});
+    } else {
+      status.Update(set);
+    }
+  }
+  return status;
 }
 
 }  // namespace
 
-Settings::Settings() {
-  all_.reserve(Libraries().size());
-  for (const Library& library : Libraries()) {
-    if (library.kind != Kind::kToolkitPart) all_.push_back({.key = library.key});
-  }
-  for (const auto& [key, choices] : kChoices) {
-    all_.push_back({key, choices, std::string(choices.substr(0, choices.find(' ')))});
-  }
-  all_.push_back({.key = "cache", .value = "auto"});
+const SettingValue& Settings::Get(absl::string_view key) const {
+  return *absl::c_find_if(values, [&](const SettingValue& value) { return value.key == key; });
 }
 
-absl::StatusOr<Settings> Settings::Load(const Words& words, const os::Environment& env) {
+Settings LoadSettings(const Words& words, const os::Environment& env) {
   Settings settings;
+  for (const Library& library : Libraries()) {
+    if (library.kind != Kind::kToolkitPart) settings.values.push_back({library.key});
+  }
+  for (const Row& row : kRows)
+    settings.values.push_back({row.key, std::string(*row.choices.begin())});
+
   const std::string base = env.BaseDirectory("XDG_CONFIG_HOME", ".config");
-  if (!base.empty()) settings.config_path_ = JoinPath(base, "cushim/config");
-  absl::Status status = settings.ReadConfig();
-  for (const std::string_view entry : env.entries()) {
-    if (!entry.starts_with(kVariablePrefix)) continue;
-    const std::string_view name = entry.substr(0, entry.find('='));
-    const absl::Status set = settings.Set(Lower(name.substr(kVariablePrefix.size())), env.Get(name),
-                                          Layer::kEnvironment, std::string(name));
-    if (!absl::IsNotFound(set)) status.Update(set);
+  if (!base.empty()) settings.config_path = JoinPath(base, "cushim/config");
+  settings.error = ReadConfig(settings);
+  for (const absl::string_view entry : env.entries()) {
+    if (!absl::StartsWith(entry, kVariablePrefix)) continue;
+    const absl::string_view name = entry.substr(0, entry.find('='));
+    const absl::Status set = Set(absl::AsciiStrToLower(name.substr(kVariablePrefix.size())),
+                                 env.Get(name), FromVariable(name), settings);
+    if (!absl::IsNotFound(set)) settings.error.Update(set);
   }
-  for (const std::string_view word : words) {
-    const std::string_view key = word.substr(0, word.find('='));
-    status.Update(settings.Set(key, word.substr(key.size() + 1), Layer::kCommandLine,
-                               Cat(key, "= on the command line")));
+  for (const std::string& word : words) {
+    const std::string key = word.substr(0, word.find('='));
+    settings.error.Update(
+        Set(key, word.substr(key.size() + 1), {Origin::Kind::kCommandLine, key}, settings));
   }
-  if (!status.ok()) return status;
   return settings;
 }
 
-const Setting& Settings::Get(std::string_view key) const {
-  return *std::find_if(all_.begin(), all_.end(), [&](const Setting& s) { return s.key == key; });
+std::string SettingVariable(absl::string_view key) {
+  return absl::StrCat(kVariablePrefix, absl::AsciiStrToUpper(key));
 }
 
-absl::Status Settings::Set(std::string_view key, std::string_view value, Layer layer,
-                           std::string origin) {
-  const auto setting =
-      std::find_if(all_.begin(), all_.end(), [&](const Setting& s) { return s.key == key; });
-  if (setting == all_.end()) {
-    Words keys;
-    for (const Setting& known : all_) keys.emplace_back(known.key);
-    const std::string nearest = Nearest(key, keys);
-    return absl::NotFoundError(Cat(origin, ": unknown setting \"", key, "\"; ",
-                                   nearest.empty() ? Cat("the settings are ", JoinWords(keys, ", "))
-                                                   : Cat("did you mean \"", nearest, "\"?")));
+std::string SettingsHelp() {
+  constexpr absl::string_view kLine = "  %-30s%s\n";
+  std::string text = absl::StrFormat(kLine, "cudnn=PATH, cuda=PATH, ...", "the install to use");
+  for (const Row& row : kRows) {
+    text += absl::StrFormat(kLine, absl::StrCat(row.key, "=", absl::StrJoin(row.choices, "|")),
+                            row.help);
   }
-  const std::string_view bare = Unquote(value);
-  if (bare.empty()) return absl::OkStatus();
-  if (!setting->choices.empty()) {
-    absl::StatusOr<std::string> choice = Choose(*setting, bare);
-    if (!choice.ok()) {
-      return absl::InvalidArgumentError(Cat(origin, ": ", Message(choice.status())));
-    }
-    setting->value = *std::move(choice);
-  } else if (key == "cache" && InList("auto off false no 0", Lower(bare))) {
-    setting->value = Lower(bare) == "auto" ? "auto" : "off";
-  } else {
-    setting->value = bare;
-  }
-  setting->layer = layer;
-  setting->origin = std::move(origin);
-  return absl::OkStatus();
+  return text;
 }
-
-absl::Status Settings::ReadConfig() {
-  if (!os::Exists(config_path_)) return absl::OkStatus();
-  const absl::StatusOr<std::string> bytes = os::ReadFile(config_path_, kMaxConfigBytes);
-  if (!bytes.ok()) return bytes.status();
-  const absl::StatusOr<std::vector<ConfigLine>> lines = ParseConfig(*bytes);
-  if (!lines.ok()) {
-    return absl::InvalidArgumentError(Cat(config_path_, ": ", Message(lines.status())));
-  }
-  for (const ConfigLine& line : *lines) {
-    absl::Status set = Set(line.key, line.value, Layer::kFile,
-                           Cat(config_path_, ":", std::to_string(line.number)));
-    if (absl::IsNotFound(set)) {
-      warnings_.push_back({.id = "unknown-setting",
-                           .message = Message(set),
-                           .fix = "correct or remove that line",
-                           .file = config_path_});
-    } else if (!set.ok()) {
-      return set;
-    }
-  }
-  return absl::OkStatus();
-}
-
-std::string SettingVariable(std::string_view key) { return Cat(kVariablePrefix, Upper(key)); }
 
 }  // namespace cushim

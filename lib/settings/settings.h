@@ -2,61 +2,58 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
 #include "lib/finding/finding.h"
+#include "lib/locate/origin.h"
 #include "lib/os/environment.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 
-struct Setting {
-  enum class Layer { kDefault, kFile, kEnvironment, kCommandLine };
-  std::string_view key;
-  std::string_view choices;  // Space-separated, the default first; empty if any text will do.
-  std::string value;
-  Layer layer = Layer::kDefault;
-  std::string origin = "default";
+// One setting as text, for `cushim config` and for handing on to other processes.
+struct SettingValue {
+  absl::string_view key;
+  std::string text;
+  Origin origin;  // Empty for the default.
 };
 
-class Settings {
- public:
-  // Fails on a bad value, an unknown key among `words`, or a config file that cannot be read.
-  static absl::StatusOr<Settings> Load(const Words& words, const os::Environment& env);
+struct Settings {
+  enum class Inject { kNeeded, kAlways };
+  enum class Conflict { kWarn, kOverride, kError };
+  enum class Verbosity { kNormal, kQuiet, kTrace };
 
-  const std::vector<Setting>& all() const { return all_; }
-  const Setting& Get(std::string_view key) const;
-  const std::string& config_path() const { return config_path_; }
+  Inject inject = Inject::kNeeded;
+  Conflict conflict = Conflict::kWarn;
+  Verbosity verbosity = Verbosity::kNormal;
+  bool repair_probes = false;
+  bool add_run_path = true;
+  bool disabled = false;
+  bool plain_cache = false;
 
-  // Keys in the config file that this version does not know. They are skipped.
-  const Findings& warnings() const { return warnings_; }
+  std::vector<SettingValue> values;  // Every setting; the installs and `cache` are only here.
+  std::string config_path;
+  Findings warnings;   // Keys in the config file that this version does not know.
+  absl::Status error;  // The first bad value, unknown key on the command line, or unreadable file.
 
-  bool inject_always() const { return Is("inject", "always"); }
-  bool conflicts_override() const { return Is("conflict", "override"); }
-  bool conflicts_fail() const { return Is("conflict", "error"); }
-  bool repair_probes() const { return Is("probes", "repair"); }
-  bool add_run_path() const { return Is("rpath", "true"); }
-  bool quiet() const { return Is("verbosity", "quiet"); }
-  bool trace() const { return Is("verbosity", "trace"); }
-  bool disabled() const { return Is("disable", "true"); }
-  bool plain_cache() const { return Is("cache_mode", "plain"); }
-  const std::string& cache() const { return Get("cache").value; }
+  const SettingValue& Get(absl::string_view key) const;
+  const std::string& cache() const { return Get("cache").text; }
 
- private:
-  Settings();
-  bool Is(std::string_view key, std::string_view value) const { return Get(key).value == value; }
-  absl::Status Set(std::string_view key, std::string_view value, Setting::Layer layer,
-                   std::string origin);
-  absl::Status ReadConfig();
-
-  std::vector<Setting> all_;
-  std::string config_path_;
-  Findings warnings_;
+  // An error stops the command that has the conflict.
+  Severity conflict_severity() const {
+    return conflict == Conflict::kError ? Severity::kError : Severity::kWarning;
+  }
 };
+
+// `words` are "key=value". What is valid counts even if there is an `error`.
+Settings LoadSettings(const Words& words, const os::Environment& env);
 
 // The environment variable for a setting.
-std::string SettingVariable(std::string_view key);
+std::string SettingVariable(absl::string_view key);
+
+// One line for each setting, for --help.
+std::string SettingsHelp();
 
 }  // namespace cushim

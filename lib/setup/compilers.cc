@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
 #include "lib/command/search_order.h"
@@ -18,11 +21,12 @@
 #include "lib/state/directories.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
 
-constexpr std::string_view kGroup = "compilers";
+constexpr absl::string_view kGroup = "compilers";
 
 class Interposer {
  public:
@@ -30,18 +34,17 @@ class Interposer {
 
   absl::Status Run() {
     if (DataRoot(env_).find_first_of(":;") != std::string::npos) {
-      return absl::InvalidArgumentError(
-          Cat(DataRoot(env_), ": PATH and CMake cannot carry a \":\" or \";\"; set XDG_DATA_HOME"));
+      return absl::InvalidArgumentError(absl::StrCat(
+          DataRoot(env_), ": PATH and CMake cannot carry a \":\" or \";\"; set XDG_DATA_HOME"));
     }
     FindPrograms();
-    const absl::StatusOr<std::string> root = StorePermanently(kGroup, MainEntries(), env_);
-    if (!root.ok()) return root.status();
-    bin_ = JoinPath(*root, "bin");
+    ASSIGN_OR_RETURN(const std::string root, StorePermanently(kGroup, MainEntries(), env_));
+    bin_ = JoinPath(root, "bin");
     absl::Status status = WrapCompiler("CC", "cc");
     status.Update(WrapCompiler("CXX", "c++"));
     status.Update(SetUpCMake());
     SetUpToolkit();
-    env_.Set("PATH", Cat(bin_, ":", JoinWords(env_.PathDirectories(), ":")));
+    env_.Set("PATH", absl::StrCat(bin_, ":", absl::StrJoin(env_.PathDirectories(), ":")));
     return status;
   }
 
@@ -79,8 +82,8 @@ class Interposer {
   }
 
   // By full path, because Meson and autoconf record the word as it is.
-  absl::Status WrapCompiler(std::string_view variable, const std::string& usual) {
-    const std::string_view value = Trim(env_.Get(variable));
+  absl::Status WrapCompiler(absl::string_view variable, const std::string& usual) {
+    const absl::string_view value = absl::StripAsciiWhitespace(env_.Get(variable));
     absl::StatusOr<Words> words = SplitWords(value.empty() ? usual : value, Quoting::kShell);
     if (os::IsExecutable(std::string(value))) words = Words{std::string(value)};
     if (!words.ok()) return absl::OkStatus();
@@ -97,19 +100,18 @@ class Interposer {
     std::string path = JoinPath(bin_, name);
     const bool is_usual = programs_.contains(name) && alias.command == Words{programs_.at(name)};
     if (!is_usual) {
-      const absl::StatusOr<std::string> root =
-          StorePermanently(kGroup, AliasEntries(name, alias, self_), env_);
-      if (!root.ok()) return root.status();
-      path = Cat(*root, "/bin/", name);
+      ASSIGN_OR_RETURN(const std::string root,
+                       StorePermanently(kGroup, AliasEntries(name, alias, self_), env_));
+      path = absl::StrCat(root, "/bin/", name);
     }
     // Build systems split this variable at blanks, each in its own way.
     if (!IsSafeForNvcc(path) && !is_usual) {
-      return absl::InvalidArgumentError(
-          Cat(variable, " cannot carry the path ", path, "; set XDG_DATA_HOME to a plainer one"));
+      return absl::InvalidArgumentError(absl::StrCat(variable, " cannot carry the path ", path,
+                                                     "; set XDG_DATA_HOME to a plainer one"));
     }
     const Words flags(compiler + 1, words->end());
-    env_.Set(variable,
-             Cat(IsSafeForNvcc(path) ? path : name, flags.empty() ? "" : " ", ShellJoin(flags)));
+    env_.Set(variable, absl::StrCat(IsSafeForNvcc(path) ? path : name, flags.empty() ? "" : " ",
+                                    ShellJoin(flags)));
     return absl::OkStatus();
   }
 
@@ -117,14 +119,15 @@ class Interposer {
     // These still apply when a preset or -D names a toolchain file in place of the one below.
     for (const char* kind :
          {"C_COMPILER", "CXX_COMPILER", "CUDA_COMPILER", "C_LINKER", "CXX_LINKER"}) {
-      const std::string variable = Cat("CMAKE_", kind, "_LAUNCHER");
-      const std::string_view own = env_.Get(variable);
-      env_.Set(variable, Cat(Launcher(), own.empty() ? "" : ";", own));
+      const std::string variable = absl::StrCat("CMAKE_", kind, "_LAUNCHER");
+      const absl::string_view own = env_.Get(variable);
+      env_.Set(variable, absl::StrCat(Launcher(), own.empty() ? "" : ";", own));
     }
-    const std::string_view own = env_.Get("CMAKE_TOOLCHAIN_FILE");
+    const absl::string_view own = env_.Get("CMAKE_TOOLCHAIN_FILE");
     const std::string preamble =
-        own.empty() ? ""
-                    : Cat("include(", CMakeLiteral(JoinPath(os::WorkingDirectory(), own)), ")\n");
+        own.empty()
+            ? ""
+            : absl::StrCat("include(", CMakeLiteral(JoinPath(os::WorkingDirectory(), own)), ")\n");
     const absl::StatusOr<std::string> toolchain = WriteHook({Launcher()}, preamble, env_);
     if (toolchain.ok()) env_.Set("CMAKE_TOOLCHAIN_FILE", *toolchain);
     return toolchain.status();
@@ -143,16 +146,16 @@ class Interposer {
     }
     // torch.utils.cpp_extension calls nvcc by full path, and may put ccache in front of CXX.
     env_.Set("TORCH_NO_COMPILER_WRAPPER", "1");
-    const std::string_view home =
+    const absl::string_view home =
         env_.Get("CUDA_HOME").empty() ? env_.Get("CUDA_PATH") : env_.Get("CUDA_HOME");
     const std::string nvcc = home.empty() ? "" : env_.FindProgram(JoinPath(home, "bin/nvcc"));
     const std::string own(env_.Get("PYTORCH_NVCC"));
     if (!own.empty() || !nvcc.empty()) {
       env_.Set("PYTORCH_NVCC",
-               Cat(ShellQuote(Launcher()), " ", own.empty() ? ShellQuote(nvcc) : own));
+               absl::StrCat(ShellQuote(Launcher()), " ", own.empty() ? ShellQuote(nvcc) : own));
     }
-    if (const std::string_view old = env_.Get("CUDA_NVCC_EXECUTABLE"); !old.empty()) {
-      env_.Set("CUDA_NVCC_EXECUTABLE", Cat(Launcher(), ";", old));
+    if (const absl::string_view old = env_.Get("CUDA_NVCC_EXECUTABLE"); !old.empty()) {
+      env_.Set("CUDA_NVCC_EXECUTABLE", absl::StrCat(Launcher(), ";", old));
     }
   }
 
@@ -174,7 +177,7 @@ void RemoveAliasesFromPath(os::Environment& env) {
   if (std::erase_if(dirs, [](const std::string& dir) {
         return IsAlias(JoinPath(dir, kLauncherAlias));
       }) > 0) {
-    env.Set("PATH", JoinWords(dirs, ":"));
+    env.Set("PATH", absl::StrJoin(dirs, ":"));
   }
 }
 

@@ -2,36 +2,40 @@
 
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/state/directories.h"
 #include "lib/state/views.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
 
 // shim/cushim.cmake, so that the executable is complete on its own.
-constexpr std::string_view kHook =
+constexpr absl::string_view kHook =
 #include "hook_text.inc"
     ;
 
 }  // namespace
 
-absl::StatusOr<std::string> WriteHook(const Words& launcher, std::string_view preamble,
+absl::StatusOr<std::string> WriteHook(const Words& launcher, absl::string_view preamble,
                                       const os::Environment& env) {
-  std::string text = Cat(preamble, "set(_cushim_launcher");
+  std::string text = absl::StrCat(preamble, "set(_cushim_launcher");
   for (const std::string& word : launcher) {
-    if (Has(word, ";")) {
-      return absl::InvalidArgumentError(Cat(word, ": CMake cannot carry the \";\" in it"));
+    if (absl::StrContains(word, ";")) {
+      return absl::InvalidArgumentError(absl::StrCat(word, ": CMake cannot carry the \";\" in it"));
     }
-    text += Cat(" ", CMakeLiteral(word));
+    absl::StrAppend(&text, " ", CMakeLiteral(word));
   }
-  const absl::StatusOr<std::string> dir = StorePermanently(
-      "hooks", {{"cushim.cmake", Entry::Type::kFile, Cat(text, ")\n", kHook)}}, env);
-  if (!dir.ok()) return dir.status();
-  return JoinPath(*dir, "cushim.cmake");
+  ASSIGN_OR_RETURN(
+      const std::string dir,
+      StorePermanently(
+          "hooks", {{"cushim.cmake", Entry::Type::kFile, absl::StrCat(text, ")\n", kHook)}}, env));
+  return JoinPath(dir, "cushim.cmake");
 }
 
 absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environment& env) {
@@ -47,17 +51,17 @@ absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environmen
 }
 
 std::string HookCommand(const std::string& build_dir) {
-  return Cat("cmake -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=\"$(cushim cmake-hook)\" ",
-             ShellQuote(build_dir));
+  return absl::StrCat("cmake -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=\"$(cushim cmake-hook)\" ",
+                      ShellQuote(build_dir));
 }
 
-std::string CMakeLiteral(std::string_view text) {
+std::string CMakeLiteral(absl::string_view text) {
   std::string fence = "=";
-  while (Has(text, Cat("]", fence))) fence += '=';
-  return Cat("[", fence, "[", text, "]", fence, "]");
+  while (absl::StrContains(text, absl::StrCat("]", fence))) fence += '=';
+  return absl::StrCat("[", fence, "[", text, "]", fence, "]");
 }
 
-absl::StatusOr<std::string> StorePermanently(std::string_view group, std::vector<Entry> entries,
+absl::StatusOr<std::string> StorePermanently(absl::string_view group, std::vector<Entry> entries,
                                              const os::Environment& env) {
   const std::string root = DataRoot(env);
   if (root.empty()) {
@@ -65,7 +69,7 @@ absl::StatusOr<std::string> StorePermanently(std::string_view group, std::vector
         "there is nowhere to keep the set-up: set HOME or XDG_DATA_HOME");
   }
   const View view = MakeView(JoinPath(root, group), std::move(entries));
-  if (absl::Status made = EnsureView(view); !made.ok()) return made;
+  RETURN_IF_ERROR(EnsureView(view));
   return view.path;
 }
 

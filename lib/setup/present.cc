@@ -1,12 +1,14 @@
 #include "lib/setup/present.h"
 
-#include <algorithm>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
@@ -14,6 +16,7 @@
 #include "lib/os/files.h"
 #include "lib/setup/hook.h"
 #include "lib/util/path.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -29,7 +32,7 @@ struct Prefix {
 bool IsAcceptable(const Install& install, const std::string& root) {
   const Binaries& binaries = install.binaries;
   const std::string link =
-      JoinPath(binaries.dir(), Cat("lib", install.library->main_library(), ".so"));
+      JoinPath(binaries.dir(), absl::StrCat("lib", install.library->main_library(), ".so"));
   return install.headers.suffix.empty() &&
          (!install.headers.found() ||
           os::SameFile(JoinPath(root, "include"), install.headers.dir) || root == "/usr") &&
@@ -52,26 +55,27 @@ void MirrorLibraries(const Install& install, const std::string& name, std::vecto
   const std::string real = install.binaries.dir();
   std::vector<Entry> files = LibraryContents(install).entries;
   for (const std::string& file : os::List(real)) {
-    const bool taken = AnyOf(files, [&](const Entry& entry) { return entry.name == file; });
-    if (!taken && Has(file, ".so.")) {
+    const bool taken =
+        absl::c_any_of(files, [&](const Entry& entry) { return entry.name == file; });
+    if (!taken && absl::StrContains(file, ".so.")) {
       files.push_back({file, Entry::Type::kSymlink, JoinPath(real, file)});
     }
   }
   for (Entry& file : files) {
-    entries.push_back({Cat(name, "/lib/", file.name), file.type, std::move(file.content)});
+    entries.push_back({absl::StrCat(name, "/lib/", file.name), file.type, std::move(file.content)});
   }
   const std::string parent = Dirname(Dirname(real));
   if (Basename(parent) != "nvidia") return;
   Words siblings = os::List(parent);
   // Those that are installed later must be found too.
   for (const Library& library : Libraries()) {
-    for (const std::string_view wheel : Split(library.wheels, " ")) {
+    for (const absl::string_view wheel : library.wheels) {
       AddOnce(siblings, std::string(Basename(wheel)));
     }
   }
-  std::sort(siblings.begin(), siblings.end());
+  absl::c_sort(siblings);
   for (const std::string& sibling : siblings) {
-    if (sibling != name && !sibling.starts_with("__")) {
+    if (sibling != name && !absl::StartsWith(sibling, "__")) {
       entries.push_back({sibling, Entry::Type::kSymlink, JoinPath(parent, sibling)});
     }
   }
@@ -86,11 +90,10 @@ absl::StatusOr<Prefix> PrefixFor(const Install& install, const os::Environment& 
   }
   const std::string name(install.library->key);
   std::vector<Entry> entries;
-  if (install.headers.found()) MirrorHeaders(install, Cat(name, "/include"), entries);
+  if (install.headers.found()) MirrorHeaders(install, absl::StrCat(name, "/include"), entries);
   if (install.binaries.found()) MirrorLibraries(install, name, entries);
-  const absl::StatusOr<std::string> stored = StorePermanently("prefixes", std::move(entries), env);
-  if (!stored.ok()) return stored.status();
-  const std::string made = JoinPath(*stored, name);
+  ASSIGN_OR_RETURN(const std::string stored, StorePermanently("prefixes", std::move(entries), env));
+  const std::string made = JoinPath(stored, name);
   return Prefix{made, install.headers.found() ? JoinPath(made, "include") : "",
                 install.binaries.found() ? JoinPath(made, "lib") : "", true};
 }
@@ -98,22 +101,22 @@ absl::StatusOr<Prefix> PrefixFor(const Install& install, const os::Environment& 
 }  // namespace
 
 absl::Status Present(const Install& install, os::Environment& env) {
-  const absl::StatusOr<Prefix> prefix = PrefixFor(install, env);
-  if (!prefix.ok()) return prefix.status();
+  ASSIGN_OR_RETURN(const Prefix prefix, PrefixFor(install, env));
   const Library& library = *install.library;
   for (const Variable& variable : VariablesOf(library)) {
     // PyTorch takes only a directory in CUDNN_LIBRARY.
     const std::string& value =
         variable.part == Part::kRoot
-            ? prefix->root
-            : (variable.part == Part::kHeaders ? prefix->include_dir : prefix->library_dir);
+            ? prefix.root
+            : (variable.part == Part::kHeaders ? prefix.include_dir : prefix.library_dir);
     // The others belong to module systems and single projects; cushim reads them, no more.
-    if (!value.empty() && variable.name.starts_with(library.prefix)) env.Set(variable.name, value);
+    if (!value.empty() && absl::StartsWith(variable.name, library.prefix))
+      env.Set(variable.name, value);
   }
-  const std::string_view searched = env.Get("CMAKE_PREFIX_PATH");
-  if (prefix->is_dedicated && !Has(prefix->root, ":") &&
-      !Contains(os::SearchPathEntries(searched), prefix->root)) {
-    env.Set("CMAKE_PREFIX_PATH", Cat(prefix->root, searched.empty() ? "" : ":", searched));
+  const absl::string_view searched = env.Get("CMAKE_PREFIX_PATH");
+  if (prefix.is_dedicated && !absl::StrContains(prefix.root, ":") &&
+      !absl::c_linear_search(os::SearchPathEntries(searched), prefix.root)) {
+    env.Set("CMAKE_PREFIX_PATH", absl::StrCat(prefix.root, searched.empty() ? "" : ":", searched));
   }
   return absl::OkStatus();
 }

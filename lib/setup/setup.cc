@@ -1,14 +1,18 @@
 #include "lib/setup/setup.h"
 
-#include <algorithm>
-#include <string_view>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/locate/install.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
+#include "lib/locate/origin.h"
 #include "lib/locate/resolution.h"
 #include "lib/os/files.h"
 #include "lib/resolve/command_lookup.h"
@@ -18,21 +22,23 @@
 #include "lib/setup/existing_build.h"
 #include "lib/setup/present.h"
 #include "lib/state/alias.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
 
-std::string_view NameOf(std::string_view entry) { return entry.substr(0, entry.find('=')); }
+absl::string_view NameOf(absl::string_view entry) { return entry.substr(0, entry.find('=')); }
 
 // The "NAME=value" entries of `after` that `before` lacks.
 Words Changes(const os::Environment& before, const os::Environment& after) {
   Words changes;
-  for (const std::string_view entry : after.entries()) {
-    if (!Contains(before.entries(), entry)) changes.emplace_back(entry);
+  for (const absl::string_view entry : after.entries()) {
+    if (!absl::c_linear_search(before.entries(), entry)) changes.emplace_back(entry);
   }
-  std::sort(changes.begin(), changes.end());
+  absl::c_sort(changes);
   return changes;
 }
 
@@ -42,8 +48,8 @@ std::string UndoNotes(const os::Environment& before, const os::Environment& afte
   for (const std::string& entry : Changes(before, after)) {
     const std::string name(NameOf(entry));
     if (name != "PATH") {
-      Append(notes,
-             {name, Digest({entry}), before.IsSet(name) ? Cat("=", before.Get(name)) : "unset"});
+      Append(notes, {name, Digest({entry}),
+                     before.IsSet(name) ? absl::StrCat("=", before.Get(name)) : "unset"});
     }
   }
   return ShellJoin(notes);
@@ -54,9 +60,9 @@ void Undo(os::Environment& env) {
   const Words notes = SplitWords(env.Get(kExportedVariable), Quoting::kShell).value_or(Words());
   for (size_t i = 0; i + 2 < notes.size(); i += 3) {
     const std::string& name = notes[i];
-    if (Digest({Cat(name, "=", env.Get(name))}) != notes[i + 1]) continue;
+    if (Digest({absl::StrCat(name, "=", env.Get(name))}) != notes[i + 1]) continue;
     env.Unset(name);
-    if (notes[i + 2].starts_with('=')) env.Assign(Cat(name, notes[i + 2]));
+    if (absl::StartsWith(notes[i + 2], "=")) env.Assign(absl::StrCat(name, notes[i + 2]));
   }
   env.Unset(kExportedVariable);
   RemoveAliasesFromPath(env);
@@ -64,14 +70,14 @@ void Undo(os::Environment& env) {
 
 // Each command of the build must get the same settings, wherever it runs.
 void ExportSettings(const Settings& settings, os::Environment& env) {
-  for (const Setting& setting : settings.all()) {
-    if (setting.layer < Setting::Layer::kEnvironment) continue;
+  for (const SettingValue& value : settings.values) {
+    if (value.origin.empty() || value.origin.kind == Origin::Kind::kConfigFile) continue;
     Words paths =
-        LibraryByKey(setting.key) != nullptr ? PathsIn(setting.value, env.Get("HOME")) : Words();
+        LibraryByKey(value.key) != nullptr ? PathsIn(value.text, env.Get("HOME")) : Words();
     for (std::string& path : paths) path = JoinPath(os::WorkingDirectory(), path);
-    env.Set(SettingVariable(setting.key), paths.empty() ? setting.value : JoinWords(paths, ":"));
+    env.Set(SettingVariable(value.key), paths.empty() ? value.text : absl::StrJoin(paths, ":"));
   }
-  if (settings.Get("probes").layer == Setting::Layer::kDefault) {
+  if (settings.Get("probes").origin.empty()) {
     env.Set(SettingVariable("probes"), "repair");
   }
 }
@@ -86,7 +92,7 @@ void SelectToolkit(CommandLookup& lookup, os::Environment& env) {
   }
   const std::string bin = JoinPath(root, "bin");
   if (!os::SameFile(Dirname(env.FindProgram("nvcc")), bin)) {
-    env.Set("PATH", Cat(bin, ":", env.Get("PATH")));
+    env.Set("PATH", absl::StrCat(bin, ":", env.Get("PATH")));
   }
 }
 
@@ -101,7 +107,7 @@ absl::Status PresentInstalls(CommandLookup& lookup, std::vector<Install>& presen
     if (!resolution.decided() || resolution.has_problem()) continue;
     // Naming a copy that nobody asked for would set it against one that the project bundles.
     if (resolution.found_where_builds_look) continue;
-    if (absl::Status status = Present(resolution.install, setup.env); !status.ok()) return status;
+    RETURN_IF_ERROR(Present(resolution.install, setup.env));
     presented.push_back(resolution.install);
   }
   return absl::OkStatus();
@@ -112,17 +118,17 @@ Words Defaults(const os::Environment& env) {
   Words defaults;
   for (const Library& library : Libraries()) {
     for (const NamedValue& named : NamedByEnvironment(library, env)) {
-      defaults.push_back(Cat(named.origin, "=", named.value));
+      defaults.push_back(absl::StrCat(named.origin.name, "=", named.value));
     }
   }
-  for (const std::string_view entry : env.entries()) {
-    if (entry.starts_with(SettingVariable("")) && NameOf(entry) != kActiveVariable &&
+  for (const absl::string_view entry : env.entries()) {
+    if (absl::StartsWith(entry, SettingVariable("")) && NameOf(entry) != kActiveVariable &&
         NameOf(entry) != SettingVariable("verbosity") &&
         NameOf(entry) != SettingVariable("disable")) {
       defaults.emplace_back(entry);
     }
   }
-  std::sort(defaults.begin(), defaults.end());
+  absl::c_sort(defaults);
   return defaults;
 }
 
@@ -130,14 +136,14 @@ Words Defaults(const os::Environment& env) {
 
 absl::StatusOr<Setup> SetUp(const Words& words, os::Environment env, const Words& command) {
   Undo(env);
-  const absl::StatusOr<Settings> settings = Settings::Load(words, env);
-  if (!settings.ok()) return settings.status();
-  Setup setup = {env, settings->warnings()};
-  if (settings->disabled()) return setup;
-  Resolver resolver(*settings, env, {os::WorkingDirectory(), false}, Resolver::Access::kReadOnly);
+  const Settings settings = LoadSettings(words, env);
+  RETURN_IF_ERROR(settings.error);
+  Setup setup = {env, settings.warnings};
+  if (settings.disabled) return setup;
+  Resolver resolver(settings, env, {os::WorkingDirectory()});
   const Invocation typical = TypicalCompile(resolver);
   CommandLookup lookup(resolver, typical);
-  ExportSettings(*settings, setup.env);
+  ExportSettings(settings, setup.env);
   SelectToolkit(lookup, setup.env);
   std::vector<Install> presented;
   absl::Status status = PresentInstalls(lookup, presented, setup);
@@ -145,8 +151,7 @@ absl::StatusOr<Setup> SetUp(const Words& words, os::Environment env, const Words
   if (!status.ok()) return status;
   // The build may not need the library at all, so it goes ahead unless told otherwise.
   for (Finding& finding : setup.findings) {
-    finding.severity = settings->conflicts_fail() && !finding.library.empty() ? Severity::kError
-                                                                              : Severity::kWarning;
+    finding.severity = finding.library.empty() ? Severity::kWarning : settings.conflict_severity();
   }
   Append(setup.findings, CheckExistingBuild(command, presented, env));
   setup.env.Set(kExportedVariable, UndoNotes(env, setup.env));
@@ -155,14 +160,15 @@ absl::StatusOr<Setup> SetUp(const Words& words, os::Environment env, const Words
 
 std::string ShellCommands(const os::Environment& before, const os::Environment& after) {
   std::string text;
-  for (const std::string_view entry : before.entries()) {
+  for (const absl::string_view entry : before.entries()) {
     if (IsIdentifier(NameOf(entry)) && !after.IsSet(NameOf(entry))) {
-      text += Cat("unset ", NameOf(entry), ";\n");
+      absl::StrAppend(&text, "unset ", NameOf(entry), ";\n");
     }
   }
   for (const std::string& entry : Changes(before, after)) {
     if (IsIdentifier(NameOf(entry))) {
-      text += Cat("export ", NameOf(entry), "=", ShellQuote(after.Get(NameOf(entry))), ";\n");
+      absl::StrAppend(&text, "export ", NameOf(entry), "=", ShellQuote(after.Get(NameOf(entry))),
+                      ";\n");
     }
   }
   return text;

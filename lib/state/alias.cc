@@ -1,28 +1,28 @@
 #include "lib/state/alias.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "lib/command/chain.h"
 #include "lib/os/files.h"
-#include "lib/os/process.h"
 #include "lib/state/record.h"
 #include "lib/util/path.h"
 
 namespace cushim {
 namespace {
 
-constexpr std::string_view kFormat = "cushim-alias 1";
+constexpr absl::string_view kFormat = "cushim-alias 1";
 
 std::string NextOnPath(const std::string& file, const os::Environment& env) {
   Words dirs = env.PathDirectories();
   // What comes before the alias has had its turn: it may be the very wrapper that ran it.
-  const auto own = std::find_if(dirs.begin(), dirs.end(), [&](const std::string& dir) {
-    return os::SameFile(dir, Dirname(file));
-  });
+  const auto own = absl::c_find_if(
+      dirs, [&](const std::string& dir) { return os::SameFile(dir, Dirname(file)); });
   if (own != dirs.end()) dirs.erase(dirs.begin(), own);
   for (const std::string& dir : dirs) {
     std::string other = JoinPath(dir, Basename(file));
-    if (os::IsExecutable(other) && !IsAlias(other) && !os::SameFile(other, os::OwnExecutable())) {
+    if (os::IsExecutable(other) && !IsCushim(other)) {
       return other;
     }
   }
@@ -36,19 +36,15 @@ std::vector<Entry> AliasEntries(const std::string& name, const Alias& alias,
   Record record;
   AddEach(record, "word", alias.command);
   AddEach(record, "default", alias.defaults);
-  return {{Cat("bin/", name), Entry::Type::kSymlink, cushim},
-          {Cat("aliases/", name), Entry::Type::kFile, Serialize(kFormat, record)}};
-}
-
-bool IsAlias(const std::string& file) {
-  return Basename(file) != "cushim" && Basename(os::FollowLinks(file)) == "cushim";
+  return {{absl::StrCat("bin/", name), Entry::Type::kSymlink, cushim},
+          {absl::StrCat("aliases/", name), Entry::Type::kFile, Serialize(kFormat, record)}};
 }
 
 std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& env) {
   // Not LoadRecord: the record is as trustworthy as the symlink beside it, and `sudo make install`
   // must find the same compiler as `make` did.
   const std::string text =
-      os::ReadFile(Cat(Dirname(file), "/../aliases/", Basename(file))).value_or("");
+      os::ReadFile(absl::StrCat(Dirname(file), "/../aliases/", Basename(file))).value_or("");
   Alias alias;
   for (const auto& [key, value] : Deserialize(kFormat, text).value_or(Record())) {
     if (key == "word") alias.command.push_back(value);

@@ -5,9 +5,9 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "lib/locate/contents.h"
 #include "lib/os/environment.h"
 #include "lib/util/text.h"
@@ -15,13 +15,13 @@
 namespace cushim {
 
 // Set for the children of a compiler that cushim is in charge of, such as nvcc's host compiler.
-inline constexpr std::string_view kActiveVariable = "CUSHIM_ACTIVE";
+inline constexpr absl::string_view kActiveVariable = "CUSHIM_ACTIVE";
 
 // Set by `run` and `shellenv` to the variables that they exported.
-inline constexpr std::string_view kExportedVariable = "CUSHIM_EXPORTED";
+inline constexpr absl::string_view kExportedVariable = "CUSHIM_EXPORTED";
 
 // The alias that stands for no program: it is cushim itself, with recorded defaults.
-inline constexpr std::string_view kLauncherAlias = "cushim-run";
+inline constexpr absl::string_view kLauncherAlias = "cushim-run";
 
 struct Alias {
   Words command;   // Wrappers and a program, by absolute path.
@@ -31,9 +31,6 @@ struct Alias {
 // The symlink "bin/NAME" and its record.
 std::vector<Entry> AliasEntries(const std::string& name, const Alias& alias,
                                 const std::string& cushim);
-
-// Whether running `file` would run cushim.
-bool IsAlias(const std::string& file);
 
 // What the alias at `file` stands for: its record, or else the next program of that name on PATH.
 std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& env);

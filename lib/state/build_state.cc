@@ -1,8 +1,14 @@
 #include "lib/state/build_state.h"
 
+#include <cstdint>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "lib/os/files.h"
 #include "lib/os/writing.h"
 #include "lib/state/directories.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
 
 namespace cushim {
@@ -13,79 +19,90 @@ constexpr size_t kMostInGroup = 50000;
 
 }  // namespace
 
-BuildState::BuildState(const std::string& build_dir, bool is_cmake, const os::Environment& env,
-                       bool writable)
-    : env_(env), build_dir_(build_dir), writable_(writable) {
-  // Whoever can write to the build directory itself can already edit the build's commands.
-  if (is_cmake) own_dir_ = JoinPath(build_dir, ".cushim");
-  if (is_cmake && os::IsPrivate(own_dir_) && os::IsDirectory(own_dir_)) dir_ = own_dir_;
-  if (!dir_.empty()) return;
-  for (const std::string& dir : SharedDirs()) {
-    if (own_dir_.empty()) own_dir_ = dir;
-    if (dir_.empty() && os::IsPrivate(dir) && os::IsPrivate(Dirname(Dirname(dir))) &&
-        os::IsSafeFromOthers(dir)) {
-      dir_ = dir;
-    }
+BuildState::BuildState(const Build& build, const os::Environment& env)
+    : build_dir_(build.path), is_cmake_(build.is_cmake) {
+  if (is_cmake_) places_ = {JoinPath(build_dir_, ".cushim")};
+  if (is_cmake_ && IsTrusted(places_[0]) && os::IsDirectory(places_[0])) {
+    dir_ = places_[0];
+    return;
+  }
+  // A directory that is deleted and made again is another build. Version 0.1 named its state for
+  // the path alone, and that state counts unless it is older than the directory.
+  const int64_t birth = os::BirthTime(build_dir_);
+  for (const std::string& root : CacheRoots(env)) {
+    std::string place = absl::StrCat(root, "/builds/", Digest({build_dir_}));
+    if (!os::Exists(place) || os::ModifiedTime(place) < birth) absl::StrAppend(&place, "-", birth);
+    if (dir_.empty() && os::IsPrivate(place) && os::IsPrivate(root) && os::IsSafeFromOthers(place))
+      dir_ = place;
+    places_.push_back(std::move(place));
   }
 }
 
-Words BuildState::SharedDirs() const {
-  Words dirs = CacheRoots(env_);
-  for (std::string& dir : dirs) dir += Cat("/builds/", Digest({build_dir_}));
-  return dirs;
+bool BuildState::IsInBuild(const std::string& path) const {
+  return is_cmake_ && IsWithin(path, places_[0]);
 }
 
-std::string BuildState::PathForWriting(std::string_view name) {
-  if (!writable_) return "";
-  if (dir_.empty() && Dirname(own_dir_) == build_dir_ && os::MakeDirectories(own_dir_).ok() &&
-      os::IsPrivate(own_dir_)) {
-    dir_ = own_dir_;
-    os::WriteAtomically(JoinPath(dir_, ".gitignore"), "*\n").IgnoreError();
-  }
-  for (const std::string& dir : dir_.empty() ? SharedDirs() : Words()) {
-    if (!MakeTrustedDirectory(Dirname(Dirname(dir))).ok() || !MakeTrustedDirectory(dir).ok()) {
-      continue;
+// Whoever can write to the build directory can already edit the build's commands.
+bool BuildState::IsTrusted(const std::string& path) const {
+  return IsInBuild(path) ? os::IsAsSafeAs(path, build_dir_) : os::IsPrivate(path);
+}
+
+absl::Status BuildState::MakeDirectory(const std::string& dir) const {
+  return IsInBuild(dir) ? os::MakeDirectoryLike(dir, build_dir_) : MakeTrustedDirectory(dir);
+}
+
+std::string BuildState::PathForWriting(absl::string_view name) {
+  for (const std::string& place : places_) {
+    if (!dir_.empty()) break;
+    const bool in_build = IsInBuild(place);
+    if (!in_build && !MakeTrustedDirectory(Dirname(Dirname(place))).ok()) continue;
+    if (!MakeDirectory(place).ok() || !IsTrusted(place)) continue;
+    dir_ = place;
+    if (in_build) {
+      os::WriteAtomically(JoinPath(dir_, ".gitignore"), "*\n").IgnoreError();
+    } else {
+      Prune(Dirname(place), kMostBuilds);
     }
-    dir_ = dir;
-    Prune(Dirname(dir), kMostBuilds);
-    break;
   }
   if (dir_.empty()) return "";
   std::string path = JoinPath(dir_, name);
   const std::string group = Dirname(path);
-  if (!os::MakeDirectories(group).ok() || !os::IsPrivate(group)) return "";
+  if (!MakeDirectory(group).ok() || !IsTrusted(group)) return "";
   // Names are hashes, so this is one write in 256.
-  if (name.ends_with("00")) Prune(group, kMostInGroup);
+  if (absl::EndsWith(name, "00")) Prune(group, kMostInGroup);
   return path;
 }
 
-std::optional<Record> BuildState::Load(std::string_view format, std::string_view name) const {
-  if (dir_.empty()) return std::nullopt;
+std::optional<Record> BuildState::Load(absl::string_view format, absl::string_view name) const {
   const std::string path = JoinPath(dir_, name);
-  std::optional<Record> record = LoadRecord(format, path);
-  if (record && Has(name, "/") && !os::IsPrivate(Dirname(path))) return std::nullopt;
-  return record;
+  if (dir_.empty() || !IsTrusted(path) || !IsTrusted(Dirname(path))) return std::nullopt;
+  return Deserialize(format, os::ReadFile(path).value_or(""));
 }
 
-void BuildState::Save(std::string_view format, std::string_view name, const Record& record) {
-  const std::string path = PathForWriting(name);
-  if (!path.empty()) os::WriteAtomically(path, Serialize(format, record)).IgnoreError();
-}
-
-void BuildState::Remove(std::string_view name) {
-  if (writable_ && !dir_.empty()) os::Remove(JoinPath(dir_, name));
-}
-
-Words BuildState::NamesIn(std::string_view group) const {
+Words BuildState::NamesIn(absl::string_view group) const {
   Words names = dir_.empty() ? Words() : os::List(JoinPath(dir_, group));
-  std::erase_if(names, [](const std::string& name) { return Has(name, "."); });  // Drafts.
+  std::erase_if(names,
+                [](const std::string& name) { return absl::StrContains(name, '.'); });  // Drafts.
   for (std::string& name : names) name = JoinPath(group, name);
   return names;
 }
 
+void BuildState::Save(absl::string_view format, absl::string_view name, const Record& record) {
+  const std::string path = PathForWriting(name);
+  if (!path.empty()) os::WriteAtomically(path, Serialize(format, record)).IgnoreError();
+}
+
+void BuildState::Remove(absl::string_view name) {
+  if (!dir_.empty()) os::Remove(JoinPath(dir_, name));
+}
+
+os::Descriptor BuildState::Lock() {
+  return os::LockDirectory(PathForWriting("lock").empty() ? "" : dir_);
+}
+
 bool BuildState::MarkPrinted(const Words& topic) {
-  const std::string name = Cat("told-1/", Digest(topic));
-  if (!dir_.empty() && os::IsPrivate(JoinPath(dir_, name))) return false;
+  const std::string name = absl::StrCat("told-1/", Digest(topic));
+  if (!dir_.empty() && IsTrusted(JoinPath(dir_, name))) return false;
   const std::string path = PathForWriting(name);
   return path.empty() || !absl::IsAlreadyExists(os::CreateMarker(path));
 }

@@ -4,8 +4,11 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "lib/build/build.h"
+#include "lib/os/descriptor.h"
 #include "lib/os/environment.h"
 #include "lib/state/record.h"
 #include "lib/util/text.h"
@@ -14,31 +17,36 @@ namespace cushim {
 
 class BuildState {
  public:
-  // A CMake build keeps its state with it. Any other directory may be a source tree.
-  BuildState(const std::string& build_dir, bool is_cmake, const os::Environment& env,
-             bool writable);
+  // A CMake build keeps its state with it. Any other directory may be a source tree, so its state
+  // is in the user's cache directory.
+  BuildState(const Build& build, const os::Environment& env);
 
   // Where the state is, or would be.
-  const std::string& dir() const { return dir_.empty() ? own_dir_ : dir_; }
+  const std::string& dir() const { return dir_.empty() ? places_[0] : dir_; }
+  bool IsTrusted(const std::string& path) const;
 
   // A name is a file in the directory, or "group/file". A group is pruned as it grows.
-  std::optional<Record> Load(std::string_view format, std::string_view name) const;
-  void Save(std::string_view format, std::string_view name, const Record& record);
-  void Remove(std::string_view name);
-  Words NamesIn(std::string_view group) const;
+  std::optional<Record> Load(absl::string_view format, absl::string_view name) const;
+  Words NamesIn(absl::string_view group) const;
+
+  void Save(absl::string_view format, absl::string_view name, const Record& record);
+  void Remove(absl::string_view name);
+
+  // Keeps the build's other processes from taking the lock until the descriptor is closed.
+  os::Descriptor Lock();
 
   // True for the first caller with this `topic`, among all of the build's processes.
   bool MarkPrinted(const Words& topic);
 
  private:
-  Words SharedDirs() const;
-  std::string PathForWriting(std::string_view name);
+  bool IsInBuild(const std::string& path) const;
+  absl::Status MakeDirectory(const std::string& dir) const;
+  std::string PathForWriting(absl::string_view name);
 
-  const os::Environment& env_;
   std::string build_dir_;
-  std::string own_dir_;
+  bool is_cmake_;
+  Words places_;     // Best first.
   std::string dir_;  // Empty until a trusted one exists.
-  bool writable_;
 };
 
 }  // namespace cushim

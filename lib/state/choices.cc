@@ -1,30 +1,40 @@
 #include "lib/state/choices.h"
 
 #include <algorithm>
-#include <string_view>
+#include <optional>
+#include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
+#include "lib/locate/install.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/origin.h"
+#include "lib/os/descriptor.h"
 #include "lib/state/record.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
-constexpr std::string_view kFormat = "cushim-choices 1";
-constexpr std::string_view kName = "choices";
+constexpr absl::string_view kFormat = "cushim-choices 1";
+constexpr absl::string_view kName = "choices";
 
 // Calls `visit(key, field)` for each text field, so that reading and writing cannot drift apart.
 template <typename ChoiceT, typename Visit>
 void VisitText(ChoiceT& choice, Visit visit) {
   auto& install = choice.resolution.install;
-  visit("naming", choice.naming);
+  visit("naming", choice.resolution.naming);
   visit("fingerprint", choice.fingerprint);
-  visit("origin", install.origin);
+  visit("origin", install.origin.name);
   visit("include_dir", install.headers.dir);
   visit("header_suffix", install.headers.suffix);
   visit("header_version", install.headers.version);
   visit("header_seen_at", install.headers.seen_at);
-  visit("file_origin", install.binaries_origin);
+  visit("file_origin", install.binaries_origin.name);
   visit("file", install.binaries.file);
   visit("soname", install.binaries.soname);
   visit("file_version", install.binaries.version);
@@ -32,7 +42,7 @@ void VisitText(ChoiceT& choice, Visit visit) {
   visit("file_seen_at", install.binaries.seen_at);
 }
 
-void ReadField(std::string_view key, std::string& value, Choice& choice) {
+void ReadField(absl::string_view key, std::string& value, Choice& choice) {
   Resolution& resolution = choice.resolution;
   const auto number = [&](auto last) {
     return static_cast<decltype(last)>(std::clamp(LeadingNumber(value), 0, static_cast<int>(last)));
@@ -41,71 +51,135 @@ void ReadField(std::string_view key, std::string& value, Choice& choice) {
   if (key == "use") choice.use = number(Use::kSupplied);
   if (key == "changes") choice.changes = LeadingNumber(value);
   if (key == "cuda_major") resolution.install.binaries.cuda_major = LeadingNumber(value);
+  if (key == "origin_kind") resolution.install.origin.kind = number(Origin::Kind::kTorch);
+  if (key == "file_origin_kind")
+    resolution.install.binaries_origin.kind = number(Origin::Kind::kTorch);
   if (key == "conflict") {
-    resolution.conflicts.push_back(
-        {.id = value, .library = std::string(resolution.install.library->key)});
+    resolution.conflicts.push_back({.id = FindingIdNamed(value).value_or(FindingId::kMixedInstall),
+                                    .library = std::string(resolution.install.library->key)});
   } else if (!resolution.conflicts.empty()) {
     Finding& conflict = resolution.conflicts.back();
     if (key == "message") conflict.message = value;
     if (key == "evidence") conflict.evidence.push_back(value);
     if (key == "fix") conflict.fix = value;
+    if (key == "occasion") conflict.occasion = value;
   }
-  VisitText(choice, [&](std::string_view name, std::string& field) {
+  VisitText(choice, [&](absl::string_view name, std::string& field) {
     if (name == key) field.swap(value);
   });
 }
 
+// Version 0.1 stored an origin as a sentence, with no kind.
+void MigrateOrigin(Origin& origin) {
+  if (!origin.empty() || origin.name.empty()) return;
+  absl::string_view name = absl::StripPrefix(origin.name, "this build's earlier use of ");
+  Origin::Kind kind = IsIdentifier(name) ? Origin::Kind::kVariable : Origin::Kind::kSearch;
+  if (absl::ConsumeSuffix(&name, " in CMakeCache.txt")) kind = Origin::Kind::kCMakeCache;
+  if (absl::ConsumeSuffix(&name, "= on the command line")) kind = Origin::Kind::kCommandLine;
+  origin = {kind, std::string(name)};
+}
+
+Record ToRecord(const Choices& choices) {
+  Record record;
+  const auto add = [&](const char* key, auto number) {
+    record.emplace_back(key, absl::StrCat(static_cast<int>(number)));
+  };
+  for (const Choice& choice : choices) {
+    const Resolution& resolution = choice.resolution;
+    record.emplace_back("library", resolution.install.library->key);
+    add("level", resolution.level);
+    add("use", choice.use);
+    add("changes", choice.changes);
+    add("cuda_major", resolution.install.binaries.cuda_major);
+    add("origin_kind", resolution.install.origin.kind);
+    add("file_origin_kind", resolution.install.binaries_origin.kind);
+    VisitText(choice, [&](absl::string_view key, const std::string& field) {
+      record.emplace_back(key, field);
+    });
+    for (const Finding& conflict : resolution.conflicts) {
+      if (conflict.id == FindingId::kInstallChanged) continue;
+      Append(record, {{"conflict", std::string(NameOf(conflict.id))},
+                      {"message", conflict.message},
+                      {"fix", conflict.fix},
+                      {"occasion", conflict.occasion}});
+      AddEach(record, "evidence", conflict.evidence);
+    }
+  }
+  return record;
+}
+
+void Merge(Choice next, bool keep_earlier, Choices& stored) {
+  const Install& install = next.resolution.install;
+  next.fingerprint = install.Fingerprint();
+  const auto earlier = absl::c_find_if(stored, [&](const Choice& choice) {
+    return choice.resolution.install.library == install.library;
+  });
+  if (earlier == stored.end()) return stored.push_back(std::move(next));
+
+  const bool is_change = IsChange(*earlier, next.resolution);
+  // A command that does not use the library says nothing of what the build is made of.
+  if (is_change && (keep_earlier || next.use == Use::kUnused)) return;
+  next.use = std::max(next.use, earlier->use);
+  next.changes = earlier->changes + (is_change ? 1 : 0);
+  const bool same_files = next.fingerprint == earlier->fingerprint;
+  if ((next.resolution.level == Level::kPrevious && same_files) ||
+      (!is_change && install.is_variant() && next.resolution.naming == earlier->resolution.naming &&
+       earlier->use != Use::kUnused)) {
+    earlier->use = next.use;
+  } else {
+    *earlier = std::move(next);
+  }
+}
+
 }  // namespace
 
-Choice* Choices::Find(const Library& library) {
-  for (Choice& choice : choices) {
+const Choice* FindChoice(const Choices& choices, const Library& library) {
+  for (const Choice& choice : choices) {
     if (choice.resolution.install.library == &library) return &choice;
   }
   return nullptr;
 }
 
+bool IsChange(const Choice& earlier, const Resolution& now) {
+  const Install& before = earlier.resolution.install;
+  // A command with no toolkit in sight cannot tell which of a package's variants the build needs.
+  const bool other_variant = now.install.is_variant() &&
+                             before.version() == now.install.version() &&
+                             RootOf(before.place()) == RootOf(now.install.place());
+  return earlier.use != Use::kUnused && !other_variant && !Interchangeable(before, now.install);
+}
+
 Choices LoadChoices(const BuildState& state) {
-  Choices all;
+  Choices choices;
   Choice* current = nullptr;
   for (auto& [key, value] : state.Load(kFormat, kName).value_or(Record())) {
-    if (key == "cache_stamp") {
-      all.cache_stamp = value;
-    } else if (key == "cache_entry") {
-      all.cache_entries.emplace_back(value.substr(0, value.find('=')),
-                                     value.substr(value.find('=') + 1));
-    } else if (key == "library") {
+    if (key == "library") {
       const Library* library = LibraryByKey(value);
-      current = library != nullptr ? &all.choices.emplace_back() : nullptr;
+      current = library != nullptr ? &choices.emplace_back() : nullptr;
       if (current != nullptr) current->resolution.install.library = library;
     } else if (current != nullptr) {
       ReadField(key, value, *current);
     }
   }
-  return all;
+  for (Choice& choice : choices) {
+    MigrateOrigin(choice.resolution.install.origin);
+    MigrateOrigin(choice.resolution.install.binaries_origin);
+  }
+  return choices;
 }
 
-void SaveChoices(const Choices& choices, BuildState& state) {
-  Record record = {{"cache_stamp", choices.cache_stamp}};
-  for (const auto& [name, value] : choices.cache_entries) {
-    record.emplace_back("cache_entry", Cat(name, "=", value));
-  }
-  for (const Choice& choice : choices.choices) {
-    const Resolution& resolution = choice.resolution;
-    record.emplace_back("library", resolution.install.library->key);
-    record.emplace_back("level", std::to_string(static_cast<int>(resolution.level)));
-    record.emplace_back("use", std::to_string(static_cast<int>(choice.use)));
-    record.emplace_back("changes", std::to_string(choice.changes));
-    record.emplace_back("cuda_major", std::to_string(resolution.install.binaries.cuda_major));
-    VisitText(choice, [&](std::string_view key, const std::string& field) {
-      record.emplace_back(key, field);
-    });
-    for (const Finding& conflict : resolution.conflicts) {
-      Append(record,
-             {{"conflict", conflict.id}, {"message", conflict.message}, {"fix", conflict.fix}});
-      AddEach(record, "evidence", conflict.evidence);
-    }
-  }
-  state.Save(kFormat, kName, record);
+void StoreChoices(const Choices& used, bool keep_earlier, BuildState& state) {
+  if (used.empty()) return;
+  const auto merged = [&]() -> std::optional<Record> {
+    Choices stored = LoadChoices(state);
+    const Record before = ToRecord(stored);
+    for (const Choice& choice : used) Merge(choice, keep_earlier, stored);
+    Record after = ToRecord(stored);
+    return after != before ? std::optional(std::move(after)) : std::nullopt;
+  };
+  if (!merged()) return;
+  const os::Descriptor lock = state.Lock();
+  if (const std::optional<Record> record = merged()) state.Save(kFormat, kName, *record);
 }
 
 }  // namespace cushim

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "lib/locate/library.h"
-#include "lib/locate/naming.h"
 #include "lib/locate/resolution.h"
 #include "lib/state/build_state.h"
 
@@ -16,24 +15,23 @@ namespace cushim {
 enum class Use { kUnused, kReached, kSupplied };
 
 struct Choice {
-  Resolution resolution;    // Its level, install and conflicts.
-  std::string naming;       // The fingerprint of the values that led to it.
-  std::string fingerprint;  // Of the install's files.
+  Resolution resolution;  // Its level, naming, install and conflicts.
   Use use = Use::kUnused;
-  int changes = 0;  // How often the build has switched installs.
+  std::string fingerprint;  // Of the install's files.
+  int changes = 0;          // How often the build has switched installs.
 };
 
-struct Choices {
-  std::vector<Choice> choices;
+using Choices = std::vector<Choice>;
 
-  // What matters of CMakeCache.txt, which is too large to read for each command.
-  std::string cache_stamp;
-  CacheEntries cache_entries;
+const Choice* FindChoice(const Choices& choices, const Library& library);
 
-  Choice* Find(const Library& library);
-};
+// Whether objects built with the `earlier` choice should not be mixed with ones built with `now`.
+bool IsChange(const Choice& earlier, const Resolution& now);
 
 Choices LoadChoices(const BuildState& state);
-void SaveChoices(const Choices& choices, BuildState& state);
+
+// Adds what one command used to what is stored. Safe against other commands doing the same. With
+// `keep_earlier`, a change of install is left for a later command to report.
+void StoreChoices(const Choices& used, bool keep_earlier, BuildState& state);
 
 }  // namespace cushim

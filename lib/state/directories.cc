@@ -1,13 +1,15 @@
 #include "lib/state/directories.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
 #include "lib/os/files.h"
 #include "lib/os/writing.h"
 #include "lib/util/path.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 
@@ -15,7 +17,7 @@ Words CacheRoots(const os::Environment& env) {
   Words roots;
   const std::string cache = env.BaseDirectory("XDG_CACHE_HOME", ".cache");
   if (!cache.empty()) roots.push_back(JoinPath(cache, "cushim"));
-  const std::string name = Cat("cushim-", os::UserId());
+  const std::string name = absl::StrCat("cushim-", os::UserId());
   roots.push_back(JoinPath(env.TemporaryDirectory(), name));
   return roots;
 }
@@ -29,11 +31,11 @@ absl::Status MakeTrustedDirectory(const std::string& dir) {
   std::string existing = dir;
   while (!os::Exists(existing)) existing = Dirname(existing);
   const auto untrusted = [](const std::string& path) {
-    return absl::PermissionDeniedError(Cat(path, ": another user could write there"));
+    return absl::PermissionDeniedError(absl::StrCat(path, ": another user could write there"));
   };
   // Checked first, so that nothing is created in a stranger's directory.
   if (!os::IsSafeFromOthers(existing)) return untrusted(existing);
-  if (absl::Status made = os::MakeDirectories(dir); !made.ok()) return made;
+  RETURN_IF_ERROR(os::MakeDirectories(dir));
   return os::IsPrivate(dir) && os::IsSafeFromOthers(dir) ? absl::OkStatus() : untrusted(dir);
 }
 
@@ -45,7 +47,7 @@ void Prune(const std::string& dir, size_t limit) {
     std::string path = JoinPath(dir, name);
     by_age.emplace_back(os::ModifiedTime(path), std::move(path));
   }
-  std::sort(by_age.begin(), by_age.end());
+  absl::c_sort(by_age);
   by_age.resize(names.size() - limit * 3 / 4);
   for (const auto& [time, path] : by_age) os::Remove(path);
 }

@@ -1,65 +1,55 @@
 #include "lib/state/record.h"
 
-#include <algorithm>
-
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "lib/os/files.h"
 #include "lib/os/writing.h"
+#include "lib/util/digest.h"
 
 namespace cushim {
 namespace {
 
-std::string LastLine(std::string_view body) {
-  return Cat("end ", Digest({std::string(body)}), "\n");
-}
-
-std::string Unescape(std::string_view text) {
-  std::string value;
-  for (size_t at = text.find('\\'); at < text.size() - 1 && !text.empty(); at = text.find('\\')) {
-    value += text.substr(0, at);
-    value += text[at + 1] == 'n' ? '\n' : text[at + 1];
-    text.remove_prefix(at + 2);
-  }
-  return value += text;
+std::string LastLine(absl::string_view body) {
+  return absl::StrCat("end ", Digest({std::string(body)}), "\n");
 }
 
 }  // namespace
 
-std::string Serialize(std::string_view format, const Record& record) {
-  std::string text = Cat(format, "\n");
+std::string Serialize(absl::string_view format, const Record& record) {
+  std::string text = absl::StrCat(format, "\n");
   for (const auto& [key, value] : record) {
-    text += Cat(key, "=");
-    for (const char c : value) {
-      if (c == '\n' || c == '\\') text += '\\';
-      text += c == '\n' ? 'n' : c;
-    }
-    text += '\n';
+    absl::StrAppend(&text, key, "=", absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\n", "\\n"}}),
+                    "\n");
   }
   return text + LastLine(text);
 }
 
-std::optional<Record> Deserialize(std::string_view format, std::string_view text) {
+std::optional<Record> Deserialize(absl::string_view format, absl::string_view text) {
   const size_t last = text.rfind("\nend ") + 1;
-  std::string_view body = text.substr(0, last);
+  absl::string_view body = text.substr(0, last);
   if (text.substr(last) != LastLine(body) || TakeLine(body) != format) return std::nullopt;
   Record record;
-  record.reserve(std::count(body.begin(), body.end(), '\n'));
+  record.reserve(absl::c_count(body, '\n'));
   while (!body.empty()) {
-    const std::string_view line = TakeLine(body);
+    const absl::string_view line = TakeLine(body);
     const size_t equals = line.find('=');
-    if (equals == std::string_view::npos) return std::nullopt;
-    record.emplace_back(line.substr(0, equals), Unescape(line.substr(equals + 1)));
+    if (equals == absl::string_view::npos) return std::nullopt;
+    record.emplace_back(
+        line.substr(0, equals),
+        absl::StrReplaceAll(line.substr(equals + 1), {{"\\\\", "\\"}, {"\\n", "\n"}}));
   }
   return record;
 }
 
-std::optional<Record> LoadRecord(std::string_view format, const std::string& path) {
+std::optional<Record> LoadRecord(absl::string_view format, const std::string& path) {
   if (!os::IsPrivate(path)) return std::nullopt;
   const absl::StatusOr<std::string> text = os::ReadFile(path);
   return text.ok() ? Deserialize(format, *text) : std::nullopt;
 }
 
-void AddEach(Record& record, std::string_view key, const Words& values) {
+void AddEach(Record& record, absl::string_view key, const Words& values) {
   for (const std::string& value : values) record.emplace_back(key, value);
 }
 

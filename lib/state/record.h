@@ -3,10 +3,10 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -15,14 +15,14 @@ namespace cushim {
 using Record = std::vector<std::pair<std::string, std::string>>;
 
 // `format` is a name and a version, such as "cushim-repair 1".
-std::string Serialize(std::string_view format, const Record& record);
+std::string Serialize(absl::string_view format, const Record& record);
 
 // Empty if the text is damaged or in another format.
-std::optional<Record> Deserialize(std::string_view format, std::string_view text);
+std::optional<Record> Deserialize(absl::string_view format, absl::string_view text);
 
 // Also empty if the file is missing, or if another user could have written it.
-std::optional<Record> LoadRecord(std::string_view format, const std::string& path);
+std::optional<Record> LoadRecord(absl::string_view format, const std::string& path);
 
-void AddEach(Record& record, std::string_view key, const Words& values);
+void AddEach(Record& record, absl::string_view key, const Words& values);
 
 }  // namespace cushim

@@ -1,21 +1,23 @@
 #include "lib/state/repairs.h"
 
-#include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/search_order.h"
 #include "lib/locate/library.h"
 #include "lib/os/files.h"
 #include "lib/state/directories.h"
 #include "lib/state/record.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
 
 namespace cushim {
 namespace {
 
-constexpr std::string_view kFormat = "cushim-repair 1";
-constexpr std::string_view kGroup = "repairs";
+constexpr absl::string_view kFormat = "cushim-repair 1";
+constexpr absl::string_view kGroup = "repairs";
 
 std::string NameOf(const Invocation& invocation) {
   Words parts = {invocation.directory, invocation.output,
@@ -51,11 +53,10 @@ std::optional<Repair> Load(const BuildState& state, const std::string& name) {
 
 }  // namespace
 
-std::string IdentityOf(const Invocation& invocation, const Words& command,
-                       const os::Environment& env) {
-  Words parts = command;
+std::string IdentityOf(const Invocation& invocation, const os::Environment& env) {
+  Words parts = invocation.command;
   Append(parts, {invocation.directory, invocation.compiler.file, invocation.response_digest});
-  for (const std::string_view variable : kIncludeVariables) parts.emplace_back(env.Get(variable));
+  for (const absl::string_view variable : kIncludeVariables) parts.emplace_back(env.Get(variable));
   for (const std::string& source : invocation.sources) {
     absl::StatusOr<std::string> text = os::ReadFile(JoinPath(invocation.directory, source));
     if (!text.ok() || invocation.reads_stdin) return "";
@@ -84,7 +85,8 @@ void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& r
                     {"fix", item.fix}});
     AddEach(record, "added", item.added);
   }
-  state.Save(kFormat, NameOf(invocation), record);
+  if (state.Load(kFormat, NameOf(invocation)) != record)
+    state.Save(kFormat, NameOf(invocation), record);
 }
 
 void ForgetRepair(BuildState& state, const Invocation& invocation) {
@@ -94,7 +96,7 @@ void ForgetRepair(BuildState& state, const Invocation& invocation) {
 std::vector<Repair> LoadRepairsBelow(const std::string& dir, const os::Environment& env) {
   Words below;
   for (const std::string& root : CacheRoots(env)) {
-    for (const std::string& group : os::Glob(root, Cat("builds/*/", kGroup))) {
+    for (const std::string& group : os::Glob(root, absl::StrCat("builds/*/", kGroup))) {
       // All records of one such directory name it.
       const Words names = os::List(group);
       for (const auto& [key, value] :
@@ -105,7 +107,7 @@ std::vector<Repair> LoadRepairsBelow(const std::string& dir, const os::Environme
   }
   std::vector<Repair> repairs;
   for (const std::string& each : below) {
-    Append(repairs, LoadAllRepairs(BuildState(each, false, env, false)));
+    Append(repairs, LoadAllRepairs(BuildState({each}, env)));
   }
   return repairs;
 }

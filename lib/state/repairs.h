@@ -33,8 +33,7 @@ struct Repair {
 
 // Equal for two runs only if they have the same directory, arguments, response files,
 // include-path variables and source text. Empty if a source cannot be read twice.
-std::string IdentityOf(const Invocation& invocation, const Words& command,
-                       const os::Environment& env);
+std::string IdentityOf(const Invocation& invocation, const os::Environment& env);
 
 std::optional<Repair> LoadRepair(const BuildState& state, const Invocation& invocation);
 void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& repair);

@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "lib/os/files.h"
 #include "lib/os/writing.h"
 #include "lib/state/directories.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -23,11 +28,11 @@ bool IsIntact(const std::string& path, const Entry& entry) {
 Words NamesUnder(const View& view, const std::string& prefix) {
   Words names;
   for (const Entry& entry : view.entries) {
-    if (!entry.name.starts_with(prefix)) continue;
+    if (!absl::StartsWith(entry.name, prefix)) continue;
     names.push_back(
         entry.name.substr(prefix.size(), entry.name.find('/', prefix.size()) - prefix.size()));
   }
-  std::sort(names.begin(), names.end());
+  absl::c_sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
 }
@@ -37,12 +42,11 @@ absl::Status Mend(const View& view, const std::string& root, const std::string& 
   Words dirs = {""};
   for (const Entry& entry : view.entries) {
     const std::string path = JoinPath(root, entry.name);
-    if (Has(entry.name, "/")) AddOnce(dirs, Cat(Dirname(entry.name), "/"));
+    if (absl::StrContains(entry.name, "/")) AddOnce(dirs, absl::StrCat(Dirname(entry.name), "/"));
     if (IsIntact(path, entry)) continue;
-    const absl::StatusOr<os::TemporaryDirectory> scratch =
-        os::TemporaryDirectory::Create(drafts, "draft-");
-    if (!scratch.ok()) return scratch.status();
-    const std::string draft = JoinPath(scratch->path(), "entry");
+    ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
+                     os::TemporaryDirectory::Create(drafts, "draft-"));
+    const std::string draft = JoinPath(scratch.path(), "entry");
     absl::Status status = entry.type == Entry::Type::kSymlink
                               ? os::MakeSymlink(entry.content, draft)
                               : os::WriteAtomically(draft, entry.content);
@@ -54,8 +58,8 @@ absl::Status Mend(const View& view, const std::string& root, const std::string& 
   for (const std::string& dir : dirs) {
     const Words wanted = NamesUnder(view, dir);
     for (const std::string& name : os::List(JoinPath(root, dir))) {
-      if (!std::binary_search(wanted.begin(), wanted.end(), name)) {
-        os::Remove(JoinPath(root, Cat(dir, name)));
+      if (!absl::c_binary_search(wanted, name)) {
+        os::Remove(JoinPath(root, absl::StrCat(dir, name)));
       }
     }
   }
@@ -66,19 +70,18 @@ absl::Status Mend(const View& view, const std::string& root, const std::string& 
 
 absl::Status EnsureView(const View& view) {
   const std::string parent = Dirname(view.path);
-  if (absl::Status made = MakeTrustedDirectory(parent); !made.ok()) return made;
+  RETURN_IF_ERROR(MakeTrustedDirectory(parent));
   if (!os::IsPrivate(view.path) || !os::IsDirectory(view.path)) {
-    const absl::StatusOr<os::TemporaryDirectory> scratch =
-        os::TemporaryDirectory::Create(parent, "draft-");
-    if (!scratch.ok()) return scratch.status();
-    const std::string draft = JoinPath(scratch->path(), "view");
+    ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
+                     os::TemporaryDirectory::Create(parent, "draft-"));
+    const std::string draft = JoinPath(scratch.path(), "view");
     absl::Status status = os::MakeDirectories(draft);
-    if (status.ok()) status = Mend(view, draft, scratch->path());
+    if (status.ok()) status = Mend(view, draft, scratch.path());
     if (!status.ok()) return status;
     // Losing the race to another process is as good as winning it.
     const auto usable = [&] { return os::IsPrivate(view.path) && os::IsDirectory(view.path); };
     if (!os::Rename(draft, view.path).ok() && !usable()) {
-      os::Rename(view.path, JoinPath(scratch->path(), "untrusted")).IgnoreError();
+      os::Rename(view.path, JoinPath(scratch.path(), "untrusted")).IgnoreError();
       if (status = os::Rename(draft, view.path); !usable()) return status;
     }
   }
@@ -91,7 +94,7 @@ View MakeView(const std::string& parent, std::vector<Entry> entries) {
     Append(parts, {entry.name, entry.type == Entry::Type::kFile ? "file" : "link", entry.content});
   }
   // The version is in the name, so views of different formats can share a directory.
-  return {JoinPath(parent, Cat("v1-", Digest(parts))), std::move(entries)};
+  return {JoinPath(parent, absl::StrCat("v1-", Digest(parts))), std::move(entries)};
 }
 
 }  // namespace cushim

@@ -1,44 +1,36 @@
 #include "lib/util/encoding.h"
 
-#include <cstdint>
+#include <unistd.h>
 
-#include "lib/util/text.h"
+#include <cstring>
+#include <filesystem>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
 
-void AppendUtf8(uint32_t code, std::string& text) {
-  const int extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  constexpr uint32_t kLead[] = {0, 0xC0, 0xE0, 0xF0};
-  text += static_cast<char>(kLead[extra] | code >> 6 * extra);
-  for (int i = extra - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
-}
-
-// By hand, because iconv loads its converters as shared libraries.
-std::string FromUtf16(std::string_view bytes) {
-  const int high = bytes[0] == '\xFE' ? 0 : 1;
-  const auto unit = [&](size_t at) -> uint32_t {
-    return static_cast<uint8_t>(bytes[at + high]) << 8 | static_cast<uint8_t>(bytes[at + 1 - high]);
-  };
-  std::string text;
-  for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    uint32_t code = unit(at);
-    if (code >> 10 == 0x36 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    AppendUtf8(code, text);
+// Not iconv, which loads its converters as shared libraries.
+absl::StatusOr<std::string> FromUtf16(absl::string_view bytes) {
+  std::u16string units(bytes.size() / 2, 0);
+  std::memcpy(units.data(), bytes.data(), units.size() * 2);
+  if (units[0] != 0xFEFF) swab(bytes.data(), units.data(), static_cast<ssize_t>(units.size() * 2));
+  try {
+    return std::filesystem::path(units.substr(1)).string();
+  } catch (const std::filesystem::filesystem_error&) {
+    return absl::InvalidArgumentError("not text: it starts as UTF-16 does, and is not UTF-16");
   }
-  return text;
 }
 
 }  // namespace
 
-absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
-  const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  std::string text = wide ? FromUtf16(bytes) : std::string(WithoutBom(bytes));
+absl::StatusOr<std::string> DecodeText(absl::string_view bytes) {
+  const bool wide = absl::StartsWith(bytes, "\xFF\xFE") || absl::StartsWith(bytes, "\xFE\xFF");
+  ASSIGN_OR_RETURN(std::string text, wide ? FromUtf16(bytes) : std::string(WithoutBom(bytes)));
   if (const size_t nul = text.find('\0'); nul != std::string::npos) {
-    return absl::InvalidArgumentError(Cat("not text: byte ", std::to_string(nul), " is a NUL"));
+    return absl::InvalidArgumentError(absl::StrCat("not text: byte ", nul, " is a NUL"));
   }
   return text;
 }

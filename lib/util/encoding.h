@@ -2,13 +2,18 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
 
 namespace cushim {
 
 // Takes UTF-8, with or without a byte-order mark, and UTF-16 with one. Fails on binary data.
-absl::StatusOr<std::string> DecodeText(std::string_view bytes);
+absl::StatusOr<std::string> DecodeText(absl::string_view bytes);
+
+inline absl::string_view WithoutBom(absl::string_view text) {
+  return absl::StripPrefix(text, "\xEF\xBB\xBF");
+}
 
 }  // namespace cushim

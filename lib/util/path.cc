@@ -1,49 +1,46 @@
 #include "lib/util/path.h"
 
-#include "lib/util/text.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 
 namespace cushim {
 
-std::string JoinPath(std::string_view dir, std::string_view name) {
+std::string JoinPath(absl::string_view dir, absl::string_view name) {
   if (IsAbsolute(name) || dir.empty()) return std::string(name);
-  std::string path;
-  path.reserve(dir.size() + name.size() + 1);
-  path = dir;
-  if (!name.empty() && !dir.ends_with('/')) path += '/';
-  path += name;
-  return path;
+  return absl::StrCat(dir, name.empty() || absl::EndsWith(dir, "/") ? "" : "/", name);
 }
 
-std::string Dirname(std::string_view path) {
+std::string Dirname(absl::string_view path) {
   const size_t slash = path.rfind('/');
-  if (slash == std::string_view::npos) return ".";
+  if (slash == absl::string_view::npos) return ".";
   return std::string(path.substr(0, slash == 0 ? 1 : slash));
 }
 
-std::string_view Basename(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+absl::string_view Basename(absl::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-std::string_view Extension(std::string_view path) {
-  const std::string_view name = Basename(path);
+absl::string_view Extension(absl::string_view path) {
+  const absl::string_view name = Basename(path);
   const size_t dot = name.rfind('.');
-  return dot == std::string_view::npos ? std::string_view() : name.substr(dot);
+  return dot == absl::string_view::npos ? absl::string_view() : name.substr(dot);
 }
 
-std::string Tidy(std::string_view path) {
-  const bool is_tidy = !path.empty() && !path.starts_with('.') && !path.ends_with('/') &&
-                       !Has(path, "//") && !Has(path, "/.");
+std::string Tidy(absl::string_view path) {
+  const bool is_tidy = !path.empty() && !absl::StartsWith(path, ".") &&
+                       !absl::EndsWith(path, "/") && !absl::StrContains(path, "//") &&
+                       !absl::StrContains(path, "/.");
   if (is_tidy) return std::string(path);
   std::string tidy = IsAbsolute(path) ? "/" : "";
-  for (const std::string_view part : Split(path, "/")) {
+  for (const absl::string_view part : absl::StrSplit(path, '/', absl::SkipEmpty())) {
     if (part == ".") continue;
-    if (!tidy.empty() && !tidy.ends_with('/')) tidy += '/';
-    tidy += part;
+    if (!tidy.empty() && !absl::EndsWith(tidy, "/")) tidy += '/';
+    absl::StrAppend(&tidy, part);
   }
   return tidy.empty() ? "." : tidy;
 }
 
-bool IsWithin(std::string_view path, std::string_view dir) {
-  return path.starts_with(dir) &&
-         (path.size() == dir.size() || dir.ends_with('/') || path[dir.size()] == '/');
+bool IsWithin(absl::string_view path, absl::string_view dir) {
+  return absl::StartsWith(path, dir) &&
+         (path.size() == dir.size() || absl::EndsWith(dir, "/") || path[dir.size()] == '/');
 }
 
 }  // namespace cushim

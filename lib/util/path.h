@@ -2,27 +2,29 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+
+#include "absl/strings/match.h"
+#include "absl/strings/string_view.h"
 
 namespace cushim {
 
-inline bool IsAbsolute(std::string_view path) { return path.starts_with('/'); }
+inline bool IsAbsolute(absl::string_view path) { return absl::StartsWith(path, "/"); }
 
 // `name` under `dir`, or `name` itself if it is absolute.
-std::string JoinPath(std::string_view dir, std::string_view name);
+std::string JoinPath(absl::string_view dir, absl::string_view name);
 
 // The parent of `path`: "/" for the root, "." for a bare name.
-std::string Dirname(std::string_view path);
+std::string Dirname(absl::string_view path);
 
-std::string_view Basename(std::string_view path);
+absl::string_view Basename(absl::string_view path);
 
 // The last dot of the file name and what follows it; empty if there is none.
-std::string_view Extension(std::string_view path);
+absl::string_view Extension(absl::string_view path);
 
 // Drops "." components and repeated or trailing slashes. ".." stays: it may follow a symlink.
-std::string Tidy(std::string_view path);
+std::string Tidy(absl::string_view path);
 
 // Whether `path` is `dir` or lies below it.
-bool IsWithin(std::string_view path, std::string_view dir);
+bool IsWithin(absl::string_view path, absl::string_view dir);
 
 }  // namespace cushim

@@ -1,9 +1,12 @@
 #include "lib/util/shell.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 
 namespace cushim {
@@ -11,12 +14,12 @@ namespace {
 
 bool Escapes(char next, char quote, Quoting quoting) {
   if (quoting != Quoting::kShell || quote == 0) return true;
-  return quote == '"' && Has("$`\"\\\n", {&next, 1});
+  return quote == '"' && absl::StrContains("$`\"\\\n", next);
 }
 
 }  // namespace
 
-absl::StatusOr<Words> SplitWords(std::string_view text, Quoting quoting) {
+absl::StatusOr<Words> SplitWords(absl::string_view text, Quoting quoting) {
   Words words;
   bool in_word = false;
   char quote = 0;
@@ -41,7 +44,7 @@ absl::StatusOr<Words> SplitWords(std::string_view text, Quoting quoting) {
     } else {
       size_t end = i + 1;  // Of this run of plain characters.
       while (end < text.size() && text[end] > '\'' && text[end] != '\\') ++end;
-      words.back() += text.substr(i, end - i);
+      absl::StrAppend(&words.back(), text.substr(i, end - i));
       i = end - 1;
     }
   }
@@ -49,32 +52,33 @@ absl::StatusOr<Words> SplitWords(std::string_view text, Quoting quoting) {
   return words;
 }
 
-std::string ShellQuote(std::string_view word) {
-  const auto plain = [](char c) { return IsWordChar(c) || Has("/.-+=:,@%", {&c, 1}); };
+std::string ShellQuote(absl::string_view word) {
+  const auto plain = [](char c) { return IsWordChar(c) || absl::StrContains("/.-+=:,@%", c); };
   // zsh expands a word that starts with "=".
-  if (!word.empty() && word[0] != '=' && std::all_of(word.begin(), word.end(), plain)) {
+  if (!word.empty() && word[0] != '=' && absl::c_all_of(word, plain)) {
     return std::string(word);
   }
-  return Cat("'", absl::StrReplaceAll(ToAbsl(word), {{"'", "'\\''"}}), "'");
+  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
 
 std::string ShellJoin(const Words& words) {
   Words quoted;
   for (const std::string& word : words) quoted.push_back(ShellQuote(word));
-  return JoinWords(quoted, " ");
+  return absl::StrJoin(quoted, " ");
 }
 
 std::string ResponseFileText(const Words& words) {
   std::string text;
   for (const std::string& word : words) {
-    text += Cat("\"", absl::StrReplaceAll(word, {{"\\", "\\\\"}, {"\"", "\\\""}}), "\"\n");
+    absl::StrAppend(&text, "\"", absl::StrReplaceAll(word, {{"\\", "\\\\"}, {"\"", "\\\""}}),
+                    "\"\n");
   }
   return text;
 }
 
-bool IsSafeForNvcc(std::string_view path) {
-  return std::all_of(path.begin(), path.end(), [](char c) {
-    return IsWordChar(c) || Has("/.-+@:", {&c, 1}) || static_cast<unsigned char>(c) >= 0x80;
+bool IsSafeForNvcc(absl::string_view path) {
+  return absl::c_all_of(path, [](char c) {
+    return IsWordChar(c) || absl::StrContains("/.-+@:", c) || static_cast<unsigned char>(c) >= 0x80;
   });
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -16,9 +16,9 @@ enum class Quoting {
 };
 
 // Fails on a quote that is never closed.
-absl::StatusOr<Words> SplitWords(std::string_view text, Quoting quoting);
+absl::StatusOr<Words> SplitWords(absl::string_view text, Quoting quoting);
 
-std::string ShellQuote(std::string_view word);
+std::string ShellQuote(absl::string_view word);
 std::string ShellJoin(const Words& words);
 
 // The text of a response file that gives back `words`.
@@ -26,6 +26,6 @@ std::string ResponseFileText(const Words& words);
 
 // Whether `path` survives a tool that splits it at commas and blanks or hands it to a shell, as
 // nvcc does.
-bool IsSafeForNvcc(std::string_view path);
+bool IsSafeForNvcc(absl::string_view path);
 
 }  // namespace cushim

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
 #include "lib/util/text.h"
@@ -21,7 +23,7 @@ constexpr int kHeadersPerLibrary = 20;
 std::string N(int number) { return std::to_string(number); }
 
 std::string Include(int library, int header) {
-  return Cat("#include <lib", N(library), "/header", N(header), ".h>\n");
+  return absl::StrCat("#include <lib", N(library), "/header", N(header), ".h>\n");
 }
 
 // Each header includes two others and one of the C++ library's.
@@ -29,16 +31,17 @@ void WriteHeaders(const Bench& bench) {
   const char* standard[] = {"vector", "string", "memory", "map", "algorithm", "functional"};
   for (int library = 0; library < kLibraries; ++library) {
     for (int header = 0; header < kHeadersPerLibrary; ++header) {
-      std::string text = Cat("#pragma once\n#include <", standard[header % 6],
-                             ">\n#ifdef _WIN32\n#include <windows.h>\n#endif\n");
+      std::string text = absl::StrCat("#pragma once\n#include <", standard[header % 6],
+                                      ">\n#ifdef _WIN32\n#include <windows.h>\n#endif\n");
       if (header > 0) text += Include(library, header - 1);
       if (library > 0) text += Include(library / 2, header);
       for (int line = 0; line < 50; ++line) {
-        text +=
-            Cat("int f", N(library), "_", N(header), "_", N(line), "(int);  // Does a thing.\n");
+        absl::StrAppend(&text, "int f", N(library), "_", N(header), "_", N(line),
+                        "(int);  // Does a thing.\n");
       }
-      bench.Write(
-          Cat("src/lib", N(library), "/include/lib", N(library), "/header", N(header), ".h"), text);
+      bench.Write(absl::StrCat("src/lib", N(library), "/include/lib", N(library), "/header",
+                               N(header), ".h"),
+                  text);
     }
   }
   bench.Write("src/lib0/include/lib0/wrapper.h", "#include <cudnn.h>\n");
@@ -47,29 +50,31 @@ void WriteHeaders(const Bench& bench) {
 // One target in ten uses cuDNN. Of every 3,000 files, ten are in a target that has dropped the
 // flag.
 void WriteDatabase(const Bench& bench, int entries) {
-  std::string flags = Cat("--sysroot=", bench.Path("sysroot"), " -std=c++17 -O2");
+  std::string flags = absl::StrCat("--sysroot=", bench.Path("sysroot"), " -std=c++17 -O2");
   for (int library = 0; library < kLibraries; ++library) {
-    flags += Cat(" -I", bench.Path(Cat("src/lib", N(library), "/include")));
+    absl::StrAppend(&flags, " -I", bench.Path(absl::StrCat("src/lib", N(library), "/include")));
   }
-  for (int i = 0; i < 40; ++i) flags += Cat(" -DUSE_SOME_FEATURE_", N(i), " -Wno-error");
+  for (int i = 0; i < 40; ++i) flags += absl::StrCat(" -DUSE_SOME_FEATURE_", N(i), " -Wno-error");
   Words lines;
   for (int i = 0; i < entries; ++i) {
     const int target = i / kFilesPerTarget;
     const bool dropped = target % 100 == 50;
     const bool uses = target % 10 == 0 && (!dropped || i % 3 == 0);
-    const std::string dir = bench.Path(Cat("src/target", N(target)));
-    const std::string file = Cat(dir, "/file", N(i), ".cpp");
-    bench.Write(file, Cat(Include(i % kLibraries, i % kHeadersPerLibrary),
-                          Include(i * 7 % kLibraries, i * 3 % kHeadersPerLibrary),
-                          uses ? "#include <lib0/wrapper.h>\n" : "", "int file", N(i), ";\n"));
-    lines.push_back(Cat(R"({"directory": ")", bench.Path("src"), R"(", "file": ")", file,
-                        R"(", "command": "/usr/bin/g++ -I)", dir, " ", flags,
-                        uses && !dropped ? Cat(" -isystem ", bench.Path("cudnn/include")) : "",
-                        " -o CMakeFiles/target", N(target), ".dir/file", N(i), ".o -c ", file,
-                        "\"}"));
+    const std::string dir = bench.Path(absl::StrCat("src/target", N(target)));
+    const std::string file = absl::StrCat(dir, "/file", N(i), ".cpp");
+    bench.Write(file,
+                absl::StrCat(Include(i % kLibraries, i % kHeadersPerLibrary),
+                             Include(i * 7 % kLibraries, i * 3 % kHeadersPerLibrary),
+                             uses ? "#include <lib0/wrapper.h>\n" : "", "int file", N(i), ";\n"));
+    lines.push_back(absl::StrCat(
+        R"({"directory": ")", bench.Path("src"), R"(", "file": ")", file,
+        R"(", "command": "/usr/bin/g++ -I)", dir, " ", flags,
+        uses && !dropped ? absl::StrCat(" -isystem ", bench.Path("cudnn/include")) : "",
+        " -o CMakeFiles/target", N(target), ".dir/file", N(i), ".o -c ", file, "\"}"));
   }
 
-  bench.Write(Cat(N(entries), ".json"), Cat("[", JoinWords(lines, ",\n"), "]\n"));
+  bench.Write(absl::StrCat(N(entries), ".json"),
+              absl::StrCat("[", absl::StrJoin(lines, ",\n"), "]\n"));
 }
 
 }  // namespace

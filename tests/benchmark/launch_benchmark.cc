@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "lib/os/environment.h"
 #include "lib/os/writing.h"
 #include "lib/util/shell.h"
@@ -30,19 +31,19 @@ void Print(const char* title, const std::vector<Contestant>& contestants, size_t
 
 // 130 arguments and 32 include directories, none with cudnn.h, so that each one is looked in.
 Words PyTorchSizedCommand(const Bench& bench) {
-  Words command = {bench.Path("bin/c++"), Cat("--sysroot=", bench.Path("sysroot"))};
+  Words command = {bench.Path("bin/c++"), absl::StrCat("--sysroot=", bench.Path("sysroot"))};
   for (int i = 0; i < 32; ++i) {
-    const std::string dir = Cat("pytorch/third_party/project", std::to_string(i), "/include");
-    bench.Write(Cat(dir, "/header.h"), "");
-    Append(command,
-           i < 22 ? Words{Cat("-I", bench.Path(dir))} : Words{"-isystem", bench.Path(dir)});
+    const std::string dir = absl::StrCat("pytorch/third_party/project", i, "/include");
+    bench.Write(absl::StrCat(dir, "/header.h"), "");
+    Append(command, i < 22 ? Words{absl::StrCat("-I", bench.Path(dir))}
+                           : Words{"-isystem", bench.Path(dir)});
   }
   for (int i = 0; command.size() < 122; ++i) {
     command.push_back(
-        Cat(i % 2 == 0 ? "-DUSE_SOME_FEATURE_" : "-Wno-error=some-warning-", std::to_string(i)));
+        absl::StrCat(i % 2 == 0 ? "-DUSE_SOME_FEATURE_" : "-Wno-error=some-warning-", i));
   }
   const std::string object = "caffe2/CMakeFiles/torch_cuda.dir/aten/src/ATen/native/Op.cpp.o";
-  Append(command, {"-MD", "-MT", object, "-MF", Cat(object, ".d"), "-o", object, "-c",
+  Append(command, {"-MD", "-MT", object, "-MF", absl::StrCat(object, ".d"), "-o", object, "-c",
                    bench.Path("pytorch/Op.cpp")});
   return command;
 }
@@ -50,12 +51,13 @@ Words PyTorchSizedCommand(const Bench& bench) {
 void WriteCache(const Bench& bench) {
   std::string text;
   for (int i = 0; text.size() < 150'000; ++i) {
-    text += Cat("//What this entry is for, in one line of help\nCMAKE_SOME_ENTRY_",
-                std::to_string(i), ":STRING=some value\n\n");
+    absl::StrAppend(&text, "//What this entry is for, in one line of help\nCMAKE_SOME_ENTRY_", i,
+                    ":STRING=some value\n\n");
   }
-  bench.Write("build/CMakeCache.txt",
-              Cat(text, "CUDNN_INCLUDE_PATH:PATH=", bench.Path("cudnn/include"),
-                  "\nCUDNN_LIBRARY_PATH:FILEPATH=", bench.Path("cudnn/lib/libcudnn.so"), "\n"));
+  bench.Write(
+      "build/CMakeCache.txt",
+      absl::StrCat(text, "CUDNN_INCLUDE_PATH:PATH=", bench.Path("cudnn/include"),
+                   "\nCUDNN_LIBRARY_PATH:FILEPATH=", bench.Path("cudnn/lib/libcudnn.so"), "\n"));
 }
 
 void Overhead(Bench& bench, int rounds) {
@@ -64,14 +66,14 @@ void Overhead(Bench& bench, int rounds) {
 
   // Copied, as an install would. A file fresh from the linker lies in the page cache in small
   // pieces, which take longer to map than those of ccache.
-  bench.Shell(Cat("mkdir bin; ",
-                  ShellJoin({"cp", Bench::Tool("cushim"), Bench::Tool("exec_only"),
-                             Bench::Tool("do_nothing"), "bin"}),
-                  "; mv bin/do_nothing bin/c++"));
+  bench.Shell(absl::StrCat("mkdir bin; ",
+                           ShellJoin({"cp", Bench::Tool("cushim"), Bench::Tool("exec_only"),
+                                      Bench::Tool("do_nothing"), "bin"}),
+                           "; mv bin/do_nothing bin/c++"));
   // cushim looks along PATH for ccache, and finds none to add its own time.
   const os::Environment usual = bench.env;
-  bench.env.Set("PATH",
-                Cat(bench.Path("home"), ":", bench.Path("pytorch"), ":", bench.Path("bin")));
+  bench.env.Set(
+      "PATH", absl::StrCat(bench.Path("home"), ":", bench.Path("pytorch"), ":", bench.Path("bin")));
   bench.env.Set("CCACHE_CONFIGPATH", bench.Path("ccache.conf"));
   bench.Write("ccache.conf", "disable = true\n");
   std::vector<Contestant> contestants = {
@@ -94,13 +96,14 @@ void Repairs(const Bench& bench, int rounds) {
   bench.Write("use.cpp",
               "#include <string>\n#include <vector>\n#include <cudnn.h>\nstd::vector<std::string> "
               "v(cudnnGetVersion());\n");
-  const Words compile = {"g++", Cat("--sysroot=", bench.Path("sysroot")), "-O2", "-c",
+  const Words compile = {"g++", absl::StrCat("--sysroot=", bench.Path("sysroot")), "-O2", "-c",
                          bench.Path("use.cpp")};
   const Words cushim = With({Bench::Tool("cushim"), "cache=off"}, compile);
   std::vector<Contestant> contestants = {
       {"fixed by hand", With(compile, {"-isystem", bench.Path("cudnn/include")})},
       {"first repair", cushim, [&] { os::Remove(bench.Path("build/.cushim")); }},
-      {"remembered repair", cushim, [&] { bench.Shell(Cat("cd build; ", ShellJoin(cushim))); }}};
+      {"remembered repair", cushim,
+       [&] { bench.Shell(absl::StrCat("cd build; ", ShellJoin(cushim))); }}};
   bench.Measure(contestants, rounds, "build");
   Print("A small file that lacks cudnn.h, by g++ (median, and ratio to the hand-fixed command)",
         contestants, 0);
@@ -116,12 +119,13 @@ void ResponseFiles(const Bench& bench) {
   for (const size_t megabytes : {3, 30}) {
     std::string text = "-lcudnn\n";
     while (text.size() < megabytes * 1'000'000) {
-      text += Cat("CMakeFiles/torch.dir/src/", std::to_string(text.size()), ".cpp.o\n");
+      absl::StrAppend(&text, "CMakeFiles/torch.dir/src/", text.size(), ".cpp.o\n");
     }
-    const std::string name = Cat(std::to_string(megabytes), " MB");
+    const std::string name = absl::StrCat(megabytes, " MB");
     bench.Write(name, text);
     contestants.push_back(
-        {name, {Bench::Tool("cushim"), bench.Path("fails/c++"), Cat("@", bench.Path(name))}});
+        {name,
+         {Bench::Tool("cushim"), bench.Path("fails/c++"), absl::StrCat("@", bench.Path(name))}});
   }
   bench.Measure(contestants, 5, "build");
   Print("Repairing a link with a response file, by a linker that does nothing", contestants, 0);

@@ -11,7 +11,9 @@
 #include <numeric>
 #include <random>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/process.h"
 #include "lib/util/path.h"
@@ -29,19 +31,19 @@ void Require(bool ok, const std::string& what) {
 }  // namespace
 
 Bench::Bench() : root_(os::TemporaryDirectory::Create("/tmp", "cushim-bench-").value()) {
-  env = os::Environment({"PATH=/usr/bin:/bin", Cat("HOME=", Path("home")),
-                         Cat("CUDNN_INCLUDE_DIR=", Path("cudnn/include")),
-                         Cat("CUDNN_LIB_DIR=", Path("cudnn/lib"))});
+  env = os::Environment({"PATH=/usr/bin:/bin", absl::StrCat("HOME=", Path("home")),
+                         absl::StrCat("CUDNN_INCLUDE_DIR=", Path("cudnn/include")),
+                         absl::StrCat("CUDNN_LIB_DIR=", Path("cudnn/lib"))});
   const std::string scripts = ShellQuote(CUSHIM_SOURCE_DIR "/integration/scripts");
-  Shell(Cat("mkdir home; ", scripts, "/make-stand-in.sh cudnn 8.9.7; ", scripts,
-            "/make-sysroot.sh sysroot"));
+  Shell(absl::StrCat("mkdir home; ", scripts, "/make-stand-in.sh cudnn 8.9.7; ", scripts,
+                     "/make-sysroot.sh sysroot"));
 }
 
-std::string Bench::Path(std::string_view relative) const {
+std::string Bench::Path(absl::string_view relative) const {
   return JoinPath(root_.path(), relative);
 }
 
-void Bench::Write(std::string_view relative, std::string_view text) const {
+void Bench::Write(absl::string_view relative, absl::string_view text) const {
   Require(os::MakeDirectories(Dirname(Path(relative))).ok() &&
               os::WriteAtomically(Path(relative), text).ok(),
           Path(relative));
@@ -49,15 +51,15 @@ void Bench::Write(std::string_view relative, std::string_view text) const {
 
 void Bench::Shell(const std::string& script) const {
   const os::Captured run = os::Capture({"sh", "-ec", script}, env, root_.path()).value();
-  Require(run.succeeded, Cat(script, "\n", run.errors));
+  Require(run.succeeded, absl::StrCat(script, "\n", run.errors));
 }
 
-std::string Bench::Tool(std::string_view name) {
+std::string Bench::Tool(absl::string_view name) {
   return JoinPath(Dirname(os::OwnExecutable()), name);
 }
 
 void Bench::Measure(std::vector<Contestant>& contestants, int rounds,
-                    std::string_view directory) const {
+                    absl::string_view directory) const {
   const os::Descriptor null(open("/dev/null", O_WRONLY | O_CLOEXEC));
   const std::string dir = Path(directory);
   std::vector<std::vector<double>> times(contestants.size());
@@ -86,7 +88,7 @@ void Bench::Measure(std::vector<Contestant>& contestants, int rounds,
     }
   }
   for (size_t i = 0; i < contestants.size(); ++i) {
-    std::sort(times[i].begin(), times[i].end());
+    absl::c_sort(times[i]);
     contestants[i].median_ms = times[i][times[i].size() / 2];
   }
 }

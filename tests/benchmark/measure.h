@@ -3,9 +3,9 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "lib/os/environment.h"
 #include "lib/os/writing.h"
 #include "lib/util/text.h"
@@ -28,13 +28,13 @@ class Bench {
   // Holds a stand-in cuDNN in "cudnn", which the environment names, and a "sysroot" with no other.
   Bench();
 
-  std::string Path(std::string_view relative) const;
-  void Write(std::string_view relative, std::string_view text) const;
+  std::string Path(absl::string_view relative) const;
+  void Write(absl::string_view relative, absl::string_view text) const;
   void Shell(const std::string& script) const;
-  static std::string Tool(std::string_view name);  // Beside this executable.
+  static std::string Tool(absl::string_view name);  // Beside this executable.
 
   // Runs each once in each of `rounds`, so that all meet the same noise. Exits if one fails.
-  void Measure(std::vector<Contestant>& contestants, int rounds, std::string_view directory) const;
+  void Measure(std::vector<Contestant>& contestants, int rounds, absl::string_view directory) const;
 
   os::Environment env;
 

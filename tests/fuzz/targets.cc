@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "lib/build/cmake_cache.h"
 #include "lib/build/compilation_database.h"
 #include "lib/command/chain.h"
@@ -34,8 +35,9 @@ void Require(bool promise) {
 
 // One word on each line. Absolute response files are left out: the fuzzer must not read the
 // machine.
-void Arguments(std::string_view input) {
-  if (Has(input, "@/") || Has(input, "optf") || Has(input, "options-file") || Has(input, "@.")) {
+void Arguments(absl::string_view input) {
+  if (absl::StrContains(input, "@/") || absl::StrContains(input, "optf") ||
+      absl::StrContains(input, "options-file") || absl::StrContains(input, "@.")) {
     return;
   }
   Words words;
@@ -46,12 +48,12 @@ void Arguments(std::string_view input) {
       ParseInvocation(chain.command, chain.env, "/nonexistent", Detail::kFull);
   if (!invocation.ok()) return;
   Require(NeutralArguments(*invocation).size() < chain.command.size());
-  Require(IsProbe(*invocation) || !Has(invocation->output, "meson-private"));
+  Require(IsProbe(*invocation) || !absl::StrContains(invocation->output, "meson-private"));
   TargetOf(*invocation);
   HeaderSearchOrder(*invocation, chain.env, {});
 }
 
-void ResponseFiles(std::string_view input) {
+void ResponseFiles(absl::string_view input) {
   const std::string text = DecodeText(input).value_or("");
   for (const Quoting quoting : {Quoting::kShell, Quoting::kGnuFile, Quoting::kNvccFile}) {
     const Words words = SplitWords(text, quoting).value_or(Words());
@@ -61,7 +63,7 @@ void ResponseFiles(std::string_view input) {
   }
 }
 
-void Diagnostics(std::string_view input) {
+void Diagnostics(absl::string_view input) {
   static const Invocation& invocation =
       *new Invocation(ParseInvocation({"g++", "a.cpp", "-lcudnn"}, {}, "/").value());
   for (const Need& need : SuspectedNeeds(input, invocation, {})) {
@@ -69,13 +71,13 @@ void Diagnostics(std::string_view input) {
   }
 }
 
-void Logs(std::string_view input) {
+void Logs(absl::string_view input) {
   LogScanner scanner;
   scanner.AddText(input);
   for (const Failure& failure : scanner.failures()) Require(!failure.need.name.empty());
 }
 
-void CMakeCache(std::string_view input) {
+void CMakeCache(absl::string_view input) {
   CacheEntries entries;
   while (!input.empty()) {
     const auto entry = ParseCacheLine(TakeLine(input));
@@ -86,13 +88,13 @@ void CMakeCache(std::string_view input) {
   }
 }
 
-void Config(std::string_view input) {
+void Config(absl::string_view input) {
   for (const ConfigLine& line : ParseConfig(input).value_or(std::vector<ConfigLine>())) {
-    Require(!Has(line.value, "\n"));
+    Require(!absl::StrContains(line.value, "\n"));
   }
 }
 
-void Includes(std::string_view input) {
+void Includes(absl::string_view input) {
   const Directives directives = ScanDirectives(input);
   for (const Directive& directive : directives.includes) {
     Require(directive.guard < static_cast<int>(directives.guards.size()));
@@ -100,14 +102,14 @@ void Includes(std::string_view input) {
   for (const Library& library : Libraries()) ParseVersion(library, input);
 }
 
-void Database(std::string_view input) {
+void Database(absl::string_view input) {
   for (const BuildCommand& command :
        ParseCompilationDatabase(input, "/").value_or(BuildCommands())) {
     ParseStep(command).IgnoreError();
   }
 }
 
-void Records(std::string_view input) {
+void Records(absl::string_view input) {
   Deserialize("format 1", input);
   const Record record = {{"key", std::string(input)}};
   Require(Deserialize("format 1", Serialize("format 1", record)) == record);

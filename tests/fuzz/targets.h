@@ -3,13 +3,14 @@
 #pragma once
 
 #include <span>
-#include <string_view>
+
+#include "absl/strings/string_view.h"
 
 namespace cushim {
 
 struct FuzzTarget {
-  std::string_view name;
-  void (*run)(std::string_view input);  // Aborts if the parser breaks one of its promises.
+  absl::string_view name;
+  void (*run)(absl::string_view input);  // Aborts if the parser breaks one of its promises.
 };
 
 std::span<const FuzzTarget> FuzzTargets();

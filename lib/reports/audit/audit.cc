@@ -1,18 +1,20 @@
 #include "lib/reports/audit/audit.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <set>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/file_api.h"
 #include "lib/command/invocation.h"
 #include "lib/diagnose/log.h"
 #include "lib/diagnose/need.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
@@ -24,6 +26,7 @@
 #include "lib/resolve/resolver.h"
 #include "lib/scan/include_scan.h"
 #include "lib/util/path.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -35,7 +38,7 @@ class Auditor {
       : database_(database),
         verdicts_(verdicts),
         resolver_(resolver),
-        source_dir_(resolver.CacheEntry("CMAKE_HOME_DIRECTORY")) {}
+        source_dir_(resolver.build().Entry("CMAKE_HOME_DIRECTORY")) {}
 
   absl::StatusOr<Report> Run() {
     for (const Verdict& verdict : verdicts_) NoteHolder(verdict);
@@ -46,8 +49,9 @@ class Auditor {
       ReportMissing(database_.commands[i], verdicts_[i]);
     }
     if (!report_.findings.empty() && model_.empty() && database_.build.is_cmake) {
-      report_.hints.push_back(Cat("to see which dependency keeps a directory private, run: ",
-                                  FileApiCommand(database_.build.path)));
+      report_.hints.push_back(
+          absl::StrCat("to see which dependency keeps a directory private, run: ",
+                       FileApiCommand(database_.build.path)));
     }
     ReportTests();
     ReportDifferentInstalls();
@@ -66,15 +70,15 @@ class Auditor {
       if (dir.via != Via::kBuiltIn && dir.via != Via::kToolkit) {
         holders_[library][dir.path].insert(verdict.target);
       }
-      if (Contains(verdict.scan.included, library) && !verdict.flags->has_overrides) {
+      if (absl::c_linear_search(verdict.scan.included, library) && !verdict.flags->has_overrides) {
         users_[library][dir.path].insert(verdict.target);
       }
     }
   }
 
   const TargetModel* ModelOf(const std::string& name) const {
-    const auto found = std::find_if(model_.begin(), model_.end(),
-                                    [&](const TargetModel& t) { return t.name == name; });
+    const auto found =
+        absl::c_find_if(model_, [&](const TargetModel& t) { return t.name == name; });
     return found != model_.end() ? &*found : nullptr;
   }
 
@@ -86,22 +90,23 @@ class Auditor {
       Words others;
       for (const std::string& name : targets) {
         const TargetModel* holder =
-            target != nullptr && Contains(target->dependencies, name) ? ModelOf(name) : nullptr;
+            target != nullptr && absl::c_linear_search(target->dependencies, name) ? ModelOf(name)
+                                                                                   : nullptr;
         const auto gives = [&, &dir = dir](const TargetModel::Include& include) {
           return os::SameFile(include.dir, dir);
         };
-        if (holder != nullptr && AnyOf(holder->includes, gives)) {
-          const std::string& place =
-              std::find_if(holder->includes.begin(), holder->includes.end(), gives)->place;
-          finding.evidence.push_back(Cat("its dependency ", name, " has ", dir,
-                                         place.empty() ? "" : Cat(" (", place, ")"),
-                                         " and does not pass it on"));
+        if (holder != nullptr && absl::c_any_of(holder->includes, gives)) {
+          const std::string& place = absl::c_find_if(holder->includes, gives)->place;
+          finding.evidence.push_back(absl::StrCat(
+              "its dependency ", name, " has ", dir,
+              place.empty() ? "" : absl::StrCat(" (", place, ")"), " and does not pass it on"));
           found = dir;
         } else {
           others.push_back(name.empty() || name == finding.target ? "other files" : name);
         }
       }
-      if (!others.empty()) finding.evidence.push_back(Cat(dir, " is given to ", ListSome(others)));
+      if (!others.empty())
+        finding.evidence.push_back(absl::StrCat(dir, " is given to ", ListSome(others)));
       if (found.empty()) found = dir;
     }
     return found;
@@ -110,22 +115,17 @@ class Auditor {
   // All that is said of a target's missing header is the same for each of its files.
   Finding Explain(const Need& need, const Verdict& verdict) {
     const Library& library = *need.library;
-    Finding finding = {.id = FindingId(need),
-                       .severity = Severity::kError,
-                       .message = Cat(TargetPhrase(verdict.target), " cannot find ", need.name),
-                       .library = std::string(library.key),
-                       .target = verdict.target,
-                       .header = need.name};
+    Finding finding = FindingOf(need, verdict.target);
     const std::string others_dir = Witnesses(library, finding);
     Install install = {.library = &library};
-    for (const Addition& addition : verdict.rehearsal->plan.additions) {
+    for (const Addition& addition : verdict.dry_run->plan.additions) {
       if (!install.found() && !addition.install.PathOf(need.name).empty()) {
         install = addition.install;
       }
     }
     if (install.found()) users_[&library][install.headers.dir].insert(verdict.target);
     ListInstall(install, report_);
-    for (const Finding& problem : verdict.rehearsal->findings) {
+    for (const Finding& problem : verdict.dry_run->findings) {
       if (problem.severity != Severity::kError || problem.library != library.key) continue;
       finding.evidence.push_back(problem.message);
       finding.fix = problem.fix;
@@ -136,7 +136,8 @@ class Auditor {
       install.headers = HeadersIn(library, others_dir);
     }
     if (!install.PathOf(need.name).empty()) {
-      finding.fix = PermanentFix(need, install, FixSiteOf(resolver_, verdict.target, install));
+      finding.fix =
+          PermanentFix(need, install, FixSiteOf(resolver_.build(), verdict.target, install));
     }
     return finding;
   }
@@ -147,9 +148,9 @@ class Auditor {
   }
 
   void ReportMissing(const BuildCommand& command, const Verdict& verdict) {
-    if (verdict.rehearsal == nullptr) return;
+    if (verdict.dry_run == nullptr) return;
     Needs reported;
-    for (const Failure& failure : verdict.rehearsal->failures) {
+    for (const Failure& failure : verdict.dry_run->failures) {
       if (failure.need.library == nullptr || !AddOnce(reported, failure.need)) continue;
       const auto [at, added] = explained_.try_emplace({verdict.target, failure.need.name});
       if (added) at->second = Explain(failure.need, verdict);
@@ -167,9 +168,10 @@ class Auditor {
         if (!in_need_.contains({verdict.target, test.library})) continue;
         const BuildCommand& command = database_.commands[i];
         report_.findings.push_back(
-            {.id = "has-include",
-             .message = Cat(TargetPhrase(verdict.target), " tests __has_include(<", test.header,
-                            ">), and a repair gives its files different answers"),
+            {.id = FindingId::kHasInclude,
+             .message =
+                 absl::StrCat(TargetPhrase(verdict.target), " tests __has_include(<", test.header,
+                              ">), and a repair gives its files different answers"),
              .fix = "give the whole target the directory, or build with inject=always",
              .library = std::string(test.library->key),
              .target = verdict.target,
@@ -183,19 +185,20 @@ class Auditor {
   void ReportDifferentInstalls() {
     for (const auto& [library, dirs] : users_) {
       std::vector<Headers> distinct;
-      Finding finding = {.id = "different-installs",
-                         .severity = Severity::kError,
-                         .message = Cat("targets see different installs of ", library->name),
-                         .fix = "give every target the same include directory",
-                         .library = std::string(library->key)};
+      Finding finding = {
+          .id = FindingId::kDifferentInstalls,
+          .severity = Severity::kError,
+          .message = absl::StrCat("targets see different installs of ", library->name),
+          .fix = "give every target the same include directory",
+          .library = std::string(library->key)};
       for (const auto& [dir, targets] : dirs) {
         const Headers headers = HeadersIn(*library, dir);
-        if (!AnyOf(distinct,
-                   [&](const Headers& other) { return Interchangeable(headers, other); })) {
+        if (!absl::c_any_of(
+                distinct, [&](const Headers& other) { return Interchangeable(headers, other); })) {
           distinct.push_back(headers);
         }
-        finding.evidence.push_back(Cat(Title(*library, headers.version), " in ", dir, ": ",
-                                       ListSome({targets.begin(), targets.end()})));
+        finding.evidence.push_back(absl::StrCat(Title(*library, headers.version), " in ", dir, ": ",
+                                                ListSome({targets.begin(), targets.end()})));
       }
       if (distinct.size() > 1 && library->kind != Kind::kToolkitPart) {
         report_.findings.push_back(std::move(finding));
@@ -218,7 +221,7 @@ class Auditor {
       targets.erase("");
       if (!targets.empty()) {
         finding.target = *targets.begin();
-        finding.evidence.push_back(Cat("in ", ListSome({targets.begin(), targets.end()})));
+        finding.evidence.push_back(absl::StrCat("in ", ListSome({targets.begin(), targets.end()})));
       }
       report_.findings.push_back(std::move(finding));
     }
@@ -237,20 +240,19 @@ class Auditor {
     }
     for (const auto& [reason, files] : by_reason) {
       if (report_.hints.size() < 10) {
-        report_.hints.push_back(Cat(Count(files.size(), "file"), " cannot be judged, because ",
-                                    reason, ": ", ListSome(files)));
+        report_.hints.push_back(absl::StrCat(Count(files.size(), "file"),
+                                             " cannot be judged, because ", reason, ": ",
+                                             ListSome(files)));
       }
     }
     const auto preprocessed =
-        std::count_if(verdicts_.begin(), verdicts_.end(),
-                      [](const Verdict& v) { return v.rehearsal != nullptr; });
+        absl::c_count_if(verdicts_, [](const Verdict& v) { return v.dry_run != nullptr; });
     report_.objects["summary"] = {{"files", static_cast<int64_t>(verdicts_.size())},
                                   {"preprocessed", preprocessed},
                                   {"unjudged", static_cast<int64_t>(unjudged.size())}};
-    report_.conclusion =
-        Cat(Count(verdicts_.size(), "file"), ": ", CountFindings(report_.findings),
-            unjudged.empty() ? ""
-                             : Cat("; ", std::to_string(unjudged.size()), " cannot be judged yet"));
+    report_.conclusion = absl::StrCat(
+        Count(verdicts_.size(), "file"), ": ", CountFindings(report_.findings),
+        unjudged.empty() ? "" : absl::StrCat("; ", unjudged.size(), " cannot be judged yet"));
   }
 
   const Database& database_;
@@ -267,15 +269,12 @@ class Auditor {
 
 }  // namespace
 
-absl::StatusOr<Report> Audit(const std::string& path, const Settings& settings,
-                             const os::Environment& env, size_t threads) {
-  const absl::StatusOr<Database> database = LoadDatabase(path);
-  if (!database.ok()) return database.status();
-  const absl::StatusOr<std::vector<Verdict>> verdicts =
-      Survey(*database, settings, env, {.threads = threads});
-  if (!verdicts.ok()) return verdicts.status();
-  Resolver resolver(settings, env, database->build, Resolver::Access::kReadOnly);
-  return Auditor(*database, *verdicts, resolver).Run();
+absl::StatusOr<Report> Audit(const std::string& path, const Caller& caller, size_t threads) {
+  ASSIGN_OR_RETURN(const Database database, LoadDatabase(path));
+  ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, database.build));
+  ASSIGN_OR_RETURN(const std::vector<Verdict> verdicts,
+                   Survey(database, resolver, {.threads = threads}));
+  return Auditor(database, verdicts, resolver).Run();
 }
 
 }  // namespace cushim

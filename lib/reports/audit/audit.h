@@ -6,16 +6,13 @@
 
 #include "absl/status/statusor.h"
 #include "lib/finding/report.h"
-#include "lib/os/environment.h"
-#include "lib/settings/settings.h"
+#include "lib/reports/caller.h"
 
 namespace cushim {
 
-absl::StatusOr<Report> Audit(const std::string& path, const Settings& settings,
-                             const os::Environment& env, size_t threads);
+absl::StatusOr<Report> Audit(const std::string& path, const Caller& caller, size_t threads);
 
 absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std::string& output,
-                                             const Settings& settings, const os::Environment& env,
-                                             size_t threads);
+                                             const Caller& caller, size_t threads);
 
 }  // namespace cushim

@@ -3,41 +3,41 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "lib/build/compilation_database.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/report.h"
-#include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/os/writing.h"
 #include "lib/repair/plan.h"
 #include "lib/reports/audit/survey.h"
+#include "lib/reports/caller.h"
 #include "lib/reports/describe.h"
-#include "lib/settings/settings.h"
+#include "lib/resolve/resolver.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 
 absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std::string& output,
-                                             const Settings& settings, const os::Environment& env,
-                                             size_t threads) {
-  absl::StatusOr<Database> database = LoadDatabase(path);
-  if (!database.ok()) return database.status();
+                                             const Caller& caller, size_t threads) {
+  ASSIGN_OR_RETURN(Database database, LoadDatabase(path));
   if (output == "-" || (os::Exists(output) && !os::IsFile(output))) {
-    return absl::InvalidArgumentError(Cat(output, ": not a regular file"));
+    return absl::InvalidArgumentError(absl::StrCat(output, ": not a regular file"));
   }
-  const absl::StatusOr<std::vector<Verdict>> verdicts =
-      Survey(*database, settings, env, {threads, true});
-  if (!verdicts.ok()) return verdicts.status();
+  ASSIGN_OR_RETURN(const Resolver resolver, OpenResolver(caller, database.build));
+  ASSIGN_OR_RETURN(const std::vector<Verdict> verdicts,
+                   Survey(database, resolver, {threads, true}));
   Report report;
   int64_t repaired = 0;
   int64_t unjudged = 0;
-  for (size_t i = 0; i < verdicts->size(); ++i) {
-    const Verdict& verdict = (*verdicts)[i];
+  for (size_t i = 0; i < verdicts.size(); ++i) {
+    const Verdict& verdict = verdicts[i];
     unjudged += verdict.unjudged.empty() ? 0 : 1;
-    if (verdict.rehearsal == nullptr) continue;
-    for (const Finding& finding : verdict.rehearsal->findings) AddOnce(report.findings, finding);
-    const Plan& plan = verdict.rehearsal->plan;
-    BuildCommand& command = database->commands[i];
+    if (verdict.dry_run == nullptr) continue;
+    for (const Finding& finding : verdict.dry_run->findings) AddOnce(report.findings, finding);
+    const Plan& plan = verdict.dry_run->plan;
+    BuildCommand& command = database.commands[i];
     const absl::StatusOr<Step> step = ParseStep(command);
     if (plan.additions.empty() || !step.ok()) continue;
     for (const Addition& addition : plan.additions) ListInstall(addition.install, report);
@@ -47,22 +47,19 @@ absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std:
     command.directory = step->directory;
     ++repaired;
   }
-  const absl::StatusOr<std::string> json = FormatCompilationDatabase(database->commands);
-  if (!json.ok()) return json.status();
+  ASSIGN_OR_RETURN(const std::string json, FormatCompilationDatabase(database.commands));
   // A link to the build's own database is replaced, since the build would overwrite that again.
-  const std::string file = os::SameFile(output, database->file) ? output : os::FollowLinks(output);
-  if (absl::Status written = os::WriteAtomically(file, *json, os::Access::kUsual); !written.ok()) {
-    return written;
-  }
-  report.objects["summary"] = {{"files", static_cast<int64_t>(verdicts->size())},
+  const std::string file = os::SameFile(output, database.file) ? output : os::FollowLinks(output);
+  RETURN_IF_ERROR(os::WriteAtomically(file, json, os::Access::kUsual));
+  report.objects["summary"] = {{"files", static_cast<int64_t>(verdicts.size())},
                                {"repaired", repaired},
                                {"unjudged", unjudged}};
   if (unjudged > 0) {
     report.hints.push_back(
-        Cat(Count(unjudged, "file"), " cannot be judged yet; `cushim audit` lists them"));
+        absl::StrCat(Count(unjudged, "file"), " cannot be judged yet; `cushim audit` lists them"));
   }
-  report.conclusion = Cat("wrote ", output, ": ", Count(verdicts->size(), "file"), ", ",
-                          std::to_string(repaired), " repaired");
+  report.conclusion = absl::StrCat("wrote ", output, ": ", Count(verdicts.size(), "file"), ", ",
+                                   repaired, " repaired");
   return report;
 }
 

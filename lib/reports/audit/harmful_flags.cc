@@ -1,5 +1,7 @@
 #include "lib/reports/audit/harmful_flags.h"
 
+#include "absl/strings/str_cat.h"
+#include "lib/finding/id.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
@@ -15,18 +17,19 @@ Findings HarmfulFlags(const Invocation& invocation) {
     if (system.via != Via::kSystem) continue;
     if (invocation.is_cxx && !invocation.no_default_dirs &&
         os::SameFile(absolute(system), "/usr/include")) {
-      findings.push_back({.id = "harmful-isystem",
-                          .message = Cat("-isystem ", system.path,
-                                         " breaks the #include_next of <cstdlib> and <cmath>"),
-                          .fix = "remove the flag: the compiler searches that directory anyway"});
+      findings.push_back(
+          {.id = FindingId::kHarmfulIsystem,
+           .message = absl::StrCat("-isystem ", system.path,
+                                   " breaks the #include_next of <cstdlib> and <cmath>"),
+           .fix = "remove the flag: the compiler searches that directory anyway"});
     }
     for (const SearchDir& plain : invocation.include_dirs) {
       if (plain.via != Via::kInclude || !os::SameFile(absolute(plain), absolute(system))) continue;
       AddOnce(
           findings,
-          {.id = "demoted-directory",
-           .message = Cat(plain.path,
-                          " is given as both -I and -isystem, so it loses its place among the -I"),
+          {.id = FindingId::kDemotedDirectory,
+           .message = absl::StrCat(
+               plain.path, " is given as both -I and -isystem, so it loses its place among the -I"),
            .fix = "give it once, with the flag whose order you want"});
     }
   }

@@ -4,28 +4,32 @@
 #include <atomic>
 #include <iterator>
 #include <map>
-#include <string_view>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/log.h"
 #include "lib/finding/progress.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
-#include "lib/repair/plan.h"
-#include "lib/repair/repairer.h"
 #include "lib/repair/view_store.h"
 #include "lib/reports/audit/harmful_flags.h"
-#include "lib/resolve/resolver.h"
 #include "lib/scan/source_cache.h"
+#include "lib/settings/settings.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
-constexpr std::string_view kDatabaseName = "compile_commands.json";
+constexpr absl::string_view kDatabaseName = "compile_commands.json";
 
 // Neighbouring entries share flags, and a thread keeps what it has worked out for the last ones.
 constexpr size_t kBatch = 32;
@@ -33,17 +37,14 @@ constexpr size_t kBatch = 32;
 // What one thread keeps.
 class Surveyor {
  public:
-  Surveyor(const Settings& settings, const os::Environment& env, const BuildDirectory& build,
-           SourceCache& cache)
-      : resolver_(settings, env, build, Resolver::Access::kReadOnly),
-        cache_(cache),
-        scanner_(cache) {}
+  Surveyor(Resolver resolver, SourceCache& cache)
+      : resolver_(std::move(resolver)), cache_(cache), scanner_(cache) {}
 
-  // Also gives the key of the entries whose missing headers one rehearsal speaks for.
+  // Also gives the key of the entries whose missing headers one dry_run speaks for.
   absl::Status Scan(const BuildCommand& command, Verdict& verdict, std::string& group) {
     const absl::StatusOr<Invocation> invocation = Parse(command);
     if (absl::IsUnimplemented(invocation.status()) || absl::IsNotFound(invocation.status())) {
-      verdict.unjudged = Message(invocation.status());
+      verdict.unjudged = std::string(invocation.status().message());
       return absl::OkStatus();
     }
     if (!invocation.ok()) return invocation.status();
@@ -72,26 +73,27 @@ class Surveyor {
     absl::StatusOr<Invocation> invocation = Parse(command);
     if (invocation.ok() && invocation->links()) invocation->mode = Mode::kCompile;
     const ScanResult& scan = verdict.scan;
-    RehearsalOptions options = {.watch_includes = !scan.tested.empty()};
+    DryRunOptions options = {.watch_includes = !scan.tested.empty()};
     if (complete_plans) options.views = ViewStore::Lifetime::kLasting;
     if (!complete_plans && !scan.opaque) {
       options.most_runs = std::max<size_t>(scan.missing.size(), 1);
     }
-    absl::StatusOr<Rehearsal> rehearsal =
-        invocation.ok() ? Rehearse(resolver_, *invocation, options) : invocation.status();
-    if (!rehearsal.ok()) {
-      verdict.unjudged = Message(rehearsal.status());
+    absl::StatusOr<DryRunOutcome> dry_run =
+        invocation.ok() ? RepairInDryRuns(resolver_, *invocation, options) : invocation.status();
+    if (!dry_run.ok()) {
+      verdict.unjudged = std::string(dry_run.status().message());
       return;
     }
-    const std::vector<Failure>& failures = rehearsal->failures;
-    if (!rehearsal->succeeded &&
-        !AnyOf(failures, [](const Failure& f) { return f.need.library != nullptr; })) {
-      verdict.unjudged = failures.empty() ? "it does not preprocess"
-                                          : Cat(failures[0].need.name, " does not exist yet");
+    const std::vector<Failure>& failures = dry_run->failures;
+    if (!dry_run->succeeded &&
+        !absl::c_any_of(failures, [](const Failure& f) { return f.need.library != nullptr; })) {
+      verdict.unjudged = failures.empty()
+                             ? "it does not preprocess"
+                             : absl::StrCat(failures[0].need.name, " does not exist yet");
     }
-    rehearsal->diagnostics.clear();
-    rehearsal->plan.views.clear();
-    verdict.rehearsal = std::make_unique<Rehearsal>(*std::move(rehearsal));
+    dry_run->diagnostics.clear();
+    dry_run->plan.views.clear();
+    verdict.dry_run = std::make_unique<DryRunOutcome>(*std::move(dry_run));
   }
 
  private:
@@ -99,29 +101,28 @@ class Surveyor {
     if (command.text.empty()) {
       return absl::InvalidArgumentError("it has neither \"command\" nor \"arguments\"");
     }
-    absl::StatusOr<Step> step = ParseStep(command);
-    if (!step.ok()) return step.status();
-    if (step->command.empty()) {
+    ASSIGN_OR_RETURN(Step step, ParseStep(command));
+    if (step.command.empty()) {
       return absl::UnimplementedError("its compiler is not one that cushim knows");
     }
     // The entry's own include variables, as the flags that they are equal to.
-    Words& words = step->command;
+    Words& words = step.command;
     os::Environment own;
-    for (const std::string& word : step->launchers) {
-      if (Has(word, "=")) own.Assign(word);
+    for (const std::string& word : step.launchers) {
+      if (absl::StrContains(word, "=")) own.Assign(word);
     }
-    for (const std::string_view variable : kIncludeVariables) {
+    for (const absl::string_view variable : kIncludeVariables) {
       for (const std::string& dir :
-           os::SearchPathEntries(variable.ends_with("PATH") ? own.Get(variable) : "")) {
+           os::SearchPathEntries(absl::EndsWith(variable, "PATH") ? own.Get(variable) : "")) {
         Append(words, {variable == "CPATH" ? "-I" : "-isystem", dir});
       }
     }
-    return ParseForRehearsal(words, resolver_.env(), step->directory);
+    return ParseAndLocate(words, resolver_.env(), step.directory);
   }
 
   void UseFlagsOf(const Invocation& invocation) {
     SearchOrder order =
-        HeaderSearchOrder(invocation, resolver_.env(), resolver_.BuiltInDirs(invocation));
+        HeaderSearchOrder(invocation, resolver_.env(), AskBuiltInDirs(invocation, resolver_.env()));
     if (flags_ != nullptr && order == order_ && invocation.include_dirs == written_) return;
     order_ = std::move(order);
     written_ = invocation.include_dirs;
@@ -129,17 +130,16 @@ class Surveyor {
     for (const Library& library : Libraries()) {
       const std::string header(library.main_header());
       SearchOrder holders;
-      std::copy_if(order_.begin(), order_.end(), std::back_inserter(holders),
-                   [&](const SearchDir& dir) {
-                     return cache_.Names(dir.path).contains(header.substr(0, header.find('/')));
-                   });
+      absl::c_copy_if(order_, std::back_inserter(holders), [&](const SearchDir& dir) {
+        return cache_.Names(dir.path).contains(header.substr(0, header.find('/')));
+      });
       if (const auto dir = FindHeader(holders, header)) flags->reached.emplace_back(&library, *dir);
     }
-    Repairer repairer(resolver_, invocation, ViewStore::Lifetime::kUnused);
-    repairer.lookup().AskCompiler();
-    repairer.CheckConflicts();
-    flags->findings = repairer.findings();
-    flags->has_overrides = !repairer.Prepare().value_or(Plan()).additions.empty();
+    const DryRunOutcome conflicts =
+        RepairInDryRuns(resolver_, invocation, {ViewStore::Lifetime::kUnused, 0})
+            .value_or(DryRunOutcome());
+    flags->findings = conflicts.findings;
+    flags->has_overrides = !conflicts.plan.additions.empty();
     Append(flags->findings, HarmfulFlags(invocation));
     flags_ = std::move(flags);
   }
@@ -164,36 +164,36 @@ absl::StatusOr<Database> LoadDatabase(const std::string& path) {
   const bool is_dir = os::IsDirectory(given);
   Database database = {.file = is_dir ? JoinPath(given, kDatabaseName) : given};
   const std::string dir = Dirname(os::RealPath(database.file));
-  database.build = FindBuildDirectory(dir);
+  database.build = OpenBuild(dir);
   if (is_dir && !os::Exists(database.file)) {
     const std::string remedy =
         database.build.is_cmake && database.build.path == dir
             ? ShellJoin({"cmake", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", given})
             : "cmake -B BUILD -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, or bear -- make";
-    return absl::NotFoundError(Cat(database.file, " does not exist; make it with: ", remedy));
+    return absl::NotFoundError(
+        absl::StrCat(database.file, " does not exist; make it with: ", remedy));
   }
-  const absl::StatusOr<std::string> json = os::ReadFile(database.file, kMaxDatabaseBytes);
-  if (!json.ok()) return json.status();
-  absl::StatusOr<BuildCommands> commands = ParseCompilationDatabase(*json, dir);
+  ASSIGN_OR_RETURN(const std::string json, os::ReadFile(database.file, kMaxDatabaseBytes));
+  absl::StatusOr<BuildCommands> commands = ParseCompilationDatabase(json, dir);
   if (!commands.ok()) {
-    return absl::InvalidArgumentError(Cat(database.file, ": ", Message(commands.status())));
+    return absl::InvalidArgumentError(
+        absl::StrCat(database.file, ": ", commands.status().message()));
   }
   database.commands = *std::move(commands);
   // A copy of the database may lie anywhere; its entries say where the build is.
   if (!database.build.is_cmake && !database.commands.empty()) {
-    database.build = FindBuildDirectory(database.commands[0].directory);
+    database.build = OpenBuild(database.commands[0].directory);
   }
   return database;
 }
 
-absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Settings& settings,
-                                            const os::Environment& env,
+absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Resolver& resolver,
                                             const SurveyOptions& options) {
   const BuildCommands& commands = database.commands;
   SourceCache cache;
   std::vector<std::unique_ptr<Surveyor>> surveyors;
   for (size_t i = 0; i < std::min(options.threads, commands.size()); ++i) {
-    surveyors.push_back(std::make_unique<Surveyor>(settings, env, database.build, cache));
+    surveyors.push_back(std::make_unique<Surveyor>(resolver, cache));
   }
   std::vector<Verdict> verdicts(commands.size());
   std::vector<absl::Status> statuses(commands.size());
@@ -211,13 +211,14 @@ absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Sett
   std::map<std::string, size_t> speakers;
   for (size_t i = 0; i < commands.size(); ++i) {
     if (!statuses[i].ok()) {
-      return absl::InvalidArgumentError(Cat(database.file, ": entry ", std::to_string(i + 1), " (",
-                                            commands[i].file, "): ", Message(statuses[i])));
+      return absl::InvalidArgumentError(absl::StrCat(
+          database.file, ": entry ", i + 1, " (", commands[i].file, "): ", statuses[i].message()));
     }
     const Verdict& verdict = verdicts[i];
     if (verdict.flags == nullptr || !verdict.unjudged.empty()) continue;
     const bool planned =
-        options.complete_plans && (verdict.flags->has_overrides || settings.inject_always());
+        options.complete_plans &&
+        (verdict.flags->has_overrides || resolver.settings().inject == Settings::Inject::kAlways);
     const bool suspect = verdict.scan.opaque || !verdict.scan.missing.empty() || planned;
     if (suspect) groups[i].clear();
     if (suspect || (!groups[i].empty() && speakers.try_emplace(groups[i], i).second)) {

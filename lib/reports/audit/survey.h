@@ -8,21 +8,20 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "lib/build/cmake_cache.h"
+#include "lib/build/build.h"
 #include "lib/build/compilation_database.h"
 #include "lib/command/invocation.h"
 #include "lib/finding/finding.h"
 #include "lib/locate/library.h"
-#include "lib/os/environment.h"
-#include "lib/repair/rehearsal.h"
+#include "lib/repair/dry_runner.h"
+#include "lib/resolve/resolver.h"
 #include "lib/scan/include_scan.h"
-#include "lib/settings/settings.h"
 
 namespace cushim {
 
 struct Database {
   std::string file;
-  BuildDirectory build;
+  Build build;
   BuildCommands commands;
 };
 
@@ -40,8 +39,8 @@ struct Verdict {
   std::string target;
   std::shared_ptr<const FlagSet> flags;
   ScanResult scan;
-  std::unique_ptr<Rehearsal> rehearsal;  // Null if the scan was enough.
-  std::string unjudged;                  // Why nothing can be said yet; empty otherwise.
+  std::unique_ptr<DryRunOutcome> dry_run;  // Null if the scan was enough.
+  std::string unjudged;                    // Why nothing can be said yet; empty otherwise.
 };
 
 struct SurveyOptions {
@@ -50,8 +49,7 @@ struct SurveyOptions {
 };
 
 // One verdict for each command, in order.
-absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Settings& settings,
-                                            const os::Environment& env,
+absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Resolver& resolver,
                                             const SurveyOptions& options);
 
 }  // namespace cushim

@@ -1,17 +1,21 @@
 #include "lib/reports/check/check.h"
 
-#include <algorithm>
 #include <iterator>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "lib/build/cmake_cache.h"
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "lib/build/build.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/locate/install.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
+#include "lib/locate/origin.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
@@ -19,6 +23,7 @@
 #include "lib/reports/describe.h"
 #include "lib/resolve/resolver.h"
 #include "lib/util/path.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
@@ -39,10 +44,10 @@ class Checker {
       for (const Loaded& object : loader_.loaded()) {
         if (LibraryOf(object) != &library) continue;
         const std::string version = object.file.empty() ? "" : BinariesOf(object).version;
-        section.lines.push_back(object.file.empty()
-                                    ? Cat(object.name, " => not found")
-                                    : Cat(object.name, " => ", object.file, " (",
-                                          Title(library, version), ", through ", object.via, ")"));
+        section.lines.push_back(object.file.empty() ? absl::StrCat(object.name, " => not found")
+                                                    : absl::StrCat(object.name, " => ", object.file,
+                                                                   " (", Title(library, version),
+                                                                   ", through ", object.via, ")"));
         report_.lists["loads"].push_back({{"file", file_},
                                           {"library", std::string(library.key)},
                                           {"name", object.name},
@@ -70,7 +75,8 @@ class Checker {
     Binaries binaries = InstallAt(library, object.file).binaries;
     // A part may have been copied in from another version, or stand alone.
     const std::string real = os::RealPath(object.file);
-    if (const std::string own = VersionInFileName(real); Has(own, ".") || !binaries.found()) {
+    if (const std::string own = VersionInFileName(real);
+        absl::StrContains(own, ".") || !binaries.found()) {
       binaries.version = own;
     }
     binaries.file = real;
@@ -78,68 +84,68 @@ class Checker {
   }
 
   static std::string Describe(const Loaded& object) {
-    return Cat(object.file, " (", Title(*LibraryOf(object), BinariesOf(object).version),
-               "), through ", object.via);
+    return absl::StrCat(object.file, " (", Title(*LibraryOf(object), BinariesOf(object).version),
+                        "), through ", object.via);
   }
 
-  void Add(const Library& library, std::string id, const std::string& what, Words evidence,
+  void Add(const Library& library, FindingId id, const std::string& what, Words evidence,
            std::string fix) {
-    report_.findings.push_back({.id = std::move(id),
+    report_.findings.push_back({.id = id,
                                 .severity = Severity::kError,
-                                .message = Cat(file_, " ", what),
+                                .message = absl::StrCat(file_, " ", what),
                                 .evidence = std::move(evidence),
                                 .fix = std::move(fix),
                                 .library = std::string(library.key),
                                 .file = file_});
   }
 
-  const Install& Named(const Library& library) {
-    return resolver_
-        .Known(library.kind == Kind::kStandalone ? library : Toolkit(), [] { return Preference(); })
-        .install;
+  Install Named(const Library& library) {
+    return resolver_.Resolve(library.kind == Kind::kStandalone ? library : Toolkit()).install;
   }
 
   void Missing(const Library& library, const Loaded& object) {
     incomplete_.insert(&library);
     const std::string dir = Named(library).binaries.dir();
     const bool has_it = !dir.empty() && os::IsFile(JoinPath(dir, object.name));
-    Add(library, "not-found-at-load", Cat("will not find ", object.name),
-        {Cat("needed by ", object.wanted_by->file)},
-        Cat("link with inject=always to get a run path, or add ",
-            has_it ? dir : "the directory that has it", " to LD_LIBRARY_PATH"));
+    Add(library, FindingId::kNotFoundAtLoad, absl::StrCat("will not find ", object.name),
+        {absl::StrCat("needed by ", object.wanted_by->file)},
+        absl::StrCat("link with inject=always to get a run path, or add ",
+                     has_it ? dir : "the directory that has it", " to LD_LIBRARY_PATH"));
   }
 
   void CheckInstall(const Library& library, const std::vector<const Loaded*>& parts) {
     const Loaded& main = *parts[0];
     const Binaries ours = BinariesOf(main);
     Install install = InstallAt(library, main.file);
-    install.origin = install.binaries_origin = main.via;
+    install.origin = install.binaries_origin = FromSearch(main.via);
     ListInstall(install, report_);
     for (const Loaded* part : parts) {
       if (Interchangeable(ours, BinariesOf(*part))) continue;
-      Add(library, "mixed-at-load", Cat("will load two installs of ", library.name),
+      Add(library, FindingId::kMixedAtLoad,
+          absl::StrCat("will load two installs of ", library.name),
           {Describe(main), Describe(*part)},
           "take one of them out of LD_LIBRARY_PATH and the run paths, or rebuild what needs the "
           "other");
       break;
     }
     const Loaded meant = loader_.ByRunPath(main);
-    const std::string wrong = Cat("will load ", Title(library, ours.version));
+    const std::string wrong = absl::StrCat("will load ", Title(library, ours.version));
     if (!meant.file.empty() && LibraryOf(meant) == &library &&
         !Interchangeable(ours, BinariesOf(meant))) {
-      Add(library, "wrong-at-load",
-          Cat(wrong, ", but was built with ", Title(library, BinariesOf(meant).version)),
-          {Cat("loads: ", Describe(main)), Cat("built with: ", Describe(meant))},
-          Cat("remove ", main.via));
+      Add(library, FindingId::kWrongAtLoad,
+          absl::StrCat(wrong, ", but was built with ", Title(library, BinariesOf(meant).version)),
+          {absl::StrCat("loads: ", Describe(main)), absl::StrCat("built with: ", Describe(meant))},
+          absl::StrCat("remove ", main.via));
     } else if (const Install& named = Named(library); library.kind == Kind::kStandalone &&
                                                       named.binaries.found() &&
                                                       !Interchangeable(ours, named.binaries)) {
-      Add(library, "wrong-at-load",
-          Cat(wrong, ", not the named ", Title(library, named.binaries.version)),
-          {Cat("loads: ", Describe(main)),
-           Cat("named: ", named.binaries.file, " (from ", named.binaries_origin, ")")},
-          Cat("relink with a run path to ", named.binaries.dir(),
-              " (inject=always adds one), or put it in LD_LIBRARY_PATH"));
+      Add(library, FindingId::kWrongAtLoad,
+          absl::StrCat(wrong, ", not the named ", Title(library, named.binaries.version)),
+          {absl::StrCat("loads: ", Describe(main)),
+           absl::StrCat("named: ", named.binaries.file, " (from ", named.binaries_origin.Text(),
+                        ")")},
+          absl::StrCat("relink with a run path to ", named.binaries.dir(),
+                       " (inject=always adds one), or put it in LD_LIBRARY_PATH"));
     }
   }
 
@@ -157,16 +163,16 @@ class Checker {
     }
     for (const Library& library : Libraries()) {
       Words undefined;
-      std::copy_if(wanted.begin(), wanted.end(), std::back_inserter(undefined),
-                   [&](const std::string& symbol) {
-                     return LibraryOfSymbol(symbol) == &library && !defined.contains(symbol);
-                   });
+      absl::c_copy_if(wanted, std::back_inserter(undefined), [&](const std::string& symbol) {
+        return LibraryOfSymbol(symbol) == &library && !defined.contains(symbol);
+      });
       if (undefined.empty() || incomplete_.contains(&library)) continue;
-      Add(library, "undefined-symbols",
-          Cat("leaves ", Count(undefined.size(), Cat(library.name, " symbol")), " undefined"),
+      Add(library, FindingId::kUndefinedSymbols,
+          absl::StrCat("leaves ", Count(undefined.size(), absl::StrCat(library.name, " symbol")),
+                       " undefined"),
           {ListSome(undefined)},
-          Cat("link it with -l", library.main_library(),
-              " of a version that has them; -Wl,--no-undefined makes such a link fail"));
+          absl::StrCat("link it with -l", library.main_library(),
+                       " of a version that has them; -Wl,--no-undefined makes such a link fail"));
     }
   }
 
@@ -179,15 +185,14 @@ class Checker {
 
 }  // namespace
 
-absl::StatusOr<Report> Check(const Words& files, const Settings& settings,
-                             const os::Environment& env) {
+absl::StatusOr<Report> Check(const Words& files, const Caller& caller) {
   Report report;
   report.lists["loads"];
-  Loader loader(env);
+  Loader loader(caller.env);
   for (const std::string& file : files) {
-    if (absl::Status loaded = loader.Load(file); !loaded.ok()) return loaded;
-    Resolver resolver(settings, env, FindBuildDirectory(Dirname(os::RealPath(file))),
-                      Resolver::Access::kReadOnly);
+    RETURN_IF_ERROR(loader.Load(file));
+    ASSIGN_OR_RETURN(Resolver resolver,
+                     OpenResolver(caller, OpenBuild(Dirname(os::RealPath(file)))));
     Checker(file, loader, resolver, report).Run();
   }
   report.conclusion = CountFindings(report.findings);

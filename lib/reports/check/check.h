@@ -3,13 +3,11 @@
 
 #include "absl/status/statusor.h"
 #include "lib/finding/report.h"
-#include "lib/os/environment.h"
-#include "lib/settings/settings.h"
+#include "lib/reports/caller.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 
-absl::StatusOr<Report> Check(const Words& files, const Settings& settings,
-                             const os::Environment& env);
+absl::StatusOr<Report> Check(const Words& files, const Caller& caller);
 
 }  // namespace cushim

@@ -1,16 +1,22 @@
 #include "lib/reports/check/loader.h"
 
-#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/util/path.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
@@ -22,7 +28,7 @@ struct Candidate {
   std::string via;
 };
 
-void AddDirs(std::string_view list, const std::string& name, const Loaded& owner,
+void AddDirs(absl::string_view list, const std::string& name, const Loaded& owner,
              const std::string& via, std::vector<Candidate>& candidates) {
   // A program's $ORIGIN is that of its real file; a library's, that of the name it was found by.
   const std::string origin =
@@ -30,7 +36,7 @@ void AddDirs(std::string_view list, const std::string& name, const Loaded& owner
   for (const std::string& entry : os::SearchPathEntries(list)) {
     const std::string dir =
         absl::StrReplaceAll(entry, {{"$ORIGIN", origin}, {"${ORIGIN}", origin}});
-    candidates.push_back({JoinPath(dir, name), Cat(via, " entry ", entry)});
+    candidates.push_back({JoinPath(dir, name), absl::StrCat(via, " entry ", entry)});
   }
 }
 
@@ -42,17 +48,18 @@ void Loader::ReadCache() {
   const std::string program = os::IsExecutable("/sbin/ldconfig") ? "/sbin/ldconfig" : "ldconfig";
   const std::string listing =
       os::Capture({program, "-p"}, plain, "/").value_or(os::Captured()).output;
-  for (const std::string_view line : Split(listing, "\n")) {
+  for (const absl::string_view line : absl::StrSplit(listing, '\n', absl::SkipEmpty())) {
     const size_t arrow = line.find(" => ");
-    if (arrow != std::string_view::npos) {
-      cache_.emplace(Trim(line.substr(0, line.find(" ("))), line.substr(arrow + 4));
+    if (arrow != absl::string_view::npos) {
+      cache_.emplace(absl::StripAsciiWhitespace(line.substr(0, line.find(" ("))),
+                     line.substr(arrow + 4));
     }
   }
 }
 
 Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, bool run_paths_only) const {
-  const auto owned = [](std::string_view kind, const Loaded& owner) {
-    return Cat(Basename(owner.file), "'s ", kind);
+  const auto owned = [](absl::string_view kind, const Loaded& owner) {
+    return absl::StrCat(Basename(owner.file), "'s ", kind);
   };
   std::vector<Candidate> candidates;
   // DT_RPATH serves all that its owner loads, and DT_RUNPATH only the owner itself.
@@ -63,7 +70,7 @@ Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, bool run
     }
   }
   if (!run_paths_only) {
-    const std::string path = absl::StrReplaceAll(ToAbsl(env_.Get("LD_LIBRARY_PATH")), {{";", ":"}});
+    const std::string path = absl::StrReplaceAll(env_.Get("LD_LIBRARY_PATH"), {{";", ":"}});
     AddDirs(path, name, loaded_.front(), "LD_LIBRARY_PATH", candidates);
   }
   AddDirs(wanted_by.elf.runpath, name, wanted_by, owned("RUNPATH", wanted_by), candidates);
@@ -72,12 +79,12 @@ Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, bool run
     for (auto [entry, end] = cache_.equal_range(name); entry != end; ++entry) {
       candidates.push_back({entry->second, "the loader cache, /etc/ld.so.cache"});
     }
-    for (const std::string& dir : {Cat("/usr/lib/", machine, "-linux-gnu"),
+    for (const std::string& dir : {absl::StrCat("/usr/lib/", machine, "-linux-gnu"),
                                    std::string("/usr/lib64"), std::string("/usr/lib")}) {
       candidates.push_back({JoinPath(dir, name), "a default directory"});
     }
   }
-  if (Has(name, "/")) candidates = {{name, "its full path"}};
+  if (absl::StrContains(name, "/")) candidates = {{name, "its full path"}};
   for (const Candidate& candidate : candidates) {
     absl::StatusOr<os::ElfFile> elf = os::ReadElf(candidate.file);
     if (elf.ok() && elf->machine == machine) {
@@ -90,9 +97,10 @@ Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, bool run
 // Loads the first of `names` that can be found, unless one of them is loaded already.
 void Loader::Require(const Words& names, const Loaded& wanted_by) {
   const auto has = [&](const Loaded& other) {
-    return Contains(names, other.name) || Contains(names, other.elf.soname);
+    return absl::c_linear_search(names, other.name) ||
+           absl::c_linear_search(names, other.elf.soname);
   };
-  if (AnyOf(loaded_, has) || loaded_.size() >= kMostLoaded) return;
+  if (absl::c_any_of(loaded_, has) || loaded_.size() >= kMostLoaded) return;
   Loaded found;
   for (const std::string& name : names) {
     if (found.file.empty()) found = Search(name, wanted_by, false);
@@ -107,28 +115,29 @@ void Loader::RequireParts(const Loaded& object) {
     return;
   }
   for (const std::string& name :
-       os::ReadStrings(object.file, Cat("lib", library->main_library(), "_"), 64)) {
+       os::ReadStrings(object.file, absl::StrCat("lib", library->main_library(), "_"), 64)) {
     if (LibraryOfFile(name) != library) continue;
     // A name with no version is tried with the library's full version first, and its major last.
     Words names;
     std::string version =
-        name.ends_with(".so") ? InstallAt(*library, object.file).binaries.version : "";
-    for (; !version.empty(); version.resize(Has(version, ".") ? version.rfind('.') : 0)) {
-      names.push_back(Cat(name, ".", version));
+        absl::EndsWith(name, ".so") ? InstallAt(*library, object.file).binaries.version : "";
+    for (; !version.empty();
+         version.resize(absl::StrContains(version, ".") ? version.rfind('.') : 0)) {
+      names.push_back(absl::StrCat(name, ".", version));
     }
     Require(names.empty() ? Words{name} : names, object);
   }
 }
 
 absl::Status Loader::Load(const std::string& file) {
-  absl::StatusOr<os::ElfFile> elf = os::ReadElf(file);
-  if (!elf.ok()) return elf.status();
+  ASSIGN_OR_RETURN(os::ElfFile elf, os::ReadElf(file));
   if (cache_.empty()) ReadCache();
   loaded_ = {{.name = file,
               .file = JoinPath(os::WorkingDirectory(), file),
               .via = "its own path",
-              .elf = *std::move(elf)}};
-  for (const std::string_view name : Split(env_.Get("LD_PRELOAD"), ": ")) {
+              .elf = std::move(elf)}};
+  for (const absl::string_view name :
+       absl::StrSplit(env_.Get("LD_PRELOAD"), absl::ByAnyChar(": "), absl::SkipEmpty())) {
     Require({std::string(name)}, loaded_.front());
     if (loaded_.back().name == name) loaded_.back().via = "LD_PRELOAD";
   }

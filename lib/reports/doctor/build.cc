@@ -1,26 +1,30 @@
+#include "lib/build/build.h"
+
 #include <cstdint>
 #include <set>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
-#include "lib/build/cmake_cache.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/command/compiler.h"
 #include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/finding/report.h"
 #include "lib/launch/cache_order.h"
-#include "lib/repair/repairer.h"
+#include "lib/repair/dry_runner.h"
 #include "lib/repair/view_store.h"
-#include "lib/reports/describe.h"
 #include "lib/reports/doctor/doctor.h"
 #include "lib/resolve/resolver.h"
 #include "lib/setup/hook.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -31,19 +35,20 @@ struct Coverage {
   int64_t covered = 0;
   Words uncovered_targets;
 
-  std::string Line(std::string_view kind) const {
-    return Cat("cushim is in ", std::to_string(covered), " of ",
-               Count(total, Cat(kind, " command")));
+  std::string Line(absl::string_view kind) const {
+    return absl::StrCat("cushim is in ", covered, " of ",
+                        Count(total, absl::StrCat(kind, " command")));
   }
 };
 
 }  // namespace
 
 absl::Status ExamineBuild(Resolver& resolver, Report& report) {
-  const BuildDirectory& build = resolver.build();
+  const Build& build = resolver.build();
   const absl::StatusOr<std::vector<Step>> steps = GeneratedSteps(build, resolver.env());
   if (absl::IsNotFound(steps.status())) {
-    report.hints.push_back(Cat("the build's commands were not checked: ", Message(steps.status())));
+    report.hints.push_back(
+        absl::StrCat("the build's commands were not checked: ", steps.status().message()));
     return absl::OkStatus();
   }
   if (!steps.ok()) return steps.status();
@@ -65,19 +70,20 @@ absl::Status ExamineBuild(Resolver& resolver, Report& report) {
     if (const std::string cache = CacheInFront(step); !cache.empty()) {
       AddOnce(report.findings, CacheInFrontFinding(cache));
     }
-    if (!examined.emplace(Cat(target, " ", step.command[0]), invocation->mode).second) continue;
+    if (!examined.emplace(absl::StrCat(target, " ", step.command[0]), invocation->mode).second)
+      continue;
     Locate(invocation->compiler, resolver.env(), step.directory);
-    Repairer repairer(resolver, *invocation, ViewStore::Lifetime::kUnused);
-    repairer.CheckConflicts();
-    for (const Finding& finding : repairer.findings()) {
-      if (!AnyOf(report.findings,
-                 [&](const Finding& other) { return other.message == finding.message; })) {
+    ASSIGN_OR_RETURN(const DryRunOutcome conflicts,
+                     RepairInDryRuns(resolver, *invocation, {ViewStore::Lifetime::kUnused, 0}));
+    for (const Finding& finding : conflicts.findings) {
+      if (!absl::c_any_of(report.findings,
+                          [&](const Finding& other) { return other.message == finding.message; })) {
         report.findings.push_back(finding);
       }
     }
   }
   report.sections.push_back(
-      {Cat("Build ", build.path), {compiles.Line("compile"), links.Line("link")}});
+      {absl::StrCat("Build ", build.path), {compiles.Line("compile"), links.Line("link")}});
   report.objects["build"] = {{"directory", build.path},
                              {"compiles", compiles.total},
                              {"compiles_covered", compiles.covered},
@@ -86,15 +92,15 @@ absl::Status ExamineBuild(Resolver& resolver, Report& report) {
   ExamineCaching(*steps, resolver, report);
   if (compiles.covered < compiles.total) {
     report.findings.push_back(
-        {.id = "launcher-missing",
-         .message =
-             Cat("cushim is not in the compile commands of ", ListSome(compiles.uncovered_targets)),
+        {.id = FindingId::kLauncherMissing,
+         .message = absl::StrCat("cushim is not in the compile commands of ",
+                                 ListSome(compiles.uncovered_targets)),
          .evidence = {"a project's own launcher replaces yours, whatever CMakeCache.txt says"},
          .fix = HookCommand(build.path)});
   } else if (links.covered < links.total) {
-    report.hints.push_back(
-        Cat("the links of ", ListSome(links.uncovered_targets),
-            " are neither repaired nor checked; to cover them: ", HookCommand(build.path)));
+    report.hints.push_back(absl::StrCat(
+        "the links of ", ListSome(links.uncovered_targets),
+        " are neither repaired nor checked; to cover them: ", HookCommand(build.path)));
   }
   return absl::OkStatus();
 }

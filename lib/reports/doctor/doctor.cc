@@ -1,13 +1,16 @@
 #include "lib/reports/doctor/doctor.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "lib/build/cmake_cache.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "lib/build/build.h"
+#include "lib/finding/id.h"
 #include "lib/os/files.h"
-#include "lib/os/writing.h"
 #include "lib/reports/describe.h"
+#include "lib/settings/settings.h"
 #include "lib/state/directories.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -15,46 +18,46 @@ namespace {
 
 void ExamineState(Resolver& resolver, Report& report) {
   for (const std::string& dir : {CacheRoots(resolver.env())[0], resolver.state().dir()}) {
-    if (!os::Exists(dir) || os::IsPrivate(dir)) continue;
+    if (!os::Exists(dir) || resolver.state().IsTrusted(dir)) continue;
     AddOnce(report.findings,
-            {.id = "untrusted-state",
-             .message = Cat(dir, " is not used, because another user could write to it"),
+            {.id = FindingId::kUntrustedState,
+             .message = absl::StrCat(dir, " is not used, because another user could write to it"),
              .fix = "remove it, or make it yours alone"});
   }
 }
 
 }  // namespace
 
-absl::StatusOr<Report> Doctor(const std::string& build_path, const Settings& settings,
-                              const os::Environment& env) {
-  const absl::StatusOr<BuildDirectory> build = BuildDirectoryAt(build_path);
-  if (!build.ok()) return build.status();
-  Resolver resolver(settings, env, *build, Resolver::Access::kReadOnly);
-  Report report = {.findings = settings.warnings()};
+absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& caller) {
+  ASSIGN_OR_RETURN(const Build build, BuildAt(build_path));
+  ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, build));
+  Report report = {.findings = resolver.settings().warnings};
   ExamineInstalls(resolver, report);
   ExamineCache(resolver, report);
   ExamineState(resolver, report);
-  if (build->is_cmake) {
-    if (absl::Status examined = ExamineBuild(resolver, report); !examined.ok()) return examined;
+  if (build.is_cmake) {
+    RETURN_IF_ERROR(ExamineBuild(resolver, report));
   } else if (!build_path.empty()) {
     report.hints.push_back(
-        Cat(build_path, " has no CMakeCache.txt, so its commands were not checked"));
+        absl::StrCat(build_path, " has no CMakeCache.txt, so its commands were not checked"));
   }
   report.conclusion = CountFindings(report.findings);
   return report;
 }
 
-Report DescribeSettings(const Settings& settings) {
-  Report report = {.findings = settings.warnings()};
-  Report::Section section = {Cat(
-      "Settings (config file: ", settings.config_path().empty() ? "none" : settings.config_path(),
+absl::StatusOr<Report> DescribeSettings(const Caller& caller) {
+  const Settings settings = LoadSettings(caller.settings, caller.env);
+  RETURN_IF_ERROR(settings.error);
+  Report report = {.findings = settings.warnings};
+  Report::Section section = {absl::StrCat(
+      "Settings (config file: ", settings.config_path.empty() ? "none" : settings.config_path,
       ")")};
-  for (const Setting& setting : settings.all()) {
-    std::string line = Cat(setting.key, " = ", setting.value);
-    line.resize(std::max<size_t>(line.size(), 24), ' ');
-    section.lines.push_back(Cat(line, "  (", setting.origin, ")"));
+  for (const SettingValue& value : settings.values) {
+    const std::string origin = value.origin.empty() ? "default" : value.origin.Text();
+    section.lines.push_back(
+        absl::StrFormat("%-24s  (%s)", absl::StrCat(value.key, " = ", value.text), origin));
     report.lists["settings"].push_back(
-        {{"key", std::string(setting.key)}, {"value", setting.value}, {"origin", setting.origin}});
+        {{"key", std::string(value.key)}, {"value", value.text}, {"origin", origin}});
   }
   report.sections = {std::move(section)};
   return report;

@@ -10,16 +10,15 @@
 #include "lib/cache/cache.h"
 #include "lib/finding/report.h"
 #include "lib/os/environment.h"
+#include "lib/reports/caller.h"
 #include "lib/resolve/resolver.h"
-#include "lib/settings/settings.h"
 
 namespace cushim {
 
 // With a `build_path`, that build's generated commands are checked as well.
-absl::StatusOr<Report> Doctor(const std::string& build_path, const Settings& settings,
-                              const os::Environment& env);
+absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& caller);
 
-Report DescribeSettings(const Settings& settings);
+absl::StatusOr<Report> DescribeSettings(const Caller& caller);
 
 // The parts of Doctor.
 void ExamineInstalls(Resolver& resolver, Report& report);

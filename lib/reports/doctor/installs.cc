@@ -2,10 +2,14 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/need.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/finding/report.h"
 #include "lib/locate/discovery.h"
 #include "lib/locate/inspect.h"
@@ -22,6 +26,7 @@
 #include "lib/reports/describe.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/resolver.h"
+#include "lib/settings/settings.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 
@@ -44,7 +49,8 @@ class InstallDoctor {
     // A build's own commands say better what they meet.
     if (resolver_.build().is_cmake) return;
     for (const Shadow& shadow : FindConflicts(lookup_).shadows) {
-      if (shadow.finding.id != "bad-install-path" && !resolver_.settings().conflicts_override()) {
+      if (shadow.finding.id != FindingId::kBadInstallPath &&
+          resolver_.settings().conflict != Settings::Conflict::kOverride) {
         Add(shadow.finding);
       }
     }
@@ -55,9 +61,7 @@ class InstallDoctor {
 
   void AddProblems(const Library& library, const Resolution& resolution) {
     const Naming naming = resolver_.NamingOf(library);
-    Naming cached = naming;
-    cached.setting = cached.environment = {};
-    for (const Resolution& each : {resolution, ResolveNamed(library, cached)}) {
+    for (const Resolution& each : {resolution, ResolveLevel(library, naming, Level::kCMake)}) {
       for (const auto& problem : {each.headers_problem, each.binaries_problem}) {
         if (problem) Add(*problem);
       }
@@ -71,11 +75,11 @@ class InstallDoctor {
   void WarnIfRelative(const Library& library, const NamedValue& named, const Naming& naming) {
     const Words paths = PathsIn(named.value, naming.home);
     if (naming.relative_to.empty() || paths.empty() || IsAbsolute(paths[0])) return;
-    Add({.id = "relative-path",
-         .message =
-             Cat(named.origin, " is the relative path ", paths[0], ", which a CMake build refuses"),
-         .fix = Cat("set it to ", os::RealPath(JoinPath(naming.relative_to, paths[0])),
-                    ", or use `cushim run`"),
+    Add({.id = FindingId::kRelativePath,
+         .message = absl::StrCat(named.origin.Text(), " is the relative path ", paths[0],
+                                 ", which a CMake build refuses"),
+         .fix = absl::StrCat("set it to ", os::RealPath(JoinPath(naming.relative_to, paths[0])),
+                             ", or use `cushim run`"),
          .library = std::string(library.key)});
   }
 
@@ -85,12 +89,12 @@ class InstallDoctor {
         library, PlacesToSearch(library, resolver_.env(), {.toolkit = lookup_.OwnToolkit()}), {});
     std::vector<PassedOver> unused = search.passed_over;
     if (search.decided()) {
-      unused.insert(unused.begin(),
-                    {Cat(Title(library, search.install.version()), " in ", search.install.place()),
-                     search.install.origin});
+      unused.insert(unused.begin(), {absl::StrCat(Title(library, search.install.version()), " in ",
+                                                  search.install.place()),
+                                     search.install.origin});
     }
     std::erase_if(unused, [&](const PassedOver& other) {
-      return other.what.ends_with(Cat(" in ", chosen.place()));
+      return absl::EndsWith(other.what, absl::StrCat(" in ", chosen.place()));
     });
     for (PassedOver& other : unused) other.reason = "another install is named";
     return unused;
@@ -104,32 +108,32 @@ class InstallDoctor {
     if (!install.found() && !primary) return;
     ListInstall(install, report_);
     Report::Section section = {install.found() ? Title(library, install.version())
-                                               : Cat(library.name, ": none")};
+                                               : absl::StrCat(library.name, ": none")};
     const Binaries& binaries = install.binaries;
     if (install.headers.found()) {
       section.lines.push_back(
-          Cat("headers  ", install.headers.dir, " (from ", install.origin, ")"));
+          absl::StrCat("headers  ", install.headers.dir, " (from ", install.origin.Text(), ")"));
     }
     if (binaries.found()) {
-      section.lines.push_back(Cat(
-          "library  ", binaries.file, " (from ", install.binaries_origin,
-          binaries.cuda_major > 0 ? Cat("; for CUDA ", std::to_string(binaries.cuda_major)) : "",
-          ")"));
+      section.lines.push_back(absl::StrCat(
+          "library  ", binaries.file, " (from ", install.binaries_origin.Text(),
+          binaries.cuda_major > 0 ? absl::StrCat("; for CUDA ", binaries.cuda_major) : "", ")"));
     }
     std::vector<PassedOver> others = resolution.passed_over;
     if (resolution.level < Level::kDiscovery) Append(others, Unused(library, install));
     for (const PassedOver& other : others) {
-      section.lines.push_back(
-          Cat("not used ", other.what, " (from ", other.origin, "): ", other.reason));
+      section.lines.push_back(absl::StrCat("not used ", other.what, " (from ", other.origin.Text(),
+                                           "): ", other.reason));
       report_.lists["passed_over"].push_back({{"library", std::string(library.key)},
                                               {"install", other.what},
-                                              {"origin", other.origin},
+                                              {"origin", other.origin.Text()},
                                               {"reason", other.reason}});
       if (!other.disagrees) continue;
-      Add({.id = "overruled-variable",
-           .message = Cat(other.origin, " is ", other.reason),
-           .evidence = {Cat("it names ", other.what), Cat("in use: ", Describe(install))},
-           .fix = Cat("unset ", other.origin, ": some projects read it first"),
+      Add({.id = FindingId::kOverruledVariable,
+           .message = absl::StrCat(other.origin.Text(), " is ", other.reason),
+           .evidence = {absl::StrCat("it names ", other.what),
+                        absl::StrCat("in use: ", Describe(install))},
+           .fix = absl::StrCat("unset ", other.origin.Text(), ": some projects read it first"),
            .library = std::string(library.key)});
     }
     report_.sections.push_back(std::move(section));
@@ -149,29 +153,24 @@ class InstallDoctor {
                           resolution));
     }
     if (auto mismatch = CudaMismatch(install, lookup_.OwnToolkit())) Add(*mismatch);
-    const std::string& machine = install.binaries.machine;
-    if (!machine.empty() && machine != os::HostMachine()) {
-      Add({.id = "wrong-machine",
-           .message =
-               Cat(install.binaries.file, " is built for ", machine, ", not ", os::HostMachine()),
-           .fix = Cat("unless you are cross-compiling, name a ", library.name, " for ",
-                      os::HostMachine()),
-           .library = std::string(library.key)});
+    if (auto wrong = WrongMachine(install, os::HostMachine())) {
+      wrong->severity = Severity::kWarning;  // The user may be cross-compiling.
+      Add(*wrong);
     }
     for (const std::string& dir : GuessBuiltInDirs({})) {
       const Headers copy = HeadersIn(library, dir);
       if (!copy.found() || !install.headers.found() || Interchangeable(copy, install.headers)) {
         continue;
       }
-      report_.hints.push_back(Cat("a compile with no flag for ", library.name, " gets ",
-                                  Title(library, copy.version), " from ", dir,
-                                  "; conflict=override prevents that"));
+      report_.hints.push_back(absl::StrCat("a compile with no flag for ", library.name, " gets ",
+                                           Title(library, copy.version), " from ", dir,
+                                           "; conflict=override prevents that"));
       break;
     }
   }
 
   void ExamineToolkit() {
-    const Resolution resolution = resolver_.Resolve(Toolkit(), {}, {.headers = true});
+    const Resolution resolution = resolver_.Resolve(Toolkit(), {{.headers = true}, SearchHints()});
     const Install& toolkit = resolution.install;
     AddProblems(Toolkit(), resolution);
     ListInstall(toolkit, report_);
@@ -183,9 +182,11 @@ class InstallDoctor {
       if (part.found()) parts.emplace_back(library.name);
       ListInstall(part, report_);
     }
-    Words lines = {Cat("headers  ", toolkit.place(), " (from ", toolkit.origin, ")")};
-    if (!parts.empty()) lines.push_back(Cat("parts    ", JoinWords(parts, ", ")));
-    report_.sections.push_back({Cat(Title(Toolkit(), toolkit.version()), " toolkit"), lines});
+    Words lines = {
+        absl::StrCat("headers  ", toolkit.place(), " (from ", toolkit.origin.Text(), ")")};
+    if (!parts.empty()) lines.push_back(absl::StrCat("parts    ", absl::StrJoin(parts, ", ")));
+    report_.sections.push_back(
+        {absl::StrCat(Title(Toolkit(), toolkit.version()), " toolkit"), lines});
   }
 
   Resolver& resolver_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/cache/bypass.h"
@@ -16,8 +17,7 @@
 #include "lib/command/purpose.h"
 #include "lib/finding/report.h"
 #include "lib/os/environment.h"
-#include "lib/repair/rehearsal.h"
-#include "lib/reports/describe.h"
+#include "lib/repair/dry_runner.h"
 #include "lib/reports/doctor/doctor.h"
 #include "lib/resolve/resolver.h"
 #include "lib/settings/settings.h"
@@ -36,23 +36,22 @@ class CachingSurvey {
   std::string ReasonFor(const Step& step, const Invocation& invocation) {
     if (!CacheInFront(step).empty()) return "a cache runs in front of cushim";
     const Chain chain = ParseChain(Wrap({step.launchers}, step.command), resolver_.env());
-    const Settings settings =
-        Settings::Load(chain.settings, chain.env).value_or(resolver_.settings());
+    const Settings settings = LoadSettings(chain.settings, chain.env);
     const CompilerCache cache =
         CacheOf(chain.wrappers, invocation, settings, chain.env).value_or(CompilerCache());
-    const bool launched = GoesThroughCushim(step) && !settings.disabled();
+    const bool launched = GoesThroughCushim(step) && !settings.disabled;
     if (cache.added && !launched) return "the command has neither cushim nor a cache";
     if (cache.kind == CompilerCache::Kind::kNone) {
       if (!chain.wrappers.empty())
-        return Cat("no cache is added in front of ", Basename(chain.wrappers[0][0]));
+        return absl::StrCat("no cache is added in front of ", Basename(chain.wrappers[0][0]));
       return settings.cache() == "off" ? "of cache=off" : "ccache is not installed, or is disabled";
     }
     if (!invocation.is_nvcc()) return "";
 
     const auto [known, is_new] =
-        reasons_of_cache_.try_emplace(Cat(cache.program, ShellJoin(cache.overrides)));
+        reasons_of_cache_.try_emplace(absl::StrCat(cache.program, ShellJoin(cache.overrides)));
     if (is_new) known->second = ReasonOfCache(cache, chain.env);
-    if (!launched || settings.plain_cache()) return "";
+    if (!launched || settings.plain_cache) return "";
     if (!known->second.empty() || cache.kind != CompilerCache::Kind::kCcache) return known->second;
     return ReasonToBypass(invocation, chain.env);
   }
@@ -79,7 +78,7 @@ void ExamineCaching(const std::vector<Step>& steps, Resolver& resolver, Report& 
   std::map<std::string, std::pair<int64_t, Words>> groups;
   for (const Step& step : steps) {
     const absl::StatusOr<Invocation> invocation =
-        ParseForRehearsal(step.command, resolver.env(), step.directory);
+        ParseAndLocate(step.command, resolver.env(), step.directory);
     if (!invocation.ok() || invocation->mode != Mode::kCompile) continue;
     const std::string reason = survey.ReasonFor(step, *invocation);
     if (reason.empty()) continue;
@@ -89,9 +88,9 @@ void ExamineCaching(const std::vector<Step>& steps, Resolver& resolver, Report& 
   report.lists["uncached"];
   for (const auto& [reason, group] : groups) {
     const auto& [count, targets] = group;
-    report.sections.back().lines.push_back(Cat(Count(count, "compile"),
-                                               " will bypass the cache, because ", reason, " (",
-                                               ListSome(targets), ")"));
+    report.sections.back().lines.push_back(absl::StrCat(Count(count, "compile"),
+                                                        " will bypass the cache, because ", reason,
+                                                        " (", ListSome(targets), ")"));
     report.lists["uncached"].push_back(
         {{"reason", reason}, {"compiles", count}, {"targets", targets}});
   }

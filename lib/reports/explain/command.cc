@@ -1,11 +1,14 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
-#include "lib/build/cmake_cache.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
+#include "lib/build/build.h"
 #include "lib/cache/cache.h"
 #include "lib/command/chain.h"
 #include "lib/command/invocation.h"
@@ -15,20 +18,23 @@
 #include "lib/diagnose/log.h"
 #include "lib/diagnose/need.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/finding/report.h"
 #include "lib/launch/aliases.h"
 #include "lib/launch/launch.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 #include "lib/os/files.h"
+#include "lib/repair/dry_runner.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
-#include "lib/repair/rehearsal.h"
+#include "lib/reports/caller.h"
 #include "lib/reports/describe.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/resolver.h"
 #include "lib/settings/settings.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -42,7 +48,7 @@ void DescribeChain(const Chain& chain, const Invocation& invocation, const Setti
       CacheOf(chain.wrappers, invocation, settings, chain.env).value_or(CompilerCache());
   if (cache.added) links.push_back(cache.program);
   links.push_back(invocation.compiler.file);
-  report.sections.push_back({"Wrapper chain", {JoinWords(links, " -> ")}});
+  report.sections.push_back({"Wrapper chain", {absl::StrJoin(links, " -> ")}});
   report.objects["command"] = {{"chain", links}, {"mode", invocation.links() ? "link" : "compile"}};
 }
 
@@ -57,42 +63,38 @@ void DescribeSearchOrder(CommandLookup& lookup, Report& report) {
   Report::Section section = {"Header search order"};
   for (const SearchDir& dir : lookup.order()) {
     const Words won = std::exchange(wins[dir.path], {});
-    section.lines.push_back(Cat(dir.path, " (", Describe(dir.via), ")",
-                                won.empty() ? "" : "  <- wins ", JoinWords(won, ", ")));
+    section.lines.push_back(absl::StrCat(dir.path, " (", Describe(dir.via), ")",
+                                         won.empty() ? "" : "  <- wins ",
+                                         absl::StrJoin(won, ", ")));
     report.lists["search_order"].push_back(
         {{"dir", dir.path}, {"via", std::string(Describe(dir.via))}, {"wins", won}});
   }
   if (!lookup.ReachedHeaders(PrimaryLibrary())) {
-    section.lines.push_back(Cat("none of these has ", PrimaryLibrary().main_header()));
+    section.lines.push_back(absl::StrCat("none of these has ", PrimaryLibrary().main_header()));
   }
   report.sections.push_back(std::move(section));
 }
 
-Finding OfAddition(const Addition& addition, const Rehearsal& rehearsal,
+Finding OfAddition(const Addition& addition, const DryRunOutcome& dry_run,
                    const Invocation& invocation, Resolver& resolver) {
   const Need& need = addition.need;
-  Finding finding = {.id = FindingId(need),
-                     .severity = need.came_from_failure() ? Severity::kError : Severity::kWarning,
-                     .message = Reason(need),
-                     .evidence = {Cat("the launcher would have ", DescribeAddition(addition))},
-                     .library = std::string(need.library->key),
-                     .target = TargetOf(invocation),
-                     .file = invocation.sources.empty() ? "" : invocation.sources[0],
-                     .header = need.kind == Need::Kind::kHeader ? need.name : ""};
-  finding.fix =
-      PermanentFix(need, addition.install, FixSiteOf(resolver, finding.target, addition.install));
-  for (const Failure& failure : rehearsal.failures) {
+  Finding finding = FindingOf(need, TargetOf(invocation));
+  finding.evidence = {absl::StrCat("the launcher would have ", DescribeAddition(addition))};
+  finding.file = invocation.sources.empty() ? "" : invocation.sources[0];
+  finding.fix = PermanentFix(need, addition.install,
+                             FixSiteOf(resolver.build(), finding.target, addition.install));
+  for (const Failure& failure : dry_run.failures) {
     if (failure.need == need) finding.include_chain = failure.include_chain;
   }
   return finding;
 }
 
-Finding OtherFailure(const Rehearsal& rehearsal, const Invocation& invocation) {
-  Finding finding = {.id = "command-fails",
+Finding OtherFailure(const DryRunOutcome& dry_run, const Invocation& invocation) {
+  Finding finding = {.id = FindingId::kCommandFails,
                      .severity = Severity::kError,
                      .message = "the command fails, for a reason that cushim cannot repair",
-                     .fix = KnownCause(rehearsal.diagnostics, invocation)};
-  std::string_view text = rehearsal.diagnostics;
+                     .fix = KnownCause(dry_run.diagnostics, invocation)};
+  absl::string_view text = dry_run.diagnostics;
   while (!text.empty() && finding.evidence.size() < 8) {
     finding.evidence.emplace_back(TakeLine(text));
   }
@@ -103,45 +105,45 @@ Finding OtherFailure(const Rehearsal& rehearsal, const Invocation& invocation) {
 
 absl::StatusOr<Report> ExplainChain(Chain chain) {
   ExpandAliases(chain);
-  const absl::StatusOr<Settings> settings = Settings::Load(chain.settings, chain.env);
-  if (!settings.ok()) return settings.status();
-  const absl::StatusOr<Invocation> invocation =
-      ParseForRehearsal(chain.command, chain.env, os::WorkingDirectory());
-  if (!invocation.ok()) return invocation.status();
+  const Settings settings = LoadSettings(chain.settings, chain.env);
+  RETURN_IF_ERROR(settings.error);
+  ASSIGN_OR_RETURN(const Invocation invocation,
+                   ParseAndLocate(chain.command, chain.env, os::WorkingDirectory()));
   Report report;
-  DescribeChain(chain, *invocation, *settings, report);
-  if (const std::string reason = ReasonToRunAsGiven(*settings, invocation); !reason.empty()) {
-    report.hints.push_back(Cat("the launcher would run this as given, because ", reason));
+  DescribeChain(chain, invocation, settings, report);
+  if (const std::string reason = ReasonToRunAsGiven(settings, invocation); !reason.empty()) {
+    report.hints.push_back(absl::StrCat("the launcher would run this as given, because ", reason));
     return report;
   }
-  if (invocation->reads_stdin) {
+  if (invocation.reads_stdin) {
     return absl::InvalidArgumentError(
         "the command reads its source from standard input; give it a file");
   }
-  Resolver resolver(*settings, chain.env, FindBuildDirectory(invocation->directory),
-                    Resolver::Access::kReadOnly);
-  CommandLookup lookup(resolver, *invocation);
-  if (invocation->preprocesses()) DescribeSearchOrder(lookup, report);
-  const absl::StatusOr<Rehearsal> rehearsal = Rehearse(resolver, *invocation, {});
-  if (!rehearsal.ok()) return rehearsal.status();
+  ASSIGN_OR_RETURN(Resolver resolver,
+                   OpenResolver({chain.settings, chain.env}, OpenBuild(invocation.directory)));
+  CommandLookup lookup(resolver, invocation);
+  if (invocation.preprocesses()) DescribeSearchOrder(lookup, report);
+  ASSIGN_OR_RETURN(const DryRunOutcome dry_run, RepairInDryRuns(resolver, invocation, {}));
   Words added;
-  for (const Addition& addition : rehearsal->plan.additions) {
+  for (const Addition& addition : dry_run.plan.additions) {
     ListInstall(addition.install, report);
     Append(added, addition.words());
-    report.findings.push_back(OfAddition(addition, *rehearsal, *invocation, resolver));
+    report.findings.push_back(OfAddition(addition, dry_run, invocation, resolver));
   }
   report.objects["command"].emplace_back("added", added);
-  Append(report.findings, rehearsal->findings);
-  const bool explained =
-      AnyOf(rehearsal->findings, [](const Finding& f) { return f.severity == Severity::kError; });
-  if (!rehearsal->succeeded && !explained) {
-    report.findings.push_back(OtherFailure(*rehearsal, *invocation));
+  Append(report.findings, dry_run.findings);
+  const bool explained = absl::c_any_of(
+      dry_run.findings, [](const Finding& f) { return f.severity == Severity::kError; });
+  if (dry_run.blocked) {
+    report.conclusion = "the launcher would stop this command, because of the conflict";
+  } else if (!dry_run.succeeded && !explained) {
+    report.findings.push_back(OtherFailure(dry_run, invocation));
   }
-  if (rehearsal->succeeded) {
-    const std::string_view passes = invocation->links() ? "links" : "finds all its headers";
-    report.conclusion =
-        added.empty() ? Cat("the command ", passes, " as it is; the launcher would add nothing")
-                      : Cat("with those additions the command ", passes);
+  if (dry_run.succeeded) {
+    const absl::string_view passes = invocation.links() ? "links" : "finds all its headers";
+    report.conclusion = added.empty() ? absl::StrCat("the command ", passes,
+                                                     " as it is; the launcher would add nothing")
+                                      : absl::StrCat("with those additions the command ", passes);
   }
   return report;
 }

@@ -6,15 +6,13 @@
 #include "absl/status/statusor.h"
 #include "lib/command/chain.h"
 #include "lib/finding/report.h"
-#include "lib/os/environment.h"
-#include "lib/settings/settings.h"
+#include "lib/reports/caller.h"
 
 namespace cushim {
 
 absl::StatusOr<Report> ExplainChain(Chain chain);
 
 // "-" is standard input.
-absl::StatusOr<Report> ExplainLog(const std::string& file, const Settings& settings,
-                                  const os::Environment& env);
+absl::StatusOr<Report> ExplainLog(const std::string& file, const Caller& caller);
 
 }  // namespace cushim

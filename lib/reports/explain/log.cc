@@ -1,14 +1,17 @@
 #include "lib/diagnose/log.h"
 
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
-#include "lib/build/cmake_cache.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "lib/build/build.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/need.h"
 #include "lib/finding/finding.h"
+#include "lib/finding/id.h"
 #include "lib/finding/report.h"
 #include "lib/locate/install.h"
 #include "lib/locate/naming.h"
@@ -17,11 +20,12 @@
 #include "lib/os/files.h"
 #include "lib/repair/reasons.h"
 #include "lib/repair/supply.h"
+#include "lib/reports/caller.h"
 #include "lib/reports/describe.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/resolver.h"
-#include "lib/settings/settings.h"
 #include "lib/util/path.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -32,9 +36,10 @@ absl::Status ScanFile(int fd, const std::string& name, LogScanner& scanner) {
   size_t number = 0;
   size_t binary_at = 0;
   bool wide = false;
-  const bool read = os::ReadLines(fd, kLongestLogLine, [&](std::string_view line) {
-    if (++number == 1) wide = line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF");
-    if (line.find('\0') == std::string_view::npos) return scanner.AddLine(line);
+  const bool read = os::ReadLines(fd, kLongestLogLine, [&](absl::string_view line) {
+    if (++number == 1)
+      wide = absl::StartsWith(line, "\xFF\xFE") || absl::StartsWith(line, "\xFE\xFF");
+    if (line.find('\0') == absl::string_view::npos) return scanner.AddLine(line);
     if (!wide && number <= 3 && binary_at == 0) binary_at = number;
     std::string narrow(line);
     std::erase(narrow, '\0');
@@ -42,8 +47,8 @@ absl::Status ScanFile(int fd, const std::string& name, LogScanner& scanner) {
   });
   if (!read) return os::ErrnoAbout(name);
   if (binary_at > 0 && scanner.failures().empty()) {
-    return absl::InvalidArgumentError(Cat(name, ": line ", std::to_string(binary_at),
-                                          " holds binary data; is the log compressed?"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, ": line ", binary_at, " holds binary data; is the log compressed?"));
   }
   return absl::OkStatus();
 }
@@ -59,11 +64,11 @@ std::string VariableEvidence(const Failure& failure, const LogScanner& scanner,
       if (in_log) value = logged != scanner.variables().end() ? logged->second : "";
       if (value.empty() || variable.part == other_half) continue;
       const std::string set =
-          Cat(variable.name, "=", value, " is set ", in_log ? "in the log" : "here");
-      const bool reached =
-          Has(failure.command, Cat(Tidy(value), variable.part == Part::kRoot ? "/" : ""));
-      return Cat(set, reached ? " and reached the command, so what is missing is not there"
-                              : " but never reached the command");
+          absl::StrCat(variable.name, "=", value, " is set ", in_log ? "in the log" : "here");
+      const bool reached = absl::StrContains(
+          failure.command, absl::StrCat(Tidy(value), variable.part == Part::kRoot ? "/" : ""));
+      return absl::StrCat(set, reached ? " and reached the command, so what is missing is not there"
+                                       : " but never reached the command");
     }
   }
   return "";
@@ -73,40 +78,34 @@ Finding Explain(const Failure& failure, const LogScanner& scanner, CommandLookup
                 Report& report) {
   const Need& need = failure.need;
   const bool headers = need.is_for_headers();
-  Finding finding = {.id = FindingId(need),
-                     .severity = Severity::kError,
-                     .message = headers
-                                    ? Cat(TargetPhrase(failure.target), " cannot find ", need.name)
-                                    : Cat(TargetPhrase(failure.target), " fails: ", Reason(need)),
-                     .library = std::string(need.library->key),
-                     .target = failure.target,
-                     .file = failure.source,
-                     .header = headers ? need.name : "",
-                     .include_chain = failure.include_chain};
+  Finding finding = FindingOf(need, failure.target);
+  finding.file = failure.source;
+  finding.include_chain = failure.include_chain;
   const std::string variable =
       failure.at_load ? "" : VariableEvidence(failure, scanner, lookup.resolver().env());
   if (!variable.empty()) finding.evidence.push_back(variable);
   const Answer here = headers ? SupplyHeaders(lookup, need) : SupplyLibrary(lookup, {need}, true);
   Install install = here.supply ? here.supply->install : Install{.library = need.library};
   ListInstall(install, report);
-  if (here.supply) finding.evidence.push_back(Cat("on this machine: ", Describe(install)));
-  if (here.problem) finding.evidence.push_back(Cat("on this machine: ", here.problem->message));
+  if (here.supply) finding.evidence.push_back(absl::StrCat("on this machine: ", Describe(install)));
+  if (here.problem)
+    finding.evidence.push_back(absl::StrCat("on this machine: ", here.problem->message));
   if (failure.at_load) {
-    finding.id = "not-found-at-load";
-    finding.message = Cat("a program could not load ", need.name);
-    finding.fix =
-        Cat("add ", here.supply ? install.binaries.dir() : "the directory that has it",
-            " to LD_LIBRARY_PATH or to its run path; `cushim check FILE` shows what it loads");
-  } else if (here.problem && here.problem->id != "no-install") {
+    finding.id = FindingId::kNotFoundAtLoad;
+    finding.message = absl::StrCat("a program could not load ", need.name);
+    finding.fix = absl::StrCat(
+        "add ", here.supply ? install.binaries.dir() : "the directory that has it",
+        " to LD_LIBRARY_PATH or to its run path; `cushim check FILE` shows what it loads");
+  } else if (here.problem && here.problem->id != FindingId::kNoInstall) {
     finding.fix = here.problem->fix;
   } else {
     if (!here.supply) {
-      install.headers.dir = Cat("/path/to/", need.library->key, "/include");
-      install.binaries.file =
-          Cat("/path/to/", need.library->key, "/lib/lib", need.library->main_library(), ".so");
+      install.headers.dir = absl::StrCat("/path/to/", need.library->key, "/include");
+      install.binaries.file = absl::StrCat("/path/to/", need.library->key, "/lib/lib",
+                                           need.library->main_library(), ".so");
     }
-    FixSite site = FixSiteOf(lookup.resolver(), failure.target, install);
-    site.is_cmake = failure.command.empty() || Has(failure.command, "CMakeFiles/");
+    FixSite site = FixSiteOf(lookup.resolver().build(), failure.target, install);
+    site.is_cmake = failure.command.empty() || absl::StrContains(failure.command, "CMakeFiles/");
     finding.fix = PermanentFix(need, install, site);
   }
   return finding;
@@ -114,18 +113,12 @@ Finding Explain(const Failure& failure, const LogScanner& scanner, CommandLookup
 
 }  // namespace
 
-absl::StatusOr<Report> ExplainLog(const std::string& file, const Settings& settings,
-                                  const os::Environment& env) {
-  const absl::StatusOr<os::Descriptor> input =
-      file == "-" ? os::Descriptor() : os::OpenStream(file);
-  if (!input.ok()) return input.status();
+absl::StatusOr<Report> ExplainLog(const std::string& file, const Caller& caller) {
+  ASSIGN_OR_RETURN(const os::Descriptor input,
+                   file == "-" ? os::Descriptor() : os::OpenStream(file));
   LogScanner scanner;
-  if (absl::Status scanned = ScanFile(file == "-" ? os::kStdin : input->get(), file, scanner);
-      !scanned.ok()) {
-    return scanned;
-  }
-  Resolver resolver(settings, env, FindBuildDirectory(os::WorkingDirectory()),
-                    Resolver::Access::kReadOnly);
+  RETURN_IF_ERROR(ScanFile(file == "-" ? os::kStdin : input.get(), file, scanner));
+  ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, OpenBuild(os::WorkingDirectory())));
   const Invocation typical = TypicalCompile(resolver);
   CommandLookup lookup(resolver, typical);
   Report report;
@@ -139,11 +132,11 @@ absl::StatusOr<Report> ExplainLog(const std::string& file, const Settings& setti
   }
   if (!others.empty()) {
     report.hints.push_back(
-        Cat("also missing, and of no library that cushim knows: ", ListSome(others)));
+        absl::StrCat("also missing, and of no library that cushim knows: ", ListSome(others)));
   }
   if (scanner.overflowed()) {
     report.hints.push_back(
-        Cat("only the first ", Count(kMostLogFailures, "failure"), " are shown"));
+        absl::StrCat("only the first ", Count(kMostLogFailures, "failure"), " are shown"));
   }
   report.conclusion = report.findings.empty()
                           ? "the log shows no missing header or library that cushim knows"

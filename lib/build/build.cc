@@ -1,0 +1,77 @@
+#include "lib/build/build.h"
+
+#include <algorithm>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "lib/command/chain.h"
+#include "lib/os/files.h"
+#include "lib/os/writing.h"
+#include "re2/re2.h"
+
+namespace cushim {
+namespace {
+
+constexpr absl::string_view kHookEntries[] = {"CMAKE_PROJECT_TOP_LEVEL_INCLUDES",
+                                              "CMAKE_PROJECT_INCLUDE", "CMAKE_TOOLCHAIN_FILE"};
+
+bool IsOfInterest(absl::string_view entry) {
+  if (!absl::StartsWith(entry, "CMAKE_"))
+    return entry == "CUSHIM_SETTINGS" || MayNameInstall(entry);
+  return absl::EndsWith(entry, "_COMPILER") || absl::EndsWith(entry, "_LAUNCHER") ||
+         absl::c_linear_search(kHookEntries, entry) ||
+         IsOneOf(entry, {"CMAKE_HOME_DIRECTORY", "CMAKE_PREFIX_PATH", "CMAKE_MAKE_PROGRAM"});
+}
+
+std::string FindCMakeBuild(const std::string& directory) {
+  // A try_compile has a cache of its own, and belongs to the build above it.
+  const size_t probe =
+      std::min(directory.find("/CMakeFiles/CMakeScratch"), directory.find("/CMakeFiles/CMakeTmp"));
+  if (probe != std::string::npos) return directory.substr(0, probe);
+  for (std::string dir = directory;; dir = Dirname(dir)) {
+    // Anyone can leave a CMakeCache.txt in /tmp.
+    if (os::HasFamiliarOwner(JoinPath(dir, "CMakeCache.txt"), directory)) return dir;
+    if (dir == Dirname(dir)) return "";
+  }
+}
+
+// A hook that `cushim key=value cmake-hook` wrote starts by setting its launcher.
+Words LauncherInHook(const std::string& file) {
+  static const re2::LazyRE2 kSet = {R"((?m)^set\(_cushim_launcher(.*)\)$)", RE2::Latin1};
+  static const re2::LazyRE2 kWord = {R"( \[=+\[(.*?)\]=+\])", RE2::Latin1};
+  std::string list;
+  RE2::PartialMatch(os::ReadHead(file, 16384), *kSet, &list);
+  Words words;
+  re2::StringPiece rest(list);
+  for (std::string word; RE2::Consume(&rest, *kWord, &word);) words.push_back(word);
+  return words;
+}
+
+}  // namespace
+
+std::vector<Words> Build::PinnedLaunchers() const {
+  std::vector<Words> launchers;
+  for (const auto& [name, value] : cache) {
+    const Words list = absl::StrSplit(value, ';', absl::SkipEmpty());
+    if (absl::EndsWith(name, "_COMPILER") || absl::EndsWith(name, "_LAUNCHER"))
+      launchers.push_back(list);
+    if (!absl::c_linear_search(kHookEntries, name)) continue;
+    for (const std::string& file : list)
+      launchers.push_back(LauncherInHook(JoinPath(Entry("CMAKE_HOME_DIRECTORY"), file)));
+  }
+  launchers.push_back(
+      absl::StrSplit(absl::StrCat("cushim;", Entry("CUSHIM_SETTINGS")), ';', absl::SkipEmpty()));
+  std::erase_if(launchers, [](const Words& words) { return words.empty() || !IsCushim(words[0]); });
+  return launchers;
+}
+
+Build OpenBuild(const std::string& directory) {
+  Build build = {FindCMakeBuild(directory), true};
+  if (build.path.empty()) return {directory};
+  build.cache = ReadCMakeCache(build.cache_file(), IsOfInterest);
+  return build;
+}
+
+}  // namespace cushim

@@ -1,0 +1,64 @@
+#include "lib/finding/id.h"
+
+#include <iterator>
+
+#include "absl/algorithm/container.h"
+
+namespace cushim {
+namespace {
+
+using enum FindingId;
+
+constexpr FindingName kNames[] = {
+    {kMissingHeader, "missing-header"},
+    {kMissingLibrary, "missing-library"},
+    {kCommandFails, "command-fails"},
+    {kHasInclude, "has-include"},
+    {kDifferentInstalls, "different-installs"},
+    {kHarmfulIsystem, "harmful-isystem"},
+    {kDemotedDirectory, "demoted-directory"},
+    {kNoInstall, "no-install"},
+    {kPartialInstall, "partial-install"},
+    {kIncompleteInstall, "incomplete-install"},
+    {kBadInstallPath, "bad-install-path"},
+    {kRelativePath, "relative-path"},
+    {kStaleCMakeCache, "stale-cmake-cache"},
+    {kOverruledVariable, "overruled-variable"},
+    {kCMakeOverrulesEnvironment, "cmake-overrules-environment"},
+    {kMixedInstall, "mixed-install"},
+    {kShadowedHeader, "shadowed-header"},
+    {kShadowedLibrary, "shadowed-library"},
+    {kWouldMix, "would-mix"},
+    {kCudaMajorMismatch, "cuda-major-mismatch"},
+    {kWrongMachine, "wrong-machine"},
+    {kInstallChanged, "install-changed"},
+    {kNotFoundAtLoad, "not-found-at-load"},
+    {kMixedAtLoad, "mixed-at-load"},
+    {kWrongAtLoad, "wrong-at-load"},
+    {kUndefinedSymbols, "undefined-symbols"},
+    {kLauncherMissing, "launcher-missing"},
+    {kCacheIgnoresSetup, "cache-ignores-setup"},
+    {kCacheInFront, "cache-in-front"},
+    {kStaleCacheRisk, "stale-cache-risk"},
+    {kBadCacheProgram, "bad-cache-program"},
+    {kUnknownSetting, "unknown-setting"},
+    {kUntrustedState, "untrusted-state"},
+    {kTorchConflict, "torch-conflict"},
+    {kTemporarySetup, "temporary-setup"},
+};
+
+}  // namespace
+
+absl::Span<const FindingName> FindingNames() { return kNames; }
+
+absl::string_view NameOf(FindingId id) {
+  return absl::c_find_if(kNames, [id](const FindingName& row) { return row.id == id; })->name;
+}
+
+std::optional<FindingId> FindingIdNamed(absl::string_view name) {
+  const FindingName* row =
+      absl::c_find_if(kNames, [name](const FindingName& r) { return r.name == name; });
+  return row != std::end(kNames) ? std::optional(row->id) : std::nullopt;
+}
+
+}  // namespace cushim

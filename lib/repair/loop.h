@@ -1,0 +1,61 @@
+// The repair loop: run a command, learn from its failure, and run it again for as long as that
+// helps. The launcher, every report and the golden tests go through it, so that they cannot
+// disagree.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "lib/command/invocation.h"
+#include "lib/finding/finding.h"
+#include "lib/repair/plan.h"
+#include "lib/repair/view_store.h"
+#include "lib/resolve/resolver.h"
+#include "lib/state/choices.h"
+#include "lib/state/repairs.h"
+
+namespace cushim {
+
+// Makes attempts at one command: for real, as a dry run, or from a script in a test.
+class Runner {
+ public:
+  struct Result {
+    bool succeeded = false;
+    bool can_retry = true;
+    std::string diagnostics;
+  };
+
+  Runner() = default;
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  virtual ~Runner() = default;
+
+  // An error means that the command did not start. `meanwhile` must be called once it has.
+  virtual absl::StatusOr<Result> Run(const Plan& plan, absl::FunctionRef<void()> meanwhile) = 0;
+};
+
+struct LoopOptions {
+  ViewStore::Lifetime views = ViewStore::Lifetime::kCache;
+  const Repair* remembered = nullptr;  // To try first.
+  size_t most_runs = SIZE_MAX;
+  bool check_conflicts = true;
+};
+
+struct Outcome {
+  Plan plan;
+  Findings findings;
+  Choices uses;
+  std::optional<size_t> attempt;  // The run that counts, from 0; empty if there was none.
+  bool succeeded = false;
+  std::string diagnostics;
+  bool blocked = false;   // A conflict stops the command.
+  bool recalled = false;  // The plan is the remembered one.
+  absl::Status fault;     // Of cushim's own.
+};
+
+Outcome RunRepairLoop(Resolver& resolver, const Invocation& invocation, Runner& runner,
+                      const LoopOptions& options);
+
+}  // namespace cushim

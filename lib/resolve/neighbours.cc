@@ -1,0 +1,71 @@
+#include "lib/resolve/neighbours.h"
+
+#include "absl/strings/str_cat.h"
+#include "lib/command/invocation.h"
+#include "lib/command/search_order.h"
+#include "lib/finding/id.h"
+#include "lib/locate/install.h"
+#include "lib/locate/library.h"
+#include "lib/os/files.h"
+#include "lib/os/process.h"
+#include "lib/state/build_state.h"
+#include "lib/state/choices.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+Words Neighbours(CommandLookup& lookup) {
+  const Invocation& invocation = lookup.invocation();
+  Words dirs;
+  for (const Words& files : {invocation.link_inputs, lookup.LinkedFiles(nullptr)}) {
+    for (const std::string& file : files)
+      AddOnce(dirs, Dirname(JoinPath(invocation.directory, file)));
+  }
+  // Make may have run above the directory that it put its output in.
+  Words neighbours;
+  for (const std::string& given : dirs) {
+    for (std::string dir = os::RealPath(given);
+         !IsWithin(invocation.directory, dir) && IsAbsolute(dir); dir = Dirname(dir))
+      AddOnce(neighbours, dir);
+  }
+  const std::string top = TopMakeDirectory(lookup.resolver().env());
+  if (!top.empty()) neighbours.push_back(top);
+  return neighbours;
+}
+
+}  // namespace
+
+std::string TopMakeDirectory(const os::Environment& env) {
+  if (LeadingNumber(env.Get("MAKELEVEL")) < 2) return "";
+  std::string top;
+  for (const os::Ancestor& ancestor : os::Ancestors(64)) {
+    if (IsOneOf(ancestor.name, {"make", "gmake"})) top = ancestor.directory;
+  }
+  return top;
+}
+
+std::optional<Finding> CheckNeighbours(CommandLookup& lookup, const Resolution& used) {
+  const Library& library = *used.install.library;
+  if (lookup.resolver().build().is_cmake || used.is_change || library.kind != Kind::kStandalone)
+    return std::nullopt;
+  for (const std::string& dir : Neighbours(lookup)) {
+    const Choices choices = LoadChoices(BuildState({dir}, lookup.resolver().env()));
+    const Choice* choice = FindChoice(choices, library);
+    if (choice == nullptr || !IsChange(*choice, used)) continue;
+    const Install& other = choice->resolution.install;
+    return Finding{.id = FindingId::kInstallChanged,
+                   .message = absl::StrCat(dir, " was built with ", Title(library, other.version()),
+                                           ", and this directory gets ",
+                                           Title(library, used.install.version())),
+                   .evidence = {absl::StrCat("there: ", Describe(other)),
+                                absl::StrCat("here: ", Describe(used.install))},
+                   .fix = "rebuild both from clean, with one install",
+                   .library = std::string(library.key),
+                   .occasion = absl::StrCat(dir, choice->changes, used.install.place())};
+  }
+  return std::nullopt;
+}
+
+}  // namespace cushim

@@ -1,0 +1,44 @@
+// cushim's own commands. Each is a call into lib/, and the printing of its answer.
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "lib/reports/caller.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+inline constexpr int kExitClean = 0;
+inline constexpr int kExitFindings = 1;
+inline constexpr int kExitMisuse = 2;
+
+// A parsed command line.
+struct Request {
+  Caller caller;
+  bool json = false;
+  std::string build;
+  std::string output;
+  std::string log;
+  size_t threads = 1;
+  Words operands;
+};
+
+// Each returns the status to exit with.
+int AuditCommand(const Request& request);
+int CheckCommand(const Request& request);
+int CMakeHookCommand(const Request& request);
+int CompdbCommand(const Request& request);
+int ConfigCommand(const Request& request);
+int DoctorCommand(const Request& request);
+int ExplainCommand(const Request& request);
+int RepairsCommand(const Request& request);
+int RunCommand(const Request& request);
+int ShellenvCommand(const Request& request);
+
+// Each says what went wrong, if anything, and returns the status to exit with.
+int PrintError(const absl::Status& status);
+int Print(absl::string_view text);
+
+}  // namespace cushim
