@@ -40,7 +40,8 @@ class Locating : public Sandbox {
 
 TEST(Table, ANameBelongsToOneRow) {
   EXPECT_EQ(LibraryOfHeader("cudnn_ops_infer.h")->key, "cudnn");
-  EXPECT_EQ(LibraryOfHeader("cudnn_frontend.h"), nullptr);
+  EXPECT_EQ(LibraryOfHeader("cudnn_frontend_utils.h")->key, "cudnn_frontend");
+  EXPECT_EQ(LibraryOfHeader("cudnn_helpers.h"), nullptr);
   EXPECT_EQ(LibraryOfSymbol("cusparseLtInit")->key, "cusparselt");
   EXPECT_EQ(LibraryOfSymbol("cusparseCreate")->key, "cusparse");
   EXPECT_EQ(LibraryOfSymbol("cudaboy"), nullptr);

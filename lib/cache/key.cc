@@ -7,6 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/command/options.h"
 #include "lib/command/search_order.h"
+#include "lib/command/toolkit.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/install.h"
 #include "lib/os/files.h"
@@ -58,7 +59,7 @@ void AddNativeTargets(const Invocation& invocation, const std::string& host,
   for (const std::string& option : options) {
     if (!absl::EndsWith(option, "=native")) continue;
     const std::string query =
-        JoinPath(ToolkitRootOf(invocation.compiler.file), "bin/__nvcc_device_query");
+        JoinPath(ToolkitRootOf(invocation.compiler.file, env), "bin/__nvcc_device_query");
     parts.push_back(os::OutputOf(absl::StartsWith(option, "-m")
                                      ? Words{host, option, "-E", "-dM", "-xc", "/dev/null"}
                                      : Words{query},

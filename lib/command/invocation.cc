@@ -137,6 +137,8 @@ class Parser {
                               : header || path == "-" || IsSourceFile(path);
     (source ? result_.sources : result_.link_inputs).emplace_back(path);
     only_headers_ = only_headers_ && header;
+    result_.is_cuda =
+        result_.is_cuda || (typed ? IsOneOf(language_, {"cu", "cuda"}) : extension == ".cu");
     if (typed ? language_ != "c" && language_ != "c-header"
               : source && (result_.compiler.is_cxx || !IsOneOf(extension, {".c", ".h", ".S"}))) {
       result_.is_cxx = true;
@@ -188,8 +190,16 @@ class Parser {
       case Role::kPhonyTargets:
         has_phony_targets_ = true;
         break;
-      case Role::kOther:
       case Role::kDepfileName:
+        result_.depfile = std::string(value);
+        break;
+      case Role::kShared:
+        result_.is_shared = true;
+        break;
+      case Role::kCudaPath:
+        result_.cuda_path = std::string(value);
+        return AddContext(argument, level);
+      case Role::kOther:
       case Role::kDepfileTarget:
       case Role::kSideEffect:
       case Role::kDebugInfo:

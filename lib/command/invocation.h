@@ -69,7 +69,9 @@ struct Invocation {
   Words sources;      // Inputs that go through the preprocessor.
   Words link_inputs;  // All other inputs.
   std::string output;
+  std::string depfile;  // If the command names it.
   bool is_cxx = false;
+  bool is_cuda = false;
   bool is_hip = false;  // Built for AMD, with libraries that borrow the names of NVIDIA's.
   bool reads_stdin = false;
   bool lists_headers = false;  // It writes a depfile that make will insist on, having no -MP.
@@ -78,6 +80,7 @@ struct Invocation {
   std::vector<SearchDir> include_dirs;  // As written, in the order written.
   Words forced_includes;
   std::string sysroot;
+  std::string cuda_path;  // clang's --cuda-path.
   std::string target;
   bool no_default_dirs = false;
   Words context;  // The options that decide the compiler's default directories.
@@ -87,6 +90,7 @@ struct Invocation {
   Words run_paths;       // Each is the colon-separated value of one -rpath.
   Words linker_outputs;  // The options that make the linker write a file of its own choosing.
   bool is_static = false;
+  bool is_shared = false;
   std::string linker;
 
   std::string host_compiler;  // nvcc's -ccbin.

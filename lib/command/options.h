@@ -44,6 +44,7 @@ enum class Role : uint8_t {
   kLibraryDir,
   kLibrary,
   kRunPath,
+  kShared,
   kStatic,        // For the whole link.
   kPreferStatic,  // For the libraries that follow.
   kPreferShared,
@@ -57,6 +58,7 @@ enum class Role : uint8_t {
   kHostCompiler,  // -ccbin
   kOptionsFile,
   kSysroot,
+  kCudaPath,
   kNoDefaultDirs,
   kTarget,
   kContext,  // Changes the compiler's default directories in some other way.

@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/command/compiler.h"
+#include "lib/command/toolkit.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
@@ -42,16 +43,6 @@ std::string Sysroot(const Invocation& invocation) {
 std::string Absolute(const Invocation& invocation, absl::string_view path) {
   if (absl::StartsWith(path, "=")) return absl::StrCat(Sysroot(invocation), path.substr(1));
   return JoinPath(invocation.directory, path);
-}
-
-// The directory of an nvcc's toolkit that holds `include` and `lib`.
-std::string ToolkitTargetDir(const Invocation& invocation) {
-  std::string root = ToolkitRootOf(invocation.compiler.file);
-  for (const std::string& machine : {MachineOf(invocation), std::string("sbsa")}) {
-    std::string target = absl::StrCat(root, "/targets/", machine, "-linux");
-    if (os::IsDirectory(target)) return target;
-  }
-  return root;
 }
 
 // A directory given both as -I and as a system directory loses its -I.
@@ -122,9 +113,9 @@ SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environmen
     order.push_back({Tidy(Absolute(invocation, path)), via});
   };
   for (const SearchDir& dir : invocation.include_dirs) add(dir.path, dir.via);
-  std::string toolkit;
-  if (invocation.is_nvcc() && !invocation.compiler.file.empty()) {
-    toolkit = JoinPath(ToolkitTargetDir(invocation), "include");
+  const std::string root = ImplicitToolkitDir(invocation, env);
+  const std::string toolkit = JoinPath(root, "include");
+  if (invocation.is_nvcc() && !root.empty()) {
     add(toolkit, Via::kToolkit);
     add(JoinPath(toolkit, "cccl"), Via::kSystem);
   }
@@ -134,6 +125,7 @@ SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environmen
     add(dir, Via::kSystemVariable);
   }
   for (const std::string& dir : built_in) add(dir, Via::kBuiltIn);
+  if (!invocation.is_nvcc() && !root.empty()) add(toolkit, Via::kBuiltIn);
   absl::c_stable_sort(order, [](const SearchDir& a, const SearchDir& b) { return a.via < b.via; });
   DropDemoted(order);
   return order;
@@ -162,7 +154,7 @@ std::string FindLibrary(const Invocation& invocation, const os::Environment& env
                         const LinkedLibrary& library) {
   Words dirs = invocation.library_dirs;
   if (invocation.is_nvcc()) {
-    const std::string toolkit = ToolkitTargetDir(invocation);
+    const std::string toolkit = ImplicitToolkitDir(invocation, env);
     Append(dirs, {JoinPath(toolkit, "lib"), JoinPath(toolkit, "lib64")});
   }
   const std::string root = Sysroot(invocation);
@@ -193,12 +185,6 @@ bool IsSystemLibraryDir(absl::string_view dir) {
   if (absl::StartsWith(dir, "/usr/")) dir.remove_prefix(4);
   return dir == "/lib" || dir == "/lib64" ||
          (Dirname(dir) == "/lib" && absl::EndsWith(dir, "-linux-gnu"));
-}
-
-std::string ToolkitRootOf(const std::string& nvcc) {
-  // A symlink under this name to some other program is a cache or a launcher.
-  const std::string real = os::RealPath(nvcc);
-  return Dirname(Dirname(Basename(real) == Basename(nvcc) ? real : nvcc));
 }
 
 std::string MachineOf(const Invocation& invocation) {

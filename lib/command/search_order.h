@@ -40,9 +40,6 @@ std::string FindLibrary(const Invocation& invocation, const os::Environment& env
 // Whether the loader searches `dir` on every system, so that no run path is needed.
 bool IsSystemLibraryDir(absl::string_view dir);
 
-// The root of the toolkit that an nvcc file belongs to.
-std::string ToolkitRootOf(const std::string& nvcc);
-
 // The machine type that the command builds for, spelled as in os::ElfFile.
 std::string MachineOf(const Invocation& invocation);
 

@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
-#include "lib/command/search_order.h"
+#include "lib/command/toolkit.h"
 #include "lib/locate/naming.h"
+#include "lib/locate/python.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
@@ -16,33 +16,6 @@
 
 namespace cushim {
 namespace {
-
-Words AbsolutePathsIn(absl::string_view value, const os::Environment& env) {
-  Words paths = PathsIn(value, env.Get("HOME"));
-  std::erase_if(paths, [](const std::string& path) { return !IsAbsolute(path); });
-  return paths;
-}
-
-// Where the active Python imports from, without starting it.
-Words SitePackages(const os::Environment& env) {
-  Words prefixes = AbsolutePathsIn(env.Get("VIRTUAL_ENV"), env);
-  if (prefixes.empty()) {
-    prefixes = AbsolutePathsIn(env.Get("CONDA_PREFIX"), env);
-    for (const char* name : {"python3", "python"}) {
-      const std::string python = env.FindProgram(name);
-      if (IsAbsolute(python)) AddOnce(prefixes, Dirname(Dirname(python)));
-    }
-    Append(prefixes, AbsolutePathsIn("~/.local", env));
-    if (absl::c_linear_search(prefixes, "/usr")) prefixes.emplace_back("/usr/local");
-  }
-  Words sites = AbsolutePathsIn(env.Get("PYTHONPATH"), env);
-  for (const std::string& prefix : prefixes) {
-    for (const char* pattern : {"lib/python*/*-packages", "lib64/python*/site-packages"}) {
-      Append(sites, os::Glob(prefix, pattern));
-    }
-  }
-  return sites;
-}
 
 // Why `install` will not do; empty if it will.
 std::string Objection(const Install& install, const Wanted& wanted) {
@@ -81,7 +54,7 @@ std::vector<Place> PlacesToSearch(const Library& library, const os::Environment&
   };
   if (library.kind == Kind::kToolkit) {
     const std::string nvcc = env.FindProgram("nvcc");
-    if (IsAbsolute(nvcc)) places.push_back({ToolkitRootOf(nvcc), FromSearch("nvcc on PATH")});
+    if (IsAbsolute(nvcc)) places.push_back({ToolkitRootOf(nvcc, env), FromSearch("nvcc on PATH")});
   }
   for (const std::string& site : SitePackages(env)) {
     for (const absl::string_view wheel : library.wheels) {

@@ -69,7 +69,8 @@ Headers HeadersNamed(const Library& library, const std::string& dir, const std::
 int CudaMajorOf(const Library& library, const Binaries& binaries, const Words& needed) {
   for (const std::string& name : needed) {
     const Library* part = LibraryOfFile(name);
-    if (absl::StartsWith(name, CudaMajorMarker()) || part == &Toolkit()) {
+    // The sonames of these two have the CUDA major.
+    if (part == &Toolkit() || part == LibraryOfFile(CudaMajorMarker())) {
       return LeadingNumber(VersionInFileName(name));
     }
   }

@@ -4,6 +4,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/types/span.h"
 #include "lib/locate/inspect.h"
@@ -11,14 +12,13 @@
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
 // Below a root. {cuda} is the CUDA major, of which some packages hold several.
 constexpr absl::string_view kHeaderDirs[] = {".",
-                                             "include/lib{key}/{cuda}",
+                                             "include/lib{library}/{cuda}",
                                              "include/{key}_{cuda}",
                                              "include",
                                              "include/{machine}-linux-gnu",
@@ -28,9 +28,9 @@ constexpr absl::string_view kHeaderDirs[] = {".",
                                              "targets/{machine}-linux/include/cccl",
                                              "targets/sbsa-linux/include"};
 constexpr absl::string_view kLibraryDirs[] = {".",
-                                              "lib/{machine}-linux-gnu/lib{key}/{cuda}",
+                                              "lib/{machine}-linux-gnu/lib{library}/{cuda}",
                                               "lib/{machine}-linux-gnu/{key}/{cuda}",
-                                              "lib64/lib{key}/{cuda}",
+                                              "lib64/lib{library}/{cuda}",
                                               "lib64/{key}/{cuda}",
                                               "lib/{cuda}",
                                               "lib/{machine}-linux-gnu",
@@ -88,9 +88,11 @@ class Search {
         preference_.cuda_major > 0 ? std::to_string(preference_.cuda_major) : "1*";
     Half other;
     for (const absl::string_view pattern : patterns) {
-      Words dirs = os::Glob(
-          root, absl::StrReplaceAll(
-                    pattern, {{"{key}", library_.key}, {"{machine}", machine}, {"{cuda}", cuda}}));
+      Words dirs =
+          os::Glob(root, absl::StrReplaceAll(pattern, {{"{key}", library_.key},
+                                                       {"{library}", library_.main_library()},
+                                                       {"{machine}", machine},
+                                                       {"{cuda}", cuda}}));
       absl::c_reverse(dirs);  // The latest CUDA first.
       for (const std::string& dir : dirs) {
         Half half = inspect(library_, dir, major);
@@ -125,6 +127,8 @@ Install InstallAt(const Library& library, const std::string& path, const Prefere
   const Search search(library, preference);
   const bool is_file = os::IsFile(path);
   std::string dir = is_file ? Dirname(path) : path;
+  // find_package keeps the directory of a package's config file, which is below its libraries.
+  if (Basename(Dirname(dir)) == "cmake") dir = Dirname(Dirname(dir));
   Install install = {.library = &library};
   if (is_file && LibraryOfFile(path) == &library) {
     const bool is_main = LinkNameOf(path) == library.main_library() || absl::EndsWith(path, ".a");
@@ -147,13 +151,13 @@ Install InstallAt(const Library& library, const std::string& path, const Prefere
 Install ToolkitPart(const Library& part, const Install& runtime, absl::string_view header) {
   Install install = {.library = &part};
   if (!runtime.found()) return install;
-  const std::string root = RootOf(runtime.place());
-  const std::string parent = Dirname(root);
-  Words roots = {root};
-  AddOnce(roots, AboveTargets(root));
+  Words roots = ToolkitRoots(runtime);
+  // A part's own wheel comes before the others.
   for (const absl::string_view wheel : part.wheels) {
-    if (Basename(parent) == "nvidia") roots.push_back(JoinPath(Dirname(parent), wheel));
+    if (Basename(Dirname(roots[0])) == "nvidia")
+      roots.insert(roots.begin() + 1, JoinPath(Dirname(Dirname(roots[0])), wheel));
   }
+  AddOnce(roots, AboveTargets(roots[0]));
   const Preference any;
   Library sought = part;
   const Names only = {header};
@@ -178,6 +182,17 @@ std::string RootOf(const std::string& dir) {
 std::string AboveTargets(const std::string& root) {
   const std::string parent = Dirname(root);
   return Basename(parent) == "targets" ? Dirname(parent) : root;
+}
+
+Words ToolkitRoots(const Install& runtime) {
+  const std::string root = RootOf(runtime.place());
+  const std::string top = AboveTargets(root);
+  Words roots = {root, JoinPath(top, "extras/CUPTI"), JoinPath(top, "nvvm")};
+  // The HPC SDK has cuda/12.4 beside math_libs/12.4.
+  if (Basename(Dirname(top)) == "cuda")
+    roots.push_back(absl::StrCat(Dirname(Dirname(top)), "/math_libs/", Basename(top)));
+  if (Basename(Dirname(root)) == "nvidia") Append(roots, os::Glob(Dirname(root), "*"));
+  return roots;
 }
 
 }  // namespace cushim

@@ -6,6 +6,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -24,6 +25,9 @@ Install InstallAt(const Library& library, const std::string& path,
 // Where `part` is in the toolkit that `runtime` belongs to. A part's headers may be spread over
 // several directories; `header` picks the one that has it.
 Install ToolkitPart(const Library& part, const Install& runtime, absl::string_view header = "");
+
+// The prefixes that the toolkit of `runtime` is spread over, starting with the runtime's own.
+Words ToolkitRoots(const Install& runtime);
 
 // The prefix that an include or library directory belongs to.
 std::string RootOf(const std::string& dir);

@@ -15,8 +15,8 @@ constexpr Library kLibraries[] = {
     {.key = "cudnn",
      .name = "cuDNN",
      .prefix = "CUDNN",
-     .other_roots = {"EBROOTCUDNN"},
-     // Not cudnn*.h: cudnn_frontend.h and many a project's own headers start that way.
+     .other_roots = {"EBROOTCUDNN", "cudnn_ROOT", "cuDNN_ROOT", "CUDNN_INSTALL_PATH"},
+     // Not cudnn*.h: many a project's own headers start that way.
      .headers = {"cudnn.h", "cudnn_version.h", "cudnn_backend.h", "cudnn_graph.h", "cudnn_ops.h",
                  "cudnn_adv.h", "cudnn_cnn.h", "cudnn_*_infer.h", "cudnn_*_train.h",
                  "cudnn_gnn_ops.h", "cudnn_subquadratic_ops.h"},
@@ -27,7 +27,18 @@ constexpr Library kLibraries[] = {
      .symbols = {"cudnn"},
      .wheels = {"nvidia/cudnn"},
      .cuda_witnesses = {"cudnn_engines_precompiled", "cudnn_ops_infer"},
-     .opens_parts = true},
+     .opens_parts = true,
+     .last_major_before_cuda_11 = 7},
+    {.key = "cudnn_frontend",
+     .name = "cudnn-frontend",
+     .prefix = "CUDNN_FRONTEND",
+     .other_roots = {"cudnn_frontend_ROOT"},
+     .headers = {"cudnn_frontend.h", "cudnn_frontend_*.h", "cudnn_backend_base.h"},
+     .header_dirs = {"cudnn_frontend"},
+     .version_headers = {"cudnn_frontend_version.h", "cudnn_frontend.h"},
+     .version_macros = {"CUDNN_FRONTEND_MAJOR_VERSION", "CUDNN_FRONTEND_MINOR_VERSION",
+                        "CUDNN_FRONTEND_PATCH_VERSION"},
+     .wheels = {"include"}},
     {.key = "nccl",
      .name = "NCCL",
      .prefix = "NCCL",
@@ -48,11 +59,11 @@ constexpr Library kLibraries[] = {
      .version_macros = {"CUSPARSELT_VER_MAJOR", "CUSPARSELT_VER_MINOR", "CUSPARSELT_VER_PATCH"},
      .libraries = {"cusparseLt", "cusparseLt_static"},
      .symbols = {"cusparseLt"},
-     .wheels = {"nvidia/cusparselt", "cusparselt"}},
+     .wheels = {"nvidia/cusparselt", "nvidia/cu13", "cusparselt"}},
     {.key = "cudss",
      .name = "cuDSS",
      .prefix = "CUDSS",
-     .other_roots = {"EBROOTCUDSS"},
+     .other_roots = {"EBROOTCUDSS", "cudss_ROOT", "cudss_DIR"},
      .headers = {"cudss.h", "cudss_*_interface.h", "cudss_data_types.h"},
      .version_headers = {"cudss.h"},
      .version_macros = {"CUDSS_VERSION_MAJOR", "CUDSS_VERSION_MINOR", "CUDSS_VERSION_PATCH"},
@@ -73,12 +84,13 @@ constexpr Library kLibraries[] = {
     {.key = "tensorrt",
      .name = "TensorRT",
      .prefix = "TENSORRT",
-     .other_roots = {"EBROOTTENSORRT", "TRT_ROOT", "TRT_LIBPATH"},
-     .headers = {"NvInfer.h", "NvInfer*.h", "NvOnnx*.h"},
+     .other_roots = {"EBROOTTENSORRT", "TRT_ROOT", "TRT_LIBPATH", "TensorRT_ROOT"},
+     .headers = {"NvInfer.h", "NvInfer*.h", "NvOnnx*.h", "NvUff*.h", "NvCaffeParser.h",
+                 "NvUtils.h"},
      .header_dirs = {"impl"},
      .version_headers = {"NvInferVersion.h"},
      .version_macros = {"NV_TENSORRT_MAJOR", "NV_TENSORRT_MINOR", "NV_TENSORRT_PATCH"},
-     .libraries = {"nvinfer", "nvinfer_*", "nvonnxparser*"},
+     .libraries = {"nvinfer", "nvinfer_*", "nvonnxparser*", "nvparsers*", "nvcaffe_parser"},
      .symbols = {"createInferBuilder_", "createInferRuntime_", "createInferRefitter_",
                  "createNvOnnxParser_", "getInferLib", "initLibNvInfer", "getPluginRegistry$"},
      .wheels = {"tensorrt_libs"}},
@@ -98,7 +110,8 @@ constexpr Library kLibraries[] = {
     {.key = "cuda",
      .name = "CUDA",
      .kind = Kind::kToolkit,
-     .other_roots = {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT", "CUDA_ROOT", "EBROOTCUDA"},
+     .other_roots = {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT", "CUDA_ROOT", "EBROOTCUDA",
+                     "CUDACXX"},
      .cache_roots = {"CMAKE_CUDA_COMPILER", "CUDAToolkit_BIN_DIR", "CUDA_TOOLKIT_ROOT_DIR"},
      .headers = {"cuda_runtime_api.h", "cuda_runtime.h", "cuda.h", "cuda_fp*.h", "cuda_bf16.h",
                  "cuComplex.h", "cuda_profiler_api.h", "cooperative_groups.h",
@@ -176,6 +189,9 @@ constexpr Library kLibraries[] = {
      .wheels = {"nvidia/cuda_nvrtc"}},
 };
 
+constexpr Library kRestOfToolkit = {
+    .key = "cuda_other", .name = "CUDA", .kind = Kind::kToolkitPart};
+
 bool Matches(absl::string_view pattern, absl::string_view word) {
   const size_t star = pattern.find('*');
   if (star == absl::string_view::npos) return pattern == word;
@@ -216,7 +232,10 @@ const Library& Toolkit() {
   return *FindRow([](const Library& row) { return row.kind == Kind::kToolkit; });
 }
 
+const Library& RestOfToolkit() { return kRestOfToolkit; }
+
 const Library* LibraryByKey(absl::string_view key) {
+  if (key == kRestOfToolkit.key) return &kRestOfToolkit;
   return FindRow([&](const Library& row) { return row.key == key; });
 }
 

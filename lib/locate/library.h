@@ -33,8 +33,9 @@ struct Library {
   Names wheels;              // Its roots below site-packages.
   Names cuda_witnesses;      // Libraries that name the cuBLAS they were built for.
   bool opens_parts = false;  // The main library loads the others by name at run time.
+  int last_major_before_cuda_11 = 0;  // Such old versions do not say which CUDA they are for.
 
-  absl::string_view main_header() const { return *headers.begin(); }
+  absl::string_view main_header() const { return std::empty(headers) ? "" : *headers.begin(); }
   absl::string_view main_library() const { return std::empty(libraries) ? "" : *libraries.begin(); }
 
   bool HasHeader(absl::string_view header) const;
@@ -47,6 +48,10 @@ std::span<const Library> Libraries();
 // The row that cushim is for above all: `inject=always` and `doctor` look for it even unasked.
 const Library& PrimaryLibrary();
 const Library& Toolkit();
+
+// Stands for whatever else a toolkit holds: the driver's stubs, NVTX, CUPTI, NPP and so on. It
+// lists no names, and is not among Libraries(). See toolkit_files.h.
+const Library& RestOfToolkit();
 
 // Each is null if no row matches.
 const Library* LibraryByKey(absl::string_view key);

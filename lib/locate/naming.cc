@@ -25,7 +25,8 @@ constexpr Suffix kEnvironmentSuffixes[] = {{"_INCLUDE_DIR", Part::kHeaders},
                                            {"_ROOT", Part::kRoot},
                                            {"_ROOT_DIR", Part::kRoot},
                                            {"_HOME", Part::kRoot},
-                                           {"_PATH", Part::kRoot}};
+                                           {"_PATH", Part::kRoot},
+                                           {"_DIR", Part::kRoot}};
 
 // A find module's result comes before its hint. PyTorch's results end in _PATH, and its hints
 // have the names that other projects use for results.
@@ -39,7 +40,8 @@ constexpr Suffix kCacheSuffixes[] = {{"_INCLUDE_PATH", Part::kHeaders},
                                      {"_ROOT", Part::kRoot},
                                      {"_ROOT_DIR", Part::kRoot},
                                      {"_HOME", Part::kRoot},
-                                     {"_PATH", Part::kRoot}};
+                                     {"_PATH", Part::kRoot},
+                                     {"_DIR", Part::kRoot}};
 
 bool HasPrefix(absl::string_view name, const Library& library) {
   return !library.prefix.empty() && !name.empty() &&
@@ -161,6 +163,12 @@ std::string Naming::Fingerprint() const {
     }
   }
   return Digest(parts);
+}
+
+Words AbsolutePathsIn(absl::string_view value, const os::Environment& env) {
+  Words paths = PathsIn(value, env.Get("HOME"));
+  std::erase_if(paths, [](const std::string& path) { return !IsAbsolute(path); });
+  return paths;
 }
 
 }  // namespace cushim

@@ -60,6 +60,8 @@ bool MayNameInstall(absl::string_view entry);
 // They may still be relative.
 Words PathsIn(absl::string_view value, absl::string_view home);
 
+Words AbsolutePathsIn(absl::string_view value, const os::Environment& env);
+
 // `text` without surrounding blanks and quotes.
 absl::string_view Unquote(absl::string_view text);
 

@@ -10,6 +10,7 @@
 #include "lib/finding/id.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/layout.h"
+#include "lib/locate/origin.h"
 #include "lib/locate/resolution.h"
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
@@ -118,7 +119,7 @@ Conflicts FindConflicts(CommandLookup& lookup) {
         invocation.preprocesses() && CheckHeaders(lookup, named, conflicts.shadows);
     const bool linked = invocation.links() && CheckLink(lookup, named, conflicts.shadows);
     conflicts.uses.push_back({named, compiled || linked ? Use::kReached : Use::kUnused});
-    if (named.install.binaries.cuda_major > 0 && (compiled || linked || invocation.is_nvcc())) {
+    if (compiled || linked || invocation.is_nvcc()) {
       if (auto mismatch = CudaMismatch(named.install, lookup.OwnToolkit())) {
         conflicts.of_install.push_back(*std::move(mismatch));
       }
@@ -128,13 +129,20 @@ Conflicts FindConflicts(CommandLookup& lookup) {
 }
 
 std::optional<Finding> CudaMismatch(const Install& install, const Install& toolkit) {
-  const int built_for = install.binaries.cuda_major;
-  const int in_use = LeadingNumber(toolkit.version());
-  if (built_for == 0 || in_use == 0 || built_for == in_use) return std::nullopt;
   const Library& library = *install.library;
+  const int in_use = LeadingNumber(toolkit.version());
+  const int major = LeadingNumber(install.version());
+  const bool predates_11 = major > 0 && major <= library.last_major_before_cuda_11 && in_use >= 11;
+  const int built_for =
+      install.binaries.cuda_major == 0 && predates_11 ? 10 : install.binaries.cuda_major;
+  // A mismatch with what PyTorch loads is reported as one with PyTorch.
+  if (built_for == 0 || in_use == 0 || built_for == in_use ||
+      install.origin.kind == Origin::Kind::kTorch)
+    return std::nullopt;
   return Finding{
       .id = FindingId::kCudaMajorMismatch,
       .message = absl::StrCat(Title(library, install.version()), " is built for CUDA ", built_for,
+                              built_for == install.binaries.cuda_major ? "" : " or earlier",
                               ", but the toolkit is ", Title(Toolkit(), toolkit.version())),
       .evidence = {absl::StrCat("library: ", install.binaries.file),
                    absl::StrCat("toolkit: ", toolkit.place())},

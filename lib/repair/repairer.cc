@@ -149,7 +149,7 @@ bool Repairer::Accept(Answer answer) {
   NoteUse(is_part ? lookup_.ResolveToolkit() : answer.resolution, Use::kSupplied);
   supplies_.push_back(*std::move(answer.supply));
   for (const Supply& supply : supplies_) {
-    if (supply.install.binaries.cuda_major == 0) continue;
+    if (supply.need.library->kind != Kind::kStandalone) continue;
     const Supply* toolkit = SupplyOf(Toolkit(), true);
     if (auto mismatch = CudaMismatch(
             supply.install, toolkit != nullptr ? toolkit->install : lookup_.OwnToolkit())) {

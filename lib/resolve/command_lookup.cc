@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
+#include "lib/command/toolkit.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/origin.h"
 #include "lib/os/files.h"
@@ -157,7 +158,8 @@ Invocation TypicalCompile(Resolver& resolver) {
                            .no_default_dirs = true};
   const Resolution named = resolver.Resolve(Toolkit());
   const std::string nvcc = named.decided() ? "" : resolver.env().FindProgram("nvcc");
-  const Install toolkit = nvcc.empty() ? named.install : InstallAt(Toolkit(), ToolkitRootOf(nvcc));
+  const Install toolkit =
+      nvcc.empty() ? named.install : InstallAt(Toolkit(), ToolkitRootOf(nvcc, resolver.env()));
   if (toolkit.headers.found()) invocation.include_dirs = {{toolkit.headers.dir, Via::kToolkit}};
   return invocation;
 }

@@ -12,7 +12,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
-#include "lib/command/search_order.h"
+#include "lib/command/toolkit.h"
 #include "lib/locate/contents.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
@@ -78,7 +78,7 @@ class Interposer {
   }
 
   std::string ToolkitOnPath() const {
-    return programs_.contains("nvcc") ? ToolkitRootOf(programs_.at("nvcc")) : "";
+    return programs_.contains("nvcc") ? ToolkitRootOf(programs_.at("nvcc"), env_) : "";
   }
 
   // By full path, because Meson and autoconf record the word as it is.

@@ -110,7 +110,8 @@ absl::Status Present(const Install& install, os::Environment& env) {
             ? prefix.root
             : (variable.part == Part::kHeaders ? prefix.include_dir : prefix.library_dir);
     // The others belong to module systems and single projects; cushim reads them, no more.
-    if (!value.empty() && absl::StartsWith(variable.name, library.prefix))
+    if (!value.empty() && !absl::c_linear_search(library.other_roots, variable.name) &&
+        !absl::EndsWith(variable.name, absl::StrCat(library.prefix, "_DIR")))
       env.Set(variable.name, value);
   }
   const absl::string_view searched = env.Get("CMAKE_PREFIX_PATH");

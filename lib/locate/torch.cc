@@ -1,0 +1,139 @@
+#include "lib/locate/torch.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/origin.h"
+#include "lib/locate/python.h"
+#include "lib/locate/version.h"
+#include "lib/os/elf.h"
+#include "lib/os/files.h"
+#include "lib/util/path.h"
+#include "re2/re2.h"
+
+namespace cushim {
+namespace {
+
+std::string FirstMatch(const std::string& file, const re2::LazyRE2& pattern) {
+  std::string value;
+  RE2::PartialMatch(os::ReadHead(file, 8192), *pattern, &value);
+  return value;
+}
+
+std::string VersionOf(const std::string& root) {
+  static const re2::LazyRE2 kInPython = {R"(__version__[^=\n]*= *['"]([^'"]+))", RE2::Latin1};
+  static const re2::LazyRE2 kInHeader = {R"re(define TORCH_VERSION[\s\\]+"([^"]+))re", RE2::Latin1};
+  std::string version = FirstMatch(JoinPath(root, "version.py"), kInPython);
+  for (const char* header :
+       {"include/torch/headeronly/version.h", "include/torch/csrc/api/include/torch/version.h"}) {
+    if (version.empty()) version = FirstMatch(JoinPath(root, header), kInHeader);
+  }
+  return version;
+}
+
+void ReadLoads(Torch& torch) {
+  const std::string file = os::RealPath(JoinPath(torch.root, "lib/libtorch_cuda.so"));
+  const os::ElfFile elf = os::ReadElf(file).value_or(os::ElfFile());
+  const std::string origin = Dirname(file);
+  const Words dirs = os::SearchPathEntries(absl::StrReplaceAll(
+      elf.runpath.empty() ? elf.rpath : elf.runpath, {{"$ORIGIN", origin}, {"${ORIGIN}", origin}}));
+  for (const std::string& name : elf.needed) {
+    const Library* library = LibraryOfFile(name);
+    if (library == nullptr) continue;
+    if (library == &Toolkit() && torch.cuda_version.empty())
+      torch.cuda_version = std::string(MajorOf(VersionInFileName(name)));
+    const auto dir =
+        absl::c_find_if(dirs, [&](const std::string& d) { return os::IsFile(JoinPath(d, name)); });
+    if (dir != dirs.end()) torch.loads.push_back(JoinPath(os::RealPath(*dir), name));
+  }
+}
+
+// The roots that the command's paths suggest. A conda prefix is on many a command that has nothing
+// to do with its PyTorch, so the path must say "torch" itself.
+Words PossibleRoots(const Invocation& invocation) {
+  Words roots;
+  for (const SearchDir& dir : invocation.include_dirs) {
+    if (!absl::StrContains(dir.path, "torch")) continue;
+    const std::string path = Tidy(JoinPath(invocation.directory, dir.path));
+    const std::string include(absl::StripSuffix(path, "/torch/csrc/api/include"));
+    if (Basename(include) == "include" &&
+        (include != path || absl::StrContains(Basename(Dirname(include)), "torch")))
+      AddOnce(roots, Dirname(include));
+  }
+  const auto is_torchs = [](absl::string_view name) {
+    return name == "c10" || name == "torch" || absl::StartsWith(name, "torch_");
+  };
+  for (const std::string& input : invocation.link_inputs) {
+    if (is_torchs(LinkNameOf(input)))
+      AddOnce(roots, Dirname(Dirname(JoinPath(invocation.directory, input))));
+  }
+  if (absl::c_any_of(invocation.libraries,
+                     [&](const LinkedLibrary& linked) { return is_torchs(linked.name); })) {
+    for (const std::string& dir : invocation.library_dirs)
+      AddOnce(roots, Dirname(Tidy(JoinPath(invocation.directory, dir))));
+  }
+  return roots;
+}
+
+}  // namespace
+
+Install Torch::InstallOf(const Library& library) const {
+  const auto file = absl::c_find_if(
+      loads, [&](const std::string& path) { return LibraryOfFile(path) == &library; });
+  Install install = file != loads.end() ? InstallAt(library, *file) : Install{.library = &library};
+  install.origin = install.binaries_origin = {Origin::Kind::kTorch, version};
+  return install;
+}
+
+std::optional<bool> Torch::UsesCxx11Abi() const {
+  const Words symbols = os::ReadSymbols(JoinPath(root, "lib/libc10.so")).defined;
+  if (symbols.empty()) return std::nullopt;
+  return absl::c_any_of(
+      symbols, [](const std::string& symbol) { return absl::StrContains(symbol, "__cxx11"); });
+}
+
+std::optional<Torch> TorchAt(const std::string& root) {
+  static const re2::LazyRE2 kCuda = {R"((?m)^cuda\b[^=\n]*= *['"]([\d.]+))", RE2::Latin1};
+  if (!os::Exists(JoinPath(root, "lib/libc10.so")) &&
+      !os::Exists(JoinPath(root, "lib/libtorch_cuda.so")))
+    return std::nullopt;
+  Torch torch = {root, VersionOf(root), FirstMatch(JoinPath(root, "version.py"), kCuda)};
+  if (torch.version.empty()) return std::nullopt;
+  ReadLoads(torch);
+  return torch;
+}
+
+std::optional<Torch> ActiveTorch(const os::Environment& env) {
+  Words sites = BuildSitePackages(env);
+  Append(sites, SitePackages(env));
+  for (const std::string& site : sites) {
+    if (std::optional<Torch> torch = TorchAt(JoinPath(site, "torch"))) return torch;
+  }
+  return std::nullopt;
+}
+
+std::optional<Torch> TorchOf(const Invocation& invocation) {
+  for (const std::string& root : PossibleRoots(invocation)) {
+    std::optional<Torch> torch = TorchAt(root);
+    if (!torch) continue;
+    const std::string source = Dirname(root);
+    const auto is_own = [&](const std::string& path) {
+      return IsWithin(JoinPath(invocation.directory, path), source);
+    };
+    const bool builds_it =
+        IsInTorchSource(source) && (is_own("") || absl::c_any_of(invocation.sources, is_own));
+    return builds_it ? std::nullopt : torch;
+  }
+  return std::nullopt;
+}
+
+bool IsInTorchSource(const std::string& dir) {
+  if (os::Exists(JoinPath(dir, "aten/CMakeLists.txt")) && os::Exists(JoinPath(dir, "c10")))
+    return true;
+  return dir != Dirname(dir) && IsInTorchSource(Dirname(dir));
+}
+
+}  // namespace cushim
