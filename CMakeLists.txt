@@ -14,6 +14,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a file's compile time is Abseil's headers, so this makes a whole build several times faster.
+option(CMAKE_UNITY_BUILD "Compile the files of each folder together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
@@ -27,7 +30,12 @@ if(CUSHIM_SANITIZE)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
+include(lib/packages.cmake)
 include(lib/dependencies.cmake)
+if(SKBUILD AND NOT CUSHIM_STATIC)
+  message(FATAL_ERROR "A wheel needs a static executable, and so the static libraries of Abseil, "
+                      "re2, xxHash, libelf and zlib. Debian's and Ubuntu's -dev packages have them.")
+endif()
 add_subdirectory(lib)
 add_subdirectory(shim)
 if(BUILD_TESTING)

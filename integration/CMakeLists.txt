@@ -1,6 +1,3 @@
-if(CUSHIM_SANITIZE)
-  return()
-endif()
 find_package(GTest REQUIRED)
 include(GoogleTest)
 

@@ -7,6 +7,7 @@
 #include "lib/launch/launch.h"
 #include "lib/os/environment.h"
 #include "lib/os/process.h"
+#include "lib/setup/build_tools.h"
 #include "lib/state/alias.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
@@ -22,6 +23,11 @@ int Main(int argc, char** argv) {
   Words words(argv + 1, argv + argc);
   if (name == kLauncherAlias || IsWrapper(name) || IdentifyCompiler(name)) {
     return LaunchAs(os::InvokedPath(), words, os::Environment::Inherited());
+  }
+  if (IsBuildTool(name)) {
+    const os::Environment env = os::Environment::Inherited();
+    const Words tool = ReadAlias(os::InvokedPath(), env).value_or(Alias()).command;
+    if (!tool.empty()) return ExecCommand(AdaptBuildTool(Wrap({tool}, std::move(words)), env), env);
   }
   Chain chain = ParseChain(std::move(words), os::Environment::Inherited());
   return IsForCli(chain) ? RunCli(std::move(chain)) : Launch(std::move(chain));

@@ -66,7 +66,7 @@ TEST_F(Launcher, ASetUpWrapsTheUsersCompilerAndNamesTheInstallEveryWay) {
   os::Environment bare;
   const std::string alias(set.Get("CXX").substr(0, set.Get("CXX").find(' ')));
   EXPECT_THAT(ExpandAlias(alias, bare).value(), ElementsAre(Path("bin/ccache"), Path("bin/g++")));
-  EXPECT_EQ(bare.Get("CUDNN_ROOT"), Path("a"));
+  EXPECT_EQ(bare.Get("CUDNN_LIBRARY"), Path("a/lib/libcudnn.so"));
 }
 
 TEST(Hook, NoTextCanEndACMakeLiteral) { EXPECT_EQ(CMakeLiteral("a]=]${b}"), "[==[a]=]${b}]==]"); }

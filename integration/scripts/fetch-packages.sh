@@ -43,6 +43,9 @@ conda cudnn8 --no-deps cudnn=8.9.7.29=h092f7fd_3
 conda cudnn9 --no-deps libcudnn=9.20.0.48 libcudnn-dev=9.20.0.48
 conda cuda12 cuda-version=12.4 cuda-nvcc-impl cuda-cudart-dev cuda-nvrtc-dev libcublas-dev \
   libcusparse-dev libcusolver-dev libcufft-dev libcurand-dev
+conda extras --no-deps cuda-version=12.4 cuda-{cudart,cudart-dev,driver-dev}{,_linux-64}=12.4.127 \
+  cuda-{cupti,cupti-dev,nvml-dev,nvtx,nvtx-dev}=12.4.127 cuda-crt-dev_linux-64=12.4.131 \ libnvjitlink{,-dev}=12.4.127 \
+  libnpp{,-dev}=12.2.5.30
 conda cuda13 cuda-version=13.0 cuda-nvcc-impl cuda-cudart-dev
 conda libtorch --no-deps libtorch=2.1.0=cuda120_h86db2e7_303
 conda siblings --no-deps nccl=2.32.3.1 libcudss=0.7.1.4 \
@@ -51,10 +54,16 @@ wheels wheels nvidia-cudnn-cu12==9.29.0.40 nvidia-cuda-runtime-cu12==12.4.127 \
   nvidia-cuda-nvcc-cu12==12.4.131 nvidia-cuda-cccl-cu12==12.4.127.post1 \
   nvidia-curand-cu12==10.3.5.147 nvidia-nccl-cu12==2.21.5 nvidia-cusparselt-cu12==0.7.1
 
+wheels wheels13 nvidia-cuda-{nvcc,crt}==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96 \
+  nvidia-cuda-cccl==13.0.85 nvidia-cusparselt-cu13==0.10.0
+wheels frontend nvidia-cudnn-frontend==1.35.1
+conda new-tools cmake=4.4 ccache=4.14 sccache
+conda new-compilers gxx=14 clangxx=19 clang-tools=19
+
 if [[ ${2-} == --slow ]]; then
   fetch torch torch_environment torch==2.10.0 setuptools ninja numpy \
     nvidia-cuda-nvcc-cu12==12.8.93 nvidia-cuda-cccl-cu12==12.8.90
-  conda new-tools cmake=4.4 ccache=4.14 sccache
+  wheels uv uv
   conda build-environment libabseil re2 xxhash cli11 nlohmann_json elfutils zlib cxx-compiler \
     cmake ninja pkg-config
 fi

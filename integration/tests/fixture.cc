@@ -4,12 +4,16 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
+#include "lib/os/process.h"
+#include "lib/util/shell.h"
 #include "lib/util/text.h"
+#include "re2/re2.h"
 #include "tests/support/packages.h"
 
 namespace cushim {
@@ -54,6 +58,21 @@ bool Integration::HasPackage(const std::string& name) {
 int Integration::OuterNumber(absl::string_view variable, int usual) {
   const os::Environment outer = os::Environment::Inherited();
   return outer.IsSet(variable) ? LeadingNumber(outer.Get(variable)) : usual;
+}
+
+std::string Integration::OuterIndexSettings() {
+  const os::Environment outer = os::Environment::Inherited();
+  std::string script;
+  for (const absl::string_view entry : outer.entries()) {
+    if (RE2::PartialMatch(std::string(entry),
+                          "(?i)^(?:PIP_|UV_|SSL_CERT_|REQUESTS_CA_|https?_proxy=|no_proxy=)"))
+      absl::StrAppend(&script, "export ", ShellQuote(entry), "\n");
+  }
+  const std::string index(absl::StripAsciiWhitespace(
+      os::OutputOf({"python3", "-m", "pip", "config", "get", "global.index-url"}, outer)));
+  return index.empty()
+             ? script
+             : absl::StrCat(script, "export {PIP,UV}_INDEX_URL=", ShellQuote(index), "\n");
 }
 
 std::string Integration::NameCudnn(const std::string& version) {

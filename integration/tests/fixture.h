@@ -34,6 +34,9 @@ class Integration : public Sandbox {
   // The number in a variable of the test's own environment, or `usual` if it is not set.
   static int OuterNumber(absl::string_view variable, int usual);
 
+  // Shell commands that give pip and uv the package index that the test's own environment has.
+  static std::string OuterIndexSettings();
+
   // Names a stand-in by CUDNN_INCLUDE_DIR and CUDNN_LIB_DIR, and returns its root.
   std::string NameCudnn(const std::string& version = "8.9.7");
 

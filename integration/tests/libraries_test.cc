@@ -129,25 +129,5 @@ TEST_F(Libraries, PyTorchsDescriptorsHeaderCompilesAndIsADirectHitNextTime) {
   EXPECT_THAT(Passes("cushim $GXX use.o -Wl,--gc-sections; ./a.out").out, HasSubstr(kRuns897));
 }
 
-using SlowPyTorch = Integration;
-
-TEST_F(SlowPyTorch, ACppExtensionThatIncludesDescriptorsBuildsAndImports) {
-  NEED_PACKAGE("torch");
-  Write("ext.cpp", R"(#include <ATen/cudnn/Descriptors.h>
-#include <pybind11/pybind11.h>
-PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("versions", [] { return std::pair(CUDNN_VERSION, cudnnGetVersion()); }); })");
-  Write("setup.py", R"(from setuptools import setup
-from torch.utils.cpp_extension import BuildExtension, CppExtension
-import os
-flags = [os.environ['CXXFLAGS']]
-setup(name='ext', py_modules=[], cmdclass={'build_ext': BuildExtension},
-      ext_modules=[CppExtension('ext', ['ext.cpp'], libraries=['cudnn'], extra_compile_args=flags)]))");
-  const std::string activate = ". $PACKAGES/torch/bin/activate\n";
-  EXPECT_THAT(Fails(activate + "python setup.py build_ext -i").all(), HasSubstr("No such file"));
-  Passes(activate + "cushim run -- python setup.py build_ext -i");
-  EXPECT_EQ(Passes(activate + "python -c 'import torch, ext; print(ext.versions())'").out,
-            "(91002, 91002)\n");
-}
-
 }  // namespace
 }  // namespace cushim

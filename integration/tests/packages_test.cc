@@ -5,6 +5,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "integration/tests/fixture.h"
+#include "lib/os/elf.h"
 #include "lib/resolve/resolver.h"
 
 namespace cushim {
@@ -87,6 +88,56 @@ TEST_F(SlowPackages, ItBuildsAgainstCondaForgeWithNoRoot) {
               HasSubstr("linking dynamically"));
   EXPECT_THAT(Passes("ldd prefix/bin/cushim").out, HasSubstr("build-environment/lib/libre2"));
   ExpectWorks("prefix");
+}
+
+TEST_F(Packages, ABuildWithoutItsPackagesNamesThem) {
+  FailsWith("sudo apt-get install libabsl-dev libre2-dev",
+            "unset CXXFLAGS; mkdir none; PKG_CONFIG_LIBDIR=$T/none cmake -S $SRC -B b");
+}
+
+TEST_F(SlowPackages, AWheelFromAGitUrlInstallsWithPipAndUvAndRepairs) {
+  NEED_PACKAGE("uv");
+  Passes(absl::StrCat(
+      OuterIndexSettings(),
+      "unset CFLAGS CXXFLAGS; python3 -m venv env; env/bin/pip wheel -q git+file://$SRC"));
+  EXPECT_THAT(Passes("ls *.whl").out,
+              ::testing::EndsWith(absl::StrCat("-py3-none-linux_", os::HostMachine(), ".whl\n")));
+  // With no compiler or other system program in reach.
+  Passes(
+      "PATH= env/bin/python -m pip install -q --no-index *.whl; ls env/share/man/man1/cushim.1 "
+      "env/share/zsh/site-functions/_cushim");
+  EXPECT_THAT(Passes("readelf -d env/bin/cushim").out, HasSubstr("no dynamic section"));
+  ExpectWorks("env");
+
+  Passes("$PACKAGES/uv/bin/uv tool install -q --offline --python /usr/bin/python3 *.whl");
+  EXPECT_THAT(Passes("home/.local/bin/cushim cmake-hook").out,
+              HasSubstr("uv/tools/cushim/share/cushim/cushim.cmake"));
+  ExpectWorks("home/.local/share/uv/tools/cushim");
+}
+
+// The last release configures and builds, and then this version takes its place.
+TEST_F(SlowPackages, DirectoriesOfTheLastReleaseBuildAfterAnUpgradeInPlace) {
+  Passes(R"(unset CFLAGS CXXFLAGS; git clone -q $SRC old; git -C old checkout -q f2b5df1
+            cmake -GNinja -S old -B old/build -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None; ninja -C old/build; cmake --install old/build --prefix $T/prefix)");
+  env_.Set("WHEEL", CudnnWheel("site", "8.9.7"));
+  Cudnn("next", "9.1.0");
+  Write("p/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(p CXX)\nadd_executable(use ../use.cpp)\n");
+  Write("m/meson.build", "project('m', 'cpp')\nexecutable('use', '../use.cpp')\n");
+  env_.Set("PATH", absl::StrCat(Path("prefix/bin"), ":/usr/bin:/bin"));
+  Passes(
+      R"(export CUDNN_ROOT=$WHEEL; cushim run -- cmake -GNinja -S p -B run; cushim run -- meson setup m meson
+            cmake -GNinja -S p -B hook -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=$(cushim cmake-hook)
+            for b in run meson hook; do ninja -C $b; done; mkdir make; cd make; cushim $GXX -c ../use.cpp)");
+  Passes("cmake --install $BUILD --prefix $T/prefix; touch p/CMakeLists.txt; echo >>use.cpp");
+
+  const RunResult rebuilt = Passes(
+      "for b in run meson hook; do ninja -C $b; $b/use; done; cd make; cushim $GXX ../use.cpp; "
+      "./a.out");
+  EXPECT_EQ(Occurrences(rebuilt.out, kRuns897), 4);
+  EXPECT_THAT(rebuilt.all(), Not(HasSubstr("warning")));
+  EXPECT_THAT(Passes("touch use.cpp; CUDNN_ROOT=$T/next ninja -C hook").out,
+              HasSubstr("was built with cuDNN 8.9.7"));
 }
 
 }  // namespace

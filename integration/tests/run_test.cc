@@ -73,10 +73,17 @@ TEST_F(Setups, CMakeCudaLinksAndTheOldFindCuda) {
   }
 }
 
+TEST_F(Setups, AnExistingBuildIsCoveredOnceItIsConfiguredAgain) {
+  Project("CXX", "add_executable(use use.cpp)");
+  Passes("cmake -GNinja -B b");
+  EXPECT_EQ(Passes(Under("cmake -B b")).err, "");
+  ExpectBuildsLater("ninja -C b", "b/use");
+}
+
 TEST_F(Setups, AnExistingCacheIsToldWithTheCommandThatMendsIt) {
   Project("CXX", "add_executable(use use.cpp)");
   Passes("cmake -GNinja -B b");
-  const std::string told = Passes(Under("cmake -B b")).err;
+  const std::string told = Passes(Under("ninja -n -C b")).err;
   EXPECT_THAT(told, HasSubstr("exists already"));
   EXPECT_THAT(Passes(told.substr(told.find("cmake -D")) + Under("ninja -C b") + "b/use").all(),
               AllOf(HasSubstr(kRuns897), Not(HasSubstr("exists already"))));

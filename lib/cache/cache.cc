@@ -1,5 +1,6 @@
 #include "lib/cache/cache.h"
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -55,7 +56,12 @@ absl::StatusOr<CompilerCache> CacheOf(const std::vector<Words>& wrappers,
     return CacheAt(RealProgram(env.FindProgram(name), env));
   }
   // In front of distcc a cache would take distcc for the compiler, and miss a compiler upgrade.
-  if (!wrappers.empty() || IsProbe(invocation)) return CompilerCache();
+  const bool has_room =
+      wrappers.empty() || (wrappers.size() == 1 && IsCoCompile(wrappers[0]) &&
+                           absl::c_none_of(wrappers[0], [](const std::string& word) {
+                             return absl::StartsWith(word, "--launcher=");
+                           }));
+  if (!has_room || IsProbe(invocation)) return CompilerCache();
   return ConfiguredCache(settings, env);
 }
 

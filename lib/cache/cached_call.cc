@@ -24,7 +24,11 @@ absl::StatusOr<CachedCall> CachedCall::Through(const Job& job, const Plan& plan)
   const CompilerCache& cache = job.cache;
   CachedCall call(job, plan);
   if (cache.added) {
-    call.wrappers_ = {{cache.program}};
+    if (call.wrappers_.empty()) {
+      call.wrappers_ = {{cache.program}};
+    } else {
+      call.wrappers_[0].insert(call.wrappers_[0].end() - 1, "--launcher=" + cache.program);
+    }
     call.added_cache_ = std::string(Basename(cache.program));
   }
   const bool safe = !job.settings.plain_cache;

@@ -110,7 +110,9 @@ void AddMpi(const Invocation& invocation, const os::Environment& env, Words& par
 }
 
 // Under -MMD, or with sloppiness = system_headers, ccache does not look at these headers.
-void AddInstall(const Install& install, Words& parts) {
+void AddInstall(const Addition& addition, Words& parts) {
+  const Install& install = addition.install;
+  parts.push_back(os::DigestOfFile(install.PathOf(addition.need.name)));
   parts.push_back(Title(*install.library, install.version()));
   for (const std::string& name : os::List(install.headers.dir)) {
     if (OwnsHeader(*install.library, name))
@@ -125,7 +127,7 @@ std::string KeyText(const Invocation& invocation, const Plan& plan, const Ccache
   Words parts;
   if (invocation.is_nvcc()) AddNvcc(invocation, config, env, parts);
   if (invocation.compiler.is_mpi) AddMpi(invocation, env, parts);
-  for (const Addition& addition : plan.additions) AddInstall(addition.install, parts);
+  for (const Addition& addition : plan.additions) AddInstall(addition, parts);
   return ResponseFileText(parts);
 }
 

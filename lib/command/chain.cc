@@ -3,6 +3,7 @@
 #include <span>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
@@ -86,6 +87,24 @@ size_t TakeWrapper(Rest rest, Chain& chain) {
   return used;
 }
 
+// The tools that CMake itself puts between a launch rule and the compiler.
+size_t TakeCMakeTool(Rest rest, Chain& chain) {
+  const absl::string_view name = Basename(rest[0]);
+  const absl::string_view tool =
+      name == "cmake" && rest.size() > 3 && rest[1] == "-E" ? rest[2] : absl::string_view();
+  const size_t used = tool == "time" ? 3 : absl::c_find(rest, "--") - rest.begin() + 1;
+  if (used >= rest.size()) return 0;
+  const Words words(rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(used));
+  if (chain.wrappers.empty() && (tool == "time" || (name == "ctest" && rest[1] == "--launch"))) {
+    Append(chain.outer, words);
+  } else if (tool == "__run_co_compile" || absl::StartsWith(name, "clang-scan-deps")) {
+    chain.wrappers.push_back(words);
+  } else {
+    return 0;
+  }
+  return used;
+}
+
 size_t TakeLink(Rest rest, Chain& chain) {
   const absl::string_view name = Basename(rest[0]);
   if (!IdentifyCompiler(name) && IsCushim(rest[0]) && !IsAlias(rest[0]) && rest.size() > 1 &&
@@ -96,7 +115,13 @@ size_t TakeLink(Rest rest, Chain& chain) {
   if (name == "cmake" && rest.size() > 3 && rest[1] == "-E" && rest[2] == "env") {
     return TakeEnv(rest, 3, chain);
   }
-  return IsWrapper(name) ? TakeWrapper(rest, chain) : 0;
+  return IsWrapper(name) ? TakeWrapper(rest, chain) : TakeCMakeTool(rest, chain);
+}
+
+bool IsCushimsFile(const std::string& path) {
+  const std::string file = os::FollowLinks(path);
+  return HasCushimsName(file) ||
+         (!IdentifyCompiler(file) && os::SameFile(file, os::OwnExecutable()));
 }
 
 }  // namespace
@@ -130,13 +155,21 @@ Words Wrap(const std::vector<Words>& wrappers, Words command) {
 }
 
 bool IsCushim(const std::string& word) {
-  if (!absl::StrContains(word, '/')) return HasCushimsName(word);
-  const std::string file = os::FollowLinks(word);
-  return HasCushimsName(file) || os::SameFile(file, os::OwnExecutable());
+  return absl::StrContains(word, '/') ? IsCushimsFile(word) || IsAlias(word) : HasCushimsName(word);
 }
 
-bool IsAlias(const std::string& file) {
-  return !HasCushimsName(file) && !os::ReadLink(file).empty() && IsCushim(file);
+std::string AliasAt(const std::string& file) {
+  if (HasCushimsName(file)) return "";
+  if (!os::ReadLink(file).empty() && IsCushimsFile(file)) return file;
+  const std::string head = os::ReadHead(file, 1024);
+  absl::string_view text = head;
+  return TakeLine(text) == "#!/bin/sh" && absl::ConsumePrefix(&text, kLinkMark)
+             ? std::string(TakeLine(text))
+             : "";
+}
+
+bool IsCoCompile(const Words& wrapper) {
+  return wrapper.size() > 2 && wrapper[2] == "__run_co_compile";
 }
 
 }  // namespace cushim

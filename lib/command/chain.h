@@ -11,8 +11,9 @@
 namespace cushim {
 
 struct Chain {
-  Words settings;               // The "key=value" words given to cushim, outermost first.
-  std::vector<Words> wrappers;  // Caches and distributors, each with its own arguments.
+  Words settings;  // The "key=value" words given to cushim, outermost first.
+  Words outer;     // Programs that only time or log the command, and that cushim goes inside.
+  std::vector<Words> wrappers;  // Caches, distributors and checkers, each with its own arguments.
   Words command;                // The program that they wrap, and its arguments.
   os::Environment env;          // After "NAME=value" words, `env` and `cmake -E env`.
 };
@@ -30,7 +31,16 @@ Words Wrap(const std::vector<Words>& wrappers, Words command);
 // Whether running `word`, a name or a path, would run cushim.
 bool IsCushim(const std::string& word);
 
-// Whether `file` is a symlink that runs cushim under another program's name.
-bool IsAlias(const std::string& file);
+// The second line of a compiler link's script, before the symlink that it runs.
+inline constexpr absl::string_view kLinkMark = "# cushim link: ";
+
+// The symlink that runs cushim under another program's name, if `file` is one or is a script
+// around one. Otherwise empty.
+std::string AliasAt(const std::string& file);
+
+inline bool IsAlias(const std::string& file) { return !AliasAt(file).empty(); }
+
+// Whether the wrapper is CMake's, which runs clang-tidy or another checker beside the compiler.
+bool IsCoCompile(const Words& wrapper);
 
 }  // namespace cushim

@@ -128,6 +128,7 @@ constexpr Option kGnu[] = {
     {"-o", kEither, kOutput},
     {"-print-", kJoined, kInformation},
     {"-r", kFlag, kPartialLink},
+    {"-resource-dir", kEquals, kContext},
     {"-rpath", kSeparate, kRunPath},
     {"-save-temps", kJoined, kSideOutput},
     {"-shared", kFlag, kShared},

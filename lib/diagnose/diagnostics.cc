@@ -7,7 +7,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "lib/locate/library.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
@@ -51,7 +50,8 @@ std::string WithoutQuotedSource(absl::string_view text) {
 
 class Collector {
  public:
-  explicit Collector(const Invocation& invocation) : invocation_(invocation) {}
+  Collector(const Invocation& invocation, const Library* otherwise)
+      : invocation_(invocation), otherwise_(otherwise) {}
 
   void ReadCompiler(absl::string_view text) {
     // gcc says "WORDS: NAME: WORDS" in any language, with a plain, no-break or full-width colon,
@@ -64,7 +64,8 @@ class Collector {
     static const re2::LazyRE2 kWord = {R"(\b([A-Za-z]\w{4,}))", RE2::Latin1};
     for (const re2::LazyRE2* pattern : {&kGcc, &kClang, &kEdg}) {
       ForEachMatch(text, *pattern, [&](const std::string& name) {
-        Add(LibraryOfHeader(name), Need::Kind::kHeader, name);
+        const Library* library = LibraryOfHeader(name);
+        Add(library != nullptr ? library : otherwise_, Need::Kind::kHeader, name);
       });
     }
     ReadFailedTests(text);
@@ -74,7 +75,7 @@ class Collector {
   }
 
   void ReadLinker(absl::string_view line, bool translated) {
-    for (const Need& need : NeedsInLinkerLine(line, translated)) {
+    for (const Need& need : NeedsInLinkerLine(line, translated, otherwise_)) {
       if (need.kind != Need::Kind::kLinkName || Links(need.name))
         Add(need.library, need.kind, need.name);
     }
@@ -104,6 +105,9 @@ class Collector {
   }
 
   bool Links(absl::string_view name) const {
+    // nvcc links the runtime unasked, and the one in NVIDIA's wheel looks for it in the wrong
+    // place.
+    if (invocation_.is_nvcc() && Toolkit().HasLinkName(name)) return true;
     return absl::c_any_of(invocation_.libraries,
                           [&](const LinkedLibrary& linked) { return linked.name == name; });
   }
@@ -116,6 +120,7 @@ class Collector {
   }
 
   const Invocation& invocation_;
+  const Library* otherwise_;
   Needs needs_;
 };
 
@@ -130,13 +135,11 @@ bool MayTranslate(const os::Environment& env) {
   return false;
 }
 
-}  // namespace
-
-Needs SuspectedNeeds(absl::string_view diagnostics, const Invocation& invocation,
-                     const os::Environment& env) {
+Needs Collect(absl::string_view diagnostics, const Invocation& invocation,
+              const os::Environment& env, const Library* otherwise) {
   if (invocation.is_hip) return {};
   const std::string plain = WithoutQuotedSource(WithoutEscapes(diagnostics));
-  Collector collector(invocation);
+  Collector collector(invocation, otherwise);
   if (invocation.links() && (!invocation.preprocesses() || RE2::PartialMatch(plain, *kLinker))) {
     const bool translated = MayTranslate(env);
     for (const absl::string_view line : absl::StrSplit(plain, '\n', absl::SkipEmpty()))
@@ -147,7 +150,21 @@ Needs SuspectedNeeds(absl::string_view diagnostics, const Invocation& invocation
   return collector.Take();
 }
 
-Needs NeedsInLinkerLine(absl::string_view line, bool translated) {
+}  // namespace
+
+Needs SuspectedNeeds(absl::string_view diagnostics, const Invocation& invocation,
+                     const os::Environment& env) {
+  return Collect(diagnostics, invocation, env, nullptr);
+}
+
+Needs OtherNeeds(absl::string_view diagnostics, const Invocation& invocation,
+                 const os::Environment& env) {
+  Needs needs = Collect(diagnostics, invocation, env, &RestOfToolkit());
+  std::erase_if(needs, [](const Need& need) { return need.library != &RestOfToolkit(); });
+  return needs;
+}
+
+Needs NeedsInLinkerLine(absl::string_view line, bool translated, const Library* otherwise) {
   // mold leaves the "-l" out.
   static const re2::LazyRE2 kLinkName = {R"((?:\s-l|library not found: )(:?[\w.+-]+))",
                                          RE2::Latin1};
@@ -161,6 +178,10 @@ Needs NeedsInLinkerLine(absl::string_view line, bool translated) {
 
   Needs needs;
   const auto add = [&](const Library* library, Need::Kind kind, const std::string& name) {
+    // Reading the symbols of a whole toolkit is worth it only for a name in NVIDIA's style.
+    static const re2::LazyRE2 kNvidias = {"(?:cu|nv|npp).*", RE2::Latin1};
+    if (library == nullptr && (kind != Need::Kind::kSymbol || RE2::FullMatch(name, *kNvidias)))
+      library = otherwise;
     if (library != nullptr) needs.push_back({library, kind, name});
   };
   if (RE2::PartialMatch({line.data(), line.size()}, *kLinker) &&

@@ -8,6 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/diagnose/need.h"
+#include "lib/locate/library.h"
 #include "lib/os/environment.h"
 
 namespace cushim {
@@ -17,8 +18,14 @@ namespace cushim {
 Needs SuspectedNeeds(absl::string_view diagnostics, const Invocation& invocation,
                      const os::Environment& env);
 
+// The missing names that are not in the library table, as needs of RestOfToolkit().
+Needs OtherNeeds(absl::string_view diagnostics, const Invocation& invocation,
+                 const os::Environment& env);
+
 // What one line from a linker reports as missing. It may be `translated` from English.
-Needs NeedsInLinkerLine(absl::string_view line, bool translated);
+// A name that is not in the library table is left out, or else put down to `otherwise`.
+Needs NeedsInLinkerLine(absl::string_view line, bool translated,
+                        const Library* otherwise = nullptr);
 
 // A well-known mistake in the command that explains the failure; empty if there is none.
 std::string KnownCause(absl::string_view diagnostics, const Invocation& invocation);

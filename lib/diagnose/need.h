@@ -20,6 +20,7 @@ struct Need {
     kLinkAlways,       // inject=always: the link names the library as `name`.
     kHeaderOverride,   // conflict=override: the directory `name` has another copy.
     kLibraryOverride,  // conflict=override: the link would take the file `name`.
+    kRunPath,  // Under `run`: the link takes the file `name` from where the loader would not look.
   };
 
   const Library* library = nullptr;

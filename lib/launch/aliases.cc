@@ -51,11 +51,15 @@ absl::StatusOr<Words> ExpandAlias(const std::string& file, os::Environment& env)
                                             " follows it on PATH"));
   }
   ApplyDefaults(alias->defaults, env);
+  // CMake takes its linker for CUDA from the PATH that nvcc reports here, and should take a link.
+  if (!env.IsSet("PATH") || Basename(os::WorkingDirectory()) == "CompilerIdCUDA")
+    return std::move(alias->command);
   // Moved and not removed: the user may keep other programs there.
   Words dirs = env.PathDirectories();
-  absl::c_stable_partition(
-      dirs, [&](const std::string& dir) { return !os::SameFile(dir, Dirname(file)); });
-  if (env.IsSet("PATH")) env.Set("PATH", absl::StrJoin(dirs, ":"));
+  absl::c_stable_partition(dirs, [&](const std::string& dir) {
+    return !IsLinkDirectory(dir) && !os::SameFile(dir, Dirname(file));
+  });
+  env.Set("PATH", absl::StrJoin(dirs, ":"));
   return std::move(alias->command);
 }
 
@@ -68,6 +72,7 @@ bool ExpandAliases(Chain& chain) {
     // An alias may have brought wrappers of its own, or uncovered more of the chain.
     Chain again = ParseChain(Wrap(chain.wrappers, std::move(chain.command)), std::move(chain.env));
     again.settings.insert(again.settings.begin(), chain.settings.begin(), chain.settings.end());
+    again.outer.insert(again.outer.begin(), chain.outer.begin(), chain.outer.end());
     chain = std::move(again);
   }
   return true;

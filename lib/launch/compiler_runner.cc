@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "lib/command/chain.h"
 #include "lib/command/invocation.h"
 #include "lib/finding/id.h"
 #include "lib/launch/messages.h"
@@ -26,7 +27,8 @@ bool NeedsRealOutput(const Invocation& invocation) {
 
 // Opening a pipe a second time would give nothing, or wait for ever.
 bool IsPipe(const std::string& source) {
-  return !IsOneOf(source, {"/dev/stdin", "/dev/null"}) && os::Exists(source) && !os::IsFile(source);
+  return !IsOneOf(source, {"/dev/stdin", "/dev/null"}) && os::Exists(source) &&
+         !os::IsFile(source) && !os::IsDirectory(source);
 }
 
 }  // namespace
@@ -45,9 +47,12 @@ absl::StatusOr<Runner::Result> CompilerRunner::Run(const Plan& plan,
   const os::Attempt& attempt = attempts_.emplace_back(std::move(finished));
   if (attempt.succeeded()) return Result{.succeeded = true};
   PrintTrace(job_.settings, "it failed");
+  std::string diagnostics = attempt.errors.Excerpt();
+  // clang-tidy reports on standard output.
+  if (absl::c_any_of(job_.wrappers, IsCoCompile)) diagnostics += attempt.output.Excerpt();
   return Result{
       .can_retry = attempt.can_retry() && absl::c_none_of(job_.invocation.sources, IsPipe),
-      .diagnostics = attempt.errors.Excerpt()};
+      .diagnostics = std::move(diagnostics)};
 }
 
 absl::StatusOr<os::Attempt> CompilerRunner::RunThroughCache(const Plan& plan,

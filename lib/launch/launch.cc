@@ -12,14 +12,18 @@
 #include "lib/cache/cached_call.h"
 #include "lib/command/compiler.h"
 #include "lib/command/purpose.h"
+#include "lib/diagnose/need.h"
 #include "lib/launch/aliases.h"
 #include "lib/launch/cache_order.h"
 #include "lib/launch/compiler_runner.h"
+#include "lib/launch/journal.h"
 #include "lib/launch/messages.h"
 #include "lib/launch/remember.h"
+#include "lib/locate/exported.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/repair/loop.h"
+#include "lib/repair/plan.h"
 #include "lib/resolve/resolver.h"
 #include "lib/state/alias.h"
 #include "lib/state/build_state.h"
@@ -66,15 +70,20 @@ Launched RunAndRepair(Chain& chain, bool aliased) {
   BuildState state = resolver.state();
   CompilerRunner runner(job, state);
   const std::optional<Repair> remembered = RecallRepair(*invocation, chain.env, state);
-  const Outcome outcome = RunRepairLoop(
+  Outcome outcome = RunRepairLoop(
       resolver, *invocation, runner,
       {.remembered = remembered ? &*remembered : nullptr, .check_conflicts = !is_probe});
   if (!outcome.attempt && !outcome.blocked) return outcome.fault;
 
   if (outcome.attempt) runner.attempt(*outcome.attempt).Show();
   if (!is_probe) {
+    // A run path that `run` adds to a link that works is no repair.
+    std::erase_if(outcome.plan.additions, [](const Addition& addition) {
+      return addition.need.kind == Need::Kind::kRunPath;
+    });
     PrintOutcome(outcome, *invocation, resolver, state);
     StoreOutcome(outcome, *invocation, resolver, state);
+    AddToJournal(outcome, *invocation, resolver);
   }
   return outcome.attempt ? runner.attempt(*outcome.attempt).ExitStatus() : 1;
 }
@@ -100,6 +109,12 @@ int Launch(Chain chain, bool aliased) {
   if (chain.command.empty()) {
     PrintMessage("error: there is no command to run");
     return 2;
+  }
+  if (!chain.outer.empty()) {
+    // From the inside, they see one attempt and not each.
+    return ExecCommand(Wrap({chain.outer, {os::OwnExecutable()}, chain.settings},
+                            Wrap(chain.wrappers, chain.command)),
+                       chain.env);
   }
   Launched launched = std::nullopt;
   try {

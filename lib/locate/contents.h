@@ -11,7 +11,7 @@
 namespace cushim {
 
 struct Entry {
-  enum class Type { kFile, kSymlink };
+  enum class Type { kFile, kSymlink, kScript };
   std::string name;
   Type type = Type::kFile;
   std::string content;  // The file's text, or the link's target.

@@ -2,17 +2,18 @@
 
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "lib/command/toolkit.h"
+#include "lib/locate/exported.h"
 #include "lib/locate/naming.h"
 #include "lib/locate/python.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -44,6 +45,18 @@ std::string Objection(const Install& install, const Wanted& wanted) {
 
 }  // namespace
 
+std::vector<Place> WheelsIn(const Library& library, const Words& sites) {
+  std::vector<Place> places;
+  for (const std::string& site : sites) {
+    for (const absl::string_view wheel : library.wheels) {
+      places.push_back({JoinPath(site, wheel),
+                        FromSearch(IsInBuildEnvironment(site) ? "a wheel in the build environment"
+                                                              : "a Python wheel")});
+    }
+  }
+  return places;
+}
+
 std::vector<Place> PlacesToSearch(const Library& library, const os::Environment& env,
                                   const SearchHints& hints) {
   std::vector<Place> places = hints.first;
@@ -56,11 +69,18 @@ std::vector<Place> PlacesToSearch(const Library& library, const os::Environment&
     const std::string nvcc = env.FindProgram("nvcc");
     if (IsAbsolute(nvcc)) places.push_back({ToolkitRootOf(nvcc, env), FromSearch("nvcc on PATH")});
   }
-  for (const std::string& site : SitePackages(env)) {
-    for (const absl::string_view wheel : library.wheels) {
-      places.push_back({JoinPath(site, wheel), FromSearch("a Python wheel")});
-    }
+  Append(places, WheelsIn(library, BuildSitePackages(env)));
+  const std::vector<Place> wheels = WheelsIn(library, SitePackages(env));
+  // What `run` found holds for a later shell too, in which another Python may be active.
+  if (const std::string prefix = PresentedPrefix(library.key, env); !prefix.empty()) {
+    const std::string place = InstallAt(library, prefix).place();
+    const auto wheel = absl::c_find_if(
+        wheels, [&](const Place& p) { return IsWithin(place, os::RealPath(p.path)); });
+    places.push_back(wheel != wheels.end()
+                         ? *wheel
+                         : Place{prefix, FromSearch("the search that `cushim run` made")});
   }
+  Append(places, wheels);
   add(env.Get("CONDA_PREFIX"), FromVariable("CONDA_PREFIX"));
   if (hints.toolkit.found()) {
     const std::string root = RootOf(hints.toolkit.place());

@@ -10,6 +10,7 @@
 #include "lib/locate/origin.h"
 #include "lib/locate/resolution.h"
 #include "lib/os/environment.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -26,6 +27,9 @@ struct SearchHints {
   std::string sysroot;
   std::string cmake_prefix_path;  // From the cache.
 };
+
+// Where the library's wheel would be in each of the site-packages directories.
+std::vector<Place> WheelsIn(const Library& library, const Words& sites);
 
 // Where to look, in order.
 std::vector<Place> PlacesToSearch(const Library& library, const os::Environment& env,

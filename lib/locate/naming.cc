@@ -5,6 +5,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "lib/command/toolkit.h"
+#include "lib/locate/exported.h"
 #include "lib/os/files.h"
 #include "lib/util/digest.h"
 #include "lib/util/path.h"
@@ -76,9 +78,14 @@ std::vector<Variable> VariablesOf(const Library& library) {
 NamedValues NamedByEnvironment(const Library& library, const os::Environment& env) {
   NamedValues values;
   for (Variable& variable : VariablesOf(library)) {
-    const absl::string_view value = env.Get(variable.name);
-    if (Unquote(value).empty()) continue;
-    values.push_back({FromVariable(variable.name), variable.part, std::string(value)});
+    std::string value = UsersValue(variable.name, env);
+    // CUDACXX may also be clang, a bare name, or a compiler with flags.
+    if (variable.name == "CUDACXX")
+      value = IsAbsolute(value) && Basename(value) == "nvcc" && os::IsFile(value)
+                  ? ToolkitRootOf(value, env)
+                  : "";
+    if (!Unquote(value).empty())
+      values.push_back({FromVariable(variable.name), variable.part, std::move(value)});
   }
   return values;
 }

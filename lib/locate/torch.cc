@@ -119,9 +119,9 @@ std::optional<Torch> TorchOf(const Invocation& invocation) {
   for (const std::string& root : PossibleRoots(invocation)) {
     std::optional<Torch> torch = TorchAt(root);
     if (!torch) continue;
-    const std::string source = Dirname(root);
+    const std::string source = Dirname(os::RealPath(root));
     const auto is_own = [&](const std::string& path) {
-      return IsWithin(JoinPath(invocation.directory, path), source);
+      return IsWithin(os::RealPath(JoinPath(invocation.directory, path)), source);
     };
     const bool builds_it =
         IsInTorchSource(source) && (is_own("") || absl::c_any_of(invocation.sources, is_own));

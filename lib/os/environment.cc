@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
@@ -53,6 +54,16 @@ void Environment::Assign(std::string assignment) {
 
 void Environment::Unset(absl::string_view name) {
   std::erase_if(entries_, [name](absl::string_view entry) { return Names(entry, name); });
+}
+
+Words Environment::NamesChangedSince(const Environment& before) const {
+  Words names;
+  for (const absl::string_view entry : entries_) {
+    if (!absl::c_linear_search(before.entries_, entry))
+      names.emplace_back(entry.substr(0, entry.find('=')));
+  }
+  absl::c_sort(names);
+  return names;
 }
 
 Words Environment::PathDirectories() const {

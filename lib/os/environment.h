@@ -30,6 +30,9 @@ class Environment {
   // Each is "NAME=value", followed in memory by a NUL.
   const std::vector<absl::string_view>& entries() const { return entries_; }
 
+  // The sorted names of the variables that `before` lacks, or has another value for.
+  Words NamesChangedSince(const Environment& before) const;
+
   // The directories of PATH in order, with "." for an empty entry.
   Words PathDirectories() const;
 

@@ -124,8 +124,9 @@ std::vector<Ancestor> Ancestors(size_t at_most) {
     const size_t open = stat.find('(');
     const size_t close = stat.rfind(')');
     if (close == std::string::npos || close + 4 > stat.size()) break;
-    ancestors.push_back(
-        {stat.substr(open + 1, close - open - 1), ReadLink(absl::StrCat("/proc/", pid, "/cwd"))});
+    ancestors.push_back({stat.substr(open + 1, close - open - 1),
+                         ReadLink(absl::StrCat("/proc/", pid, "/cwd")),
+                         ReadHead(absl::StrCat("/proc/", pid, "/cmdline"), 4096)});
     pid = LeadingNumber(stat.substr(close + 4));
   }
   return ancestors;

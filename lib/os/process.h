@@ -54,6 +54,7 @@ std::string InvokedPath();
 struct Ancestor {
   std::string name;
   std::string directory;
+  std::string arguments;  // The first of them, each followed by a NUL.
 };
 
 // The parent of this process, then its parent, and so on.

@@ -191,11 +191,12 @@ absl::StatusOr<Attempt> Supervisor::Run(const Program& program, const Environmen
   const bool hold_output = options_.hold_output && fstat(kStdout, &out) == 0;
   const bool merged = hold_output && fstat(kStderr, &err) == 0 && out.st_dev == err.st_dev &&
                       out.st_ino == err.st_ino;
-  Channel errors = OpenChannelFor(kStderr);
+  Channel errors = options_.hold_errors ? OpenChannelFor(kStderr) : Channel();
   Channel output = hold_output && !merged ? OpenChannelFor(kStdout) : Channel();
   const int their_output = (merged ? errors : output).theirs.get();
   const SignalTrap trap;
-  if (trap.fd() < 0 || !errors.theirs.valid() || (hold_output && their_output < 0)) {
+  if (trap.fd() < 0 || (options_.hold_errors && !errors.theirs.valid()) ||
+      (hold_output && their_output < 0)) {
     return ErrnoAbout("cannot hold the compiler's output");
   }
   ASSIGN_OR_RETURN(const pid_t child, Spawn(program, env,

@@ -37,6 +37,7 @@ class Supervisor {
   struct Options {
     bool replay_input = false;  // Give each attempt all of standard input.
     bool hold_output = true;    // False if the program needs the real standard output.
+    bool hold_errors = true;
   };
 
   explicit Supervisor(Options options);

@@ -33,8 +33,9 @@ absl::Status WriteAtomically(const std::string& path, absl::string_view text, Ac
   // Process ids repeat between containers and machines that share a directory; with the time, not.
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
   const std::string draft = absl::StrCat(path, ".", getpid(), ".", now);
-  const Descriptor file = Own(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                                   access == Access::kPrivate ? 0644 : 0666));
+  const Descriptor file =
+      Own(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+               access == Access::kUsual ? 0666 : (access == Access::kPrivate ? 0644 : 0755)));
   if (!file.valid()) return ErrnoAbout(path);
   absl::Status status = WriteAll(file.get(), text) ? Rename(draft, path) : ErrnoAbout(path);
   if (!status.ok()) unlink(draft.c_str());
@@ -137,10 +138,16 @@ bool HasFamiliarOwner(const std::string& path, const std::string& peer) {
 
 std::string UserId() { return std::to_string(geteuid()); }
 
-absl::StatusOr<TemporaryDirectory> TemporaryDirectory::Create(const std::string& parent,
-                                                              absl::string_view prefix) {
+absl::StatusOr<std::string> MakeUniqueDirectory(const std::string& parent,
+                                                absl::string_view prefix) {
   std::string path = JoinPath(parent, absl::StrCat(prefix, "XXXXXX"));
   if (mkdtemp(path.data()) == nullptr) return ErrnoAbout(parent);
+  return path;
+}
+
+absl::StatusOr<TemporaryDirectory> TemporaryDirectory::Create(const std::string& parent,
+                                                              absl::string_view prefix) {
+  ASSIGN_OR_RETURN(std::string path, MakeUniqueDirectory(parent, prefix));
   return TemporaryDirectory(std::move(path));
 }
 

@@ -14,8 +14,9 @@ namespace cushim::os {
 absl::Status MakeDirectories(const std::string& dir);
 
 enum class Access {
-  kPrivate,  // Only the owner may write, whatever the umask.
-  kUsual,    // As the umask says.
+  kPrivate,     // Only the owner may write, whatever the umask.
+  kUsual,       // As the umask says.
+  kExecutable,  // As kPrivate, and anyone may run it.
 };
 
 // Replaces `path` in one step, so that a reader or a kill never sees half of it.
@@ -54,6 +55,10 @@ Descriptor LockDirectory(const std::string& dir);
 bool HasFamiliarOwner(const std::string& path, const std::string& peer);
 
 std::string UserId();
+
+// A new private directory, whose name starts with `prefix`.
+absl::StatusOr<std::string> MakeUniqueDirectory(const std::string& parent,
+                                                absl::string_view prefix);
 
 // A private directory that is removed with this object.
 class TemporaryDirectory {

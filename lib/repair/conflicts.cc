@@ -12,8 +12,10 @@
 #include "lib/locate/layout.h"
 #include "lib/locate/origin.h"
 #include "lib/locate/resolution.h"
+#include "lib/locate/torch.h"
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
+#include "lib/repair/torch_conflicts.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 
@@ -22,6 +24,10 @@ namespace {
 
 constexpr absl::string_view kOverrideAdvice =
     "set conflict=override (CUSHIM_CONFLICT=override) to make the named one win";
+
+absl::string_view Whose(const Install& install) {
+  return install.origin.kind == Origin::Kind::kTorch ? "torch's " : "the named ";
+}
 
 // A path that holds nothing matters once the command uses some other copy in its place.
 Shadow InPlaceOfBadPath(Finding problem, const std::string& used) {
@@ -52,7 +58,7 @@ bool CheckHeaders(CommandLookup& lookup, const Resolution& named, std::vector<Sh
   }
   Shadow shadow = {
       {.id = FindingId::kShadowedHeader,
-       .message = absl::StrCat(path, " (", title, ") comes before the named ",
+       .message = absl::StrCat(path, " (", title, ") comes before ", Whose(install),
                                Title(library, install.version())),
        .evidence = {absl::StrCat("found first: ", dir->path, " (", Describe(dir->via), ")"),
                     absl::StrCat("named: ", Describe(install))},
@@ -61,6 +67,7 @@ bool CheckHeaders(CommandLookup& lookup, const Resolution& named, std::vector<Sh
        .header = std::string(library.main_header()),
        .occasion = absl::StrCat(path, copy.version, install.place())}};
   if (!copy.missing.empty()) shadow.finding = IncompleteCopy(library, copy, install);
+  if (install.origin.kind == Origin::Kind::kTorch) shadow.only_if_included = path;
   if (install.headers.found()) {
     shadow.override_need = {&library, Need::Kind::kHeaderOverride, dir->path};
   }
@@ -89,7 +96,7 @@ bool CheckLink(CommandLookup& lookup, const Resolution& named, std::vector<Shado
     }
     Shadow shadow = {{.id = FindingId::kShadowedLibrary,
                       .message = absl::StrCat(
-                          "the link takes ", file, " (", title, "), not the named ",
+                          "the link takes ", file, " (", title, "), not ", Whose(install),
                           Title(library, has_own ? install.binaries.version : install.version())),
                       .evidence = {absl::StrCat("named: ", Describe(install))},
                       .fix = has_own ? absl::StrCat("link ", install.binaries.file, " instead, or ",
@@ -110,11 +117,17 @@ bool CheckLink(CommandLookup& lookup, const Resolution& named, std::vector<Shado
 Conflicts FindConflicts(CommandLookup& lookup) {
   Conflicts conflicts;
   const Invocation& invocation = lookup.invocation();
+  const Torch* torch = lookup.torch();
+  if (auto other =
+          torch != nullptr ? OtherCudaThanTorchs(*torch, lookup.OwnToolkit()) : std::nullopt)
+    conflicts.of_install.push_back(*std::move(other));
   for (const Library& library : Libraries()) {
     if (library.kind != Kind::kStandalone) continue;
     const Resolution named = lookup.Known(library);
     if (!named.is_named) continue;
     Append(conflicts.of_install, named.conflicts);
+    if (auto other = torch != nullptr ? OtherThanTorchs(*torch, named) : std::nullopt)
+      conflicts.of_install.push_back(*std::move(other));
     const bool compiled =
         invocation.preprocesses() && CheckHeaders(lookup, named, conflicts.shadows);
     const bool linked = invocation.links() && CheckLink(lookup, named, conflicts.shadows);

@@ -17,6 +17,9 @@ namespace cushim {
 struct Shadow {
   Finding finding;
   std::optional<Need> override_need;  // Empty if no addition could make the named install win.
+  // Most extensions use no cuDNN, and the user has named none, so another copy than PyTorch's
+  // matters only if the depfile lists this header.
+  std::string only_if_included;
 };
 
 struct Conflicts {

@@ -24,6 +24,7 @@ class RepairLoop {
     if (up_front || settings_.conflict != Settings::Conflict::kWarn || options_.most_runs == 0)
       CheckConflicts();
     if (up_front) repairer_.Anticipate();
+    repairer_.AddRunPaths();
     outcome_.recalled =
         !up_front && options_.remembered != nullptr && repairer_.Recall(*options_.remembered);
 

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
-#include "lib/command/search_order.h"
+#include "absl/strings/strip.h"
 #include "lib/locate/library.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
@@ -81,20 +81,20 @@ class Planner {
   }
 
   Words RunPath(const Supply& supply, Addition& addition) {
-    const Binaries& binaries = supply.install.binaries;
-    std::string dir = binaries.dir();
-    if (!options_.add_run_path || invocation_.is_static || binaries.is_archive() ||
-        IsSystemLibraryDir(dir) || Basename(dir) == "stubs") {
-      return {};
-    }
-    if (!supply.run_path_mirror.empty()) {
-      dir = plan_.views.emplace_back(MakeView(options_.mirrors_dir, supply.run_path_mirror)).path;
-    }
-    if (const std::string obstacle = RunPathObstacle(dir); !obstacle.empty()) {
-      addition.caveat = absl::StrCat("no run path was added, because one cannot hold the ",
-                                     obstacle, " in ", dir);
-      return {};
-    }
+    if (!options_.add_run_path || invocation_.is_static) return {};
+    Words dirs = supply.run_paths;
+    if (!dirs.empty() && !supply.run_path_mirror.empty())
+      dirs.back() =
+          plan_.views.emplace_back(MakeView(options_.mirrors_dir, supply.run_path_mirror)).path;
+    std::erase_if(dirs, [&](const std::string& dir) {
+      const std::string obstacle = RunPathObstacle(absl::StripPrefix(dir, "$ORIGIN/"));
+      if (!obstacle.empty())
+        addition.caveat = absl::StrCat("no run path was added, because one cannot hold the ",
+                                       obstacle, " in ", dir);
+      return !obstacle.empty();
+    });
+    if (dirs.empty()) return {};
+    const std::string dir = absl::StrJoin(dirs, ":");
     if (!invocation_.run_paths.empty() || options_.ld_run_path.empty()) return {"-rpath", dir};
     return {"-rpath", supply.run_path_last ? absl::StrCat(options_.ld_run_path, ":", dir)
                                            : absl::StrCat(dir, ":", options_.ld_run_path)};
@@ -102,7 +102,8 @@ class Planner {
 
   void AddLibrary(const Supply& supply, Addition& addition) {
     const Binaries& binaries = supply.install.binaries;
-    addition.before = {absl::StrCat("-L", Directory(supply, binaries.dir()))};
+    if (supply.need.kind != Need::Kind::kRunPath)
+      addition.before = {absl::StrCat("-L", Directory(supply, binaries.dir()))};
     Words first;
     Words last;
     (supply.run_path_last ? last : first) = RunPath(supply, addition);

@@ -22,6 +22,7 @@ struct Supply {
   Via place = Via::kSystem;    // Headers: where in the search order they go.
   bool also_quoted = false;    // Headers: ahead of -iquote directories too.
   Words files;                 // Links: libraries that the command does not name, and must.
+  Words run_paths;             // Links: where the loader is to find the library.
   bool run_path_last = false;  // Links: after the command's own run paths.
   std::vector<Entry>
       run_path_mirror;  // Links: what the run path is to hold, if not all of the real directory.

@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/diagnostics.h"
 #include "lib/locate/contents.h"
@@ -13,9 +14,12 @@
 #include "lib/locate/install.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
-#include "lib/repair/conflicts.h"
+#include "lib/repair/run_path.h"
+#include "lib/repair/supply_toolkit.h"
+#include "lib/repair/torch_conflicts.h"
 #include "lib/resolve/neighbours.h"
 #include "lib/settings/settings.h"
+#include "lib/util/path.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -27,7 +31,7 @@ void Repairer::CheckConflicts() {
   for (Shadow& shadow : conflicts.shadows) {
     const std::optional<Need>& need = shadow.override_need;
     if (!need || lookup_.resolver().settings().conflict != Settings::Conflict::kOverride) {
-      shadows_.push_back(std::move(shadow.finding));
+      shadows_.push_back(std::move(shadow));
     } else if (!(need->is_for_headers() ? MeetHeaders(*need) : MeetLink(*need->library, {*need}))) {
       // The objects have the named header. Going on would mix, and cushim would be the cause.
       cannot_override_ = true;
@@ -38,9 +42,9 @@ void Repairer::CheckConflicts() {
 void Repairer::Anticipate() {
   const Invocation& invocation = lookup_.invocation();
   for (const Library& library : Libraries()) {
-    if (library.kind != Kind::kStandalone) continue;
-    if (&library != &PrimaryLibrary() && !lookup_.Known(library).decided()) continue;
-    if (invocation.preprocesses() && !lookup_.ReachedHeaders(library)) {
+    const bool standalone = library.kind == Kind::kStandalone;
+    if (standalone && &library != &PrimaryLibrary() && !lookup_.Known(library).decided()) continue;
+    if (standalone && invocation.preprocesses() && !lookup_.ReachedHeaders(library)) {
       MeetHeaders({&library, Need::Kind::kHeaderAlways, std::string(library.main_header())});
       // No run will show whether it was needed, so a bad path is worth a warning now.
       if (std::optional<Finding> problem = lookup_.Known(library).headers_problem) {
@@ -56,7 +60,21 @@ void Repairer::Anticipate() {
     }
     for (const std::string& input : invocation.link_inputs) names.emplace_back(LinkNameOf(input));
     std::erase_if(names, [&](const std::string& name) { return !library.HasLinkName(name); });
-    if (!names.empty()) MeetLink(library, {{&library, Need::Kind::kLinkAlways, names[0]}});
+    // A part of a toolkit that the link finds by itself needs only a run path.
+    if (!names.empty() && (standalone || lookup_.LinkedFiles(&library).empty()))
+      MeetLink(library, {{&library, Need::Kind::kLinkAlways, names[0]}});
+  }
+  for (const LinkedLibrary& linked :
+       invocation.links() ? invocation.libraries : std::vector<LinkedLibrary>()) {
+    if (FindLibrary(invocation, lookup_.resolver().env(), linked).empty())
+      MeetFromToolkit({&RestOfToolkit(), Need::Kind::kLinkAlways, linked.name});
+  }
+}
+
+void Repairer::AddRunPaths() {
+  for (Supply& supply : RunPathSupplies(lookup_)) {
+    const auto has_it = [&](const Supply& other) { return other.run_paths == supply.run_paths; };
+    if (absl::c_none_of(supplies_, has_it)) supplies_.push_back(std::move(supply));
   }
 }
 
@@ -70,7 +88,8 @@ bool Repairer::Recall(const Repair& repair) {
     const bool reachable =
         FindHeader(own, need.kind == Need::Kind::kHeader ? need.name : need.library->main_header())
             .has_value();
-    const Supply* supply = SupplyOf(*need.library, true);
+    const Supply* supply =
+        need.library == &RestOfToolkit() ? nullptr : SupplyOf(*need.library, true);
     if (!reachable && supply == nullptr && Accept(SupplyHeaders(lookup_, need))) {
       supply = &supplies_.back();
     }
@@ -109,7 +128,21 @@ bool Repairer::Learn(absl::string_view diagnostics) {
     }
     if (!for_link.empty()) grew = MeetLink(library, for_link) || grew;
   }
+  for (const Need& need : OtherNeeds(diagnostics, lookup_.invocation(), lookup_.resolver().env()))
+    grew = MeetFromToolkit(need) || grew;
   return grew;
+}
+
+bool Repairer::MeetFromToolkit(const Need& need) {
+  if (need.is_for_headers()) return !FindHeader(lookup_.order(), need.name) && MeetHeaders(need);
+  if (!AddOnce(link_needs_, need)) return false;
+  std::optional<Supply> supply = SupplyOtherLibrary(lookup_, need);
+  const bool is_new = supply && absl::c_none_of(supplies_, [&](const Supply& other) {
+                        return other.need.kind != Need::Kind::kRunPath &&
+                               other.install.binaries.file == supply->install.binaries.file &&
+                               other.files == supply->files;
+                      });
+  return is_new && Accept({.supply = std::move(supply)});
 }
 
 // After a false __has_include, g++ 12 skips the #include and reports only unknown names.
@@ -128,7 +161,9 @@ bool Repairer::IsSkipped(const Library& library) {
 
 const Supply* Repairer::SupplyOf(const Library& library, bool headers) const {
   for (const Supply& supply : supplies_) {
-    if (supply.need.library == &library && supply.need.is_for_headers() == headers) return &supply;
+    if (supply.need.library == &library && supply.need.is_for_headers() == headers &&
+        supply.need.kind != Need::Kind::kRunPath)
+      return &supply;
   }
   return nullptr;
 }
@@ -148,6 +183,11 @@ bool Repairer::Accept(Answer answer) {
   const bool is_part = answer.supply->need.library->kind == Kind::kToolkitPart;
   NoteUse(is_part ? lookup_.ResolveToolkit() : answer.resolution, Use::kSupplied);
   supplies_.push_back(*std::move(answer.supply));
+  if (const Supply* toolkit = SupplyOf(Toolkit(), true);
+      toolkit != nullptr && lookup_.torch() != nullptr) {
+    if (auto other = OtherCudaThanTorchs(*lookup_.torch(), toolkit->install))
+      AddOnce(conflicts_, *other);
+  }
   for (const Supply& supply : supplies_) {
     if (supply.need.library->kind != Kind::kStandalone) continue;
     const Supply* toolkit = SupplyOf(Toolkit(), true);
@@ -226,12 +266,27 @@ absl::StatusOr<Plan> Repairer::Prepare() {
                          .ld_run_path = std::string(resolver.env().Get("LD_RUN_PATH"))});
 }
 
+bool Repairer::Concerns(const Shadow& shadow) const {
+  // A need proves that the command could not reach that copy after all.
+  const Supply* supply =
+      SupplyOf(*LibraryByKey(shadow.finding.library), !shadow.finding.header.empty());
+  if (supply != nullptr && supply->need.came_from_failure()) return false;
+  if (shadow.only_if_included.empty()) return true;
+  const Invocation& invocation = lookup_.invocation();
+  const std::string listed =
+      os::ReadFile(JoinPath(invocation.directory, invocation.depfile)).value_or("");
+  return absl::c_any_of(
+      std::vector<absl::string_view>(absl::StrSplit(listed, absl::ByAnyChar(" \n"))),
+      [&](absl::string_view file) {
+        return Basename(file) == shadow.finding.header &&
+               os::SameFile(JoinPath(invocation.directory, file), shadow.only_if_included);
+      });
+}
+
 Findings Repairer::findings() const {
   Findings findings = conflicts_;
-  for (const Finding& shadow : shadows_) {
-    // A need proves that the command could not reach that copy after all.
-    const Supply* supply = SupplyOf(*LibraryByKey(shadow.library), !shadow.header.empty());
-    if (supply == nullptr || !supply->need.came_from_failure()) findings.push_back(shadow);
+  for (const Shadow& shadow : shadows_) {
+    if (Concerns(shadow)) findings.push_back(shadow.finding);
   }
   std::erase_if(findings, [&](const Finding& conflict) {
     return absl::c_any_of(
@@ -246,7 +301,8 @@ Findings Repairer::findings() const {
 bool Repairer::blocked() const {
   return cannot_override_ ||
          (lookup_.resolver().settings().conflict_severity() == Severity::kError &&
-          !(conflicts_.empty() && shadows_.empty()));
+          (!conflicts_.empty() ||
+           absl::c_any_of(shadows_, [&](const Shadow& shadow) { return Concerns(shadow); })));
 }
 
 }  // namespace cushim

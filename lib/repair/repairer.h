@@ -11,6 +11,7 @@
 #include "lib/finding/finding.h"
 #include "lib/locate/library.h"
 #include "lib/locate/resolution.h"
+#include "lib/repair/conflicts.h"
 #include "lib/repair/dry_run.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/supply.h"
@@ -32,6 +33,9 @@ class Repairer {
 
   // inject=always: plans for what the command might need.
   void Anticipate();
+
+  // Plans the run paths that a link needs although it would succeed without them.
+  void AddRunPaths();
 
   // Plans an earlier repair again. False, with nothing planned, if an install has changed.
   bool Recall(const Repair& repair);
@@ -59,6 +63,8 @@ class Repairer {
   void NoteUse(const Resolution& resolution, Use use);
   bool MeetHeaders(const Need& need);
   bool IsSkipped(const Library& library);
+  bool MeetFromToolkit(const Need& need);
+  bool Concerns(const Shadow& shadow) const;
   bool MeetLink(const Library& library, const Needs& needs);
   const Supply* SupplyOf(const Library& library, bool headers) const;
   void HideOtherCopies(Supply& toolkit);
@@ -70,7 +76,7 @@ class Repairer {
   Choices uses_;
   std::optional<std::vector<Include>> included_;  // By the last run, if that has been asked.
   Findings conflicts_;
-  Findings shadows_;
+  std::vector<Shadow> shadows_;
   Findings problems_;
   bool cannot_override_ = false;
 };

@@ -2,7 +2,6 @@
 
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
@@ -10,9 +9,17 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
+#include "lib/command/search_order.h"
+#include "lib/diagnose/need.h"
 #include "lib/locate/contents.h"
+#include "lib/locate/exported.h"
 #include "lib/locate/library.h"
+#include "lib/locate/python.h"
+#include "lib/locate/toolkit_files.h"
+#include "lib/os/elf.h"
 #include "lib/os/files.h"
+#include "lib/repair/wheel_paths.h"
+#include "lib/settings/settings.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 
@@ -31,11 +38,74 @@ Words RunPathDirs(const Invocation& invocation, const os::Environment& env) {
   return dirs;
 }
 
+bool IsInToolkit(const std::string& file, CommandLookup& lookup) {
+  const Library* library = LibraryOfFile(file);
+  if (library != nullptr) return library->kind != Kind::kStandalone;
+  const Words others = OtherToolkitLibraries(lookup.ResolveToolkit().install);
+  return absl::c_any_of(others,
+                        [&](const std::string& other) { return os::SameFile(other, file); });
+}
+
+bool IsPresented(const std::string& file, const os::Environment& env) {
+  const Library* library = LibraryOfFile(file);
+  const std::string prefix = library != nullptr ? PresentedPrefix(library->key, env) : "";
+  return !prefix.empty() && IsWithin(os::RealPath(Dirname(file)), os::RealPath(prefix));
+}
+
+// The file in a wheel that an extension will load for `file`; empty if there is none.
+std::string FileInWheel(const std::string& file, CommandLookup& lookup) {
+  std::string real = os::RealPath(file);
+  if (!SiteOf(real).empty()) return real;
+  if (lookup.torch() == nullptr) return "";
+  const std::string soname = os::ReadElf(file).value_or(os::ElfFile()).soname;
+  for (const std::string& loaded : lookup.torch()->loads) {
+    if (Basename(loaded) == soname && !SiteOf(loaded).empty()) return loaded;
+  }
+  return "";
+}
+
 }  // namespace
+
+std::vector<Supply> RunPathSupplies(CommandLookup& lookup) {
+  const Invocation& invocation = lookup.invocation();
+  const os::Environment& env = lookup.resolver().env();
+  const bool always = lookup.resolver().settings().inject == Settings::Inject::kAlways;
+  const bool under_run = env.IsSet(kPresentedVariable);
+  std::vector<Supply> supplies;
+  if (!invocation.links() || invocation.is_static || !lookup.resolver().settings().add_run_path ||
+      (!always && !under_run))
+    return supplies;
+
+  const bool is_extension = under_run && IsPythonExtension(invocation);
+  Words searched = RunPathDirs(invocation, env);
+  if (!always) Append(searched, os::SearchPathEntries(env.Get("LD_LIBRARY_PATH")));
+  for (const std::string& file : lookup.LinkedFiles(nullptr)) {
+    if (absl::EndsWith(file, ".a")) continue;
+    std::string loaded = is_extension ? FileInWheel(file, lookup) : "";
+    const bool is_found = absl::c_any_of(searched, [&](const std::string& dir) {
+      return os::SameFile(JoinPath(dir, Basename(file)), file);
+    });
+    if (loaded.empty() && !is_found &&
+        (IsPresented(file, env) || (always && IsInToolkit(file, lookup))))
+      loaded = os::RealPath(file);
+    if (loaded.empty()) continue;
+    const Library* library =
+        LibraryOfFile(loaded) != nullptr ? LibraryOfFile(loaded) : &RestOfToolkit();
+    Supply supply = {{library, Need::Kind::kRunPath, file},
+                     {.library = library, .binaries = {.file = loaded}}};
+    PlaceRunPath(invocation, env, supply);
+    if (!supply.run_paths.empty()) supplies.push_back(std::move(supply));
+  }
+  return supplies;
+}
 
 void PlaceRunPath(const Invocation& invocation, const os::Environment& env, Supply& supply) {
   const std::string dir = supply.install.binaries.dir();
   const Words own_dirs = RunPathDirs(invocation, env);
+  if (supply.install.binaries.is_archive() || IsSystemLibraryDir(dir) ||
+      IsStub(supply.install.binaries.file))
+    return;
+  supply.run_paths = RunPathsTo(dir, invocation, env);
   bool is_shared = false;
   bool hides_own = false;
   bool is_hidden = false;
@@ -58,7 +128,8 @@ void PlaceRunPath(const Invocation& invocation, const os::Environment& env, Supp
       invocation.run_paths, [](const std::string& value) { return absl::EndsWith(value, ":"); });
   supply.run_path_last = is_shared && !is_hidden && !is_padded &&
                          (!invocation.ends_options || invocation.run_paths.empty());
-  if (hides_own && !supply.run_path_last) supply.run_path_mirror = std::move(mirror);
+  if (hides_own && !supply.run_path_last && supply.run_paths == Words{dir})
+    supply.run_path_mirror = std::move(mirror);
 }
 
 }  // namespace cushim

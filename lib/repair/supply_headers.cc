@@ -60,7 +60,8 @@ Answer SupplyHeaders(CommandLookup& lookup, const Need& need) {
       .resolution = lookup.Resolve(library, {.headers = true, .header = certain ? need.name : ""})};
   const Install& install = answer.resolution.install;
   if (!install.headers.found()) {
-    if (certain) answer.problem = NothingToSupply(need, answer.resolution);
+    if (certain && &library != &RestOfToolkit())
+      answer.problem = NothingToSupply(need, answer.resolution);
     return answer;
   }
   if (certain && install.PathOf(need.name).empty()) {

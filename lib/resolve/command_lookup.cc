@@ -11,6 +11,8 @@
 #include "lib/command/toolkit.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/origin.h"
+#include "lib/locate/toolkit_files.h"
+#include "lib/locate/version.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 
@@ -106,6 +108,11 @@ const Install& CommandLookup::OwnToolkit() {
   return own_toolkit_.emplace(std::move(toolkit));
 }
 
+const Torch* CommandLookup::torch() {
+  if (!std::exchange(knows_torch_, true)) torch_ = TorchOf(invocation_);
+  return torch_ ? &*torch_ : nullptr;
+}
+
 SearchHints CommandLookup::BasicHints() const {
   return {.sysroot = invocation_.sysroot.empty()
                          ? ""
@@ -114,8 +121,13 @@ SearchHints CommandLookup::BasicHints() const {
 
 Resolution CommandLookup::ResolveToolkit() {
   if (OwnToolkit().found()) return {.level = Level::kNone, .install = OwnToolkit()};
-  return resolver_.Resolve(Toolkit(),
-                           {{.preference = Prefer(Toolkit()), .headers = true}, BasicHints()});
+  Query query = {{.preference = Prefer(Toolkit()), .headers = true}, BasicHints()};
+  if (torch() != nullptr) {
+    query.wanted.preference.major = std::string(MajorOf(torch()->cuda_version));
+    if (Resolution fitting = resolver_.Resolve(Toolkit(), query); fitting.decided()) return fitting;
+    query.wanted.preference.major.clear();
+  }
+  return resolver_.Resolve(Toolkit(), query);
 }
 
 Preference CommandLookup::Prefer(const Library& library) {
@@ -128,15 +140,23 @@ Preference CommandLookup::Prefer(const Library& library) {
 }
 
 Resolution CommandLookup::Known(const Library& library) {
-  if (!resolver_.MayKnow(library)) return {.install = {.library = &library}};
-  return resolver_.Resolve(library, {{Prefer(library)}});
+  if (!resolver_.MayKnow(library) && torch() == nullptr) return {.install = {.library = &library}};
+  return resolver_.Resolve(library, {.wanted = {Prefer(library)}, .torch = torch()});
 }
 
 Resolution CommandLookup::Resolve(const Library& library, Wanted wanted, std::vector<Place> first) {
   if (library.kind != Kind::kStandalone) {
     Resolution toolkit = ResolveToolkit();
     if (library.kind == Kind::kToolkitPart || !toolkit.decided()) {
-      toolkit.install = ToolkitPart(library, toolkit.install, wanted.header);
+      const Install runtime = toolkit.install;
+      toolkit.install = &library == &RestOfToolkit() ? ToolkitHeader(runtime, wanted.header)
+                                                     : ToolkitPart(library, runtime, wanted.header);
+      // A toolkit that lacks the part can have PyTorch's, which is the one that will be loaded.
+      if (!toolkit.install.found() && torch() != nullptr &&
+          MajorOf(torch()->cuda_version) == MajorOf(runtime.version())) {
+        if (Install loaded = torch()->InstallOf(library); loaded.found())
+          toolkit.install = std::move(loaded);
+      }
     }
     return toolkit;
   }
@@ -144,10 +164,13 @@ Resolution CommandLookup::Resolve(const Library& library, Wanted wanted, std::ve
   std::string major = std::move(wanted.preference.major);
   wanted.preference = Prefer(library);
   wanted.preference.major = std::move(major);
+  if (torch() != nullptr && wanted.preference.major.empty()) {
+    wanted.preference.major = std::string(MajorOf(torch()->InstallOf(library).version()));
+  }
   SearchHints hints = BasicHints();
   hints.first = std::move(first);
   hints.toolkit = OwnToolkit().found() ? OwnToolkit() : Known(Toolkit()).install;
-  return resolver_.Resolve(library, {wanted, hints});
+  return resolver_.Resolve(library, {wanted, hints, torch()});
 }
 
 Invocation TypicalCompile(Resolver& resolver) {

@@ -11,6 +11,7 @@
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
 #include "lib/locate/resolution.h"
+#include "lib/locate/torch.h"
 #include "lib/resolve/resolver.h"
 #include "lib/util/text.h"
 
@@ -40,6 +41,9 @@ class CommandLookup {
   // The toolkit that the command already uses. Not found if it uses none.
   const Install& OwnToolkit();
 
+  // The PyTorch that the command uses; null if there is none.
+  const Torch* torch();
+
   // The install that the build knows of without a search.
   Resolution Known(const Library& library);
 
@@ -57,6 +61,8 @@ class CommandLookup {
   const Invocation& invocation_;
   std::optional<SearchOrder> order_;
   std::optional<Install> own_toolkit_;
+  bool knows_torch_ = false;
+  std::optional<Torch> torch_;
 };
 
 // A stand-in for the build's compiles, for questions about the set-up as a whole. It uses the

@@ -7,10 +7,22 @@
 #include "lib/finding/id.h"
 #include "lib/locate/named_install.h"
 #include "lib/locate/origin.h"
+#include "lib/locate/python.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 
 namespace cushim {
+namespace {
+
+// libtorch bundles libraries without their headers, which must then come from elsewhere.
+Resolution LoadedBy(const Torch& torch, const Library& library, const Wanted& wanted) {
+  Install install = torch.InstallOf(library);
+  if (!install.found() || (wanted.headers && !install.headers.found()))
+    return {.install = {.library = &library}};
+  return {.level = Level::kDiscovery, .install = std::move(install), .is_named = true};
+}
+
+}  // namespace
 
 Resolver::Resolver(Settings settings, os::Environment env, Build build, bool reuse_stored)
     : settings_(std::move(settings)),
@@ -18,7 +30,8 @@ Resolver::Resolver(Settings settings, os::Environment env, Build build, bool reu
       build_(std::move(build)),
       state_(build_, env_),
       stored_(LoadChoices(state_)),
-      reuse_stored_(reuse_stored) {}
+      reuse_stored_(reuse_stored),
+      build_sites_(BuildSitePackages(env_)) {}
 
 Resolution Resolver::Resolve(const Library& library, const Query& query) {
   const Preference& preference = query.wanted.preference;
@@ -44,6 +57,11 @@ Resolution Resolver::Resolve(const Library& library, const Query& query) {
     }
   }
   result.is_named = result.decided();
+  if (!result.decided() && library.kind == Kind::kStandalone) {
+    if (query.torch != nullptr) result = LoadedBy(*query.torch, library, query.wanted);
+    if (!result.decided())
+      result = Discover(library, WheelsIn(library, build_sites_), query.wanted);
+  }
   if (!result.decided() && stored != nullptr) result = Earlier(*stored, preference);
   if (!result.decided() && query.search) {
     SearchHints hints = *query.search;
@@ -77,7 +95,8 @@ Naming Resolver::NamingOf(const Library& library) const {
 }
 
 bool Resolver::MayKnow(const Library& library) const {
-  return FindChoice(stored_, library) != nullptr || !NamingOf(library).empty();
+  return FindChoice(stored_, library) != nullptr || !build_sites_.empty() ||
+         !NamingOf(library).empty();
 }
 
 Resolution Resolver::Named(const Library& library, const Naming& naming, Level level,

@@ -14,16 +14,19 @@
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
 #include "lib/locate/resolution.h"
+#include "lib/locate/torch.h"
 #include "lib/os/environment.h"
 #include "lib/settings/settings.h"
 #include "lib/state/build_state.h"
 #include "lib/state/choices.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
 struct Query {
   Wanted wanted;
   std::optional<SearchHints> search;  // Empty if only an install that is already known will do.
+  const Torch* torch = nullptr;       // The one that the command uses.
 };
 
 class Resolver {
@@ -56,6 +59,7 @@ class Resolver {
   BuildState state_;
   Choices stored_;
   bool reuse_stored_;
+  Words build_sites_;  // Of the temporary Python environment that the build runs in.
   std::map<std::tuple<const Library*, Level, std::string, int>, Resolution> named_;
 };
 

@@ -18,6 +18,7 @@
 #include "lib/locate/naming.h"
 #include "lib/locate/resolution.h"
 #include "lib/os/files.h"
+#include "lib/setup/build_tools.h"
 #include "lib/setup/hook.h"
 #include "lib/util/path.h"
 
@@ -60,9 +61,11 @@ Findings CheckExistingBuild(const Words& command, const std::vector<Install>& pr
                           [&](const std::string& word) { return absl::StartsWith(word, text); });
   };
   Findings findings;
+  // A configure step gets the hook, which mends that.
+  const os::Environment hooked({absl::StrCat(kSetupVariable, "=/")});
   const std::vector<Step> steps = GeneratedSteps(build, env).value_or(std::vector<Step>());
   if (!absl::c_all_of(steps, GoesThroughCushim) &&
-      !mentions("-DCMAKE_PROJECT_TOP_LEVEL_INCLUDES")) {
+      (command.empty() || AdaptBuildTool(command, hooked) == command)) {
     findings.push_back(
         {.id = FindingId::kCacheIgnoresSetup,
          .message = absl::StrCat(

@@ -4,10 +4,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "lib/locate/contents.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
-#include "lib/state/directories.h"
-#include "lib/state/views.h"
+#include "lib/setup/store.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 #include "lib/util/status.h"
@@ -22,20 +22,14 @@ constexpr absl::string_view kHook =
 
 }  // namespace
 
-absl::StatusOr<std::string> WriteHook(const Words& launcher, absl::string_view preamble,
-                                      const os::Environment& env) {
-  std::string text = absl::StrCat(preamble, "set(_cushim_launcher");
+absl::StatusOr<std::string> HookText(const Words& launcher) {
+  std::string text = "set(_cushim_launcher";
   for (const std::string& word : launcher) {
-    if (absl::StrContains(word, ";")) {
+    if (absl::StrContains(word, ';'))
       return absl::InvalidArgumentError(absl::StrCat(word, ": CMake cannot carry the \";\" in it"));
-    }
     absl::StrAppend(&text, " ", CMakeLiteral(word));
   }
-  ASSIGN_OR_RETURN(
-      const std::string dir,
-      StorePermanently(
-          "hooks", {{"cushim.cmake", Entry::Type::kFile, absl::StrCat(text, ")\n", kHook)}}, env));
-  return JoinPath(dir, "cushim.cmake");
+  return absl::StrCat(text, ")\n", kHook);
 }
 
 absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environment& env) {
@@ -47,7 +41,11 @@ absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environmen
   }
   Words launcher = {self};
   Append(launcher, settings);
-  return WriteHook(launcher, "", env);
+  ASSIGN_OR_RETURN(std::string text, HookText(launcher));
+  ASSIGN_OR_RETURN(
+      const std::string dir,
+      Store(SetupRoots(env)[0], "hooks", {{"cushim.cmake", Entry::Type::kFile, std::move(text)}}));
+  return JoinPath(dir, "cushim.cmake");
 }
 
 std::string HookCommand(const std::string& build_dir) {
@@ -59,18 +57,6 @@ std::string CMakeLiteral(absl::string_view text) {
   std::string fence = "=";
   while (absl::StrContains(text, absl::StrCat("]", fence))) fence += '=';
   return absl::StrCat("[", fence, "[", text, "]", fence, "]");
-}
-
-absl::StatusOr<std::string> StorePermanently(absl::string_view group, std::vector<Entry> entries,
-                                             const os::Environment& env) {
-  const std::string root = DataRoot(env);
-  if (root.empty()) {
-    return absl::FailedPreconditionError(
-        "there is nowhere to keep the set-up: set HOME or XDG_DATA_HOME");
-  }
-  const View view = MakeView(JoinPath(root, group), std::move(entries));
-  RETURN_IF_ERROR(EnsureView(view));
-  return view.path;
 }
 
 }  // namespace cushim

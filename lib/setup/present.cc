@@ -1,11 +1,9 @@
 #include "lib/setup/present.h"
 
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
@@ -14,7 +12,7 @@
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
 #include "lib/os/files.h"
-#include "lib/setup/hook.h"
+#include "lib/setup/store.h"
 #include "lib/util/path.h"
 #include "lib/util/status.h"
 #include "lib/util/text.h"
@@ -81,7 +79,7 @@ void MirrorLibraries(const Install& install, const std::string& name, std::vecto
   }
 }
 
-absl::StatusOr<Prefix> PrefixFor(const Install& install, const os::Environment& env) {
+absl::StatusOr<Prefix> PrefixFor(const Install& install, const std::string& store) {
   const std::string root = RootOf(install.place());
   if (IsAcceptable(install, root)) {
     const bool dedicated = install.headers.found() && HeaderContents(install).real_dir_will_do &&
@@ -92,7 +90,7 @@ absl::StatusOr<Prefix> PrefixFor(const Install& install, const os::Environment& 
   std::vector<Entry> entries;
   if (install.headers.found()) MirrorHeaders(install, absl::StrCat(name, "/include"), entries);
   if (install.binaries.found()) MirrorLibraries(install, name, entries);
-  ASSIGN_OR_RETURN(const std::string stored, StorePermanently("prefixes", std::move(entries), env));
+  ASSIGN_OR_RETURN(const std::string stored, Store(store, "prefixes", std::move(entries)));
   const std::string made = JoinPath(stored, name);
   return Prefix{made, install.headers.found() ? JoinPath(made, "include") : "",
                 install.binaries.found() ? JoinPath(made, "lib") : "", true};
@@ -100,8 +98,9 @@ absl::StatusOr<Prefix> PrefixFor(const Install& install, const os::Environment& 
 
 }  // namespace
 
-absl::Status Present(const Install& install, os::Environment& env) {
-  ASSIGN_OR_RETURN(const Prefix prefix, PrefixFor(install, env));
+absl::StatusOr<std::string> Present(const Install& install, const std::string& root,
+                                    os::Environment& env) {
+  ASSIGN_OR_RETURN(const Prefix prefix, PrefixFor(install, root));
   const Library& library = *install.library;
   for (const Variable& variable : VariablesOf(library)) {
     // PyTorch takes only a directory in CUDNN_LIBRARY.
@@ -119,7 +118,12 @@ absl::Status Present(const Install& install, os::Environment& env) {
       !absl::c_linear_search(os::SearchPathEntries(searched), prefix.root)) {
     env.Set("CMAKE_PREFIX_PATH", absl::StrCat(prefix.root, searched.empty() ? "" : ":", searched));
   }
-  return absl::OkStatus();
+  // find_package does not look for a package's config file in a directory for one CUDA major.
+  const std::string config = absl::StrCat(install.binaries.dir(), "/cmake/", library.key);
+  const std::string variable = absl::StrCat(library.key, "_DIR");
+  if (install.binaries.found() && os::IsDirectory(config) && env.Get(variable).empty())
+    env.Set(variable, config);
+  return prefix.root;
 }
 
 }  // namespace cushim

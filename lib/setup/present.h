@@ -1,13 +1,17 @@
 // Shows an install to configure steps, under every variable that a project might read.
 #pragma once
 
-#include "absl/status/status.h"
+#include <string>
+
+#include "absl/status/statusor.h"
 #include "lib/locate/install.h"
 #include "lib/os/environment.h"
 
 namespace cushim {
 
 // An install that find_path and find_library would not accept is given a prefix that they will.
-absl::Status Present(const Install& install, os::Environment& env);
+// That is stored below `root`. Returns the prefix.
+absl::StatusOr<std::string> Present(const Install& install, const std::string& root,
+                                    os::Environment& env);
 
 }  // namespace cushim

@@ -43,8 +43,9 @@ std::vector<Entry> AliasEntries(const std::string& name, const Alias& alias,
 std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& env) {
   // Not LoadRecord: the record is as trustworthy as the symlink beside it, and `sudo make install`
   // must find the same compiler as `make` did.
-  const std::string text =
-      os::ReadFile(absl::StrCat(Dirname(file), "/../aliases/", Basename(file))).value_or("");
+  const std::string text = os::ReadFile(absl::StrCat(Dirname(IsAlias(file) ? AliasAt(file) : file),
+                                                     "/../aliases/", Basename(file)))
+                               .value_or("");
   Alias alias;
   for (const auto& [key, value] : Deserialize(kFormat, text).value_or(Record())) {
     if (key == "word") alias.command.push_back(value);
@@ -59,6 +60,10 @@ std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& e
 std::string RealProgram(const std::string& file, const os::Environment& env) {
   const std::optional<Alias> alias = IsAlias(file) ? ReadAlias(file, env) : std::nullopt;
   return alias && !alias->command.empty() ? alias->command.back() : file;
+}
+
+bool IsLinkDirectory(const std::string& dir) {
+  return !os::ReadLink(JoinPath(dir, kLauncherAlias)).empty();
 }
 
 }  // namespace cushim

@@ -17,9 +17,6 @@ namespace cushim {
 // Set for the children of a compiler that cushim is in charge of, such as nvcc's host compiler.
 inline constexpr absl::string_view kActiveVariable = "CUSHIM_ACTIVE";
 
-// Set by `run` and `shellenv` to the variables that they exported.
-inline constexpr absl::string_view kExportedVariable = "CUSHIM_EXPORTED";
-
 // The alias that stands for no program: it is cushim itself, with recorded defaults.
 inline constexpr absl::string_view kLauncherAlias = "cushim-run";
 
@@ -37,5 +34,8 @@ std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& e
 
 // The program that `file` comes down to if it is an alias, and else `file` itself.
 std::string RealProgram(const std::string& file, const os::Environment& env);
+
+// Whether `dir` is one of the directories of links that `run` puts on PATH.
+bool IsLinkDirectory(const std::string& dir);
 
 }  // namespace cushim

@@ -47,9 +47,12 @@ absl::Status Mend(const View& view, const std::string& root, const std::string& 
     ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
                      os::TemporaryDirectory::Create(drafts, "draft-"));
     const std::string draft = JoinPath(scratch.path(), "entry");
-    absl::Status status = entry.type == Entry::Type::kSymlink
-                              ? os::MakeSymlink(entry.content, draft)
-                              : os::WriteAtomically(draft, entry.content);
+    absl::Status status =
+        entry.type == Entry::Type::kSymlink
+            ? os::MakeSymlink(entry.content, draft)
+            : os::WriteAtomically(draft, entry.content,
+                                  entry.type == Entry::Type::kScript ? os::Access::kExecutable
+                                                                     : os::Access::kPrivate);
     status.Update(os::MakeDirectories(Dirname(path)));
     if (os::IsDirectory(path) && os::ReadLink(path).empty()) os::Remove(path);
     if (status.ok()) status = os::Rename(draft, path);
@@ -91,7 +94,8 @@ absl::Status EnsureView(const View& view) {
 View MakeView(const std::string& parent, std::vector<Entry> entries) {
   Words parts;
   for (const Entry& entry : entries) {
-    Append(parts, {entry.name, entry.type == Entry::Type::kFile ? "file" : "link", entry.content});
+    Append(parts,
+           {entry.name, entry.type == Entry::Type::kSymlink ? "link" : "file", entry.content});
   }
   // The version is in the name, so views of different formats can share a directory.
   return {JoinPath(parent, absl::StrCat("v1-", Digest(parts))), std::move(entries)};

@@ -1,6 +1,7 @@
 #include "lib/build/build.h"
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <utility>
@@ -8,16 +9,20 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
+#include "lib/command/chain.h"
 #include "lib/command/compiler.h"
 #include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/id.h"
 #include "lib/finding/report.h"
+#include "lib/launch/aliases.h"
 #include "lib/launch/cache_order.h"
 #include "lib/repair/dry_runner.h"
 #include "lib/repair/view_store.h"
@@ -30,10 +35,62 @@
 namespace cushim {
 namespace {
 
+constexpr absl::string_view kUnknownWrapper = "cushim does not know the wrapper ";
+
+std::string WhyNoLauncher(const Step& step, const Invocation& invocation, const Build& build) {
+  if (invocation.links()) return "no launcher";
+  const bool has_variable = absl::c_any_of(build.cache, [&](const auto& entry) {
+    const bool fits = (entry.first == "CMAKE_CUDA_COMPILER_LAUNCHER") == invocation.is_nvcc();
+    return fits && absl::EndsWith(entry.first, "_COMPILER_LAUNCHER") &&
+           IsCushim(entry.second.substr(0, entry.second.find(';')));
+  });
+  if (absl::StrContains(invocation.output, "_generated_") && invocation.is_nvcc())
+    return "FindCUDA runs nvcc without any compiler launcher";
+  if (!has_variable) return "no launcher is set for them";
+  if (absl::EndsWith(invocation.output, ".ddi.i") ||
+      absl::c_any_of(step.launchers, [](const std::string& word) {
+        return absl::StrContains(word, "clang-scan-deps");
+      })) {
+    return "CMake scans C++20 sources for modules without the compiler launcher";
+  }
+  if (!step.launchers.empty())
+    return "the project's own launcher replaces yours, whatever CMakeCache.txt says";
+  return "the launcher is not set for their language, or the project removes it";
+}
+
+// Empty if the launcher would get to repair the step.
+std::string WhyUncovered(const Step& step, const Invocation& invocation, const Resolver& resolver) {
+  const auto first = absl::c_find_if(step.launchers, IsCushim);
+  const Words before(step.launchers.begin(), first);
+  const auto has = [&](absl::string_view option) {
+    return absl::c_any_of(before,
+                          [&](const std::string& word) { return absl::StartsWith(word, option); });
+  };
+  if (has("--tidy=") || has("--iwyu="))
+    return "CMake runs its checker outside the compiler launcher, where it fails first";
+  if (first == step.launchers.end()) {
+    const bool in_co_compile = absl::c_any_of(before, [](absl::string_view word) {
+      return absl::ConsumePrefix(&word, "--launcher=") &&
+             IsCushim(std::string(word.substr(0, word.find(';'))));
+    });
+    const bool scans = absl::c_any_of(
+        before, [](const std::string& word) { return absl::StrContains(word, "clang-scan-deps"); });
+    return in_co_compile || (IsCushim(step.command[0]) && !scans)
+               ? ""
+               : WhyNoLauncher(step, invocation, resolver.build());
+  }
+  Chain chain = ParseChain(Wrap({{first, step.launchers.end()}}, step.command), resolver.env());
+  ExpandAliases(chain);
+  if (chain.command.empty() || IdentifyCompiler(chain.command[0]) || IsCushim(step.command[0]))
+    return "";
+  return absl::StrCat(kUnknownWrapper, chain.command[0],
+                      ", which stands between it and the compiler");
+}
+
 struct Coverage {
   int64_t total = 0;
   int64_t covered = 0;
-  Words uncovered_targets;
+  std::map<std::string, Words> uncovered;  // The targets, by the cause.
 
   std::string Line(absl::string_view kind) const {
     return absl::StrCat("cushim is in ", covered, " of ",
@@ -62,10 +119,10 @@ absl::Status ExamineBuild(Resolver& resolver, Report& report) {
     const std::string target = TargetOf(*invocation);
     Coverage& coverage = invocation->links() ? links : compiles;
     ++coverage.total;
-    if (GoesThroughCushim(step)) {
+    if (const std::string cause = WhyUncovered(step, *invocation, resolver); cause.empty()) {
       ++coverage.covered;
     } else {
-      AddOnce(coverage.uncovered_targets, target);
+      AddOnce(coverage.uncovered[cause], target);
     }
     if (const std::string cache = CacheInFront(step); !cache.empty()) {
       AddOnce(report.findings, CacheInFrontFinding(cache));
@@ -90,17 +147,22 @@ absl::Status ExamineBuild(Resolver& resolver, Report& report) {
                              {"links", links.total},
                              {"links_covered", links.covered}};
   ExamineCaching(*steps, resolver, report);
-  if (compiles.covered < compiles.total) {
+  const std::string fix =
+      build.is_cmake ? HookCommand(build.path) : "configure the build afresh under `cushim run`";
+  for (const auto& [cause, targets] : compiles.uncovered) {
     report.findings.push_back(
         {.id = FindingId::kLauncherMissing,
-         .message = absl::StrCat("cushim is not in the compile commands of ",
-                                 ListSome(compiles.uncovered_targets)),
-         .evidence = {"a project's own launcher replaces yours, whatever CMakeCache.txt says"},
-         .fix = HookCommand(build.path)});
-  } else if (links.covered < links.total) {
-    report.hints.push_back(absl::StrCat(
-        "the links of ", ListSome(links.uncovered_targets),
-        " are neither repaired nor checked; to cover them: ", HookCommand(build.path)));
+         .message = absl::StrCat("cushim would not repair the compiles of ", ListSome(targets)),
+         .evidence = {cause},
+         .fix = absl::StartsWith(cause, kUnknownWrapper)
+                    ? "put that program in front of cushim, or remove it"
+                    : fix});
+  }
+  for (const auto& [cause, targets] : links.uncovered) {
+    if (compiles.uncovered.empty())
+      report.hints.push_back(
+          absl::StrCat("the links of ", ListSome(targets),
+                       " are neither repaired nor checked; to cover them: ", fix));
   }
   return absl::OkStatus();
 }

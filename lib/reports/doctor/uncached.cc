@@ -5,7 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
@@ -16,6 +18,7 @@
 #include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/finding/report.h"
+#include "lib/launch/aliases.h"
 #include "lib/os/environment.h"
 #include "lib/repair/dry_runner.h"
 #include "lib/reports/doctor/doctor.h"
@@ -35,7 +38,13 @@ class CachingSurvey {
   // Why the step bypasses the cache; empty if it is cached, or is no compile.
   std::string ReasonFor(const Step& step, const Invocation& invocation) {
     if (!CacheInFront(step).empty()) return "a cache runs in front of cushim";
-    const Chain chain = ParseChain(Wrap({step.launchers}, step.command), resolver_.env());
+    Chain chain = ParseChain(Wrap({step.launchers}, step.command), resolver_.env());
+    ExpandAliases(chain);
+    // A scan for modules makes no object.
+    if (absl::c_any_of(chain.wrappers, [](const Words& wrapper) {
+          return absl::StrContains(wrapper[0], "clang-scan-deps");
+        }))
+      return "";
     const Settings settings = LoadSettings(chain.settings, chain.env);
     const CompilerCache cache =
         CacheOf(chain.wrappers, invocation, settings, chain.env).value_or(CompilerCache());

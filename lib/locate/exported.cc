@@ -1,0 +1,59 @@
+#include "lib/locate/exported.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "lib/util/digest.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+Words WordsIn(absl::string_view variable, const os::Environment& env) {
+  return SplitWords(env.Get(variable), Quoting::kShell).value_or(Words());
+}
+
+std::string DigestOf(absl::string_view name, const os::Environment& env) {
+  return Digest({absl::StrCat(name, "=", env.Get(name))});
+}
+
+std::string Lookup(absl::string_view name, absl::string_view variable, const os::Environment& env) {
+  return std::string(os::Environment(WordsIn(variable, env)).Get(name));
+}
+
+}  // namespace
+
+std::string DescribeExports(const os::Environment& before, const os::Environment& after) {
+  Words notes;
+  for (const std::string& name : after.NamesChangedSince(before)) {
+    if (name != "PATH")
+      Append(notes, {name, DigestOf(name, after),
+                     before.IsSet(name) ? absl::StrCat("=", before.Get(name)) : "unset"});
+  }
+  return ShellJoin(notes);
+}
+
+void UndoExports(os::Environment& env) {
+  const Words notes = WordsIn(kExportedVariable, env);
+  for (size_t i = 0; i + 2 < notes.size(); i += 3) {
+    const std::string& name = notes[i];
+    if (DigestOf(name, env) != notes[i + 1]) continue;
+    env.Unset(name);
+    if (absl::StartsWith(notes[i + 2], "=")) env.Assign(name + notes[i + 2]);
+  }
+  env.Unset(kExportedVariable);
+}
+
+std::string UsersValue(absl::string_view name, const os::Environment& env) {
+  const absl::string_view value = env.Get(name);
+  const bool exported =
+      !value.empty() && env.IsSet(kPresentedVariable) &&
+      absl::StrContains(env.Get(kExportedVariable), absl::StrCat(name, " ", DigestOf(name, env)));
+  return exported ? Lookup(name, kNamedVariable, env) : std::string(value);
+}
+
+std::string PresentedPrefix(absl::string_view key, const os::Environment& env) {
+  return Lookup(key, kPresentedVariable, env);
+}
+
+}  // namespace cushim

@@ -1,0 +1,15 @@
+// Supplies a toolkit's libraries that have no row in the library table, such as the driver's stub.
+#pragma once
+
+#include <optional>
+
+#include "lib/diagnose/need.h"
+#include "lib/repair/plan.h"
+#include "lib/resolve/command_lookup.h"
+
+namespace cushim {
+
+// Empty if the toolkit that the command is due has nothing that meets the need.
+std::optional<Supply> SupplyOtherLibrary(CommandLookup& lookup, const Need& need);
+
+}  // namespace cushim

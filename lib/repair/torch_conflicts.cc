@@ -1,0 +1,59 @@
+#include "lib/repair/torch_conflicts.h"
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "lib/finding/id.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/library.h"
+#include "lib/locate/origin.h"
+#include "lib/locate/version.h"
+#include "lib/util/shell.h"
+
+namespace cushim {
+
+std::optional<Finding> OtherThanTorchs(const Torch& torch, const Resolution& named) {
+  const Install& ours = named.install;
+  if (named.level >= Level::kPrevious || !ours.found()) return std::nullopt;
+  const Library& library = *ours.library;
+  const Install theirs = torch.InstallOf(library);
+  if (!theirs.found() || Interchangeable(ours, theirs)) return std::nullopt;
+  const Origin& origin = ours.origin;
+  std::string drop = absl::StrCat("remove the setting ", library.key);
+  if (origin.kind == Origin::Kind::kVariable)
+    drop = absl::StrCat("unset ", origin.name,
+                        origin == ours.binaries_origin || ours.binaries_origin.empty()
+                            ? ""
+                            : " " + ours.binaries_origin.name);
+  if (origin.kind == Origin::Kind::kCMakeCache)
+    drop = absl::StrCat("configure afresh with ", library.prefix,
+                        "_ROOT=", ShellQuote(RootOf(theirs.place())));
+  return Finding{
+      .id = FindingId::kTorchConflict,
+      .message = absl::StrCat("torch ", torch.version, " loads ", Title(library, theirs.version()),
+                              ", but ", origin.Text(), " names ", Title(library, ours.version())),
+      .evidence = {absl::StrCat("torch loads: ", theirs.binaries.file),
+                   absl::StrCat("named: ", ours.place())},
+      .fix = absl::StrCat(drop, " to build against torch's; or install a torch that uses ",
+                          Title(library, ours.version())),
+      .library = std::string(library.key),
+      .occasion = theirs.version() + ours.place()};
+}
+
+std::optional<Finding> OtherCudaThanTorchs(const Torch& torch, const Install& toolkit) {
+  const absl::string_view theirs = MajorOf(torch.cuda_version);
+  const absl::string_view ours = MajorOf(toolkit.version());
+  if (theirs.empty() || ours.empty() || theirs == ours) return std::nullopt;
+  return Finding{
+      .id = FindingId::kCudaMajorMismatch,
+      .message = absl::StrCat("torch ", torch.version, " is built for CUDA ", torch.cuda_version,
+                              ", but the toolkit is CUDA ", toolkit.version()),
+      .evidence = {absl::StrCat("torch: ", torch.root), absl::StrCat("toolkit: ", toolkit.place())},
+      .fix = absl::StrCat("set CUDA_HOME to a CUDA ", theirs,
+                          " toolkit; or install a torch that is built for CUDA ", ours),
+      .library = std::string(Toolkit().key),
+      .occasion = absl::StrCat(torch.version, toolkit.version())};
+}
+
+}  // namespace cushim

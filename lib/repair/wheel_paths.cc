@@ -1,0 +1,73 @@
+#include "lib/repair/wheel_paths.h"
+
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
+#include "lib/locate/python.h"
+#include "lib/os/files.h"
+#include "lib/os/process.h"
+#include "lib/util/path.h"
+#include "re2/re2.h"
+
+namespace cushim {
+namespace {
+
+// pip, uv and build call the hook by this name; setup.py is given the other.
+bool IsBuildingWheel() {
+  return absl::c_any_of(os::Ancestors(64), [](const os::Ancestor& ancestor) {
+    return absl::StrContains(ancestor.arguments, "build_wheel") ||
+           absl::StrContains(ancestor.arguments, "bdist_wheel");
+  });
+}
+
+// How many directories below site-packages the output may end up.
+std::vector<int> Depths(const Invocation& invocation) {
+  // setuptools lays the package out below such a directory.
+  static const re2::LazyRE2 kStaged = {R"((?:/lib\.linux-[^/]*|\.build-lib)/(.*))", RE2::Latin1};
+  if (!invocation.is_shared) return {};
+  if (std::string below; RE2::PartialMatch(Tidy(JoinPath(invocation.directory, invocation.output)),
+                                           *kStaged, &below)) {
+    return {static_cast<int>(absl::c_count(below, '/'))};
+  }
+  const absl::string_view name = Basename(invocation.output);
+  // CMake and Meson do not say where they will install it.
+  if (absl::StrContains(name, ".cpython-") || absl::StrContains(name, ".abi3.") ||
+      IsBuildingWheel())
+    return {0, 1, 2, 3};
+  return {};
+}
+
+// Where the wheel is, or will be once pip has installed the package's dependencies.
+std::string InLastingEnvironment(const std::string& below_site, const os::Environment& env) {
+  Words sites = SitePackages(env);
+  absl::c_stable_partition(
+      sites, [](const std::string& site) { return absl::EndsWith(site, "-packages"); });
+  absl::c_stable_partition(
+      sites, [&](const std::string& site) { return os::Exists(JoinPath(site, below_site)); });
+  return sites.empty() ? "" : JoinPath(sites[0], below_site);
+}
+
+}  // namespace
+
+bool IsPythonExtension(const Invocation& invocation) { return !Depths(invocation).empty(); }
+
+Words RunPathsTo(const std::string& dir, const Invocation& invocation, const os::Environment& env) {
+  const std::string site = SiteOf(dir);
+  if (site.empty() || site == dir) return IsInBuildEnvironment(dir) ? Words() : Words{dir};
+  const std::string below = dir.substr(site.size() + 1);
+  Words paths;
+  for (const int depth : Depths(invocation)) {
+    paths.push_back(absl::StrCat("$ORIGIN/", absl::StrJoin(Words(depth, "../"), ""), below));
+  }
+  // An extension that is built in place stays outside site-packages.
+  if (paths.empty() || !IsBuildingWheel())
+    paths.push_back(IsInBuildEnvironment(dir) ? InLastingEnvironment(below, env) : dir);
+  std::erase(paths, "");
+  return paths;
+}
+
+}  // namespace cushim

@@ -1,0 +1,63 @@
+#include "lib/reports/doctor/torch.h"
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lib/build/build.h"
+#include "lib/finding/finding.h"
+#include "lib/locate/discovery.h"
+#include "lib/locate/install.h"
+#include "lib/locate/library.h"
+#include "lib/locate/torch.h"
+#include "lib/repair/torch_conflicts.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+void ExamineTorch(Resolver& resolver, Report& report) {
+  const std::optional<Torch> torch = ActiveTorch(resolver.env());
+  if (!torch) return;
+  const std::optional<bool> cxx11 = torch->UsesCxx11Abi();
+  const std::string abi = !cxx11 ? "" : (*cxx11 ? "cxx11" : "pre-cxx11");
+  report.objects["torch"] = {{"version", torch->version},
+                             {"directory", torch->root},
+                             {"cuda", torch->cuda_version},
+                             {"abi", abi}};
+  report.lists["torch_loads"];
+
+  // PyTorch's own build replaces the installed one, and need not agree with it.
+  const Build& build = resolver.build();
+  const bool builds_torch =
+      IsInTorchSource(build.is_cmake ? build.Entry("CMAKE_HOME_DIRECTORY") : build.path);
+  Words titles;
+  for (const Library& library : Libraries()) {
+    const Install install = torch->InstallOf(library);
+    if (!install.found()) continue;
+    report.lists["torch_loads"].push_back({{"library", std::string(library.key)},
+                                           {"version", install.version()},
+                                           {"path", install.binaries.file}});
+    if (library.kind != Kind::kStandalone) continue;
+    titles.push_back(Title(library, install.version()));
+    const std::optional<Finding> other = OtherThanTorchs(*torch, resolver.Resolve(library));
+    if (other && !builds_torch) AddOnce(report.findings, *other);
+  }
+  const std::optional<Finding> other = OtherCudaThanTorchs(
+      *torch, resolver.Resolve(Toolkit(), {{.headers = true}, SearchHints()}).install);
+  if (other && !builds_torch) AddOnce(report.findings, *other);
+
+  Report::Section section = {
+      absl::StrCat("torch ", torch->version),
+      {absl::StrCat("in       ", torch->root),
+       absl::StrCat(
+           "built    ",
+           torch->cuda_version.empty() ? "without CUDA" : "for CUDA " + torch->cuda_version,
+           abi.empty() ? "" : absl::StrCat(", with the ", abi, " ABI"))}};
+  if (!titles.empty())
+    section.lines.push_back(absl::StrCat("loads    ", absl::StrJoin(titles, ", ")));
+  report.sections.push_back(std::move(section));
+}
+
+}  // namespace cushim

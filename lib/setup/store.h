@@ -1,0 +1,22 @@
+// Where the files go that a configure step may record the paths of.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "lib/locate/contents.h"
+#include "lib/os/environment.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+// Best first: the data directory, then a temporary one that later commands will find again.
+Words SetupRoots(const os::Environment& env);
+
+// Puts `entries` in a directory below `root` that is named for them, and returns its path.
+absl::StatusOr<std::string> Store(const std::string& root, absl::string_view group,
+                                  std::vector<Entry> entries);
+
+}  // namespace cushim

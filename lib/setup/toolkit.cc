@@ -1,0 +1,114 @@
+#include "lib/setup/toolkit.h"
+
+#include <map>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "lib/command/toolkit.h"
+#include "lib/locate/discovery.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/library.h"
+#include "lib/locate/python.h"
+#include "lib/locate/resolution.h"
+#include "lib/os/files.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+constexpr char kUsualToolkit[] = "/usr/local/cuda";
+
+// Not all of `bin`: in a conda environment that has Python and much else.
+constexpr absl::string_view kToolkitPrograms[] = {
+    "__nvcc_device_query", "bin2c",        "crt",      "cu++filt", "cudafe++", "cuobjdump",
+    "fatbinary",           "nvcc.profile", "nvdisasm", "nvlink",   "nvprune",  "ptxas"};
+
+// conda keeps headers and libraries only there.
+std::string TargetDirOnly(const std::string& root) {
+  const Words found = os::Glob(root, "targets/*/include/cuda_runtime.h");
+  return found.empty() || os::Exists(JoinPath(root, "include/cuda_runtime.h"))
+             ? ""
+             : Dirname(Dirname(found[0]));
+}
+
+// A wheel has only the versioned names, which no linker looks for.
+void MirrorWheelLibraries(const std::string& dir, std::vector<Entry>& entries) {
+  std::map<std::string, std::string> files;
+  for (const std::string& name : os::List(dir)) {
+    files[name] = JoinPath(dir, name);
+    if (absl::StrContains(name, ".so.") && !LinkNameOf(name).empty())
+      files.try_emplace(absl::StrCat("lib", LinkNameOf(name), ".so"), JoinPath(dir, name));
+  }
+  for (const auto& [name, file] : files)
+    entries.push_back({"lib/" + name, Entry::Type::kSymlink, file});
+}
+
+}  // namespace
+
+std::vector<Entry> MirrorToolkit(const std::string& root) {
+  std::vector<Entry> entries;
+  const auto add = [&](const std::string& name, const std::string& target) {
+    if (os::Exists(target)) entries.push_back({name, Entry::Type::kSymlink, target});
+  };
+  for (const absl::string_view name : kToolkitPrograms)
+    add(absl::StrCat("bin/", name), absl::StrCat(root, "/bin/", name));
+  // Under another name, -isystem would put /usr/include ahead of the C++ library.
+  if (root == "/usr") return entries;
+
+  const std::string target = TargetDirOnly(root);
+  const std::string base = target.empty() ? root : target;
+  add("include", JoinPath(base, "include"));
+  if (SiteOf(root).empty()) {
+    add("lib", JoinPath(base, "lib"));
+  } else {
+    MirrorWheelLibraries(JoinPath(root, "lib"), entries);
+  }
+  entries.push_back({"lib64", Entry::Type::kSymlink,
+                     os::Exists(JoinPath(base, "lib64")) ? JoinPath(base, "lib64") : "lib"});
+  for (const char* name : {"extras", "nvvm", "targets", "version.json", "version.txt"})
+    add(name, JoinPath(root, name));
+  return entries;
+}
+
+bool SelectToolkit(Resolver& resolver, os::Environment& env) {
+  const Resolution toolkit = resolver.Resolve(Toolkit());
+  if (toolkit.level == Level::kSetting && toolkit.install.found()) {
+    const std::string root = AboveTargets(RootOf(toolkit.install.place()));
+    for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"})
+      env.Set(variable, root);
+    const std::string bin = JoinPath(root, "bin");
+    if (!os::SameFile(Dirname(env.FindProgram("nvcc")), bin))
+      env.Set("PATH", absl::StrCat(bin, ":", env.Get("PATH")));
+    return false;
+  }
+  if (toolkit.level < Level::kPrevious || !env.FindProgram("nvcc").empty() ||
+      os::Exists(JoinPath(kUsualToolkit, "bin/nvcc")))
+    return false;
+  for (const Place& wheel : WheelsIn(Toolkit(), SitePackages(env))) {
+    if (!os::IsExecutable(JoinPath(wheel.path, "bin/nvcc"))) continue;
+    env.Set("PATH", absl::StrCat(env.Get("PATH"), ":", wheel.path, "/bin"));
+    return true;
+  }
+  return false;
+}
+
+void NameToolkit(const std::string& nvcc, const std::string& link, bool from_wheel,
+                 os::Environment& env) {
+  const std::string found = nvcc.empty() ? "" : ToolkitRootOf(nvcc, env);
+  if (!found.empty() && env.Get("CUDA_HOME").empty() && env.Get("CUDA_PATH").empty()) {
+    // Makefiles take the usual place unless CUDA_HOME is set, and must go on doing so. PyTorch then
+    // derives the toolkit from the link.
+    if (from_wheel || !os::Exists(kUsualToolkit) || os::SameFile(found, kUsualToolkit))
+      env.Set("CUDA_HOME", from_wheel ? Dirname(Dirname(link)) : found);
+    if (found == "/usr") env.Set("CUDA_PATH", found);
+  }
+  // The old FindCUDA, which PyTorch uses, does not look below `targets` unless this says so.
+  const std::string home(env.Get("CUDA_HOME"));
+  const std::string target =
+      home.empty() && found.empty() ? "" : TargetDirOnly(home.empty() ? found : home);
+  if (!target.empty() && env.Get("CUDA_INC_PATH").empty()) env.Set("CUDA_INC_PATH", target);
+}
+
+}  // namespace cushim
