@@ -38,6 +38,12 @@ Words RunPathDirs(const Invocation& invocation, const os::Environment& env) {
   return dirs;
 }
 
+bool IsIn(const Words& dirs, const std::string& file) {
+  return absl::c_any_of(dirs, [&](const std::string& dir) {
+    return os::SameFile(JoinPath(dir, Basename(file)), file);
+  });
+}
+
 bool IsInToolkit(const std::string& file, CommandLookup& lookup) {
   const Library* library = LibraryOfFile(file);
   if (library != nullptr) return library->kind != Kind::kStandalone;
@@ -79,14 +85,16 @@ std::vector<Supply> RunPathSupplies(CommandLookup& lookup) {
   const bool is_extension = under_run && IsPythonExtension(invocation);
   Words searched = RunPathDirs(invocation, env);
   if (!always) Append(searched, os::SearchPathEntries(env.Get("LD_LIBRARY_PATH")));
-  for (const std::string& file : lookup.LinkedFiles(nullptr)) {
+  const Words files = lookup.LinkedFiles(nullptr);
+  // A program that `run` has made possible must also find the toolkit's libraries when it starts.
+  const bool wants_toolkit = always || absl::c_any_of(files, [&](const std::string& file) {
+                               return IsPresented(file, env) && !IsIn(searched, file);
+                             });
+  for (const std::string& file : files) {
     if (absl::EndsWith(file, ".a")) continue;
     std::string loaded = is_extension ? FileInWheel(file, lookup) : "";
-    const bool is_found = absl::c_any_of(searched, [&](const std::string& dir) {
-      return os::SameFile(JoinPath(dir, Basename(file)), file);
-    });
-    if (loaded.empty() && !is_found &&
-        (IsPresented(file, env) || (always && IsInToolkit(file, lookup))))
+    if (loaded.empty() && !IsIn(searched, file) &&
+        (IsPresented(file, env) || (wants_toolkit && IsInToolkit(file, lookup))))
       loaded = os::RealPath(file);
     if (loaded.empty()) continue;
     const Library* library =

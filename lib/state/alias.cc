@@ -12,7 +12,7 @@
 namespace cushim {
 namespace {
 
-constexpr absl::string_view kFormat = "cushim-alias 1";
+constexpr absl::string_view kAliasFormat = "cushim-alias 1";
 
 std::string NextOnPath(const std::string& file, const os::Environment& env) {
   Words dirs = env.PathDirectories();
@@ -37,7 +37,7 @@ std::vector<Entry> AliasEntries(const std::string& name, const Alias& alias,
   AddEach(record, "word", alias.command);
   AddEach(record, "default", alias.defaults);
   return {{absl::StrCat("bin/", name), Entry::Type::kSymlink, cushim},
-          {absl::StrCat("aliases/", name), Entry::Type::kFile, Serialize(kFormat, record)}};
+          {absl::StrCat("aliases/", name), Entry::Type::kFile, Serialize(kAliasFormat, record)}};
 }
 
 std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& env) {
@@ -47,7 +47,7 @@ std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& e
                                                      "/../aliases/", Basename(file)))
                                .value_or("");
   Alias alias;
-  for (const auto& [key, value] : Deserialize(kFormat, text).value_or(Record())) {
+  for (const auto& [key, value] : Deserialize(kAliasFormat, text).value_or(Record())) {
     if (key == "word") alias.command.push_back(value);
     if (key == "default") alias.defaults.push_back(value);
   }

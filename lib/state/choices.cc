@@ -20,7 +20,7 @@
 namespace cushim {
 namespace {
 
-constexpr absl::string_view kFormat = "cushim-choices 1";
+constexpr absl::string_view kChoicesFormat = "cushim-choices 1";
 constexpr absl::string_view kName = "choices";
 
 // Calls `visit(key, field)` for each text field, so that reading and writing cannot drift apart.
@@ -152,7 +152,7 @@ bool IsChange(const Choice& earlier, const Resolution& now) {
 Choices LoadChoices(const BuildState& state) {
   Choices choices;
   Choice* current = nullptr;
-  for (auto& [key, value] : state.Load(kFormat, kName).value_or(Record())) {
+  for (auto& [key, value] : state.Load(kChoicesFormat, kName).value_or(Record())) {
     if (key == "library") {
       const Library* library = LibraryByKey(value);
       current = library != nullptr ? &choices.emplace_back() : nullptr;
@@ -179,7 +179,7 @@ void StoreChoices(const Choices& used, bool keep_earlier, BuildState& state) {
   };
   if (!merged()) return;
   const os::Descriptor lock = state.Lock();
-  if (const std::optional<Record> record = merged()) state.Save(kFormat, kName, *record);
+  if (const std::optional<Record> record = merged()) state.Save(kChoicesFormat, kName, *record);
 }
 
 }  // namespace cushim

@@ -16,7 +16,7 @@
 namespace cushim {
 namespace {
 
-constexpr absl::string_view kFormat = "cushim-repair 1";
+constexpr absl::string_view kRepairFormat = "cushim-repair 1";
 constexpr absl::string_view kGroup = "repairs";
 
 std::string NameOf(const Invocation& invocation) {
@@ -27,7 +27,7 @@ std::string NameOf(const Invocation& invocation) {
 }
 
 std::optional<Repair> Load(const BuildState& state, const std::string& name) {
-  const std::optional<Record> record = state.Load(kFormat, name);
+  const std::optional<Record> record = state.Load(kRepairFormat, name);
   if (!record) return std::nullopt;
   Repair repair;
   for (const auto& [key, value] : *record) {
@@ -85,8 +85,8 @@ void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& r
                     {"fix", item.fix}});
     AddEach(record, "added", item.added);
   }
-  if (state.Load(kFormat, NameOf(invocation)) != record)
-    state.Save(kFormat, NameOf(invocation), record);
+  if (state.Load(kRepairFormat, NameOf(invocation)) != record)
+    state.Save(kRepairFormat, NameOf(invocation), record);
 }
 
 void ForgetRepair(BuildState& state, const Invocation& invocation) {
@@ -100,7 +100,8 @@ std::vector<Repair> LoadRepairsBelow(const std::string& dir, const os::Environme
       // All records of one such directory name it.
       const Words names = os::List(group);
       for (const auto& [key, value] :
-           LoadRecord(kFormat, JoinPath(group, names.empty() ? "" : names[0])).value_or(Record())) {
+           LoadRecord(kRepairFormat, JoinPath(group, names.empty() ? "" : names[0]))
+               .value_or(Record())) {
         if (key == "directory" && value != dir && IsWithin(value, dir)) AddOnce(below, value);
       }
     }
