@@ -23,18 +23,19 @@
 namespace cushim {
 namespace {
 
-// ccache takes these options apart itself, to apply base_dir and to find the host compiler.
+// ccache takes these options apart itself, to apply base_dir among other things.
 constexpr std::pair<Role, const char*> kShortNames[] = {{Role::kOutput, "-o"},
                                                         {Role::kLanguage, "-x"},
                                                         {Role::kIncludeDir, "-I"},
                                                         {Role::kSystemDir, "-isystem"},
                                                         {Role::kForcedInclude, "-include"},
                                                         {Role::kDefine, "-D"},
-                                                        {Role::kUndefine, "-U"},
-                                                        {Role::kHostCompiler, "-ccbin"}};
+                                                        {Role::kUndefine, "-U"}};
 
 Words Spell(const Argument& argument) {
   const Words& words = argument.words;
+// ccache would hash the link, which is particular to this machine, in place of the compiler.
+if (argument.role == Role::kHostCompiler) return {"-ccbin", RealProgram(argument.value, {})};
   for (const auto& [role, name] : kShortNames) {
     if (argument.role == role) return {name, argument.value};
   }

@@ -82,9 +82,9 @@ std::string TorchNvcc(const std::string& launcher) {
 bool IsCMakeConfigure(const Words& command) {
   return command.size() > 1 && absl::c_none_of(command, [](const std::string& word) {
            return IsOneOf(word,
-                          {"-E", "-P", "-N", "-h", "-version", "--version", "--build", "--install",
+                          {"-E", "-N", "-h", "-version", "--version", "--build", "--install",
                            "--open", "--workflow", "--find-package", "--system-information"}) ||
-                  absl::StartsWith(word, "--help") || absl::StartsWith(word, "--list-presets");
+                  absl::StartsWith(word, "-P") || absl::StartsWith(word, "--help") || absl::StartsWith(word, "--list-presets");
          });
 }
 
