@@ -61,7 +61,7 @@ conda new-tools cmake=4.4 ccache=4.14 sccache
 conda new-compilers gxx=14 clangxx=19 clang-tools=19
 
 if [[ ${2-} == --slow ]]; then
-  fetch torch torch_environment torch==2.10.0 setuptools ninja numpy \
+  fetch torch torch_environment torch==2.10.0 setuptools wheel ninja numpy \
     nvidia-cuda-nvcc-cu12==12.8.93 nvidia-cuda-cccl-cu12==12.8.90
   wheels uv uv
   conda build-environment libabseil re2 xxhash cli11 nlohmann_json elfutils zlib cxx-compiler \
