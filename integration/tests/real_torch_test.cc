@@ -88,7 +88,7 @@ TEST_F(SlowCudaExtension, ByPipWithoutIsolationAndThenFromTheCache) {
   FailsWith(
       "cudnn.h: No such file",
       "$PACKAGES/torch/bin/python -m pip wheel --no-index --no-deps --no-build-isolation ./p");
-  EXPECT_THAT(Passes(install).err, HasAll("cushim: repaired 2 commands", "cuDNN 9.10.2", "NCCL"));
+  EXPECT_THAT(Passes(install).err, HasSubstr("cushim: repaired 2 commands with NCCL 2.27.5"));
   Passes("env/bin/python -m pip install -q --no-index --no-deps ext*.whl; ccache -z; " + install);
   EXPECT_EQ(CacheCount("direct_cache_hit"), 2);
   ExpectLoadsWithOrWithoutTorchFirst();

@@ -123,6 +123,18 @@ TEST_F(WithTorch, ABuildEnvironmentsWheelsOutrankWhatRunFound) {
       "'PATH=$T/tmp/pip-build-env-abcd1234/overlay/bin:$PATH $GXX -c check.cpp'");
 }
 
+// torch.utils.cpp_extension puts CUDNN_HOME on its commands.
+TEST_F(WithTorch, AVariableThatRunSetFromItsSearchDoesNotOutrankTheCommandsTorch) {
+  Environment("outer", "9.1.0");
+  WriteScript("build.sh", "flags=\"-I$CUDNN_HOME/include -L$CUDNN_HOME/lib" +
+                              Flags(Environment("inner", "8.9.7")) +
+                              "\"\n$GXX $flags -c use.cpp && $GXX use.o $flags -lcudnn");
+  const RunResult built =
+      Passes(". outer/bin/activate; cushim run -- ./build.sh; ./a.out; readelf -d a.out");
+  EXPECT_THAT(built.all(),
+              AllOf(HasSubstr(kRuns897), Not(HasSubstr("outer")), Not(HasSubstr("cushim:"))));
+}
+
 TEST_F(WithTorch, AnInterpreterNamedByItsPathMakesItsEnvironmentActive) {
   Environment("env", "8.9.7");
   EXPECT_THAT(

@@ -14,6 +14,7 @@
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/os/writing.h"
+#include "lib/state/alias.h"
 #include "lib/state/record.h"
 #include "lib/util/digest.h"
 #include "lib/util/path.h"
@@ -34,8 +35,8 @@ constexpr std::pair<Role, const char*> kShortNames[] = {{Role::kOutput, "-o"},
 
 Words Spell(const Argument& argument) {
   const Words& words = argument.words;
-// ccache would hash the link, which is particular to this machine, in place of the compiler.
-if (argument.role == Role::kHostCompiler) return {"-ccbin", RealProgram(argument.value, {})};
+  // ccache would hash the link, which is particular to this machine, in place of the compiler.
+  if (argument.role == Role::kHostCompiler) return {"-ccbin", RealProgram(argument.value, {})};
   for (const auto& [role, name] : kShortNames) {
     if (argument.role == role) return {name, argument.value};
   }

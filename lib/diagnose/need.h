@@ -32,6 +32,11 @@ struct Need {
            kind == Kind::kHeaderOverride;
   }
   bool came_from_failure() const { return kind <= Kind::kSymbol; }
+  // Whether only `run` can have brought it about, given whether the user has asked for `overrides`.
+  bool completes_run(bool overrides) const {
+    return kind == Kind::kRunPath ||
+           (!overrides && (kind == Kind::kHeaderOverride || kind == Kind::kLibraryOverride));
+  }
   bool operator==(const Need&) const = default;
 };
 

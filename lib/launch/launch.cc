@@ -12,7 +12,6 @@
 #include "lib/cache/cached_call.h"
 #include "lib/command/compiler.h"
 #include "lib/command/purpose.h"
-#include "lib/diagnose/need.h"
 #include "lib/launch/aliases.h"
 #include "lib/launch/cache_order.h"
 #include "lib/launch/compiler_runner.h"
@@ -77,9 +76,9 @@ Launched RunAndRepair(Chain& chain, bool aliased) {
 
   if (outcome.attempt) runner.attempt(*outcome.attempt).Show();
   if (!is_probe) {
-    // A run path that `run` adds to a link that works is no repair.
-    std::erase_if(outcome.plan.additions, [](const Addition& addition) {
-      return addition.need.kind == Need::Kind::kRunPath;
+    // What only completes the work of `run` is no repair of the build's.
+    std::erase_if(outcome.plan.additions, [&](const Addition& addition) {
+      return addition.need.completes_run(settings.conflict == Settings::Conflict::kOverride);
     });
     PrintOutcome(outcome, *invocation, resolver, state);
     StoreOutcome(outcome, *invocation, resolver, state);

@@ -2,7 +2,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "lib/os/files.h"
 #include "lib/util/digest.h"
+#include "lib/util/path.h"
 #include "lib/util/shell.h"
 #include "lib/util/text.h"
 
@@ -54,6 +56,11 @@ std::string UsersValue(absl::string_view name, const os::Environment& env) {
 
 std::string PresentedPrefix(absl::string_view key, const os::Environment& env) {
   return Lookup(key, kPresentedVariable, env);
+}
+
+bool IsPresented(const Library* library, const std::string& file, const os::Environment& env) {
+  const std::string prefix = library != nullptr ? PresentedPrefix(library->key, env) : "";
+  return !prefix.empty() && IsWithin(os::RealPath(Dirname(file)), os::RealPath(prefix));
 }
 
 }  // namespace cushim

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "lib/locate/library.h"
 #include "lib/os/environment.h"
 
 namespace cushim {
@@ -29,5 +30,8 @@ std::string UsersValue(absl::string_view name, const os::Environment& env);
 
 // The prefix in which `run` showed the library with this key; empty if it did not.
 std::string PresentedPrefix(absl::string_view key, const os::Environment& env);
+
+// Whether `file`, a header or library of `library`, is in that prefix.
+bool IsPresented(const Library* library, const std::string& file, const os::Environment& env);
 
 }  // namespace cushim

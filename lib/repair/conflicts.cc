@@ -8,6 +8,7 @@
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/finding/id.h"
+#include "lib/locate/exported.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/origin.h"
@@ -67,7 +68,10 @@ bool CheckHeaders(CommandLookup& lookup, const Resolution& named, std::vector<Sh
        .header = std::string(library.main_header()),
        .occasion = absl::StrCat(path, copy.version, install.place())}};
   if (!copy.missing.empty()) shadow.finding = IncompleteCopy(library, copy, install);
-  if (install.origin.kind == Origin::Kind::kTorch) shadow.only_if_included = path;
+  if (named.level == Level::kDiscovery) {
+    shadow.only_if_included = path;
+    shadow.is_from_run = IsPresented(&library, path, lookup.resolver().env());
+  }
   if (install.headers.found()) {
     shadow.override_need = {&library, Need::Kind::kHeaderOverride, dir->path};
   }
@@ -106,6 +110,8 @@ bool CheckLink(CommandLookup& lookup, const Resolution& named, std::vector<Shado
                       .library = std::string(library.key),
                       .occasion = absl::StrCat(file, copy.version, install.place())}};
     if (has_own) shadow.override_need = {&library, Need::Kind::kLibraryOverride, file};
+    shadow.is_from_run =
+        named.level == Level::kDiscovery && IsPresented(&library, file, lookup.resolver().env());
     shadows.push_back(std::move(shadow));
     return false;
   }

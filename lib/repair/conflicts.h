@@ -20,6 +20,9 @@ struct Shadow {
   // Most extensions use no cuDNN, and the user has named none, so another copy than PyTorch's
   // matters only if the depfile lists this header.
   std::string only_if_included;
+  // The build took the other copy from a variable that `run` set before the command's own Python
+  // environment existed. That is cushim's doing, so it is overridden whatever the setting.
+  bool is_from_run = false;
 };
 
 struct Conflicts {

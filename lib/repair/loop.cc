@@ -3,6 +3,7 @@
 #include <exception>
 #include <utility>
 
+#include "lib/locate/exported.h"
 #include "lib/repair/repairer.h"
 #include "lib/settings/settings.h"
 #include "lib/util/text.h"
@@ -14,6 +15,7 @@ class RepairLoop {
  public:
   RepairLoop(Resolver& resolver, const Invocation& invocation, const LoopOptions& options)
       : settings_(resolver.settings()),
+        has_presented_(!resolver.env().Get(kPresentedVariable).empty()),
         invocation_(invocation),
         options_(options),
         repairer_(resolver, invocation, options.views) {}
@@ -21,7 +23,8 @@ class RepairLoop {
   Outcome Run(Runner& runner) {
     const bool up_front = settings_.inject == Settings::Inject::kAlways;
     // A check that can only lead to a warning waits until the compiler is running.
-    if (up_front || settings_.conflict != Settings::Conflict::kWarn || options_.most_runs == 0)
+    if (up_front || has_presented_ || settings_.conflict != Settings::Conflict::kWarn ||
+        options_.most_runs == 0)
       CheckConflicts();
     if (up_front) repairer_.Anticipate();
     repairer_.AddRunPaths();
@@ -77,6 +80,7 @@ class RepairLoop {
   }
 
   const Settings& settings_;
+  bool has_presented_;
   const Invocation& invocation_;
   const LoopOptions& options_;
   Repairer repairer_;

@@ -30,9 +30,15 @@ void Repairer::CheckConflicts() {
   for (const Finding& conflict : conflicts.of_install) AddOnce(conflicts_, conflict);
   for (Shadow& shadow : conflicts.shadows) {
     const std::optional<Need>& need = shadow.override_need;
-    if (!need || lookup_.resolver().settings().conflict != Settings::Conflict::kOverride) {
+    const bool overrides = shadow.is_from_run ||
+                           lookup_.resolver().settings().conflict == Settings::Conflict::kOverride;
+    if (!need || !overrides) {
       shadows_.push_back(std::move(shadow));
-    } else if (!(need->is_for_headers() ? MeetHeaders(*need) : MeetLink(*need->library, {*need}))) {
+    } else if (need->is_for_headers() ? MeetHeaders(*need) : MeetLink(*need->library, {*need})) {
+      continue;
+    } else if (shadow.is_from_run) {
+      shadows_.push_back(std::move(shadow));
+    } else {
       // The objects have the named header. Going on would mix, and cushim would be the cause.
       cannot_override_ = true;
     }
@@ -73,7 +79,11 @@ void Repairer::Anticipate() {
 
 void Repairer::AddRunPaths() {
   for (Supply& supply : RunPathSupplies(lookup_)) {
-    const auto has_it = [&](const Supply& other) { return other.run_paths == supply.run_paths; };
+    const auto has_it = [&](const Supply& other) {
+      return other.run_paths == supply.run_paths ||
+             (other.need.kind == Need::Kind::kLibraryOverride &&
+              other.need.library == supply.need.library);
+    };
     if (absl::c_none_of(supplies_, has_it)) supplies_.push_back(std::move(supply));
   }
 }

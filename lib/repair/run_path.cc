@@ -52,12 +52,6 @@ bool IsInToolkit(const std::string& file, CommandLookup& lookup) {
                         [&](const std::string& other) { return os::SameFile(other, file); });
 }
 
-bool IsPresented(const std::string& file, const os::Environment& env) {
-  const Library* library = LibraryOfFile(file);
-  const std::string prefix = library != nullptr ? PresentedPrefix(library->key, env) : "";
-  return !prefix.empty() && IsWithin(os::RealPath(Dirname(file)), os::RealPath(prefix));
-}
-
 // The file in a wheel that an extension will load for `file`; empty if there is none.
 std::string FileInWheel(const std::string& file, CommandLookup& lookup) {
   std::string real = os::RealPath(file);
@@ -87,14 +81,16 @@ std::vector<Supply> RunPathSupplies(CommandLookup& lookup) {
   if (!always) Append(searched, os::SearchPathEntries(env.Get("LD_LIBRARY_PATH")));
   const Words files = lookup.LinkedFiles(nullptr);
   // A program that `run` has made possible must also find the toolkit's libraries when it starts.
-  const bool wants_toolkit = always || absl::c_any_of(files, [&](const std::string& file) {
-                               return IsPresented(file, env) && !IsIn(searched, file);
-                             });
+  const bool wants_toolkit =
+      always || absl::c_any_of(files, [&](const std::string& file) {
+        return IsPresented(LibraryOfFile(file), file, env) && !IsIn(searched, file);
+      });
   for (const std::string& file : files) {
     if (absl::EndsWith(file, ".a")) continue;
     std::string loaded = is_extension ? FileInWheel(file, lookup) : "";
     if (loaded.empty() && !IsIn(searched, file) &&
-        (IsPresented(file, env) || (wants_toolkit && IsInToolkit(file, lookup))))
+        (IsPresented(LibraryOfFile(file), file, env) ||
+         (wants_toolkit && IsInToolkit(file, lookup))))
       loaded = os::RealPath(file);
     if (loaded.empty()) continue;
     const Library* library =

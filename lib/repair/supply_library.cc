@@ -43,8 +43,9 @@ class LibrarySupplier {
     SurveyLink();
     if (has_headers || library_.kind != Kind::kStandalone) return;
     const bool overridden =
-        lookup.resolver().settings().conflict == Settings::Conflict::kOverride &&
-        lookup.Known(library_).is_named;
+        need_.kind == NeedKind::kLibraryOverride ||
+        (lookup.resolver().settings().conflict == Settings::Conflict::kOverride &&
+         lookup.Known(library_).is_named);
     std::optional<SearchDir> dir = overridden ? std::nullopt : lookup.ReachedHeaders(library_);
     // With a named install, other headers have been reported or overridden already.
     if (!dir && !lookup.Known(library_).decided()) dir = lookup.HeadersOfObjects(library_);

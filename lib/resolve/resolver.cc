@@ -19,7 +19,7 @@ Resolution LoadedBy(const Torch& torch, const Library& library, const Wanted& wa
   Install install = torch.InstallOf(library);
   if (!install.found() || (wanted.headers && !install.headers.found()))
     return {.install = {.library = &library}};
-  return {.level = Level::kDiscovery, .install = std::move(install), .is_named = true};
+  return {.level = Level::kDiscovery, .install = std::move(install)};
 }
 
 }  // namespace
@@ -61,6 +61,7 @@ Resolution Resolver::Resolve(const Library& library, const Query& query) {
     if (query.torch != nullptr) result = LoadedBy(*query.torch, library, query.wanted);
     if (!result.decided())
       result = Discover(library, WheelsIn(library, build_sites_), query.wanted);
+    result.is_named = result.decided();
   }
   if (!result.decided() && stored != nullptr) result = Earlier(*stored, preference);
   if (!result.decided() && query.search) {

@@ -84,7 +84,8 @@ bool IsCMakeConfigure(const Words& command) {
            return IsOneOf(word,
                           {"-E", "-N", "-h", "-version", "--version", "--build", "--install",
                            "--open", "--workflow", "--find-package", "--system-information"}) ||
-                  absl::StartsWith(word, "-P") || absl::StartsWith(word, "--help") || absl::StartsWith(word, "--list-presets");
+                  absl::StartsWith(word, "-P") || absl::StartsWith(word, "--help") ||
+                  absl::StartsWith(word, "--list-presets");
          });
 }
 
