@@ -9,7 +9,7 @@ find_package(nlohmann_json REQUIRED)
 
 # pkg-config, because Abseil's CMake package describes only its shared libraries.
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
-                  absl_statusor absl_strings absl_str_format absl_flat_hash_map absl_flat_hash_set re2 libxxhash libelf)
+                  absl_statusor absl_strings absl_str_format absl_flat_hash_map absl_flat_hash_set re2 libxxhash libelf zlib)
 
 # Abseil's libraries need each other in no usable order.
 set(static_flags -static ${DEPENDENCIES_STATIC_LDFLAGS_OTHER})

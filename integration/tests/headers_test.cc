@@ -170,10 +170,10 @@ TEST_F(Headers, WithNoInstallTheCompilersErrorComesFirstAndThenWhatToSet) {
 TEST_F(Headers, AKnownMistakeGetsOneHint) {
   Write("a.cpp", "#include <cstdlib>\n");
   EXPECT_THAT(Fails("cushim g++ -isystem /usr/include -c a.cpp").err,
-              HasSubstr("cushim: hint: -isystem /usr/include"));
+              HasSubstr("cushim: error: -isystem /usr/include"));
   Write("b.cpp", "#include <mine.h>\n");
   EXPECT_THAT(Fails("cushim g++ -I~/include -c b.cpp").err,
-              HasSubstr("cushim: hint: the search path ~/include"));
+              HasSubstr("cushim: error: the search path ~/include"));
 }
 
 TEST_F(Headers, ATypingMistakeIsNamedAndNoOtherInstallIsTaken) {

@@ -77,9 +77,9 @@ TEST_F(Reports, ExplainOffersOnlyWhatThisMachinesInstallHas) {
               AllOf(HasSubstr("has no such header"), Not(HasSubstr("-isystem"))));
   EXPECT_THAT(explain("ld: undefined symbol: cudnnFromTheFuture"), HasSubstr("has no such symbol"));
   EXPECT_THAT(explain("ImportError: libcudnn.so.8: cannot open shared object file"),
-              HasAll("could not load", Path("named/lib to LD_LIBRARY_PATH")));
+              HasAll("could not load", "LD_LIBRARY_PATH=" + Path("named/lib")));
   EXPECT_THAT(explain("ImportError: libcudnn.so.9: cannot open shared object file"),
-              Not(HasSubstr("named/lib to")));
+              Not(HasSubstr("LD_LIBRARY_PATH=" + Path("named/lib"))));
 }
 
 TEST_F(Reports, RepairsCoversTheDirectoriesOfARecursiveMake) {

@@ -1,12 +1,12 @@
 #include "lib/diagnose/log.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
@@ -49,6 +49,16 @@ bool IsObjectOf(absl::string_view output, absl::string_view source) {
          object == absl::StrCat(name.substr(0, name.rfind('.')), ".o");
 }
 
+// Less what a CI service or `docker build` puts before each line.
+absl::string_view WithoutTimestamp(absl::string_view line) {
+  static const re2::LazyRE2 kStamp = {R"((?:(?:\d{4}-\d\d-\d\dT[\d:.]+Z|#\d+ [\d.]+|\d+\.\d+) +)+)",
+                                      RE2::Latin1};
+  re2::StringPiece rest(line.data(), line.size());
+  if (!line.empty() && (line[0] == '#' || absl::ascii_isdigit(line[0])))
+    RE2::Consume(&rest, *kStamp);
+  return {rest.data(), rest.size()};
+}
+
 bool IsVariable(absl::string_view name) {
   return absl::c_any_of(Libraries(), [&](const Library& library) {
     return absl::c_any_of(VariablesOf(library),
@@ -80,8 +90,19 @@ void LogScanner::AddLine(absl::string_view raw) {
   std::string line = WithoutEscapes(raw);
   if (absl::StrContains(line, "[K") || absl::StrContains(line, "[0m"))
     RE2::GlobalReplace(&line, *kLeftOver, "");
-  for (const absl::string_view piece : absl::StrSplit(line, '\r', absl::SkipEmpty()))
-    Scan(absl::StripAsciiWhitespace(piece));
+  // Web pages put in no-break spaces.
+  if (absl::StrContains(line, "\xC2\xA0")) absl::StrReplaceAll({{"\xC2\xA0", " "}}, &line);
+  for (absl::string_view piece : absl::StrSplit(line, '\r', absl::SkipWhitespace())) {
+    piece = absl::StripAsciiWhitespace(piece);
+    if (listener_) listener_(WithoutTimestamp(piece));
+    if (!unfinished_.empty()) {
+      Scan(absl::StrCat(std::exchange(unfinished_, ""), " ", WithoutTimestamp(piece)));
+    } else if (absl::EndsWith(piece, "fatal error:") || absl::EndsWith(piece, " fatal")) {
+      unfinished_ = std::string(piece);
+    } else {
+      Scan(piece);
+    }
+  }
 }
 
 void LogScanner::Scan(absl::string_view line) {
@@ -96,9 +117,10 @@ void LogScanner::Scan(absl::string_view line) {
       if (IsVariable(name)) variables_[name] = value;
     }
   }
-  if (!ScanJob(line) && absl::StrContains(line, ":") && !ScanChain(line) && !ScanDiagnostic(line)) {
-    ScanLinkError(line);
-  }
+  if (ScanJob(line) || ScanChain(line) || (absl::StrContains(line, ":") && ScanDiagnostic(line)))
+    return;
+  ScanBareHeaderError(line);
+  ScanLinkError(line);
 }
 
 bool LogScanner::ScanJob(absl::string_view line) {
@@ -167,7 +189,7 @@ bool LogScanner::ScanDiagnostic(absl::string_view line) {
       R"(^(?:(.*?\.[\w+]+):(\d+):(?:\d+:)?|.*(<command.line>|<built-in>)[:\d]*:) (.*))",
       RE2::Latin1};
   static const re2::LazyRE2 kMissing = {
-      R"(^([^:]*): (?:'([^' ]+)' file not found|([\w./+-]+)(?: |\xC2\xA0)?: ))", RE2::Latin1};
+      R"(^([^:]*): (?:'([^' ]+)' file not found|([\w./+-]+) ?:(?: |$)))", RE2::Latin1};
   std::string file, number, origin, message;  // NOLINT(readability-isolate-declaration)
   if (!Matches(line, kPlaced, &file, &number, &origin, &message)) return false;
   // A linker gives the source line of a reference when the object has debug information.
@@ -192,13 +214,41 @@ bool LogScanner::ScanDiagnostic(absl::string_view line) {
   return true;
 }
 
+// A pasted line may have lost its file and line, and a forced include never had them.
+void LogScanner::ScanBareHeaderError(absl::string_view line) {
+  static const re2::LazyRE2 kBare = {
+      R"(([\w./+-]+)(?: ?: (?:No such|no such)|' file not found)|(?:fatal error: |cannot open source file "|Cannot open include file: ')([\w./+-]+))",
+      RE2::Latin1};
+  std::string before;
+  std::string after;
+  if (!Matches(line, kBare, &before, &after)) return;
+  const std::string header = before + after;
+  if (const Library* library = LibraryOfHeader(header))
+    Add({.need = {library, Need::Kind::kHeader, header}});
+}
+
 void LogScanner::ScanLinkError(absl::string_view line) {
-  static const re2::LazyRE2 kUnloadable = {R"((lib[\w+-]+\.so[.\d]*): cannot open shared)",
-                                           RE2::Latin1};
-  if (std::string name; Matches(line, kUnloadable, &name) && LibraryOfFile(name) != nullptr) {
-    return Add({.need = {LibraryOfFile(name), Need::Kind::kSoname, name}, .at_load = true});
+  static const re2::LazyRE2 kUnloadable = {
+      R"((lib[\w+-]+\.so[.\d]*)(?:: cannot open shared| => not found| is not found| not found in)|Could not load (?:dynamic )?library '?(lib[\w+-]+\.so[.\d]*\d))",
+      RE2::Latin1};
+  if (std::string name, other;
+      Matches(line, kUnloadable, &name, &other) && LibraryOfFile(name + other) != nullptr) {
+    if (absl::StrContains(line, "undefined symbol")) return;
+    return Add({.need = {LibraryOfFile(name + other), Need::Kind::kSoname, name + other},
+                .at_load = true});
   }
-  for (Need& need : NeedsInLinkerLine(line, false)) Add({.need = std::move(need)});
+  // Without the linker's name before it, as when it is pasted.
+  const bool is_bare = absl::StartsWith(line, "cannot find -l");
+  if (!is_bare && !absl::StrContains(line, ":") && !absl::StartsWith(line, "undefined ")) return;
+  // The loader's words are the same as lld's, but come straight after a file's name.
+  static const re2::LazyRE2 kAtLoad = {R"(\.so[.\d]*: undefined symbol|symbol lookup error)",
+                                       RE2::Latin1};
+  if (Matches(line, kAtLoad)) return;
+  for (Need& need :
+       NeedsInLinkerLine(is_bare ? absl::StrCat("ld: ", line) : std::string(line), false)) {
+    // A device link defines these, and no library does.
+    if (!absl::StartsWith(need.name, "__cudaRegisterLinkedBinary")) Add({.need = std::move(need)});
+  }
 }
 
 void LogScanner::Add(Failure failure) {
@@ -209,7 +259,7 @@ void LogScanner::Add(Failure failure) {
                                      : absl::StrContains(candidate.command, failure.source) ||
                                            absl::StartsWith(failure.source, "<");
   });
-  if (job != jobs_.rend() && !failure.at_load) {
+  if (job != jobs_.rend() && !failure.at_load && !(compile && failure.source.empty())) {
     failure.command = job->command;
     failure.target_is_certain = !job->command.empty();
     failure.target =
@@ -217,8 +267,9 @@ void LogScanner::Add(Failure failure) {
   }
   // One link's missing library shows as many symbols.
   const bool known = absl::c_any_of(failures_, [&](const Failure& other) {
-    return other.need.library == failure.need.library && other.target == failure.target &&
-           other.include_chain == failure.include_chain && (!compile || other.need == failure.need);
+    return other.need.library == failure.need.library && other.at_load == failure.at_load &&
+           other.target == failure.target && other.include_chain == failure.include_chain &&
+           (!compile || other.need == failure.need);
   });
   if (known) return;
   if (failures_.size() < kMostLogFailures) {

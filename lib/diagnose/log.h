@@ -3,8 +3,10 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/string_view.h"
@@ -29,6 +31,9 @@ struct Failure {
 
 class LogScanner {
  public:
+  // `listener` is given each line too, without its colour codes and its timestamp.
+  explicit LogScanner(std::function<void(absl::string_view)> listener = nullptr)
+      : listener_(std::move(listener)) {}
   void AddLine(absl::string_view raw);
   void AddText(absl::string_view text);
 
@@ -53,8 +58,11 @@ class LogScanner {
   bool ScanChain(absl::string_view line);
   bool ScanDiagnostic(absl::string_view line);
   void ScanLinkError(absl::string_view line);
+  void ScanBareHeaderError(absl::string_view line);
   void Add(Failure failure);
 
+  std::function<void(absl::string_view)> listener_;
+  std::string unfinished_;     // A message that was wrapped before its header's name.
   std::vector<Chain> chains_;  // Still waiting for their diagnostic.
   std::deque<Job> jobs_;
   std::vector<Failure> failures_;

@@ -10,6 +10,11 @@ absl::string_view Name(Severity severity) {
   return severity == Severity::kError ? "error" : "warning";
 }
 
+absl::string_view Name(Stage stage) {
+  constexpr absl::string_view kStages[] = {"", "configure", "compile", "link", "load"};
+  return kStages[static_cast<size_t>(stage)];
+}
+
 std::string LauncherLine(absl::string_view text) {
   return absl::StrCat("cushim: ", Printable(text), "\n");
 }

@@ -12,6 +12,9 @@ namespace cushim {
 
 enum class Severity { kWarning, kError };
 
+// The step of a build, or of running what it built, at which a failure shows.
+enum class Stage { kUnknown, kConfigure, kCompile, kLink, kLoad };
+
 struct Finding {
   FindingId id = FindingId::kCommandFails;
   Severity severity = Severity::kWarning;
@@ -27,6 +30,7 @@ struct Finding {
 
   // The launcher prints a warning once for each id, library and occasion.
   std::string occasion;
+  Stage stage = Stage::kUnknown;
 
   bool operator==(const Finding&) const = default;
 };
@@ -34,6 +38,7 @@ struct Finding {
 using Findings = std::vector<Finding>;
 
 absl::string_view Name(Severity severity);
+absl::string_view Name(Stage stage);  // Empty if it is unknown.
 
 // One line from the launcher: "cushim: TEXT". Control characters in paths cannot start another.
 std::string LauncherLine(absl::string_view text);

@@ -26,6 +26,7 @@ Json ToJson(const Fields& fields) {
 Fields ToFields(const Finding& finding) {
   return {{"id", std::string(NameOf(finding.id))},
           {"severity", std::string(Name(finding.severity))},
+          {"stage", std::string(Name(finding.stage))},
           {"message", finding.message},
           {"evidence", finding.evidence},
           {"fix", finding.fix},

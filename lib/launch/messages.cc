@@ -5,13 +5,19 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "lib/build/build.h"
 #include "lib/command/purpose.h"
 #include "lib/diagnose/diagnostics.h"
 #include "lib/diagnose/need.h"
+#include "lib/diagnose/pattern.h"
 #include "lib/finding/id.h"
 #include "lib/launch/cache_order.h"
 #include "lib/os/descriptor.h"
+#include "lib/os/files.h"
+#include "lib/repair/causes/causes.h"
+#include "lib/repair/causes/elsewhere.h"
+#include "lib/repair/causes/scene.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
 #include "lib/util/text.h"
@@ -29,10 +35,27 @@ void PrintNote(const Addition& addition, const Invocation& invocation, const Bui
   std::string text =
       LauncherLine(absl::StrCat(target, target.empty() ? "" : ": ", SummarizeAddition(addition)));
   if (!addition.caveat.empty()) text += LauncherLine(absl::StrCat("  ", addition.caveat));
-  const FixSite site = FixSiteOf(build, target, addition.install);
+  const FixSite site = FixSiteOf(build, target, addition.install, &invocation);
   text += LauncherLine(
       absl::StrCat("  to fix it for good: ", PermanentFix(addition.need, addition.install, site)));
   os::WriteAll(os::kStderr, text);
+}
+
+// Tells one run of make or ninja from the next, which may well fail for the same cause. A command
+// that is typed by hand is a run of its own.
+std::string RunOfBuild() {
+  std::string pid = "self";
+  std::string run;
+  for (int depth = 0; depth < 32 && pid != "0"; ++depth) {
+    // "PID (NAME) STATE PARENT ...", in which the 22nd field is the time at which it started.
+    const std::string stat = os::ReadHead(absl::StrCat("/proc/", pid, "/stat"), 1024);
+    const Words fields = absl::StrSplit(stat.substr(stat.rfind(')') + 1), ' ', absl::SkipEmpty());
+    if (fields.size() < 20) break;
+    if (run.empty() || HasMatch(stat, R"(^\d+ \((?:g?make|ninja|samu)\))"))
+      run = absl::StrCat(LeadingNumber(stat), " ", fields[19]);
+    pid = fields[1];
+  }
+  return run;
 }
 
 }  // namespace
@@ -81,10 +104,18 @@ void PrintOutcome(const Outcome& outcome, const Invocation& invocation, Resolver
   }
   if (const std::optional<Finding> order = CheckCacheOrder(resolver, state))
     findings.push_back(*order);
+  if (!outcome.succeeded) {
+    Scene scene(resolver, &invocation);
+    OfferOtherInstalls(remaining, scene, findings);
+  }
   PrintFindings(findings, state);
-  if (outcome.succeeded || quiet) return;
-  if (const std::string cause = KnownCause(outcome.diagnostics, invocation); !cause.empty())
-    PrintMessage(absl::StrCat("hint: ", cause));
+  const bool explained = absl::c_any_of(
+      findings, [](const Finding& finding) { return finding.severity == Severity::kError; });
+  if (outcome.succeeded || quiet || explained) return;
+  const std::optional<Finding> cause = CauseOfFailure(outcome.diagnostics, invocation, resolver);
+  if (cause &&
+      state.MarkPrinted({"cause", std::string(NameOf(cause->id)), cause->occasion, RunOfBuild()}))
+    os::WriteAll(os::kStderr, LauncherLines(*cause));
 }
 
 }  // namespace cushim

@@ -23,7 +23,8 @@ bool IsHeard(const Invocation& invocation);
 // Errors always; warnings once for each build directory.
 void PrintFindings(const Findings& findings, BuildState& state);
 
-// One note for each target and repair, and then the findings.
+// One note for each target and repair, and then the findings. After a failure that those do not
+// explain, its cause, once for each run of the build.
 void PrintOutcome(const Outcome& outcome, const Invocation& invocation, Resolver& resolver,
                   BuildState& state);
 

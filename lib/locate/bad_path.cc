@@ -112,15 +112,25 @@ Finding BadPath(const NamedValue& named, const Install& found, const Naming& nam
 
 std::string ReconfigureFix(const Library& library, const Naming& naming, const std::string& root) {
   Words command = {"cmake"};
-  for (const NamedValue& named : naming.cmake) {
-    command.push_back(absl::StrCat("-U", named.origin.name));
+  if (library.prefix.empty()) {
+    // CMake ignores CUDA_HOME, and keeps what it knows of a compiler in CMakeFiles. Told of another
+    // compiler without this, it would drop the user's options with the rest of the cache.
+    Append(command, {"-UCUDA*_LIBRARY", "-UCUDAToolkit_*", "-UCUDA_CUDART"});
+    command.push_back(absl::StrCat("-DCMAKE_CUDA_COMPILER=", root, "/bin/nvcc"));
+    for (const NamedValue& named : naming.cmake) {
+      if (named.origin.name == "CUDA_TOOLKIT_ROOT_DIR")
+        command.push_back(absl::StrCat("-DCUDA_TOOLKIT_ROOT_DIR=", root));
+    }
+    command.push_back(naming.build_dir);
+    return absl::StrCat("reconfigure: rm -rf ",
+                        ShellQuote(JoinPath(naming.build_dir, "CMakeFiles")), " && ",
+                        ShellJoin(command));
   }
+  for (const NamedValue& named : naming.cmake)
+    command.push_back(absl::StrCat("-U", named.origin.name));
   command.push_back(naming.build_dir);
-  const absl::string_view variable = *library.other_roots.begin();
-  const std::string setting = library.prefix.empty() ? absl::StrCat(variable, "=", ShellQuote(root))
-                                                     : absl::StrCat("cushim ", library.key, "=",
-                                                                    ShellQuote(root), " run --");
-  return absl::StrCat("reconfigure: ", setting, " ", ShellJoin(command));
+  return absl::StrCat("reconfigure: cushim ", library.key, "=", ShellQuote(root), " run -- ",
+                      ShellJoin(command));
 }
 
 }  // namespace cushim

@@ -68,6 +68,36 @@ class Reader {
   std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
 };
 
+// Each entry gives the distance to the next, and the last gives 0.
+void ReadVersions(const Reader& reader, ElfFile& file) {
+  reader.ForEachSection(SHT_GNU_verdef, [&](const GElf_Shdr& section, Elf_Data* data) {
+    GElf_Verdef entry;
+    GElf_Verdaux name;
+    for (size_t at = 0; at < data->d_size && gelf_getverdef(data, at, &entry) != nullptr;
+         at += entry.vd_next) {
+      if (gelf_getverdaux(data, at + entry.vd_aux, &name) != nullptr)
+        file.versions.push_back(reader.String(section.sh_link, name.vda_name));
+      if (entry.vd_next == 0) break;
+    }
+  });
+  reader.ForEachSection(SHT_GNU_verneed, [&](const GElf_Shdr& section, Elf_Data* data) {
+    GElf_Verneed entry;
+    GElf_Vernaux name;
+    for (size_t at = 0; at < data->d_size && gelf_getverneed(data, at, &entry) != nullptr;
+         at += entry.vn_next) {
+      for (size_t aux = at + entry.vn_aux;
+           aux < data->d_size && gelf_getvernaux(data, aux, &name) != nullptr;
+           aux += name.vna_next) {
+        if ((name.vna_flags & VER_FLG_WEAK) == 0)
+          file.needed_versions.emplace_back(reader.String(section.sh_link, entry.vn_file),
+                                            reader.String(section.sh_link, name.vna_name));
+        if (name.vna_next == 0) break;
+      }
+      if (entry.vn_next == 0) break;
+    }
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<ElfFile> ReadElf(const std::string& path) {
@@ -90,8 +120,11 @@ absl::StatusOr<ElfFile> ReadElf(const std::string& path) {
       if (entry.d_tag == DT_SONAME) file.soname = text();
       if (entry.d_tag == DT_RPATH) file.rpath = text();
       if (entry.d_tag == DT_RUNPATH) file.runpath = text();
+      if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0) file.is_program = true;
     }
   });
+  file.is_program = file.is_program || header.e_type == ET_EXEC;
+  ReadVersions(reader, file);
   return file;
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -15,6 +17,9 @@ struct ElfFile {
   Words needed;
   std::string rpath;
   std::string runpath;
+  Words versions;  // The symbol versions that it defines.
+  std::vector<std::pair<std::string, std::string>> needed_versions;  // File and version.
+  bool is_program = false;
 };
 
 absl::StatusOr<ElfFile> ReadElf(const std::string& path);

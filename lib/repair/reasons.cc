@@ -20,13 +20,27 @@ std::string CMakeQuote(const std::string& path) {
       "\"", absl::StrReplaceAll(path, {{"\\", "\\\\"}, {"\"", "\\\""}, {"$", "\\$"}}), "\"");
 }
 
+// A list of strings, as Meson and Python both write it.
+std::string QuotedList(const Words& words) {
+  Words quoted;
+  for (const std::string& word : words)
+    quoted.push_back(
+        absl::StrCat("'", absl::StrReplaceAll(word, {{"\\", "\\\\"}, {"'", "\\'"}}), "'"));
+  return absl::StrCat("[", absl::StrJoin(quoted, ", "), "]");
+}
+
 std::string HeaderFix(const Install& install, const FixSite& site) {
   const std::string& dir = install.headers.dir;
   if (!install.headers.suffix.empty()) {
     return absl::StrCat("give the headers in ", dir,
                         " their plain names (update-alternatives does)");
   }
-  if (!site.is_cmake)
+  if (site.system == BuildSystem::kMeson)
+    return absl::StrCat("in the target's dependencies: declare_dependency(compile_args: ",
+                        QuotedList({"-isystem", dir}), ")");
+  if (site.system == BuildSystem::kSetuptools)
+    return absl::StrCat("in the extension in setup.py: include_dirs=", QuotedList({dir}));
+  if (site.system != BuildSystem::kCMake)
     return absl::StrCat("add -isystem ", ShellQuote(dir), " to the compile flags");
   // The project's own cache entry keeps the fix good on other machines.
   const std::string& entry = site.include_entry;
@@ -42,14 +56,28 @@ std::string LinkFix(const Need& need, const Install& install, const FixSite& sit
     words.insert(words.begin(), before);
     words.emplace_back(after);
   };
-  if (words.size() > 1) surround("-Wl,--start-group", "-Wl,--end-group");
-  if (need.kind == NeedKind::kSoname) {
-    surround("-Wl,--push-state,--no-as-needed", "-Wl,--pop-state");
+  // nvcc refuses -Wl, and a file whose name ends in a version. It groups archives itself, and puts
+  // what it passes to the linker ahead of the objects.
+  const bool for_nvcc = site.is_nvcc && site.system != BuildSystem::kCMake;
+  if (for_nvcc && !binaries.is_archive()) {
+    words = {"-Xlinker",
+             absl::StrCat("--push-state,--no-as-needed,", binaries.file, ",--pop-state")};
+  } else if (!for_nvcc) {
+    if (words.size() > 1) surround("-Wl,--start-group", "-Wl,--end-group");
+    if (need.kind == NeedKind::kSoname)
+      surround("-Wl,--push-state,--no-as-needed", "-Wl,--pop-state");
   }
-  if (!site.is_cmake) {
+  if (site.system != BuildSystem::kCMake) {
+    const std::string drop = replaces ? absl::StrCat("drop -l", need.name, " and ") : "";
+    if (site.system == BuildSystem::kMeson) {
+      return absl::StrCat(drop, "add to the target's dependencies: declare_dependency(link_args: ",
+                          QuotedList(words), ")");
+    }
     if (!binaries.is_archive()) Append(words, {"-Xlinker", "-rpath", "-Xlinker", binaries.dir()});
-    return absl::StrCat(replaces ? absl::StrCat("drop -l", need.name, " and ") : "",
-                        "end the link with ", ShellJoin(words));
+    if (site.system == BuildSystem::kSetuptools)
+      return absl::StrCat(drop,
+                          "add to the extension in setup.py: extra_link_args=", QuotedList(words));
+    return absl::StrCat(drop, "end the link with ", ShellJoin(words));
   }
   for (std::string& word : words) {
     if (!absl::StartsWith(word, "-")) word = CMakeQuote(word);
@@ -90,7 +118,7 @@ std::string PermanentFix(const Need& need, const Install& install, const FixSite
     return absl::StrCat("remove the copy at ", need.name, ", or take it off the search path");
   }
   FixSite known = site;
-  known.is_cmake = site.is_cmake && !site.target.empty();
+  if (site.system == BuildSystem::kCMake && site.target.empty()) known.system = BuildSystem::kNone;
   return need.is_for_headers() ? HeaderFix(install, known) : LinkFix(need, install, known);
 }
 
@@ -104,8 +132,10 @@ std::string DescribeAddition(const Addition& addition) {
       Reason(addition.need), addition.caveat.empty() ? "" : "; ", addition.caveat);
 }
 
-FixSite FixSiteOf(const Build& build, const std::string& target, const Install& install) {
-  FixSite site = {target, build.is_cmake};
+FixSite FixSiteOf(const Build& build, const std::string& target, const Install& install,
+                  const Invocation* invocation) {
+  FixSite site = {target, BuildSystemOf(build, invocation),
+                  invocation != nullptr && invocation->is_nvcc()};
   const std::string& entry = install.origin.name;
   if (os::SameFile(build.Entry(entry), install.headers.dir)) site.include_entry = entry;
   if (install.binaries.is_archive()) site.archives = LibraryFiles(install, true);
@@ -129,7 +159,8 @@ Finding FindingOf(const Need& need, const std::string& target) {
       .severity = need.came_from_failure() ? Severity::kError : Severity::kWarning,
       .message = absl::StrCat(who, ": ", Reason(need)),
       .library = std::string(need.library->key),
-      .target = target};
+      .target = target,
+      .stage = need.is_for_headers() ? Stage::kCompile : Stage::kLink};
   if (need.kind == NeedKind::kHeaderOverride) finding.id = FindingId::kShadowedHeader;
   if (need.kind == NeedKind::kLibraryOverride) finding.id = FindingId::kShadowedLibrary;
   if (need.kind == NeedKind::kHeader) {

@@ -4,6 +4,8 @@
 #include <string>
 
 #include "lib/build/build.h"
+#include "lib/command/invocation.h"
+#include "lib/diagnose/build_system.h"
 #include "lib/diagnose/need.h"
 #include "lib/finding/finding.h"
 #include "lib/locate/install.h"
@@ -15,12 +17,14 @@ namespace cushim {
 // Where the command came from, which decides the language of a fix.
 struct FixSite {
   std::string target;  // May be empty.
-  bool is_cmake = false;
+  BuildSystem system = BuildSystem::kNone;
+  bool is_nvcc = false;
   Words archives;             // All of them, if the install is linked statically.
   std::string include_entry;  // A cache entry whose value is the install's include directory.
 };
 
-FixSite FixSiteOf(const Build& build, const std::string& target, const Install& install);
+FixSite FixSiteOf(const Build& build, const std::string& target, const Install& install,
+                  const Invocation* invocation = nullptr);
 
 // "cudnn.h cannot be found".
 std::string Reason(const Need& need);

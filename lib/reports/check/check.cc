@@ -1,7 +1,6 @@
 #include "lib/reports/check/check.h"
 
-#include <iterator>
-#include <set>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,20 +9,28 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/build/build.h"
+#include "lib/diagnose/pattern.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/id.h"
 #include "lib/locate/install.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
 #include "lib/locate/origin.h"
+#include "lib/locate/python.h"
+#include "lib/locate/torch.h"
 #include "lib/locate/version.h"
 #include "lib/os/elf.h"
+#include "lib/os/environment.h"
 #include "lib/os/files.h"
+#include "lib/os/writing.h"
 #include "lib/reports/check/loader.h"
+#include "lib/reports/check/unresolved.h"
+#include "lib/reports/check/wheel.h"
 #include "lib/reports/describe.h"
 #include "lib/resolve/resolver.h"
 #include "lib/util/path.h"
 #include "lib/util/status.h"
+#include "re2/re2.h"
 
 namespace cushim {
 namespace {
@@ -42,34 +49,42 @@ class Checker {
     for (const Library& library : Libraries()) {
       std::vector<const Loaded*> parts;
       for (const Loaded& object : loader_.loaded()) {
-        if (LibraryOf(object) != &library) continue;
-        const std::string version = object.file.empty() ? "" : BinariesOf(object).version;
-        section.lines.push_back(object.file.empty() ? absl::StrCat(object.name, " => not found")
-                                                    : absl::StrCat(object.name, " => ", object.file,
-                                                                   " (", Title(library, version),
-                                                                   ", through ", object.via, ")"));
-        report_.lists["loads"].push_back({{"file", file_},
-                                          {"library", std::string(library.key)},
-                                          {"name", object.name},
-                                          {"path", object.file},
-                                          {"version", version},
-                                          {"via", object.via}});
-        if (object.file.empty()) {
-          Missing(library, object);
-        } else {
-          parts.push_back(&object);
-        }
+        if (!object.is_used || LibraryOf(object) != &library) continue;
+        List(object, &library, section);
+        if (!object.file.empty()) parts.push_back(&object);
       }
       if (!parts.empty()) CheckInstall(library, parts);
     }
-    if (section.lines.empty()) {
-      section.lines.emplace_back("loads none of the libraries that cushim knows");
+    // The driver, and the parts of the toolkit that the table does not list.
+    for (const Loaded& object : loader_.loaded()) {
+      const bool is_nvidias = HasMatch(object.name, R"(^lib(?:cuda\.|cupti|cufile|nv|npp))");
+      if (object.is_used && LibraryOf(object) == nullptr && (is_nvidias || object.file.empty()))
+        List(object, nullptr, section);
     }
+    if (section.lines.empty())
+      section.lines.emplace_back("loads none of the libraries that cushim knows");
     report_.sections.push_back(std::move(section));
-    CheckSymbols();
+    ReportUnresolved(file_, loader_, resolver_, report_);
   }
 
  private:
+  void List(const Loaded& object, const Library* library, Report::Section& section) {
+    const bool has_version = library != nullptr && !object.file.empty();
+    const std::string version = has_version ? BinariesOf(object).version : "";
+    section.lines.push_back(object.file.empty()
+                                ? absl::StrCat(object.name, " => not found")
+                                : absl::StrCat(object.name, " => ", object.file, " (",
+                                               has_version ? Title(*library, version) + ", " : "",
+                                               "through ", object.via, ")"));
+    report_.lists["loads"].push_back(
+        {{"file", file_},
+         {"library", library != nullptr ? std::string(library->key) : ""},
+         {"name", object.name},
+         {"path", object.file},
+         {"version", version},
+         {"via", object.via}});
+  }
+
   static Binaries BinariesOf(const Loaded& object) {
     const Library& library = *LibraryOf(object);
     Binaries binaries = InstallAt(library, object.file).binaries;
@@ -96,21 +111,12 @@ class Checker {
                                 .evidence = std::move(evidence),
                                 .fix = std::move(fix),
                                 .library = std::string(library.key),
-                                .file = file_});
+                                .file = file_,
+                                .stage = Stage::kLoad});
   }
 
   Install Named(const Library& library) {
     return resolver_.Resolve(library.kind == Kind::kStandalone ? library : Toolkit()).install;
-  }
-
-  void Missing(const Library& library, const Loaded& object) {
-    incomplete_.insert(&library);
-    const std::string dir = Named(library).binaries.dir();
-    const bool has_it = !dir.empty() && os::IsFile(JoinPath(dir, object.name));
-    Add(library, FindingId::kNotFoundAtLoad, absl::StrCat("will not find ", object.name),
-        {absl::StrCat("needed by ", object.wanted_by->file)},
-        absl::StrCat("link with inject=always to get a run path, or add ",
-                     has_it ? dir : "the directory that has it", " to LD_LIBRARY_PATH"));
   }
 
   void CheckInstall(const Library& library, const std::vector<const Loaded*>& parts) {
@@ -128,14 +134,23 @@ class Checker {
           "other");
       break;
     }
-    const Loaded meant = loader_.ByRunPath(main);
+    // What torch has loaded takes the place of what the extension's own run path leads to.
+    const Loaded* asker = main.is_preloaded ? &loader_.loaded().front() : main.wanted_by;
+    const Loaded meant =
+        asker != nullptr
+            ? loader_.ByRunPath(main.elf.soname.empty() ? main.name : main.elf.soname, *asker)
+            : Loaded();
+    const std::string use_torchs = absl::StrCat(
+        "build it with the ", library.name, " that torch loads, in ", RootOf(Dirname(ours.file)));
     const std::string wrong = absl::StrCat("will load ", Title(library, ours.version));
     if (!meant.file.empty() && LibraryOf(meant) == &library &&
         !Interchangeable(ours, BinariesOf(meant))) {
       Add(library, FindingId::kWrongAtLoad,
           absl::StrCat(wrong, ", but was built with ", Title(library, BinariesOf(meant).version)),
           {absl::StrCat("loads: ", Describe(main)), absl::StrCat("built with: ", Describe(meant))},
-          absl::StrCat("remove ", main.via));
+          main.is_preloaded && !absl::StartsWith(main.via, "LD_")
+              ? use_torchs
+              : absl::StrCat("remove ", main.via));
     } else if (const Install& named = Named(library); library.kind == Kind::kStandalone &&
                                                       named.binaries.found() &&
                                                       !Interchangeable(ours, named.binaries)) {
@@ -144,35 +159,10 @@ class Checker {
           {absl::StrCat("loads: ", Describe(main)),
            absl::StrCat("named: ", named.binaries.file, " (from ", named.binaries_origin.Text(),
                         ")")},
-          absl::StrCat("relink with a run path to ", named.binaries.dir(),
-                       " (inject=always adds one), or put it in LD_LIBRARY_PATH"));
-    }
-  }
-
-  void CheckSymbols() {
-    std::set<std::string> defined;
-    std::set<std::string> wanted;
-    for (const Loaded& object : loader_.loaded()) {
-      const os::Symbols symbols = os::ReadSymbols(object.file);
-      for (const std::string& symbol : symbols.defined) {
-        if (LibraryOfSymbol(symbol) != nullptr) defined.insert(symbol);
-      }
-      if (LibraryOf(object) == nullptr) {
-        wanted.insert(symbols.undefined.begin(), symbols.undefined.end());
-      }
-    }
-    for (const Library& library : Libraries()) {
-      Words undefined;
-      absl::c_copy_if(wanted, std::back_inserter(undefined), [&](const std::string& symbol) {
-        return LibraryOfSymbol(symbol) == &library && !defined.contains(symbol);
-      });
-      if (undefined.empty() || incomplete_.contains(&library)) continue;
-      Add(library, FindingId::kUndefinedSymbols,
-          absl::StrCat("leaves ", Count(undefined.size(), absl::StrCat(library.name, " symbol")),
-                       " undefined"),
-          {ListSome(undefined)},
-          absl::StrCat("link it with -l", library.main_library(),
-                       " of a version that has them; -Wl,--no-undefined makes such a link fail"));
+          main.is_preloaded
+              ? use_torchs
+              : absl::StrCat("relink with a run path to ", named.binaries.dir(),
+                             " (inject=always adds one), or put it in LD_LIBRARY_PATH"));
     }
   }
 
@@ -180,8 +170,92 @@ class Checker {
   const Loader& loader_;
   Resolver& resolver_;
   Report& report_;
-  std::set<const Library*> incomplete_;
 };
+
+// What `import torch` loads, if the file is an extension that needs it.
+Words LoadedByTorch(const std::string& file, const os::Environment& env) {
+  const os::ElfFile elf = os::ReadElf(file).value_or(os::ElfFile());
+  const bool needs_torch = absl::c_any_of(
+      elf.needed, [](const std::string& name) { return HasMatch(name, "^lib(?:c10|torch)"); });
+  const std::optional<Torch> torch =
+      needs_torch && !elf.is_program ? ActiveTorch(env) : std::nullopt;
+  if (!torch) return {};
+  Words files;
+  for (const char* name :
+       {"libtorch_global_deps.so", "libtorch_python.so", "libtorch.so", "libc10.so"}) {
+    Append(files, os::Glob(JoinPath(torch->root, "lib"), name));
+  }
+  return files;
+}
+
+absl::Status CheckFile(const std::string& file, const std::string& name, const Caller& caller,
+                       Loader& loader, Report& report) {
+  const Words earlier = LoadedByTorch(file, caller.env);
+  if (!earlier.empty()) {
+    RETURN_IF_ERROR(loader.Load(file));
+    const bool stands_alone =
+        absl::c_none_of(loader.loaded(), [](const Loaded& object) { return object.file.empty(); });
+    report.hints.push_back(absl::StrCat(name, " was checked with the torch in ",
+                                        Dirname(Dirname(earlier[0])), " imported first",
+                                        stands_alone ? "" : ", which it needs"));
+  }
+  RETURN_IF_ERROR(loader.Load(file, earlier));
+  ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, OpenBuild(Dirname(os::RealPath(file)))));
+  Checker(name, loader, resolver, report).Run();
+  return absl::OkStatus();
+}
+
+// The report speaks of the wheel, and of the packages beside it, and not of where they were put.
+void RenameInReport(const std::string& site, const std::string& wheel, Report& report) {
+  const RE2 unpacked(absl::StrCat(RE2::QuoteMeta(site), R"(/[^\s,)']*)"), RE2::Latin1);
+  const auto rename = [&](std::string& text) {
+    for (re2::StringPiece path; unpacked.Match(text, 0, text.size(), RE2::UNANCHORED, &path, 1);) {
+      const std::string real = os::RealPath(std::string(path.data(), path.size()));
+      text.replace(path.data() - text.data(), path.size(),
+                   IsWithin(real, site) ? wheel + real.substr(site.size()) : real);
+    }
+  };
+  const auto rename_fields = [&](Fields& fields) {
+    for (auto& [key, value] : fields) {
+      if (auto* text = std::get_if<std::string>(&value)) rename(*text);
+    }
+  };
+  for (Report::Section& section : report.sections) absl::c_for_each(section.lines, rename);
+  for (auto& [key, fields] : report.libraries) rename_fields(fields);
+  absl::c_for_each(report.lists["loads"], rename_fields);
+  for (Finding& finding : report.findings) {
+    for (std::string* text : {&finding.message, &finding.fix}) rename(*text);
+    absl::c_for_each(finding.evidence, rename);
+  }
+}
+
+// As if it were installed in the active Python environment.
+absl::Status CheckWheel(const std::string& wheel, const Caller& caller, Loader& loader,
+                        Report& report) {
+  ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
+                   os::TemporaryDirectory::Create(caller.env.TemporaryDirectory(), "cushim-"));
+  const std::string site = os::RealPath(scratch.path());
+  ASSIGN_OR_RETURN(const Words files, UnpackWheel(wheel, site));
+  LinkPackages(SitePackages(caller.env), site);
+  if (files.empty()) report.sections.push_back({wheel, {"holds no shared library"}});
+  Words seen;
+  for (const std::string& file : files) {
+    // A bundled library may rely on the run path of the extension that loads it.
+    if (absl::c_linear_search(seen, file)) continue;
+    const std::string name = wheel + file.substr(site.size());
+    RETURN_IF_ERROR(CheckFile(file, name, caller, loader, report));
+    for (const Loaded& object : loader.loaded()) seen.push_back(os::RealPath(object.file));
+    const os::ElfFile& elf = loader.loaded().front().elf;
+    for (const std::string& dir :
+         os::SearchPathEntries(elf.runpath.empty() ? elf.rpath : elf.runpath)) {
+      if (IsAbsolute(dir))
+        report.hints.push_back(
+            absl::StrCat(name, " has the run path ", dir, ", which other machines may lack"));
+    }
+  }
+  RenameInReport(site, wheel, report);
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -190,10 +264,8 @@ absl::StatusOr<Report> Check(const Words& files, const Caller& caller) {
   report.lists["loads"];
   Loader loader(caller.env);
   for (const std::string& file : files) {
-    RETURN_IF_ERROR(loader.Load(file));
-    ASSIGN_OR_RETURN(Resolver resolver,
-                     OpenResolver(caller, OpenBuild(Dirname(os::RealPath(file)))));
-    Checker(file, loader, resolver, report).Run();
+    RETURN_IF_ERROR(Extension(file) == ".whl" ? CheckWheel(file, caller, loader, report)
+                                              : CheckFile(file, file, caller, loader, report));
   }
   report.conclusion = CountFindings(report.findings);
   return report;

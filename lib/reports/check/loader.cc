@@ -1,7 +1,6 @@
 #include "lib/reports/check/loader.h"
 
 #include <utility>
-#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
@@ -10,9 +9,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/string_view.h"
+#include "lib/diagnose/pattern.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
+#include "lib/locate/version.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/util/path.h"
@@ -23,31 +23,45 @@ namespace {
 
 constexpr size_t kMostLoaded = 10000;
 
-struct Candidate {
-  std::string file;
-  std::string via;
-};
+}  // namespace
 
-void AddDirs(absl::string_view list, const std::string& name, const Loaded& owner,
-             const std::string& via, std::vector<Candidate>& candidates) {
+std::string Loader::Expand(absl::string_view path, const Loaded& owner) const {
   // A program's $ORIGIN is that of its real file; a library's, that of the name it was found by.
   const std::string origin =
       Dirname(owner.wanted_by == nullptr ? os::RealPath(owner.file) : owner.file);
+  return absl::StrReplaceAll(path, {{"$ORIGIN", origin},
+                                    {"${ORIGIN}", origin},
+                                    {"$LIB", lib_},
+                                    {"${LIB}", lib_},
+                                    {"$PLATFORM", platform_},
+                                    {"${PLATFORM}", platform_}});
+}
+
+void Loader::AddDirs(absl::string_view list, const std::string& name, const Loaded& owner,
+                     const std::string& via, std::vector<Candidate>& candidates) const {
   for (const std::string& entry : os::SearchPathEntries(list)) {
-    const std::string dir =
-        absl::StrReplaceAll(entry, {{"$ORIGIN", origin}, {"${ORIGIN}", origin}});
-    candidates.push_back({JoinPath(dir, name), absl::StrCat(via, " entry ", entry)});
+    const std::string dir = Expand(entry, owner);
+    for (const std::string& subdirectory : subdirectories_) {
+      candidates.push_back(
+          {JoinPath(dir + subdirectory, name), absl::StrCat(via, " entry ", entry)});
+    }
   }
 }
 
-}  // namespace
+void Loader::AskSystem() {
+  // The system's loader prints how it expands a search path, in every version of glibc.
+  const os::Environment probe(
+      {"LD_DEBUG=libs", "LD_LIBRARY_PATH=/dev/null/D:/dev/null/L/$LIB:/dev/null/P/$PLATFORM"});
+  const std::string trace =
+      os::Capture({"/bin/sh", "-c", ":"}, probe, "/").value_or(os::Captured()).errors;
+  const std::string path = FirstMatch(trace, R"(search path=(\S+))");
+  subdirectories_ = AllMatches(path, "/dev/null/D([^:]*)");
+  AddOnce(subdirectories_, "");
+  lib_ = FirstMatch(path, ".*/dev/null/L/([^:]*)");
+  platform_ = FirstMatch(path, ".*/dev/null/P/([^:]*)");
 
-void Loader::ReadCache() {
-  os::Environment plain = env_;
-  plain.Set("LC_ALL", "C");
   const std::string program = os::IsExecutable("/sbin/ldconfig") ? "/sbin/ldconfig" : "ldconfig";
-  const std::string listing =
-      os::Capture({program, "-p"}, plain, "/").value_or(os::Captured()).output;
+  const std::string listing = os::OutputOf({program, "-p"}, env_);
   for (const absl::string_view line : absl::StrSplit(listing, '\n', absl::SkipEmpty())) {
     const size_t arrow = line.find(" => ");
     if (arrow != absl::string_view::npos) {
@@ -65,9 +79,8 @@ Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, bool run
   // DT_RPATH serves all that its owner loads, and DT_RUNPATH only the owner itself.
   for (const Loaded* owner = &wanted_by; owner != nullptr && wanted_by.elf.runpath.empty();
        owner = owner->wanted_by) {
-    if (owner->elf.runpath.empty()) {
+    if (owner->elf.runpath.empty())
       AddDirs(owner->elf.rpath, name, *owner, owned("RPATH", *owner), candidates);
-    }
   }
   if (!run_paths_only) {
     const std::string path = absl::StrReplaceAll(env_.Get("LD_LIBRARY_PATH"), {{";", ":"}});
@@ -84,36 +97,48 @@ Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, bool run
       candidates.push_back({JoinPath(dir, name), "a default directory"});
     }
   }
-  if (absl::StrContains(name, "/")) candidates = {{name, "its full path"}};
+  if (absl::StrContains(name, "/")) candidates = {{Expand(name, wanted_by), "its full path"}};
   for (const Candidate& candidate : candidates) {
     absl::StatusOr<os::ElfFile> elf = os::ReadElf(candidate.file);
-    if (elf.ok() && elf->machine == machine) {
+    if (elf.ok() && elf->machine == machine)
       return {name, Tidy(candidate.file), candidate.via, &wanted_by, *std::move(elf)};
+    // The loader passes over a library for another machine, and gives up at anything else.
+    if (absl::IsInvalidArgument(elf.status()) || absl::IsDataLoss(elf.status()) ||
+        os::IsDirectory(candidate.file)) {
+      return {.name = name,
+              .via = candidate.via,
+              .wanted_by = &wanted_by,
+              .invalid_file = candidate.file};
     }
   }
   return {.name = name, .wanted_by = &wanted_by};
 }
 
 // Loads the first of `names` that can be found, unless one of them is loaded already.
-void Loader::Require(const Words& names, const Loaded& wanted_by) {
-  const auto has = [&](const Loaded& other) {
-    return absl::c_linear_search(names, other.name) ||
-           absl::c_linear_search(names, other.elf.soname);
-  };
-  if (absl::c_any_of(loaded_, has) || loaded_.size() >= kMostLoaded) return;
-  Loaded found;
-  for (const std::string& name : names) {
-    if (found.file.empty()) found = Search(name, wanted_by, false);
+void Loader::Require(const Words& names, Loaded& wanted_by) {
+  auto known = absl::c_find_if(loaded_, [&](const Loaded& other) {
+    return !other.file.empty() && (absl::c_linear_search(names, other.name) ||
+                                   absl::c_linear_search(names, other.elf.soname));
+  });
+  if (known == loaded_.end()) {
+    if (loaded_.size() >= kMostLoaded) return;
+    Loaded found;
+    for (const std::string& name : names) {
+      if (found.file.empty()) found = Search(name, wanted_by, false);
+    }
+    known = absl::c_find_if(loaded_, [&](const Loaded& other) {
+      return found.file.empty() ? other.file.empty() && other.name == found.name
+                                : os::SameFile(other.file, found.file);
+    });
+    found.is_preloaded = wanted_by.is_preloaded;
+    if (known == loaded_.end()) known = loaded_.insert(known, std::move(found));
   }
-  loaded_.push_back(std::move(found));
+  AddOnce(wanted_by.needs, &*known);
 }
 
-void Loader::RequireParts(const Loaded& object) {
+void Loader::RequireParts(Loaded& object) {
   const Library* library = LibraryOfFile(object.elf.soname);
-  if (library == nullptr || !library->opens_parts ||
-      LinkNameOf(object.elf.soname) != library->main_library()) {
-    return;
-  }
+  if (library == nullptr || !library->opens_parts) return;
   for (const std::string& name :
        os::ReadStrings(object.file, absl::StrCat("lib", library->main_library(), "_"), 64)) {
     if (LibraryOfFile(name) != library) continue;
@@ -121,6 +146,8 @@ void Loader::RequireParts(const Loaded& object) {
     Words names;
     std::string version =
         absl::EndsWith(name, ".so") ? InstallAt(*library, object.file).binaries.version : "";
+    if (version.empty() && absl::EndsWith(name, ".so"))
+      version = VersionInFileName(object.elf.soname);
     for (; !version.empty();
          version.resize(absl::StrContains(version, ".") ? version.rfind('.') : 0)) {
       names.push_back(absl::StrCat(name, ".", version));
@@ -129,9 +156,24 @@ void Loader::RequireParts(const Loaded& object) {
   }
 }
 
-absl::Status Loader::Load(const std::string& file) {
+// Breadth first, as the loader goes. Parts are opened only once the program is running.
+void Loader::RequireAll(Loaded& root) {
+  std::vector<Loaded*> queue = {&root};
+  for (const bool opened : {false, true}) {
+    if (opened && root.is_preloaded) return;
+    for (size_t i = 0; i < queue.size(); ++i) {
+      Loaded& object = *queue[i];
+      for (const std::string& name : object.elf.needed) Require({name}, object);
+      if (opened) RequireParts(object);
+      object.is_used = !root.is_preloaded;
+      for (Loaded* needed : object.needs) AddOnce(queue, needed);
+    }
+  }
+}
+
+absl::Status Loader::Load(const std::string& file, const Words& earlier) {
   ASSIGN_OR_RETURN(os::ElfFile elf, os::ReadElf(file));
-  if (cache_.empty()) ReadCache();
+  if (subdirectories_.empty()) AskSystem();
   loaded_ = {{.name = file,
               .file = JoinPath(os::WorkingDirectory(), file),
               .via = "its own path",
@@ -141,21 +183,17 @@ absl::Status Loader::Load(const std::string& file) {
     Require({std::string(name)}, loaded_.front());
     if (loaded_.back().name == name) loaded_.back().via = "LD_PRELOAD";
   }
-  // The list grows as it is walked, which gives the loader's breadth-first order.
-  for (const bool opened : {false, true}) {
-    for (const Loaded& object : loaded_) {
-      for (const std::string& name : object.elf.needed) Require({name}, object);
-      if (opened) RequireParts(object);
-    }
+  for (const std::string& path : earlier) {
+    const absl::StatusOr<os::ElfFile> other = os::ReadElf(path);
+    if (!other.ok()) continue;
+    RequireAll(loaded_.emplace_back(Loaded{.name = path,
+                                           .file = path,
+                                           .via = "an earlier import",
+                                           .elf = *other,
+                                           .is_preloaded = true}));
   }
+  RequireAll(loaded_.front());
   return absl::OkStatus();
-}
-
-Loaded Loader::ByRunPath(const Loaded& object) const {
-  return object.wanted_by == nullptr
-             ? Loaded()
-             : Search(object.elf.soname.empty() ? object.name : object.elf.soname,
-                      *object.wanted_by, true);
 }
 
 }  // namespace cushim

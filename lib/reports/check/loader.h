@@ -5,8 +5,10 @@
 #include <list>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/string_view.h"
 #include "lib/os/elf.h"
 #include "lib/os/environment.h"
 #include "lib/util/text.h"
@@ -19,28 +21,48 @@ struct Loaded {
   std::string via;   // The run path, variable or cache entry that decides.
   const Loaded* wanted_by = nullptr;
   os::ElfFile elf;
+  std::string invalid_file;   // The search stopped at this file, which is no library.
+  bool is_preloaded = false;  // It was in the process before the file came.
+  bool is_used = false;       // The file needs it, at some remove.
+  std::vector<Loaded*> needs;
 };
 
 class Loader {
  public:
   explicit Loader(const os::Environment& env) : env_(env) {}
 
-  // The file itself, then all that it needs, and all that those open by name.
-  absl::Status Load(const std::string& file);
+  // The file itself, then all that it needs, and all that those open by name. The process has
+  // loaded the files `earlier` already.
+  absl::Status Load(const std::string& file, const Words& earlier = {});
+
   const std::list<Loaded>& loaded() const { return loaded_; }
 
-  // What the run paths alone would give: where the file's builder meant it to come from.
-  Loaded ByRunPath(const Loaded& object) const;
+  // What the run paths of `wanted_by` alone would give: where its builder meant it to come from.
+  Loaded ByRunPath(const std::string& name, const Loaded& wanted_by) const {
+    return Search(name, wanted_by, true);
+  }
 
  private:
-  void Require(const Words& names, const Loaded& wanted_by);
-  void RequireParts(const Loaded& object);
+  struct Candidate {
+    std::string file;
+    std::string via;
+  };
+
+  void Require(const Words& names, Loaded& wanted_by);
+  void RequireParts(Loaded& object);
+  void RequireAll(Loaded& root);
   Loaded Search(const std::string& name, const Loaded& wanted_by, bool run_paths_only) const;
-  void ReadCache();
+  std::string Expand(absl::string_view path, const Loaded& owner) const;
+  void AddDirs(absl::string_view list, const std::string& name, const Loaded& owner,
+               const std::string& via, std::vector<Candidate>& candidates) const;
+  void AskSystem();
 
   const os::Environment& env_;
   std::list<Loaded> loaded_;
   std::multimap<std::string, std::string> cache_;
+  Words subdirectories_;  // Tried in each directory, for the processor's features. "" is the last.
+  std::string lib_;       // $LIB
+  std::string platform_;  // $PLATFORM
 };
 
 }  // namespace cushim

@@ -5,6 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "lib/build/build.h"
+#include "lib/build/generated.h"
+#include "lib/diagnose/build_system.h"
 #include "lib/finding/id.h"
 #include "lib/os/files.h"
 #include "lib/reports/describe.h"
@@ -32,14 +34,20 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
   ASSIGN_OR_RETURN(const Build build, BuildAt(build_path));
   ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, build));
   Report report = {.findings = resolver.settings().warnings};
-  ExamineInstalls(resolver, report);
+  const bool is_generated = build.is_cmake || IsMesonBuild(build);
+  // ExamineBuild reports a build whose steps cannot be read.
+  const std::vector<Step> steps =
+      is_generated ? GeneratedSteps(build, resolver.env()).value_or(std::vector<Step>())
+                   : std::vector<Step>();
+  ExamineInstalls(resolver, steps, report);
+  ExamineToolchain(resolver, steps, report);
   ExamineCache(resolver, report);
   ExamineState(resolver, report);
-  if (build.is_cmake) {
+  if (is_generated) {
     RETURN_IF_ERROR(ExamineBuild(resolver, report));
   } else if (!build_path.empty()) {
-    report.hints.push_back(
-        absl::StrCat(build_path, " has no CMakeCache.txt, so its commands were not checked"));
+    report.hints.push_back(absl::StrCat(
+        build_path, " is no CMake or Meson build directory, so its commands were not checked"));
   }
   report.conclusion = CountFindings(report.findings);
   return report;

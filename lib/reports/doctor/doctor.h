@@ -21,7 +21,8 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
 absl::StatusOr<Report> DescribeSettings(const Caller& caller);
 
 // The parts of Doctor.
-void ExamineInstalls(Resolver& resolver, Report& report);
+void ExamineInstalls(Resolver& resolver, const std::vector<Step>& steps, Report& report);
+void ExamineToolchain(Resolver& resolver, const std::vector<Step>& steps, Report& report);
 void ExamineCache(Resolver& resolver, Report& report);
 void ExamineSccache(const CompilerCache& cache, const os::Environment& env, Report& report);
 void ExamineCaching(const std::vector<Step>& steps, Resolver& resolver, Report& report);

@@ -2,12 +2,20 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
+#include "lib/build/build.h"
+#include "lib/build/cmake_cache.h"
+#include "lib/build/compilation_database.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
+#include "lib/diagnose/build_system.h"
 #include "lib/diagnose/need.h"
+#include "lib/diagnose/toolchain.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/id.h"
 #include "lib/finding/report.h"
@@ -33,10 +41,43 @@
 namespace cushim {
 namespace {
 
+// False if there is a project in sight, and neither its build files nor its commands speak of the
+// primary library.
+bool MayUsePrimary(const Build& build, const std::vector<Step>& steps) {
+  const Library& library = PrimaryLibrary();
+  const auto mentions = [&](absl::string_view text) {
+    return absl::StrContains(absl::AsciiStrToLower(text), library.key);
+  };
+  Words files;
+  for (const char* pattern : {"CMakeCache.txt", "meson-logs/meson-log.txt", "CMakeLists.txt",
+                              "meson.build", "Makefile*", "setup.py"}) {
+    Append(files, os::Glob(build.path, pattern));
+  }
+  if (files.empty()) return true;
+  if (build.is_cmake) {
+    // The cache holds paths and cushim's own settings, so only the names of its entries count.
+    const auto names_it = [](absl::string_view name) {
+      return absl::StrContains(absl::AsciiStrToLower(name), PrimaryLibrary().key);
+    };
+    const CacheEntries entries = ReadCMakeCache(build.cache_file(), names_it);
+    const auto is_off = [](const auto& entry) {
+      return absl::StrContains(entry.first, "USE_") && IsOneOf(entry.second, {"OFF", "0"});
+    };
+    if (!entries.empty()) return absl::c_none_of(entries, is_off);
+    files = {JoinPath(build.Entry("CMAKE_HOME_DIRECTORY"), "CMakeLists.txt")};
+  }
+  return absl::c_any_of(
+             files,
+             [&](const std::string& file) { return mentions(os::ReadFile(file).value_or("")); }) ||
+         absl::c_any_of(steps,
+                        [&](const Step& step) { return absl::c_any_of(step.command, mentions); });
+}
+
 class InstallDoctor {
  public:
-  InstallDoctor(Resolver& resolver, Report& report)
+  InstallDoctor(Resolver& resolver, bool wants_primary, Report& report)
       : resolver_(resolver),
+        wants_primary_(wants_primary),
         report_(report),
         typical_(TypicalCompile(resolver)),
         lookup_(resolver, typical_) {}
@@ -47,7 +88,7 @@ class InstallDoctor {
     }
     ExamineToolkit();
     // A build's own commands say better what they meet.
-    if (resolver_.build().is_cmake) return;
+    if (resolver_.build().is_cmake || IsMesonBuild(resolver_.build())) return;
     for (const Shadow& shadow : FindConflicts(lookup_).shadows) {
       if (shadow.finding.id != FindingId::kBadInstallPath &&
           resolver_.settings().conflict != Settings::Conflict::kOverride) {
@@ -137,7 +178,8 @@ class InstallDoctor {
            .library = std::string(library.key)});
     }
     report_.sections.push_back(std::move(section));
-    if (!resolution.has_problem() && (primary || resolution.level < Level::kDiscovery)) {
+    if (!resolution.has_problem() &&
+        ((primary && wants_primary_) || resolution.level < Level::kDiscovery)) {
       ExamineHalves(resolution);
     }
   }
@@ -148,7 +190,7 @@ class InstallDoctor {
     if (!install.headers.found()) {
       Add(NothingToSupply({&library, Need::Kind::kHeader, std::string(library.main_header())},
                           resolution));
-    } else if (!install.binaries.found()) {
+    } else if (!install.binaries.found() && !library.main_library().empty()) {
       Add(NothingToSupply({&library, Need::Kind::kLinkName, std::string(library.main_library())},
                           resolution));
     }
@@ -190,6 +232,7 @@ class InstallDoctor {
   }
 
   Resolver& resolver_;
+  bool wants_primary_;
   Report& report_;
   Invocation typical_;
   CommandLookup lookup_;
@@ -197,6 +240,8 @@ class InstallDoctor {
 
 }  // namespace
 
-void ExamineInstalls(Resolver& resolver, Report& report) { InstallDoctor(resolver, report).Run(); }
+void ExamineInstalls(Resolver& resolver, const std::vector<Step>& steps, Report& report) {
+  InstallDoctor(resolver, MayUsePrimary(resolver.build(), steps), report).Run();
+}
 
 }  // namespace cushim

@@ -17,6 +17,7 @@
 #include "lib/diagnose/diagnostics.h"
 #include "lib/diagnose/log.h"
 #include "lib/diagnose/need.h"
+#include "lib/diagnose/toolchain.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/id.h"
 #include "lib/finding/report.h"
@@ -25,6 +26,9 @@
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 #include "lib/os/files.h"
+#include "lib/repair/causes/causes.h"
+#include "lib/repair/causes/elsewhere.h"
+#include "lib/repair/causes/scene.h"
 #include "lib/repair/dry_runner.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
@@ -81,19 +85,22 @@ Finding OfAddition(const Addition& addition, const DryRunOutcome& dry_run,
   Finding finding = FindingOf(need, TargetOf(invocation));
   finding.evidence = {absl::StrCat("the launcher would have ", DescribeAddition(addition))};
   finding.file = invocation.sources.empty() ? "" : invocation.sources[0];
-  finding.fix = PermanentFix(need, addition.install,
-                             FixSiteOf(resolver.build(), finding.target, addition.install));
+  finding.fix =
+      PermanentFix(need, addition.install,
+                   FixSiteOf(resolver.build(), finding.target, addition.install, &invocation));
   for (const Failure& failure : dry_run.failures) {
     if (failure.need == need) finding.include_chain = failure.include_chain;
   }
   return finding;
 }
 
-Finding OtherFailure(const DryRunOutcome& dry_run, const Invocation& invocation) {
+Finding OtherFailure(const DryRunOutcome& dry_run, const Invocation& invocation,
+                     Resolver& resolver) {
+  if (std::optional<Finding> cause = CauseOfFailure(dry_run.diagnostics, invocation, resolver))
+    return *std::move(cause);
   Finding finding = {.id = FindingId::kCommandFails,
                      .severity = Severity::kError,
-                     .message = "the command fails, for a reason that cushim cannot repair",
-                     .fix = KnownCause(dry_run.diagnostics, invocation)};
+                     .message = "the command fails, for a reason that cushim cannot repair"};
   absl::string_view text = dry_run.diagnostics;
   while (!text.empty() && finding.evidence.size() < 8) {
     finding.evidence.emplace_back(TakeLine(text));
@@ -132,12 +139,21 @@ absl::StatusOr<Report> ExplainChain(Chain chain) {
   }
   report.objects["command"].emplace_back("added", added);
   Append(report.findings, dry_run.findings);
+  Scene scene(resolver, &invocation);
+  OfferOtherInstalls(SuspectedNeeds(dry_run.diagnostics, invocation, resolver.env()), scene,
+                     report.findings);
   const bool explained = absl::c_any_of(
       dry_run.findings, [](const Finding& f) { return f.severity == Severity::kError; });
   if (dry_run.blocked) {
     report.conclusion = "the launcher would stop this command, because of the conflict";
   } else if (!dry_run.succeeded && !explained) {
-    report.findings.push_back(OtherFailure(dry_run, invocation));
+    report.findings.push_back(OtherFailure(dry_run, invocation, resolver));
+  }
+  // A dry run of a compile only preprocesses, which some causes let pass.
+  const Findings predicted =
+      dry_run.succeeded && !invocation.links() ? PredictCauses(invocation, resolver) : Findings();
+  for (const Finding& finding : predicted) {
+    if (finding.id != FindingId::kUnexpandedTilde) report.findings.push_back(finding);
   }
   if (dry_run.succeeded) {
     const absl::string_view passes = invocation.links() ? "links" : "finds all its headers";

@@ -1,15 +1,22 @@
 #include "lib/diagnose/log.h"
 
+#include <optional>
 #include <string>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "lib/build/build.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
+#include "lib/diagnose/build_system.h"
+#include "lib/diagnose/log_facts.h"
 #include "lib/diagnose/need.h"
+#include "lib/diagnose/pattern.h"
+#include "lib/diagnose/toolchain.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/id.h"
 #include "lib/finding/report.h"
@@ -18,6 +25,9 @@
 #include "lib/os/descriptor.h"
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
+#include "lib/repair/causes/causes.h"
+#include "lib/repair/causes/elsewhere.h"
+#include "lib/repair/causes/scene.h"
 #include "lib/repair/reasons.h"
 #include "lib/repair/supply.h"
 #include "lib/reports/caller.h"
@@ -74,15 +84,24 @@ std::string VariableEvidence(const Failure& failure, const LogScanner& scanner,
   return "";
 }
 
+Finding ExplainUnloaded(const Need& need, Scene& scene) {
+  Finding finding = {.id = FindingId::kNotFoundAtLoad,
+                     .severity = Severity::kError,
+                     .message = absl::StrCat("a program could not load ", need.name),
+                     .library = std::string(need.library->key),
+                     .stage = Stage::kLoad};
+  SayWhereToLoad(need.name, scene, finding);
+  return finding;
+}
+
 Finding Explain(const Failure& failure, const LogScanner& scanner, CommandLookup& lookup,
-                Report& report) {
+                Scene& scene, Report& report) {
   const Need& need = failure.need;
   const bool headers = need.is_for_headers();
   Finding finding = FindingOf(need, failure.target);
   finding.file = failure.source;
   finding.include_chain = failure.include_chain;
-  const std::string variable =
-      failure.at_load ? "" : VariableEvidence(failure, scanner, lookup.resolver().env());
+  const std::string variable = VariableEvidence(failure, scanner, lookup.resolver().env());
   if (!variable.empty()) finding.evidence.push_back(variable);
   const Answer here = headers ? SupplyHeaders(lookup, need) : SupplyLibrary(lookup, {need}, true);
   Install install = here.supply ? here.supply->install : Install{.library = need.library};
@@ -90,12 +109,12 @@ Finding Explain(const Failure& failure, const LogScanner& scanner, CommandLookup
   if (here.supply) finding.evidence.push_back(absl::StrCat("on this machine: ", Describe(install)));
   if (here.problem)
     finding.evidence.push_back(absl::StrCat("on this machine: ", here.problem->message));
-  if (failure.at_load) {
-    finding.id = FindingId::kNotFoundAtLoad;
-    finding.message = absl::StrCat("a program could not load ", need.name);
-    finding.fix = absl::StrCat(
-        "add ", here.supply ? install.binaries.dir() : "the directory that has it",
-        " to LD_LIBRARY_PATH or to its run path; `cushim check FILE` shows what it loads");
+  if (failure.at_load) return ExplainUnloaded(need, scene);
+  const std::optional<Install> other = here.supply ? std::nullopt : FindElsewhere(need, scene);
+  if (other) {
+    finding.evidence.push_back(
+        absl::StrCat(Title(*need.library, other->version()), " in ", other->place(), " has it"));
+    finding.fix = UseInstall(*other, scene);
   } else if (here.problem && here.problem->id != FindingId::kNoInstall) {
     finding.fix = here.problem->fix;
   } else {
@@ -105,7 +124,8 @@ Finding Explain(const Failure& failure, const LogScanner& scanner, CommandLookup
                                            need.library->main_library(), ".so");
     }
     FixSite site = FixSiteOf(lookup.resolver().build(), failure.target, install);
-    site.is_cmake = failure.command.empty() || absl::StrContains(failure.command, "CMakeFiles/");
+    site.system = failure.command.empty() ? scene.system() : BuildSystemOfLine(failure.command);
+    site.is_nvcc = HasMatch(failure.command, R"((?:^|[ /])nvcc )");
     finding.fix = PermanentFix(need, install, site);
   }
   return finding;
@@ -116,18 +136,28 @@ Finding Explain(const Failure& failure, const LogScanner& scanner, CommandLookup
 absl::StatusOr<Report> ExplainLog(const std::string& file, const Caller& caller) {
   ASSIGN_OR_RETURN(const os::Descriptor input,
                    file == "-" ? os::Descriptor() : os::OpenStream(file));
-  LogScanner scanner;
+  LogFacts facts;
+  CauseScanner causes;
+  LogScanner scanner([&](absl::string_view line) {
+    facts.AddLine(line);
+    causes.AddLine(line);
+  });
   RETURN_IF_ERROR(ScanFile(file == "-" ? os::kStdin : input.get(), file, scanner));
   ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, OpenBuild(os::WorkingDirectory())));
   const Invocation typical = TypicalCompile(resolver);
   CommandLookup lookup(resolver, typical);
-  Report report;
+  Scene scene(resolver, nullptr, &facts);
+  Report report = {.findings = causes.Explain(scene)};
+  // A configure step may miss a library and go on, so that is the cause only if nothing else is.
+  absl::c_stable_partition(report.findings, [](const Finding& finding) {
+    return finding.id != FindingId::kConfigureMissed;
+  });
   Words others;
   for (const Failure& failure : scanner.failures()) {
     if (failure.need.library == nullptr) {
       AddOnce(others, failure.need.name);
     } else {
-      report.findings.push_back(Explain(failure, scanner, lookup, report));
+      report.findings.push_back(Explain(failure, scanner, lookup, scene, report));
     }
   }
   if (!others.empty()) {
@@ -138,9 +168,27 @@ absl::StatusOr<Report> ExplainLog(const std::string& file, const Caller& caller)
     report.hints.push_back(
         absl::StrCat("only the first ", Count(kMostLogFailures, "failure"), " are shown"));
   }
-  report.conclusion = report.findings.empty()
-                          ? "the log shows no missing header or library that cushim knows"
-                          : CountFindings(report.findings);
+  if (!facts.first_error.empty()) {
+    report.objects["first_error"] = {{"line", facts.first_error},
+                                     {"stage", std::string(Name(facts.first_error_stage))}};
+  }
+  const bool may_be_beside_the_point = absl::c_all_of(report.findings, [](const Finding& finding) {
+    return finding.id == FindingId::kConfigureMissed;
+  });
+  if (may_be_beside_the_point && !facts.first_error.empty())
+    report.sections.push_back({"The first error in the log", {facts.first_error}});
+  if (report.findings.empty()) {
+    report.conclusion = facts.first_error.empty()
+                            ? "the log shows no failure that cushim knows, and no error line"
+                            : "cushim does not know the cause of this failure";
+    return report;
+  }
+  Words stages;
+  for (const Finding& finding : report.findings) AddOnce(stages, std::string(Name(finding.stage)));
+  report.conclusion =
+      absl::StrCat(CountFindings(report.findings), " at the ", absl::StrJoin(stages, " and "),
+                   stages.size() > 1 ? " steps" : " step",
+                   "; only this machine was examined, which may not be the log's");
   return report;
 }
 

@@ -1,0 +1,140 @@
+// `doctor` on the toolchain as a whole, and on what a configure step found.
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "integration/tests/fixes.h"
+#include "integration/tests/fixture.h"
+#include "lib/resolve/resolver.h"
+
+namespace cushim {
+namespace {
+
+using DoctorToolchain = WithToolkits;
+
+TEST_F(DoctorToolchain, SaysWhoTakesWhichNvccAndHowToAgree) {
+  NameCudnn();
+  const std::string set_up = "export CUDA_HOME=$PACKAGES/cuda12 PATH=${N13%/*}:$PATH\n";
+  const std::string fix = FixFor(set_up + "cushim doctor", "from CUDA_HOME): taken by PyTorch",
+                                 "from PATH): taken by CMake, Make", "different CUDA toolkits");
+  EXPECT_THAT(Passes(set_up + fix + "; cushim doctor").out,
+              HasAll("taken by CMake, PyTorch, Make", "the toolkit accepts up to 13"));
+}
+
+TEST_F(DoctorToolchain, SeesThroughAWrapperScript) {
+  NameCudnn();
+  WriteScript("bin/nvcc", R"(exec "$N12" "$@")");
+  const std::string json =
+      Passes("CUDA_HOME=$PACKAGES/cuda12 PATH=$T/bin:$PATH cushim doctor --json").out;
+  EXPECT_EQ(Query(json, "nvcc/*/named_by/*"), "CUDA_HOME,PATH");
+}
+
+TEST_F(DoctorToolchain, CudaHomeThatIsAList) {
+  NameCudnn();
+  const std::string set_up = "export CUDA_HOME=:$PACKAGES/cuda12\n";
+  Passes(set_up + FixFor(set_up + "cushim doctor", "must be one directory") +
+         "; $CUDA_HOME/bin/nvcc --version; cushim doctor");
+}
+
+TEST_F(DoctorToolchain, CMakeThatFoundNoNvcc) {
+  WriteProject("project(p CUDA)");
+  const std::string home = "export CUDA_HOME=$PACKAGES/cuda12\n";
+  FailsWith("CUDA", "cmake -B b 2>&1 | tee log");
+  EXPECT_EQ(Query(Fails(home + "cushim explain --json --log log").out, "findings/*/id"), "no-nvcc");
+  Passes(FixFor(home + "cushim doctor -p b", "no working nvcc", "no nvcc is on PATH"));
+}
+
+TEST_F(DoctorToolchain, MakeThatFoundNoNvcc) {
+  Write("Makefile", "all:\n\tnvcc --version\n");
+  FailsWith("nvcc", "make 2>&1 | tee log");
+  Passes(FixFor("CUDA_HOME=$PACKAGES/cuda12 cushim explain --log log", "no working nvcc") +
+         "; make");
+}
+
+TEST_F(DoctorToolchain, CMakeThatMissedAnInstalledLibrary) {
+  WriteProject(R"(project(p CXX)
+find_path(cudnn_include cudnn.h)
+find_library(cudnn cudnn)
+if(cudnn AND cudnn_include)
+  add_executable(use use.cpp)
+  target_include_directories(use PRIVATE ${cudnn_include})
+  target_link_libraries(use ${cudnn})
+endif())");
+  Passes(
+      "cmake -B b $HOOK -DCMAKE_FIND_ROOT_PATH=$T/sysroot "
+      "-DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY}=ONLY");
+  NameCudnn();
+  const std::string fix = FixFor("cushim doctor -p b", "did not find cuDNN",
+                                 "NOTFOUND in CMakeCache.txt: cudnn, cudnn_include");
+  EXPECT_THAT(Passes(fix + "; cmake --build b; cushim doctor -p b; b/use").out,
+              HasSubstr(kRuns897));
+}
+
+TEST_F(DoctorToolchain, ALibraryThatIsSwitchedOffIsNotMissed) {
+  WriteProject(
+      "project(p NONE)\noption(USE_CUDNN \"\" OFF)\nset(CUDNN_LIBRARY CUDNN_LIBRARY-NOTFOUND CACHE "
+      "FILEPATH \"\")");
+  NameCudnn();
+  EXPECT_THAT(Passes("cmake -B b; cushim doctor -p b").out, HasSubstr("no problems found"));
+}
+
+TEST_F(DoctorToolchain, MesonThatMissedALibraryIsToldTheProjectsOption) {
+  Write("meson_options.txt", "option('cudnn_libdirs', type: 'array', value: ['/nowhere'])\n");
+  Write("meson.build",
+        "project('p', 'cpp')\nmeson.get_compiler('cpp').find_library('cudnn', dirs: "
+        "get_option('cudnn_libdirs'), required: false)\n");
+  EXPECT_THAT(Passes("CXX=g++ LDFLAGS=$CXXFLAGS meson setup b").out, HasSubstr("cudnn found: NO"));
+  NameCudnn();
+  EXPECT_THAT(Passes(FixFor("cushim doctor -p b", "did not find cuDNN") + "; ninja -C b").out,
+              HasSubstr("cudnn found: YES"));
+}
+
+TEST_F(DoctorToolchain, MesonThatMissedALibraryIsSetUpAgain) {
+  Write("meson.build",
+        "project('p', 'cpp')\nmeson.get_compiler('cpp').find_library('cudnn', required: false)\n");
+  env_.Set("LDFLAGS", env_.Get("CXXFLAGS"));
+  EXPECT_THAT(Passes("CXX=g++ meson setup b").out, HasSubstr("cudnn found: NO"));
+  NameCudnn();
+  EXPECT_THAT(Passes(FixFor("cushim doctor -p b", "did not find cuDNN")).out,
+              HasSubstr("cudnn found: YES"));
+}
+
+TEST_F(DoctorToolchain, ReadsTheCommandsOfAMesonBuild) {
+  Write("meson.build", "project('p', 'cpp')\nexecutable('plain', 'plain.cpp')\n");
+  EXPECT_THAT(Passes("CXX='cushim g++' meson setup b; cushim doctor -p b").out,
+              HasSubstr("cushim is in 1 of 1 compile command"));
+}
+
+TEST_F(DoctorToolchain, ABuildWithoutCudnnGetsNoErrorAboutIt) {
+  WriteProject("project(p CXX)\nadd_executable(plain plain.cpp)");
+  // The only cuDNN is a library without its headers.
+  Cudnn("conda", "8.9.7");
+  env_.Set("CONDA_PREFIX", Path("conda"));
+  EXPECT_THAT(Passes("rm -r conda/include; cmake -B b $HOOK; cushim doctor -p b").out,
+              HasSubstr("no problems found"));
+}
+
+TEST_F(DoctorToolchain, HealthySetUpsGiveNoFindingOnOneScreen) {
+  for (const char* package : {"cudnn8", "cudnn9", "wheels"}) NEED_PACKAGE(package);
+  for (const char* set_up :
+       {"CUDA_HOME=$PACKAGES/cuda12 CUDNN_ROOT=$PACKAGES/cudnn8 PATH=${N12%/*}:$PATH",
+        "CONDA_PREFIX=$PACKAGES/cudnn9 NVCC_PREPEND_FLAGS=' -ccbin=/usr/bin/g++' "
+        "PATH=${N13%/*}:$PATH",
+        "PYTHONPATH=$PACKAGES/wheels PATH=${N12%/*}:$PATH"}) {
+    const std::string text = Passes(absl::StrCat(set_up, " cushim doctor")).out;
+    EXPECT_LE(Occurrences(text, "\n"), 24) << text;
+  }
+}
+
+TEST_F(DoctorToolchain, ShortObjectDirectoriesStillGiveTheTargetsName) {
+  Write("b/CMakeCache.txt", "");
+  Write("b/build.ninja",
+        "\n# Object build statements for EXECUTABLE target mine\n\nbuild .o/0a1b2c3d/4e5f.o: "
+        "CXX_COMPILER\n");
+  NameCudnn();
+  EXPECT_THAT(
+      Passes("cd b; mkdir -p .o/0a1b2c3d; cushim $GXX -c ../use.cpp -o .o/0a1b2c3d/4e5f.o").err,
+      HasSubstr("target_include_directories(mine "));
+}
+
+}  // namespace
+}  // namespace cushim

@@ -1,0 +1,161 @@
+// One small scenario for each finding id.
+#include <iterator>
+#include <ostream>
+#include <string>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "integration/tests/fixture.h"
+#include "lib/finding/id.h"
+#include "lib/resolve/resolver.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+// Else GoogleTest puts the bytes of the row, with an address, in the name of each test.
+void PrintTo(const FindingName& row, std::ostream* stream) { *stream << row.name; }
+
+namespace {
+
+struct Scenario {
+  absl::string_view id;
+  const char* script;  // Its last command prints a report as JSON.
+  const char* package = nullptr;
+};
+
+// Scripts have the stand-ins `a` (cuDNN 8.9.7) and `b` (8.1.0), and these functions.
+constexpr char kFunctions[] = R"sh(
+doctor() { cushim doctor --json "$@"; }
+explain() { cushim explain --json -- "$@"; }
+check() { cushim check --json "$@"; }
+pasted() { echo "$1" | cushim explain --json --log -; }
+cache() { mkdir -p out; printf '%s\n' "$@" >out/CMakeCache.txt; }
+# audit FILE FLAGS...: each pair is one entry, in a target of its own unless TARGET is set.
+audit() {
+  local n=0 entries=
+  while (($#)); do
+    entries+=",{\"directory\": \"$T\", \"file\": \"$1\", \"command\": \"$GXX $2 -c $1 -o CMakeFiles/${TARGET:-t$((++n))}.dir/$1.o\"}"
+    shift 2
+  done
+  echo "[${entries#,}]" >compile_commands.json
+  cushim audit --json -p .
+}
+)sh";
+
+constexpr Scenario kScenarios[] = {
+    {"missing-header", "CUDNN_ROOT=$T/a explain $GXX -c use.cpp"},
+    {"missing-library", "CUDNN_ROOT=$T/a explain $GXX -Ia/include use.cpp"},
+    {"command-fails", "echo '#error' >e.cpp; explain $GXX -c e.cpp"},
+    {"has-include",
+     R"(printf '#if __has_include(<cudnn.h>)\n#endif\n' >h.cpp; CUDNN_ROOT=$T/a TARGET=t audit use.cpp '' h.cpp '')"},
+    {"different-installs", "audit use.cpp -Ia/include use.cpp -Ib/include"},
+    {"harmful-isystem",
+     "echo '#include <cstdlib>' >e.cpp; explain g++ -isystem /usr/include -c e.cpp"},
+    {"demoted-directory", "audit plain.cpp '-Ia -isystem a'"},
+    {"no-install", "explain $GXX -c use.cpp"},
+    {"partial-install",
+     "echo '#include <cudnn_graph.h>' >e.cpp; CUDNN_ROOT=$T/a explain $GXX -c e.cpp"},
+    {"incomplete-install",
+     "rm b/include/cudnn_version.h; CUDNN_ROOT=$T/a explain $GXX -Ib/include -c use.cpp"},
+    {"bad-install-path", "CUDNN_ROOT=$T/none doctor"},
+    {"relative-path", "CUDNN_ROOT=a doctor"},
+    {"stale-cmake-cache", "cache CUDNN_INCLUDE_DIR:PATH=$T/gone; doctor -p out"},
+    {"overruled-variable", "CUDNN_ROOT=$T/a CUDNN_HOME=$T/b doctor"},
+    {"cmake-overrules-environment", "cache CUDNN_ROOT:PATH=$T/a; CUDNN_ROOT=$T/b doctor -p out"},
+    {"mixed-install", "CUDNN_INCLUDE_DIR=$T/a/include CUDNN_LIB_DIR=$T/b/lib doctor"},
+    {"shadowed-header", "CUDNN_ROOT=$T/a explain $GXX -Ib/include -c use.cpp"},
+    {"shadowed-library", "CUDNN_ROOT=$T/a explain $GXX -Ia/include use.cpp -Lb/lib -lcudnn"},
+    {"would-mix", "CUDNN_ROOT=$T/a explain $GXX -Ib/include use.cpp"},
+    {"cuda-major-mismatch", "CUDNN_ROOT=$PACKAGES/cudnn9 CUDA_HOME=$PACKAGES/cuda12 doctor",
+     "cudnn9"},
+    {"wrong-machine",
+     R"(printf '\x16' | dd of=a/lib/libcudnn.so.8.9.7 bs=1 seek=18 conv=notrunc; CUDNN_ROOT=$T/a doctor)"},
+    {"install-changed", "CUDNN_ROOT=$T/a cushim $GXX -c use.cpp; CUDNN_ROOT=$T/b doctor"},
+    {"not-found-at-load", "pasted 'libcudnn.so.8 => not found'"},
+    {"mixed-at-load", "pasted CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH"},
+    {"wrong-at-load",
+     "$GXX use.cpp -Ia/include -La/lib -lcudnn -Wl,-rpath,$T/a/lib; CUDNN_ROOT=$T/b check a.out"},
+    {"undefined-symbols", "$GXX -shared -fPIC use.cpp -Ia/include; check a.out"},
+    {"launcher-missing", "export CUDNN_ROOT=$T/a; cmake -S $EXAMPLE -B out >&2; doctor -p out"},
+    {"cache-in-front", "CCACHE_PREFIX=cushim doctor"},
+    {"stale-cache-risk", "CCACHE_SLOPPINESS=system_headers doctor"},
+    {"bad-cache-program", "CUSHIM_CACHE=$T/none/ccache doctor"},
+    {"unknown-setting",
+     "mkdir cushim; echo 'colour = red' >cushim/config; XDG_CONFIG_HOME=$T doctor"},
+    {"untrusted-state", "mkdir -p home/.cache/cushim; chmod 777 home/.cache/cushim; doctor"},
+    {"no-nvcc", "pasted 'No CMAKE_CUDA_COMPILER could be found.'"},
+    {"toolkit-mismatch", "CUDA_HOME=$PACKAGES/cuda12 PATH=$PACKAGES/cuda13/bin:$PATH doctor",
+     "cuda13"},
+    {"unsupported-architecture", "explain $NVCC -arch=sm_20 -c plain.cpp", "cuda12"},
+    {"language-standard", "explain $NVCC -std=c++26 -c plain.cpp", "cuda12"},
+    {"wrong-option", "explain $NVCC -fPIC -c plain.cpp", "cuda12"},
+    {"host-compiler", "explain $NVCC -ccbin g++-1 -c plain.cpp", "cuda12"},
+    {"glibc-too-new",
+     "pasted 'bits/mathcalls.h(79): error: exception specification is incompatible'"},
+    {"missing-api", R"sh(echo 'int a = CUDNN_CONVOLUTION_FWD_NO_WORKSPACE;' >>use.cpp
+                       CUDNN_ROOT=$T/a pasted "$($GXX -Ia/include -c use.cpp 2>&1)")sh"},
+    {"unexpanded-tilde", "echo '#include <mine.h>' >e.cpp; explain $GXX -I~/include -c e.cpp"},
+    {"no-device-link",
+     R"(echo 'void __cudaRegisterLinkedBinary_a(); int main() { __cudaRegisterLinkedBinary_a(); }' >e.c; explain gcc $CFLAGS e.c)"},
+    {"linked-as-c",
+     R"(echo 'int* __cudaRegisterAll = new int; int main() {}' >e.cpp; $GXX -c e.cpp; explain gcc e.o)"},
+    {"missing-pic",
+     R"(echo 'int __cudaRegisterAll; int f() { return __cudaRegisterAll; }' >e.c; gcc -fno-pic -c e.c; explain gcc -shared e.o)"},
+    {"out-of-memory", "pasted 'c++: fatal error: Killed signal terminated program cc1plus'"},
+    {"build-isolation", R"sh(pasted "$(python3 -S -c 'import torch' 2>&1)")sh"},
+    {"configure-missed",
+     "cache CUDNN_LIBRARY:FILEPATH=CUDNN_LIBRARY-NOTFOUND; CUDNN_ROOT=$T/a doctor -p out"},
+    {"driver", "pasted 'libcuda.so.1: cannot open shared object file'"},
+    {"torch-not-loaded", "pasted 'ImportError: libc10.so: cannot open shared object file'"},
+    {"torch-mismatch", "pasted 'e.so: undefined symbol: _ZN3c104cuda9SetDeviceEi'"},
+    {"cxx-abi-mismatch", "pasted 'e.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs'"},
+};
+
+// Only `run` and `shellenv` give these, and they have no JSON: each is known by its words.
+struct SpokenScenario {
+  absl::string_view id;
+  const char* script;
+  const char* words;
+};
+
+constexpr SpokenScenario kSpokenScenarios[] = {
+    {"cache-ignores-setup",
+     "export CUDNN_ROOT=$T/a; cmake -S $EXAMPLE -B out; cushim run -- cmake --build out",
+     "exists already"},
+};
+
+class FindingIds : public Integration, public ::testing::WithParamInterface<FindingName> {};
+
+TEST_P(FindingIds, IsProduced) {
+  const auto has_id = [](const auto& row) { return row.id == GetParam().name; };
+  const Scenario* scenario = absl::c_find_if(kScenarios, has_id);
+  const SpokenScenario* spoken = absl::c_find_if(kSpokenScenarios, has_id);
+  ASSERT_TRUE(scenario != std::end(kScenarios) || spoken != std::end(kSpokenScenarios))
+      << "no scenario produces " << GetParam().name;
+  Cudnn("a", "8.9.7");
+  Cudnn("b", "8.1.0");
+  if (spoken != std::end(kSpokenScenarios)) {
+    EXPECT_THAT(Run(spoken->script).err, HasSubstr(spoken->words));
+    return;
+  }
+  if (scenario->package != nullptr) {
+    for (const char* package : {scenario->package, "cuda12"}) NEED_PACKAGE(package);
+  }
+  const RunResult outcome = Fails(absl::StrCat(kFunctions, scenario->script));
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  const Words ids = absl::StrSplit(Query(outcome.out, "findings/*/id"), ',');
+  EXPECT_THAT(ids, ::testing::Contains(std::string(scenario->id))) << outcome;
+}
+
+INSTANTIATE_TEST_SUITE_P(Every, FindingIds,
+                         ::testing::ValuesIn(FindingNames().begin(), FindingNames().end()),
+                         [](const auto& info) {
+                           return absl::StrReplaceAll(info.param.name, {{"-", "_"}});
+                         });
+
+}  // namespace
+
+}  // namespace cushim

@@ -1,0 +1,46 @@
+// The checks that the rows of the table name, by the file that holds them.
+#pragma once
+
+#include "lib/repair/causes/table.h"
+
+namespace cushim {
+
+// toolkit.cc
+Explainer ExplainNoNvcc, ExplainBadToolkitRoot, ExplainDisagreement, ExplainForeignHeaders,
+    ExplainMixedTools, ExplainTorchToolkit, ExplainOldToolkit;
+Predictor PredictNoNvcc, PredictBadToolkitRoot, PredictDisagreement, PredictForeignHeaders;
+
+// architecture.cc
+Explainer ExplainRefusedArchitecture, ExplainLowArchitecture, ExplainNoArchitecture,
+    ExplainNoKernelImage;
+Predictor PredictRefusedArchitecture;
+
+// options.cc
+Explainer ExplainOldStandard, ExplainRefusedStandard, ExplainHostOption, ExplainNvccOption,
+    ExplainVersionedInput, ExplainSystemInclude, ExplainTilde;
+Predictor PredictRefusedStandard, PredictHostOption, PredictTilde;
+
+// host.cc
+Explainer ExplainNewHostCompiler, ExplainHostHeaders, ExplainNoHostCompiler, ExplainGlibc,
+    ExplainKilled;
+Predictor PredictNewHostCompiler;
+
+// api.cc
+Explainer ExplainUndeclared, ExplainRemovedMember, ExplainOutsideHeader;
+
+// link.cc
+Explainer ExplainNoDeviceLink, ExplainNoRelocatableCode, ExplainLinkedAsC, ExplainMissingPic,
+    ExplainUnlinkable;
+
+// configure.cc
+Explainer ExplainMissedLibrary;
+Predictor PredictMissedLibrary;
+
+// load.cc
+Explainer ExplainNoDriver, ExplainOldDriver, ExplainOldLibrary, ExplainUnloadable,
+    ExplainOldCxxLibrary, ExplainMixedParts;
+
+// extension.cc
+Explainer ExplainIsolation, ExplainTorchNotLoaded, ExplainTorchAbi, ExplainTorchSymbol;
+
+}  // namespace cushim

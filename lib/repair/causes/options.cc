@@ -1,0 +1,206 @@
+// Causes that lie in a command's options.
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
+#include "lib/build/cmake_cache.h"
+#include "lib/command/invocation.h"
+#include "lib/command/search_order.h"
+#include "lib/diagnose/build_system.h"
+#include "lib/diagnose/pattern.h"
+#include "lib/diagnose/toolchain.h"
+#include "lib/finding/finding.h"
+#include "lib/locate/install.h"
+#include "lib/locate/naming.h"
+#include "lib/repair/causes/checks.h"  // keep
+#include "lib/repair/causes/scene.h"
+#include "lib/repair/causes/table.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+std::string StandardFix(Scene& scene, const std::string& standard, bool for_nvcc) {
+  const std::string entry = for_nvcc ? "CMAKE_CUDA_STANDARD" : "CMAKE_CXX_STANDARD";
+  Change change = {.cmake = {absl::StrCat("-D", entry, "=", standard)},
+                   .meson = {absl::StrCat(for_nvcc ? "-Dcuda_std" : "-Dcpp_std", "=c++", standard)},
+                   .flags = absl::StrCat("make the standard: -std=c++", standard)};
+  // A project that sets the variable itself overrules the cache.
+  if (scene.build().is_cmake && absl::StrContains(scene.Arguments(), " -std=")) {
+    const CacheEntries cached =
+        ReadCMakeCache(scene.build().cache_file(),
+                       [](absl::string_view name) { return absl::EndsWith(name, "_STANDARD"); });
+    if (CacheValue(cached, entry).empty()) {
+      change.cmake.clear();
+      change.flags =
+          absl::StrCat("where the standard is set, write: set(", entry, " ", standard, ")");
+    }
+  }
+  return scene.Phrase(change);
+}
+
+std::string GivenStandard(const Scene& scene) {
+  return FirstMatch(scene.Arguments(), R"(.* --?std[= ](?:c|gnu)\+\+(\w+))");
+}
+
+bool ForwardsUnknownOptions(const Scene& scene) {
+  return absl::StrContains(scene.Arguments(), "-forward-unknown-");
+}
+
+std::string TildePath(const Scene& scene) {
+  if (scene.invocation() == nullptr) return "";
+  Words paths = scene.invocation()->library_dirs;
+  for (const SearchDir& dir : scene.invocation()->include_dirs) paths.push_back(dir.path);
+  const auto found =
+      absl::c_find_if(paths, [](const std::string& path) { return absl::StartsWith(path, "~"); });
+  return found != paths.end() ? *found : "";
+}
+
+}  // namespace
+
+Explanation ExplainOldStandard(const Sighting& sighting, Scene& scene) {
+  const std::string needed = sighting.value();
+  const std::string who = FirstMatch(sighting.line, R"((CUB|Thrust|libcu\+\+|CCCL|PyTorch|ATen))");
+  if (who.empty() && !scene.runs_nvcc() && scene.log() == nullptr) return std::nullopt;
+  const std::string given = GivenStandard(scene);
+  const bool for_nvcc =
+      scene.runs_nvcc() || (scene.log() != nullptr && !IsOneOf(who, {"PyTorch", "ATen"}));
+  return Finding{
+      .message = absl::StrCat(who.empty() ? "a header" : who, " needs C++", needed,
+                              ", and the build uses ",
+                              given.empty() ? "an older standard" : absl::StrCat("C++", given)),
+      .evidence = {for_nvcc && scene.nvcc().found() ? absl::StrCat("nvcc: ", Describe(scene.nvcc()))
+                                                    : ""},
+      .fix = StandardFix(scene, needed, for_nvcc)};
+}
+
+Explanation ExplainRefusedStandard(const Sighting& sighting, Scene& scene) {
+  const std::string refused = sighting.value();
+  const auto has_it = [&](const Nvcc& nvcc) {
+    return absl::c_linear_search(Standards(nvcc, scene.env()), refused);
+  };
+  const Words known = Standards(scene.nvcc(), scene.env());
+  Finding finding = {.message = absl::StrCat("the build's nvcc does not accept C++", refused,
+                                             " as it is asked for"),
+                     .fix = "use a newer toolkit and a CMake that knows it, or an older standard"};
+  if (!known.empty())
+    finding.evidence = {
+        absl::StrCat(Describe(scene.nvcc()), " accepts c++", absl::StrJoin(known, ", c++"))};
+  if (absl::StrContains(sighting.line, "'gnu++") && has_it(scene.nvcc())) {
+    finding.fix = StandardFix(scene, refused, true);
+  } else if (const Nvcc* other =
+                 has_it(scene.nvcc()) ? &scene.nvcc() : scene.OtherToolkit(has_it)) {
+    finding.fix = scene.UseToolkit(*other);
+  } else if (!known.empty()) {
+    finding.fix = StandardFix(scene, known.back(), true);
+  }
+  return finding;
+}
+
+std::vector<Sighting> PredictRefusedStandard(Scene& scene) {
+  const std::string given = scene.runs_nvcc() ? GivenStandard(scene) : "";
+  // The host compiler may be given a standard of its own.
+  if (given.empty() ||
+      absl::StrContains(absl::StrJoin(scene.invocation()->host_options, " "), "std="))
+    return {};
+  const Words known = Standards(scene.nvcc(), scene.env());
+  if (known.empty() || absl::c_linear_search(known, given)) return {};
+  return {{{given}}};
+}
+
+Explanation ExplainHostOption(const Sighting& sighting, Scene& scene) {
+  std::string option = sighting.value();
+  if (absl::StrContains(sighting.line, "expected a number")) option = absl::StrCat("-O", option);
+  if (!absl::StartsWith(option, "-")) option.insert(0, "-");  // Old versions leave it out.
+  Finding finding = {.message = absl::StrCat("nvcc does not know ", option)};
+  if (absl::StartsWith(option, "--") ||
+      HasMatch(option, "^-(?:forward-|allow-|ext|expt|threads)")) {
+    // These are spelled like nvcc's own, and not like the host compiler's.
+    const Nvcc* newer =
+        scene.OtherToolkit([&](const Nvcc& nvcc) { return HasOption(nvcc, option, scene.env()); });
+    if (scene.nvcc().found() && HasOption(scene.nvcc(), option, scene.env())) newer = &scene.nvcc();
+    if (scene.nvcc().found()) finding.evidence = {absl::StrCat("nvcc: ", Describe(scene.nvcc()))};
+    finding.fix = newer != nullptr ? scene.UseToolkit(*newer)
+                                   : absl::StrCat(
+                                         "use a toolkit that has it, remove it, or put -Xcompiler "
+                                         "before it if it is the host compiler's");
+    return finding;
+  }
+  const bool for_linker = absl::StartsWith(option, "-Wl,");
+  absl::StrAppend(&finding.message, ", which is an option of the ",
+                  for_linker ? "linker" : "host compiler");
+  const Words replacement =
+      for_linker ? Words{"-Xlinker", option.substr(4)} : Words{"-Xcompiler", option};
+  finding.fix =
+      scene.Phrase({.flags = absl::StrCat("replace ", option,
+                                          " in nvcc's flags with: ", ShellJoin(replacement))});
+  return finding;
+}
+
+std::vector<Sighting> PredictHostOption(Scene& scene) {
+  if (!scene.runs_nvcc() || ForwardsUnknownOptions(scene)) return {};
+  for (const Argument& argument : scene.invocation()->arguments) {
+    const bool is_hosts =
+        argument.words.size() == 1 &&
+        HasMatch(argument.words[0], "^-(?:Wl,.*|Wall|Wextra|fPIC|fopenmp|pthread|march=.*)$");
+    if (is_hosts && !absl::c_linear_search(scene.invocation()->host_options, argument.words[0]))
+      return {{argument.words}};
+  }
+  return {};
+}
+
+Explanation ExplainNvccOption(const Sighting& sighting, Scene& scene) {
+  const std::string option = sighting.value();
+  return Finding{
+      .message = absl::StrCat(option, " is an option of nvcc, and was given to the host compiler"),
+      .fix = scene.system() == BuildSystem::kCMake
+                 ? absl::StrCat("in the project's CMake files, give it to CUDA sources only: "
+                                "$<$<COMPILE_LANGUAGE:CUDA>:",
+                                option, ">")
+                 : scene.Phrase({.flags = absl::StrCat("compile this file with nvcc, or keep ",
+                                                       option, " to nvcc's flags")})};
+}
+
+Explanation ExplainVersionedInput(const Sighting& sighting, Scene& scene) {
+  return Finding{
+      .message = absl::StrCat("nvcc takes no library whose name ends in a version, as ",
+                              Basename(sighting.value()), " does"),
+      .fix = scene.Phrase({.flags = absl::StrCat("replace ", sighting.value(), " with: -Xlinker ",
+                                                 ShellQuote(sighting.value()))})};
+}
+
+Explanation ExplainSystemInclude(const Sighting& sighting, Scene& scene) {
+  const auto is_harmful = [](const SearchDir& dir) {
+    return dir.via == Via::kSystem && Tidy(dir.path) == "/usr/include";
+  };
+  if (scene.invocation() != nullptr &&
+      absl::c_none_of(scene.invocation()->include_dirs, is_harmful))
+    return std::nullopt;
+  return Finding{
+      .message = absl::StrCat("-isystem /usr/include keeps the C++ library from finding ",
+                              sighting.value()),
+      .evidence = {scene.log() != nullptr ? "not checked: that the command has this flag" : ""},
+      .fix = scene.Phrase({.flags = "remove: -isystem /usr/include"})};
+}
+
+Explanation ExplainTilde(const Sighting&, Scene& scene) {
+  const std::string path = TildePath(scene);
+  if (path.empty()) return std::nullopt;
+  const Words expanded = PathsIn(path, scene.env().Get("HOME"));
+  return Finding{
+      .message = absl::StrCat("the search path ", path, " starts with a ~ that nothing expands"),
+      .fix = scene.Phrase({.flags = absl::StrCat("write it in full: ", ShellJoin(expanded))})};
+}
+
+std::vector<Sighting> PredictTilde(Scene& scene) {
+  return std::vector<Sighting>(TildePath(scene).empty() ? 0 : 1);
+}
+
+}  // namespace cushim

@@ -1,0 +1,244 @@
+// Causes that come down to which toolkit the build uses.
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "lib/command/invocation.h"
+#include "lib/command/search_order.h"
+#include "lib/diagnose/pattern.h"
+#include "lib/diagnose/toolchain.h"
+#include "lib/finding/finding.h"
+#include "lib/locate/inspect.h"
+#include "lib/locate/install.h"
+#include "lib/locate/library.h"
+#include "lib/locate/naming.h"
+#include "lib/locate/torch.h"
+#include "lib/locate/version.h"
+#include "lib/os/files.h"
+#include "lib/repair/causes/checks.h"  // keep
+#include "lib/repair/causes/elsewhere.h"
+#include "lib/repair/causes/scene.h"
+#include "lib/repair/causes/table.h"
+#include "lib/resolve/command_lookup.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+Words ListToolkits(Scene& scene) {
+  Words lines;
+  for (const Nvcc& nvcc : scene.toolkits())
+    lines.push_back(absl::StrCat("on this machine: ", Describe(nvcc)));
+  return lines;
+}
+
+// The runtime headers that an nvcc command gets, if they are not of nvcc's version.
+std::optional<std::pair<SearchDir, Headers>> ForeignHeaders(Scene& scene) {
+  if (!scene.runs_nvcc() || !scene.invocation()->preprocesses()) return std::nullopt;
+  const std::optional<SearchDir> dir =
+      CommandLookup(scene.resolver(), *scene.invocation()).ReachedHeaders(Toolkit());
+  if (!dir || !scene.nvcc().found()) return std::nullopt;
+  Headers headers = HeadersIn(Toolkit(), dir->path);
+  if (VersionsAgree(headers.version, scene.nvcc().version)) return std::nullopt;
+  return std::pair(*dir, std::move(headers));
+}
+
+// The fix for a mixture whose parts the log does not name.
+std::string UseOneToolkit(Scene& scene) {
+  return scene.nvcc().found()
+             ? scene.UseToolkit(scene.nvcc())
+             : "make PATH, CUDA_HOME and every -I name one toolkit, and rebuild from clean";
+}
+
+}  // namespace
+
+Explanation ExplainNoNvcc(const Sighting& sighting, Scene& scene) {
+  Finding finding = {.message = "the build found no working nvcc", .evidence = ListToolkits(scene)};
+  if (const std::string asked = FirstMatch(sighting.line, R"((/[^\s'":]*/nvcc)\b)");
+      !asked.empty() && !os::Exists(asked)) {
+    finding.evidence.insert(finding.evidence.begin(),
+                            absl::StrCat("it asked for ", asked, ", which is not on this machine"));
+  }
+  if (scene.toolkits().empty()) {
+    finding.evidence.emplace_back(
+        "this machine has none on PATH, in CUDA_HOME or in the usual places");
+    finding.fix =
+        "install the CUDA toolkit (conda's is cuda-nvcc); a driver, PyTorch or a runtime image has "
+        "no nvcc";
+    return finding;
+  }
+  if (scene.env().FindProgram("nvcc").empty()) finding.evidence.emplace_back("no nvcc is on PATH");
+  finding.fix = scene.UseToolkit(scene.toolkits()[0]);
+  return finding;
+}
+
+std::vector<Sighting> PredictNoNvcc(Scene& scene) {
+  // check_language leaves NOTFOUND in a project that can do without CUDA.
+  const bool missed = scene.invocation() == nullptr &&
+                      absl::EndsWith(scene.build().Entry("CMAKE_CUDA_COMPILER"), "NOTFOUND");
+  return std::vector<Sighting>(missed && !scene.toolkits().empty() ? 1 : 0);
+}
+
+Explanation ExplainBadToolkitRoot(const Sighting& sighting, Scene& scene) {
+  const std::string value = sighting.value();
+  const std::string variable = sighting.values.size() > 1 ? sighting.value(1) : "CUDA_HOME";
+  Finding finding = {.message = absl::StrCat(variable, " is ", value,
+                                             ", but must be one directory, the toolkit's root"),
+                     .evidence = {absl::StrCat("PyTorch and Makefiles run ", value, "/bin/nvcc")},
+                     .library = std::string(Toolkit().key)};
+  const Words paths = PathsIn(value, scene.env().Get("HOME"));
+  std::string root = paths.empty() ? "/usr/local/cuda" : paths[0];
+  for (const std::string& path : paths) {
+    if (os::IsExecutable(JoinPath(path, "bin/nvcc"))) root = path;
+  }
+  root = std::string(absl::StripSuffix(absl::StripSuffix(root, "/nvcc"), "/bin"));
+  if (!os::IsExecutable(JoinPath(root, "bin/nvcc")))
+    finding.evidence.push_back(
+        absl::StrCat("not checked: ", root, ", which has no nvcc on this machine"));
+  finding.fix = absl::StrCat("name the root alone: export ", variable, "=", ShellQuote(root));
+  return finding;
+}
+
+std::vector<Sighting> PredictBadToolkitRoot(Scene& scene) {
+  if (scene.invocation() != nullptr) return {};
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    const std::string value(scene.env().Get(variable));
+    if (value.empty() || os::Exists(JoinPath(value, "bin/nvcc"))) continue;
+    const bool is_list = absl::StrContains(value, ":") && !os::Exists(value);
+    if (is_list || HasMatch(Tidy(value), "/bin(?:/nvcc)?$")) return {{{value, variable}}};
+  }
+  return {};
+}
+
+Explanation ExplainDisagreement(const Sighting&, Scene& scene) {
+  Finding finding = {.message = "the tools are set to use different CUDA toolkits",
+                     .library = std::string(Toolkit().key)};
+  for (const Nvcc& nvcc : scene.toolkits()) {
+    if (!nvcc.named_by.empty()) finding.evidence.push_back(Describe(nvcc));
+  }
+  const Nvcc& first = scene.toolkits()[0];
+  const Nvcc cached_root = NvccUnder(scene.build().Entry("CUDA_TOOLKIT_ROOT_DIR"), scene.env());
+  finding.fix = cached_root.found() && cached_root.version != first.version
+                    ? scene.UseToolkit(first)
+                    : scene.ExportToolkit(first);
+  return finding;
+}
+
+std::vector<Sighting> PredictDisagreement(Scene& scene) {
+  if (scene.invocation() != nullptr) return {};
+  Words versions;
+  for (const Nvcc& nvcc : scene.toolkits()) {
+    if (!nvcc.named_by.empty()) AddOnce(versions, nvcc.version);
+  }
+  return std::vector<Sighting>(versions.size() > 1 ? 1 : 0);
+}
+
+Explanation ExplainForeignHeaders(const Sighting& sighting, Scene& scene) {
+  Finding finding = {.library = std::string(Toolkit().key)};
+  const auto foreign = ForeignHeaders(scene);
+  if (!foreign) {
+    // An error inside a toolkit header has many other causes.
+    if (scene.log() == nullptr || !sighting.values.empty()) return std::nullopt;
+    finding.message = "nvcc and the CUDA headers are from different toolkits";
+    finding.evidence = ListToolkits(scene);
+    finding.fix = UseOneToolkit(scene);
+    return finding;
+  }
+  const auto& [dir, headers] = *foreign;
+  finding.message = absl::StrCat("nvcc is CUDA ", scene.nvcc().version,
+                                 ", but it gets the headers of CUDA ", headers.version);
+  finding.evidence = {absl::StrCat("nvcc: ", Describe(scene.nvcc())),
+                      absl::StrCat("headers: ", dir.path, " (", Describe(dir.via), ")")};
+  const std::string& version = headers.version;
+  if (const Nvcc* other = scene.OtherToolkit(
+          [&](const Nvcc& nvcc) { return VersionsAgree(nvcc.version, version); })) {
+    finding.fix = scene.UseToolkit(*other);
+  } else if (dir.via == Via::kToolkit) {
+    finding.fix = absl::StrCat("install the runtime headers of CUDA ", scene.nvcc().version,
+                               " beside that nvcc");
+  } else {
+    finding.fix =
+        scene.Phrase({.flags = absl::StrCat("take off the include path: ", ShellQuote(dir.path))});
+  }
+  return finding;
+}
+
+std::vector<Sighting> PredictForeignHeaders(Scene& scene) {
+  // Another minor version often compiles.
+  const auto foreign = ForeignHeaders(scene);
+  return std::vector<Sighting>(
+      foreign && MajorOf(foreign->second.version) != MajorOf(scene.nvcc().version) ? 1 : 0);
+}
+
+Explanation ExplainMixedTools(const Sighting& sighting, Scene& scene) {
+  Finding finding = {.evidence = ListToolkits(scene), .library = std::string(Toolkit().key)};
+  if (absl::StrContains(sighting.line, "not found")) {
+    finding.message =
+        "nvcc cannot find the rest of its toolkit, which it looks for beside the path that it is "
+        "run by";
+    finding.fix = scene.nvcc().found()
+                      ? scene.UseToolkit(scene.nvcc())
+                      : "run nvcc in the toolkit's own bin directory, not a copy or a symlink";
+  } else if (absl::StrContains(sighting.line, "newer than toolkit")) {
+    const Nvcc* newer = scene.OtherToolkit(
+        [&](const Nvcc& nvcc) { return IsOlder(scene.nvcc().version, nvcc.version); });
+    finding.message =
+        "an object on the link was built by a newer toolkit than the one that links it";
+    finding.fix =
+        newer != nullptr ? scene.UseToolkit(*newer) : "rebuild every object with one toolkit";
+  } else {
+    finding.message = "nvcc ran a tool of another toolkit";
+    finding.fix = UseOneToolkit(scene);
+  }
+  return finding;
+}
+
+Explanation ExplainTorchToolkit(const Sighting& sighting, Scene& scene) {
+  const std::optional<Torch> torch = ActiveTorch(scene.env());
+  std::string wanted = sighting.value(1);
+  if (wanted.empty()) wanted = scene.log() != nullptr ? scene.log()->torch_cuda_version : "";
+  if (wanted.empty() && torch) wanted = torch->cuda_version;
+  const std::string used = sighting.value();
+  Finding finding = {
+      .message = absl::StrCat("the toolkit", used.empty() ? "" : absl::StrCat(", CUDA ", used, ","),
+                              " is not the one that PyTorch was built for",
+                              wanted.empty() ? "" : absl::StrCat(", CUDA ", wanted)),
+      .evidence = ListToolkits(scene),
+      .library = std::string(Toolkit().key)};
+  finding.evidence.push_back(DescribeTorchHere(scene.env()));
+  finding.fix = absl::StrCat(
+      "install the toolkit that torch.version.cuda names and set CUDA_HOME to it, or install a "
+      "torch built for ",
+      used.empty() ? "your toolkit" : absl::StrCat("CUDA ", used));
+  for (const absl::string_view version : {MajorOf(wanted), absl::string_view(wanted)}) {
+    for (const Nvcc& nvcc : scene.toolkits()) {
+      if (!version.empty() && nvcc.version != used && VersionsAgree(nvcc.version, version))
+        finding.fix = scene.ExportToolkit(nvcc);
+    }
+  }
+  return finding;
+}
+
+Explanation ExplainOldToolkit(const Sighting& sighting, Scene& scene) {
+  const std::string wanted = sighting.value();
+  Finding finding = {.message = absl::StrCat("the project needs CUDA ", wanted,
+                                             " or later, and the build found an older nvcc"),
+                     .evidence = ListToolkits(scene),
+                     .fix = absl::StrCat("install CUDA ", wanted,
+                                         " or later, and name it in CUDA_HOME and first on PATH"),
+                     .library = std::string(Toolkit().key)};
+  const auto fits = absl::c_find_if(
+      scene.toolkits(), [&](const Nvcc& nvcc) { return !IsOlder(nvcc.version, wanted); });
+  if (fits != scene.toolkits().end()) finding.fix = scene.UseToolkit(*fits);
+  return finding;
+}
+
+}  // namespace cushim
