@@ -108,8 +108,7 @@ TEST_F(KnownCauses, CMakesCompilerTestIsExplainedByTheHostCompiler) {
   EXPECT_EQ(Query(Fails(set_up + "cushim explain --json --log log").out, "findings/*/id"),
             "host-compiler");
   EXPECT_THAT(Fails(set_up + "cushim doctor").out, HasSubstr("gcc 14 is too new"));
-  Passes(set_up + "cmake -B new " +
-         FixFor(set_up + "cushim explain --log log", "CMAKE_CUDA_HOST_COMPILER"));
+  Passes(set_up + FixFor(set_up + "cushim explain --log log", "from CUDAHOSTCXX") + "; cmake -B new");
 }
 
 TEST_F(KnownCauses, AHostCompilerThatIsNotThere) {

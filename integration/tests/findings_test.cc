@@ -79,7 +79,7 @@ constexpr Scenario kScenarios[] = {
     {"wrong-at-load",
      "$GXX use.cpp -Ia/include -La/lib -lcudnn -Wl,-rpath,$T/a/lib; CUDNN_ROOT=$T/b check a.out"},
     {"undefined-symbols", "$GXX -shared -fPIC use.cpp -Ia/include; check a.out"},
-    {"launcher-missing", "export CUDNN_ROOT=$T/a; cmake -S $EXAMPLE -B out >&2; doctor -p out"},
+    {"launcher-missing", "export CUDNN_INCLUDE_DIR=$T/a/include CUDNN_LIB_DIR=$T/a/lib; cmake -S $EXAMPLE -B out >&2; doctor -p out"},
     {"cache-in-front", "CCACHE_PREFIX=cushim doctor"},
     {"stale-cache-risk", "CCACHE_SLOPPINESS=system_headers doctor"},
     {"bad-cache-program", "CUSHIM_CACHE=$T/none/ccache doctor"},
@@ -99,7 +99,7 @@ constexpr Scenario kScenarios[] = {
                        CUDNN_ROOT=$T/a pasted "$($GXX -Ia/include -c use.cpp 2>&1)")sh"},
     {"unexpanded-tilde", "echo '#include <mine.h>' >e.cpp; explain $GXX -I~/include -c e.cpp"},
     {"no-device-link",
-     R"(echo 'void __cudaRegisterLinkedBinary_a(); int main() { __cudaRegisterLinkedBinary_a(); }' >e.c; explain gcc $CFLAGS e.c)"},
+     R"(echo 'void __cudaRegisterLinkedBinary_a(); int main() { __cudaRegisterLinkedBinary_a(); }' >e.c; CUDA_HOME=$PACKAGES/cuda12 explain gcc e.c)", "cuda12"},
     {"linked-as-c",
      R"(echo 'int* __cudaRegisterAll = new int; int main() {}' >e.cpp; $GXX -c e.cpp; explain gcc e.o)"},
     {"missing-pic",
@@ -123,7 +123,7 @@ struct SpokenScenario {
 
 constexpr SpokenScenario kSpokenScenarios[] = {
     {"cache-ignores-setup",
-     "export CUDNN_ROOT=$T/a; cmake -S $EXAMPLE -B out; cushim run -- cmake --build out",
+     "export CUDNN_INCLUDE_DIR=$T/a/include CUDNN_LIB_DIR=$T/a/lib; cmake -S $EXAMPLE -B out; cushim run -- cmake --build out",
      "exists already"},
 };
 

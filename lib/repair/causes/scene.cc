@@ -113,8 +113,16 @@ std::string Scene::Phrase(const Change& change) const {
 }
 
 std::string Scene::UseToolkit(const Nvcc& nvcc) const {
-  if (system_ == BuildSystem::kCMake && build().is_cmake)
-    return ReconfigureFix(Toolkit(), resolver_.NamingOf(Toolkit()), nvcc.root);
+  if (system_ == BuildSystem::kCMake && build().is_cmake) {
+    // CMake caches the old compiler's default architecture, or an empty one if there was none.
+    const auto is_list = [](absl::string_view name) { return name == "CMAKE_CUDA_ARCHITECTURES"; };
+    const Words known = Architectures(nvcc, env());
+    bool is_stale = false;
+    for (const auto& [name, value] : ReadCMakeCache(build().cache_file(), is_list)) {
+      is_stale = value.empty() || absl::c_any_of(AllMatches(value, R"((\d+))"), [&](const std::string& cached) { return !absl::c_linear_search(known, cached); });
+    }
+    return absl::StrCat(ReconfigureFix(Toolkit(), resolver_.NamingOf(Toolkit()), nvcc.root), is_stale ? " -UCMAKE_CUDA_ARCHITECTURES" : "");
+  }
   if (system_ == BuildSystem::kCMake) {
     return Phrase({.cmake = {absl::StrCat("-DCMAKE_CUDA_COMPILER=", nvcc.file),
                              absl::StrCat("-DCUDAToolkit_ROOT=", nvcc.root)}});

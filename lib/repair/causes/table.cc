@@ -196,7 +196,7 @@ constexpr Cause kCauses[] = {
     {kWrongAtLoad, kLoad,
      R"(\.so[.\d]*: undefined symbol: (\w+)(?:, version (\S+))?|)"
      R"(symbol (\w+),? version (\S+) not defined in file|)"
-     R"(symbol lookup error: .*undefined symbol: (\w+)|)"
+     R"(symbol lookup error: .*undefined symbol: (\w+)(?:, version (\S+))?|)"
      R"(undefined reference to \W{1,3}(__nvJitLink\w+)@+(lib[\w.]+))",
      ExplainOldLibrary},
     {kWrongAtLoad, kLoad,

@@ -146,7 +146,8 @@ Explanation ExplainForeignHeaders(const Sighting& sighting, Scene& scene) {
   const auto foreign = ForeignHeaders(scene);
   if (!foreign) {
     // An error inside a toolkit header has many other causes.
-    if (scene.log() == nullptr || !sighting.values.empty()) return std::nullopt;
+    const bool is_telling = sighting.values.empty() || HasMatch(sighting.line, "__cudaLaunch|are incompatible");
+if (scene.log() == nullptr || !is_telling) return std::nullopt;
     finding.message = "nvcc and the CUDA headers are from different toolkits";
     finding.evidence = ListToolkits(scene);
     finding.fix = UseOneToolkit(scene);
