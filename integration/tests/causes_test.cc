@@ -2,11 +2,13 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "integration/tests/fixes.h"
 #include "integration/tests/fixture.h"
 #include "lib/diagnose/pattern.h"
 #include "lib/resolve/resolver.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
@@ -108,7 +110,8 @@ TEST_F(KnownCauses, CMakesCompilerTestIsExplainedByTheHostCompiler) {
   EXPECT_EQ(Query(Fails(set_up + "cushim explain --json --log log").out, "findings/*/id"),
             "host-compiler");
   EXPECT_THAT(Fails(set_up + "cushim doctor").out, HasSubstr("gcc 14 is too new"));
-  Passes(set_up + FixFor(set_up + "cushim explain --log log", "from CUDAHOSTCXX") + "; cmake -B new");
+  Passes(set_up + FixFor(set_up + "cushim explain --log log", "from CUDAHOSTCXX") +
+         "; cmake -B new");
 }
 
 TEST_F(KnownCauses, AHostCompilerThatIsNotThere) {
@@ -195,6 +198,35 @@ TEST_F(KnownCauses, ASampleHeaderIsFoundInTheSamples) {
   Passes("$GXX -c a.cpp " + FixFor("cushim $GXX -c a.cpp", "NVIDIA's samples"));
 }
 
+TEST_F(KnownCauses, ADamagedLibraryIsOfferedAWholeInstall) {
+  const std::string whole = Cudnn("cudnn-whole", "8.9.7");
+  Write("copy/libcudnn.so", "libcudnn.so.8\n");
+  const std::string output =
+      Fails("CONDA_PREFIX=$T/cudnn-whole cushim $GXX plain.cpp copy/libcudnn.so").err;
+  EXPECT_THAT(output, HasAll("is damaged", "it is not an ELF file"));
+  Passes(absl::StrReplaceAll(FixIn(output), {{"COMMAND", "$GXX use.cpp -lcudnn"}}));
+}
+
+TEST_F(KnownCauses, ALogsMissingToolkitLibraryIsLinkedFromHere) {
+  Write("a.c", "int cuInit(int); int main() { return cuInit(0); }\n");
+  Passes(R"(mkdir -p tk/lib/stubs; ln -s $PACKAGES/cuda12/targets/*/include tk
+            echo 'int cuInit() { return 0; }' | cc -xc - -shared -o tk/lib/stubs/libcuda.so)");
+  FailsWith("cuInit", "gcc a.c 2>&1 | tee log");
+  Passes("gcc a.c " + FixFor("CUDA_HOME=$T/tk cushim explain --log log", "the toolkit has a stub"));
+}
+
+TEST_F(KnownCauses, MesonsPermanentFixesAreInItsLanguage) {
+  NameCudnn();
+  Write("meson.build", "project('p', 'cpp')\nexecutable('use', 'use.cpp')\n");
+  const std::string notes =
+      Passes("CXX='cushim g++' LDFLAGS=$CXXFLAGS meson setup b; ninja -C b").out;
+  const Words dependencies = AllMatches(notes, R"((declare_dependency\(.*))");
+  ASSERT_EQ(dependencies.size(), 2) << notes;
+  Write("meson.build", "project('p', 'cpp')\nexecutable('use', 'use.cpp', dependencies: [" +
+                           absl::StrJoin(dependencies, ", ") + "])\n");
+  EXPECT_THAT(Passes("CXX=g++ meson setup bare; ninja -C bare; bare/use").out, HasSubstr(kRuns897));
+}
+
 TEST_F(KnownCauses, OrdinaryErrorsGetNothing) {
   Write("a.cu", R"(#include <vector>
 __global__ void k() { int x = y; }
@@ -268,6 +300,50 @@ TEST_F(SlowKnownCauses, MesonIsToldItsStandard) {
   Passes(path + "cushim run -- meson setup b -Dcuda_std=c++14");
   Passes(path + FixFor(path + "cushim run -- ninja -C b", "meson configure -Dcuda_std=c++17") +
          "; ninja -C b");
+}
+
+TEST_F(SlowKnownCauses, SetuptoolsPermanentFixesAreInItsLanguage) {
+  NEED_PACKAGE("torch");
+  NameCudnn();
+  const auto write_setup = [&](const std::string& more) {
+    Write(
+        "setup.py",
+        "from setuptools import *\nsetup(ext_modules=[Extension('e', ['use.cpp'], libraries=[], " +
+            more + ")])\n");
+  };
+  const std::string build = "$PACKAGES/torch/bin/python setup.py build_ext -fi";
+  env_.Set("LDFLAGS", absl::StrCat(env_.Get("CXXFLAGS"), " -Wl,-z,defs"));
+  write_setup("");
+  const Words settings = AllMatches(Passes("CC='cushim gcc' CXX='cushim g++' " + build).all(),
+                                    R"(setup\.py: (\w+=\[.*))");
+  ASSERT_EQ(settings.size(), 2);
+  write_setup(absl::StrJoin(settings, ", "));
+  Passes(build + "; cushim check e.*.so");
+}
+
+TEST_F(SlowKnownCauses, PipIsToldToBuildInTheEnvironmentThatHasTorch) {
+  NEED_PACKAGE("torch");
+  Write("p/pyproject.toml",
+        "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n");
+  Write("p/backend.py", "import torch\nraise SystemExit('imported torch')\n");
+  const std::string set_up = "source $PACKAGES/torch/bin/activate; export PIP_NO_INDEX=1; cd p\n";
+  FailsWith("No module named 'torch'", set_up + "pip install . 2>&1 | tee log");
+  FailsWith("imported torch",
+            set_up + FixFor(set_up + "cushim explain --log log", "on this machine: torch 2.10"));
+}
+
+TEST_F(SlowKnownCauses, AnExtensionOfTheRealTorchIsToldToImportItFirst) {
+  NEED_PACKAGE("torch");
+  const std::string set_up = "source $PACKAGES/torch/bin/activate\n";
+  Passes(
+      "$GXX -shared -fPIC plain.cpp -o e.so -Wl,--no-as-needed -L$(echo "
+      "$PACKAGES/torch/lib/*/site-packages/torch/lib) -lc10 -ltorch_cuda");
+  const std::string load = "import ctypes; ctypes.CDLL(\"./e.so\")'";
+  FailsWith("libc10.so", set_up + "python -c '" + load + " 2>&1 | tee log");
+  Passes(set_up + "python -c '" +
+         FixFor(set_up + "cushim explain --log log", "loaded before torch") + "; " + load);
+  EXPECT_THAT(Passes(set_up + "cushim check e.so").out,
+              HasAll("nvidia/cudnn/lib/libcudnn.so.9", "imported first"));
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/substitute.h"
 #include "integration/tests/fixes.h"
 #include "integration/tests/fixture.h"
 #include "lib/diagnose/pattern.h"
@@ -23,11 +22,11 @@ class CheckLoads : public Integration {
   // A library with one function, which calls another if one is given.
   void MakeLibrary(const std::string& path, const std::string& defines,
                    const std::string& calls = "", const std::string& flags = "") const {
-    Passes(
-        absl::Substitute("mkdir -p $0; echo 'void $2(); void $1() { $3 }' | cc -xc - -xnone "
-                         "-shared -fPIC -Wl,--no-as-needed,-soname,$4 -o $5 $6",
-                         Dirname(path), defines, calls.empty() ? "unused" : calls,
-                         calls.empty() ? "" : calls + "();", Basename(path), path, flags));
+    const std::string body =
+        calls.empty() ? "" : absl::StrCat("void ", calls, "(); ", calls, "();");
+    Passes(absl::StrCat("mkdir -p ", Dirname(path), "; echo 'void ", defines, "() { ", body,
+                        " }' | cc -xc - -xnone -shared -fPIC -Wl,--no-as-needed,-soname,",
+                        Basename(path), " -o ", path, " ", flags));
   }
 
   // A stand-in for torch, which loads the cuDNN of its wheel.
@@ -126,7 +125,7 @@ TEST_F(CheckLoads, FollowsSubLibrariesToAnyDepth) {
   Passes(R"(cp -as $PACKAGES/wheels/nvidia/cudnn/lib lib
             $GXX plain.cpp -Wl,--no-as-needed lib/libcudnn.so.9 -Wl,-rpath,$T/lib; cushim check a.out)");
   // It is then missing, or comes from whichever cuDNN this machine has.
-FailsWith("libcudnn_engines_precompiled.so.9",
+  FailsWith("libcudnn_engines_precompiled.so.9",
             "rm lib/libcudnn_engines_precompiled.so.9; cushim check a.out");
 }
 

@@ -30,7 +30,7 @@ BuildSystem BuildSystemOfLine(absl::string_view line) {
        RE2::Latin1},
       {R"(meson\.build|The Meson build system|\.p/\S+\.o\b|(?:Library|dependency) \S+ found: )",
        RE2::Latin1},
-      {R"(CMakeFiles/|CMake (?:Error|Warning)|CMAKE_CUDA_|Could NOT find|compiler identification)",
+      {R"(CMakeFiles/|Id flags:|CMake (?:Error|Warning)|CMAKE_CUDA_|Could NOT find|compiler identification)",
        RE2::Latin1}};
   for (size_t i = std::size(kMarks); i > 0; --i) {
     if (RE2::PartialMatch({line.data(), line.size()}, *kMarks[i - 1]))

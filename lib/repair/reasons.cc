@@ -109,6 +109,8 @@ std::string Reason(const Need& need) {
     case NeedKind::kHeaderOverride:
     case NeedKind::kLibraryOverride:
       return absl::StrCat("conflict=override and ", need.name, " came first");
+    case NeedKind::kRunPath:
+      return absl::StrCat("the loader would not find ", need.name);
   }
   return "";
 }
@@ -116,6 +118,10 @@ std::string Reason(const Need& need) {
 std::string PermanentFix(const Need& need, const Install& install, const FixSite& site) {
   if (need.kind == NeedKind::kHeaderOverride || need.kind == NeedKind::kLibraryOverride) {
     return absl::StrCat("remove the copy at ", need.name, ", or take it off the search path");
+  }
+  if (need.kind == NeedKind::kRunPath) {
+    return absl::StrCat("end the link with -Xlinker -rpath -Xlinker ",
+                        ShellQuote(install.binaries.dir()));
   }
   FixSite known = site;
   if (site.system == BuildSystem::kCMake && site.target.empty()) known.system = BuildSystem::kNone;
@@ -146,7 +152,8 @@ std::string SummarizeAddition(const Addition& addition) {
   const Install& install = addition.install;
   const bool headers = addition.need.is_for_headers();
   return absl::StrCat(
-      headers ? "added the include path of " : "linked ",
+      headers ? "added the include path of "
+              : (addition.need.kind == NeedKind::kRunPath ? "added a run path to " : "linked "),
       Title(*install.library, headers ? install.version() : install.binaries.version), " (",
       headers ? install.headers.dir : install.binaries.dir(), ", from ",
       (headers ? install.origin : install.binaries_origin).Text(), ")");

@@ -1,12 +1,14 @@
 // Causes where the code asks for something that the version in use does not have.
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/build_system.h"
@@ -16,7 +18,9 @@
 #include "lib/finding/finding.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/install.h"
+#include "lib/locate/layout.h"
 #include "lib/locate/library.h"
+#include "lib/locate/toolkit_files.h"
 #include "lib/locate/torch.h"
 #include "lib/os/files.h"
 #include "lib/repair/causes/checks.h"  // keep
@@ -175,6 +179,66 @@ Explanation ExplainOutsideHeader(const Sighting& sighting, Scene& scene) {
   if (!dir.empty())
     finding.fix = scene.Phrase({.flags = absl::StrCat("add: -isystem ", ShellQuote(dir))});
   return finding;
+}
+
+Explanation ExplainToolkitHeader(const Sighting& sighting, Scene& scene) {
+  const std::string header = sighting.value();
+  // The log scanner reports those in the library table.
+  if (LibraryOfHeader(header) != nullptr) return std::nullopt;
+  for (const Install& toolkit : InstallsInSight(Toolkit(), scene)) {
+    const Install holder = ToolkitHeader(toolkit, header);
+    if (!holder.found()) continue;
+    return Finding{.message = absl::StrCat(
+                       header, " is a header of the toolkit, and the compile cannot find it"),
+                   .evidence = {absl::StrCat(Title(Toolkit(), toolkit.version()), " in ",
+                                             holder.place(), " has it")},
+                   .fix = scene.runs_nvcc()
+                              ? UseInstall(toolkit, scene)
+                              : scene.Phrase({.flags = absl::StrCat("add: -isystem ",
+                                                                    ShellQuote(holder.place()))}),
+                   .header = header};
+  }
+  if (!HasMatch(header, "^(?:nvToolsExt|nvtx3/|nvml|npp|cupti|cufile|nvjpeg|nvJitLink|nvcuvid)"))
+    return std::nullopt;
+  return Finding{
+      .message = absl::StrCat(
+          header, " is in one of NVIDIA's optional packages, which no toolkit on this machine has"),
+      .fix = header == "nvToolsExt.h"
+                 ? "install the toolkit's NVTX package; from CUDA 12.9 the header is "
+                   "nvtx3/nvToolsExt.h"
+                 : "install the development package that has it, for the toolkit in use",
+      .header = header};
+}
+
+Explanation ExplainOldNvtx(const Sighting&, Scene& scene) {
+  Finding finding = {
+      .message =
+          "the project wants libnvToolsExt, which newer toolkits replace with the headers in nvtx3",
+      .fix = "link CUDA::nvtx3 in its place, or use a newer version of the project or of PyTorch"};
+  for (const Nvcc& nvcc : scene.toolkits()) {
+    const Words files = OtherToolkitLibraries(InstallAt(Toolkit(), nvcc.root));
+    const bool has_it = absl::c_any_of(
+        files, [](const std::string& file) { return LinkNameOf(file) == "nvToolsExt"; });
+    finding.evidence.push_back(
+        absl::StrCat("on this machine, ", Describe(nvcc), has_it ? " has it" : " lacks it"));
+    if (has_it) finding.fix = scene.UseToolkit(nvcc);
+  }
+  return finding;
+}
+
+Explanation ExplainOldTorchApi(const Sighting& sighting, Scene& scene) {
+  constexpr std::pair<absl::string_view, absl::string_view> kSuccessors[] = {
+      {"AT_CHECK", "TORCH_CHECK"},
+      {"THCudaCheck", "C10_CUDA_CHECK"},
+      {"THCCeilDiv", "at::ceil_div"},
+      {"x.type()", "x.scalar_type()"}};
+  const std::string old =
+      sighting.value() == "DeprecatedTypeProperties" ? "x.type()" : sighting.value();
+  const auto* row =
+      absl::c_find_if(kSuccessors, [&](const auto& each) { return each.first == old; });
+  return Finding{.message = absl::StrCat("the code is for an older PyTorch, and uses ", old),
+                 .evidence = {DescribeTorchHere(scene.env())},
+                 .fix = absl::StrCat("replace ", old, " with: ", row->second)};
 }
 
 }  // namespace cushim

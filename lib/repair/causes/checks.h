@@ -7,7 +7,7 @@ namespace cushim {
 
 // toolkit.cc
 Explainer ExplainNoNvcc, ExplainBadToolkitRoot, ExplainDisagreement, ExplainForeignHeaders,
-    ExplainMixedTools, ExplainTorchToolkit, ExplainOldToolkit;
+    ExplainMixedTools, ExplainTorchToolkit, ExplainOldToolkit, ExplainFailedTest;
 Predictor PredictNoNvcc, PredictBadToolkitRoot, PredictDisagreement, PredictForeignHeaders;
 
 // architecture.cc
@@ -26,11 +26,12 @@ Explainer ExplainNewHostCompiler, ExplainHostHeaders, ExplainNoHostCompiler, Exp
 Predictor PredictNewHostCompiler;
 
 // api.cc
-Explainer ExplainUndeclared, ExplainRemovedMember, ExplainOutsideHeader;
+Explainer ExplainUndeclared, ExplainRemovedMember, ExplainOutsideHeader, ExplainToolkitHeader,
+    ExplainOldNvtx, ExplainOldTorchApi;
 
 // link.cc
 Explainer ExplainNoDeviceLink, ExplainNoRelocatableCode, ExplainLinkedAsC, ExplainMissingPic,
-    ExplainUnlinkable;
+    ExplainUnlinkable, ExplainUnusableFile;
 
 // configure.cc
 Explainer ExplainMissedLibrary;

@@ -163,8 +163,8 @@ void SayWhereToLoad(const std::string& name, Scene& scene, Finding& finding) {
   finding.evidence.push_back(
       others.empty() ? "it is in no toolkit, install or wheel that cushim can see"
                      : absl::StrCat("this machine has only other versions: ", ListSome(others)));
-  finding.fix = absl::StrCat("install the version that has ", name,
-                             " and add its directory to LD_LIBRARY_PATH",
+  finding.fix = absl::StrCat("find or install ", name,
+                             ", and add its directory to LD_LIBRARY_PATH or to the run path",
                              others.empty() ? "" : ", or rebuild against one of those");
 }
 

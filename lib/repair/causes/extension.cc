@@ -76,7 +76,7 @@ Explanation ExplainTorchNotLoaded(const Sighting& sighting, Scene& scene) {
   if (torch ? !os::Exists(JoinPath(torch->root, absl::StrCat("lib/", name)))
             : absl::StartsWith(name, "libtorch_cuda_c")) {
     finding.message = absl::StrCat("the extension was built for a torch that has ", name,
-                                   ", and this one does not");
+                                   ", and the one in use does not");
     finding.fix = kRebuild;
   }
   return finding;

@@ -57,13 +57,16 @@ std::string UseHostCompiler(const Scene& scene, const HostCompiler& compiler) {
   // This variable beats CMake's own option.
   if (scene.system() == BuildSystem::kCMake && !scene.env().Get("CUDAHOSTCXX").empty()) {
     const std::string setting = absl::StrCat("export CUDAHOSTCXX=", ShellQuote(file));
-    if (!scene.build().is_cmake) return absl::StrCat("configure a new build directory after: ", setting);
-    return absl::Substitute("reconfigure: $0; rm -rf $1/CMakeFiles && cmake $1", setting, ShellQuote(scene.build().path));
+    if (!scene.build().is_cmake)
+      return absl::StrCat("configure a new build directory after: ", setting);
+    return absl::StrCat("reconfigure: ", setting, "; rm -rf ", ShellQuote(scene.build().path),
+                        "/CMakeFiles && cmake ", ShellQuote(scene.build().path));
   }
-  if (!scene.env().Get("CUDAHOSTCXX").empty() && scene.system() == BuildSystem::kNone && scene.runs_nvcc() && scene.invocation()->host_compiler == scene.env().Get("CUDAHOSTCXX")) {
+  if (!scene.env().Get("CUDAHOSTCXX").empty() && scene.system() == BuildSystem::kNone &&
+      scene.runs_nvcc() && scene.invocation()->host_compiler == scene.env().Get("CUDAHOSTCXX")) {
     return absl::StrCat("choose it: export CUDAHOSTCXX=", ShellQuote(file));
   }
-  return scene.Phrase( {.cmake = {absl::StrCat("-DCMAKE_CUDA_HOST_COMPILER=", file)},
+  return scene.Phrase({.cmake = {absl::StrCat("-DCMAKE_CUDA_HOST_COMPILER=", file)},
                        .meson = {absl::StrCat("-Dcuda_ccbindir=", file)},
                        .setuptools = absl::StrCat("choose it: export CC=", ShellQuote(c_compiler),
                                                   " CXX=", ShellQuote(file)),

@@ -2,6 +2,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
@@ -12,6 +13,7 @@
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 #include "lib/locate/toolkit_files.h"
+#include "lib/os/elf.h"
 #include "lib/os/files.h"
 #include "lib/repair/causes/checks.h"  // keep
 #include "lib/repair/causes/elsewhere.h"
@@ -125,6 +127,37 @@ Explanation ExplainUnlinkable(const Sighting& sighting, Scene& scene) {
           {.flags = absl::StrCat("end the link with: -L", ShellQuote(Dirname(file)), " -l", name)});
       return finding;
     }
+  }
+  return finding;
+}
+
+Explanation ExplainUnusableFile(const Sighting& sighting, Scene& scene) {
+  const std::string file = sighting.value();
+  const Library* library = LibraryOfFile(file);
+  // The linker goes on after skipping a file, and may fail for some other reason.
+  if (library == nullptr ||
+      (scene.log() == nullptr && absl::StrContains(sighting.line, "skipping")))
+    return std::nullopt;
+  const absl::StatusOr<os::ElfFile> elf = os::ReadElf(file);
+  Finding finding = {
+      .message = absl::StrCat(file, " is damaged, or is for another kind of machine"),
+      .fix = absl::StrCat("unpack the ", library->name,
+                          " for this machine again; copy it with cp -a, which keeps its symlinks"),
+      .library = std::string(library->key)};
+  if (elf.ok()) {
+    finding.evidence = {absl::StrCat("it is built for ", elf->machine, ", and this machine is ",
+                                     os::HostMachine())};
+  } else {
+    finding.evidence = {os::Exists(file) ? "it is not an ELF file"
+                                         : "not checked: the file, which is not on this machine"};
+  }
+  for (const Install& install : InstallsInSight(*library, scene)) {
+    if (!install.binaries.found() || !install.binaries.RunsOn(os::HostMachine()) ||
+        os::SameFile(install.binaries.dir(), Dirname(file)))
+      continue;
+    finding.evidence.push_back(absl::StrCat("on this machine: ", install.binaries.file));
+    finding.fix = UseInstall(install, scene);
+    break;
   }
   return finding;
 }

@@ -2,9 +2,12 @@
 
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
+#include "lib/build/cmake_cache.h"
+#include "lib/diagnose/pattern.h"
 #include "lib/locate/bad_path.h"
 #include "lib/locate/library.h"
 #include "lib/locate/version.h"
@@ -119,9 +122,13 @@ std::string Scene::UseToolkit(const Nvcc& nvcc) const {
     const Words known = Architectures(nvcc, env());
     bool is_stale = false;
     for (const auto& [name, value] : ReadCMakeCache(build().cache_file(), is_list)) {
-      is_stale = value.empty() || absl::c_any_of(AllMatches(value, R"((\d+))"), [&](const std::string& cached) { return !absl::c_linear_search(known, cached); });
+      is_stale = value.empty() ||
+                 absl::c_any_of(AllMatches(value, R"((\d+))"), [&](const std::string& cached) {
+                   return !absl::c_linear_search(known, cached);
+                 });
     }
-    return absl::StrCat(ReconfigureFix(Toolkit(), resolver_.NamingOf(Toolkit()), nvcc.root), is_stale ? " -UCMAKE_CUDA_ARCHITECTURES" : "");
+    return absl::StrCat(ReconfigureFix(Toolkit(), resolver_.NamingOf(Toolkit()), nvcc.root),
+                        is_stale ? " -UCMAKE_CUDA_ARCHITECTURES" : "");
   }
   if (system_ == BuildSystem::kCMake) {
     return Phrase({.cmake = {absl::StrCat("-DCMAKE_CUDA_COMPILER=", nvcc.file),

@@ -34,6 +34,7 @@ constexpr Cause kCauses[] = {
      R"(/cuda_\w+\.hp?p?)[(:][\d:)]+ (?:fatal )?error)",
      ExplainForeignHeaders, PredictForeignHeaders},
     {kToolkitMismatch, kCompile,
+     R"((?i:path to libdevice|libdevice directory not found)|)"
      R"(Unsupported \.version [\d.]+; current version|newer than toolkit|(?:fatbinary|ptxas|)"
      R"(nvlink) fatal +: Unknown option '-|\b(?:cicc|cudafe\+\+|ptxas|)"
      R"(fatbinary): (?:command )?not found)",
@@ -109,10 +110,15 @@ constexpr Cause kCauses[] = {
      R"(CUDA Toolkit not found|Unknown compiler\(s\): .*nvcc|)"
      R"(Failed to detect a default CUDA architecture)",
      ExplainNoNvcc, PredictNoNvcc},
+    {kNoNvcc, kConfigure,
+     R"(Failed to find a working CUDA architecture|working CUDA compiler: .* - broken|)"
+     R"(Compiling the CUDA compiler identification source|)"
+     R"(Failed to extract nvcc implicit link line|Compiler \S*nvcc can ?not compile)",
+     ExplainFailedTest},
     {kBuildIsolation, kConfigure, R"(No module named '?torch'?$)", ExplainIsolation},
     {kConfigureMissed, kConfigure,
      R"((?i)(?:could not|cannot|can't|unable to|)"
-     R"(failed to) find (?:a package configuration file provided by "|library ')?(\w+)|)"
+     R"(failed to) find (?:a package configuration file provided by "|library '|any |(?:a )?lib)?(\w+(?:\.h)?)|)"
      R"(\b(\w+)-NOTFOUND|^(\w+_LIBRARY|\w+_INCLUDE_DIRS?)(?: \(ADVANCED\))?$|(?:library|)"
      R"(dependency|has header|header) \W?([\w.]+)\W? (?:found: NO|: NO|not found)|)"
      R"(\b(\w+)(?: V[\d.]+ or greater| library)?(?: was| is)? not found)",
@@ -128,6 +134,17 @@ constexpr Cause kCauses[] = {
      R"(error: '?(helper_(?:cuda|math|functions|string|timer)\.h|cutil\w*\.h|THC/\w+\.c?u?h|)"
      R"(Python\.h|torch/extension\.h|ATen/ATen\.h)(?:: |' file not found))",
      ExplainOutsideHeader},
+    {kMissingHeader, kCompile,
+     R"(error: '?((?:nv|npp|cupti|cufile|cuda|cooperative_groups/|math_constants)[\w/]*\.h))"
+     R"((?:: No such|' file not found))",
+     ExplainToolkitHeader},
+    {kMissingApi, kConfigure,
+     R"(Failed to find nvToolsExt|^CUDA::nvToolsExt$|target "CUDA::nvToolsExt" but)",
+     ExplainOldNvtx},
+    {kMissingApi, kCompile,
+     R"(error.*\W(AT_CHECK|THCudaCheck|THCCeilDiv)\W{1,3} (?:was not declared|is undefined)|)"
+     R"(error.*(DeprecatedTypeProperties)\W+to\W+c10::ScalarType)",
+     ExplainOldTorchApi},
     {kMissingApi, kCompile,
      R"(\W((?:cu|CU|nccl|NCCL|nv|NV)\w+)\W{1,3} (?:was not declared|has not been declared|)"
      R"(is undefined|undeclared|does not name a type)|(?:undeclared identifier|)"
@@ -158,6 +175,12 @@ constexpr Cause kCauses[] = {
      R"((?:cannot find|unable to find library) -l(cuda|cupti|cufile|nv[\w-]+|npp\w+)\b|)"
      R"(undefined (?:reference to|symbol:) \W{0,3}cu[A-Z]\w+(?:[^\w(]|$))",
      ExplainUnlinkable},
+    {kWrongMachine, kLink,
+     R"(([^\s:]*lib\w+\.so[.\d]*): (?:file format not recognized|file not recognized|)"
+     R"(error adding symbols: [Ff]ile in wrong format|invalid ELF header|file too short|wrong ELF class)|)"
+     R"(skipping incompatible (\S+) when searching)",
+     ExplainUnusableFile},
+    {kMissingLibrary, kLink, R"(lib(cuda)\.so\.1, needed by .* not found)", ExplainUnlinkable},
     {kOutOfMemory, kCompile,
      R"(Killed signal terminated program|internal compiler error: Killed|(?:died due to|)"
      R"(terminated with) signal 9|unable to execute command: Killed|^Killed$|\d+ Killed  |)"
@@ -175,11 +198,10 @@ constexpr Cause kCauses[] = {
      R"(PTX was compiled with an unsupported toolchain|Driver/library version mismatch|)"
      R"(unsupported display driver / cuda driver combination)",
      ExplainOldDriver},
-    {kNotFoundAtLoad, kLoad,
-     R"((lib(?:cupti|cufile|nv[\w-]+|npp\w+)\.so[.\d]*)(?:: cannot open shared| => not found))",
-     ExplainUnloadable},
     {kTorchNotLoaded, kLoad, R"((lib(?:c10|torch)\w*\.so)(?:: cannot open shared| => not found))",
      ExplainTorchNotLoaded},
+    {kNotFoundAtLoad, kLoad, R"((lib[\w+-]+\.so[.\d]*)(?:: cannot open shared| => not found))",
+     ExplainUnloadable},
     {kCxxAbiMismatch, kLoad,
      R"(undefined symbol: (_ZN?K?(?:T[IV]N)?(?:3c10|2at|5torch|6caffe2)\w+)|)"
      R"(undefined reference to \W{1,3}((?:c10|at|torch)::[^']+))",

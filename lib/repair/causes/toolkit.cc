@@ -146,8 +146,9 @@ Explanation ExplainForeignHeaders(const Sighting& sighting, Scene& scene) {
   const auto foreign = ForeignHeaders(scene);
   if (!foreign) {
     // An error inside a toolkit header has many other causes.
-    const bool is_telling = sighting.values.empty() || HasMatch(sighting.line, "__cudaLaunch|are incompatible");
-if (scene.log() == nullptr || !is_telling) return std::nullopt;
+    const bool is_telling =
+        sighting.values.empty() || HasMatch(sighting.line, "__cudaLaunch|are incompatible");
+    if (scene.log() == nullptr || !is_telling) return std::nullopt;
     finding.message = "nvcc and the CUDA headers are from different toolkits";
     finding.evidence = ListToolkits(scene);
     finding.fix = UseOneToolkit(scene);
@@ -181,7 +182,7 @@ std::vector<Sighting> PredictForeignHeaders(Scene& scene) {
 
 Explanation ExplainMixedTools(const Sighting& sighting, Scene& scene) {
   Finding finding = {.evidence = ListToolkits(scene), .library = std::string(Toolkit().key)};
-  if (absl::StrContains(sighting.line, "not found")) {
+  if (HasMatch(sighting.line, "not found|libdevice")) {
     finding.message =
         "nvcc cannot find the rest of its toolkit, which it looks for beside the path that it is "
         "run by";
@@ -239,6 +240,22 @@ Explanation ExplainOldToolkit(const Sighting& sighting, Scene& scene) {
   const auto fits = absl::c_find_if(
       scene.toolkits(), [&](const Nvcc& nvcc) { return !IsOlder(nvcc.version, wanted); });
   if (fits != scene.toolkits().end()) finding.fix = scene.UseToolkit(*fits);
+  return finding;
+}
+
+Explanation ExplainFailedTest(const Sighting&, Scene& scene) {
+  const Nvcc& nvcc = scene.nvcc();
+  Finding finding = {.message =
+                         "nvcc failed the configure step's test of it; the usual cause is its host "
+                         "compiler or its flags",
+                     .evidence = ListToolkits(scene)};
+  for (const char* variable : {"CUDACXX", "CUDAHOSTCXX", "CUDAARCHS", "CUDAFLAGS"}) {
+    if (const absl::string_view value = scene.env().Get(variable); !value.empty())
+      finding.evidence.push_back(absl::StrCat("set here: ", variable, "=", value));
+  }
+  finding.fix =
+      absl::StrCat("the log lacks nvcc's own message; to get it and its cause: cushim explain -- ",
+                   ShellQuote(nvcc.found() ? nvcc.file : "nvcc"), " -x cu -c /dev/null");
   return finding;
 }
 

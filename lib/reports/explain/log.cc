@@ -155,7 +155,10 @@ absl::StatusOr<Report> ExplainLog(const std::string& file, const Caller& caller)
   Words others;
   for (const Failure& failure : scanner.failures()) {
     if (failure.need.library == nullptr) {
-      AddOnce(others, failure.need.name);
+      const bool explained = absl::c_any_of(report.findings, [&](const Finding& finding) {
+        return finding.header == failure.need.name;
+      });
+      if (!explained) AddOnce(others, failure.need.name);
     } else {
       report.findings.push_back(Explain(failure, scanner, lookup, scene, report));
     }
