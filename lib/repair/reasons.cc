@@ -69,11 +69,13 @@ std::string LinkFix(const Need& need, const Install& install, const FixSite& sit
   }
   if (site.system != BuildSystem::kCMake) {
     const std::string drop = replaces ? absl::StrCat("drop -l", need.name, " and ") : "";
+    if (!binaries.is_archive()) {
+// Meson knows a run path only in this form, and keeps it when it installs.
+Append(words, site.system == BuildSystem::kMeson && !for_nvcc ? Words{absl::StrCat("-Wl,-rpath,", binaries.dir())} : Words{"-Xlinker", "-rpath", "-Xlinker", binaries.dir()}); }
     if (site.system == BuildSystem::kMeson) {
       return absl::StrCat(drop, "add to the target's dependencies: declare_dependency(link_args: ",
                           QuotedList(words), ")");
     }
-    if (!binaries.is_archive()) Append(words, {"-Xlinker", "-rpath", "-Xlinker", binaries.dir()});
     if (site.system == BuildSystem::kSetuptools)
       return absl::StrCat(drop,
                           "add to the extension in setup.py: extra_link_args=", QuotedList(words));
