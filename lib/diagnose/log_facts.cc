@@ -34,7 +34,7 @@ void LogFacts::AddLine(absl::string_view line) {
   static const re2::LazyRE2 kTorch = {
       R"((?:PyTorch \(|binaries were compiled with Cuda )(\d+\.\d+))", RE2::Latin1};
   static const re2::LazyRE2 kError = {
-      R"((?i)(?:^|[\s:])(?:\w*error(?: \w+)? ?:|fatal +:|CMake Error|undefined (?:reference|symbol))|ld: cannot |\*\*\* )",
+      R"((?i)(?:^|[\s:])(?:\w*error(?: \w+)? ?:|fatal +:|CMake Error|undefined (?:reference|symbol))|ld: cannot |: \*\*\* )",
       RE2::Latin1};
   // These only pass on a failure, and pip prints them above the output that has it.
   static const re2::LazyRE2 kRelay = {

@@ -61,10 +61,17 @@ void ListNvccs(Scene& scene, Report& report) {
 }
 
 // The build's nvcc commands; with no build, what this shell would run.
-std::vector<Step> NvccSteps(Scene& scene, std::vector<Step> steps) {
+std::vector<Step> NvccSteps(Scene& scene, const std::vector<Step>& steps) {
   if (!steps.empty()) {
-    std::erase_if(steps, [](const Step& step) { return Basename(step.command[0]) != "nvcc"; });
-    return steps;
+    // One for each target.
+Words targets;
+std::vector<Step> some;
+for (const Step& step : steps) {
+  const auto option = absl::c_find(step.command, "-o");
+  const std::string output = step.command.end() - option > 1 ? option[1] : "";
+  if (Basename(step.command[0]) == "nvcc" && AddOnce(targets, TargetOfObject(output))) some.push_back(step);
+}
+return some;
   }
   const auto named =
       absl::c_find_if(scene.toolkits(), [](const Nvcc& nvcc) { return !nvcc.named_by.empty(); });
@@ -83,11 +90,10 @@ void ExamineToolchain(Resolver& resolver, const std::vector<Step>& steps, Report
   Findings findings = PredictCauses(resolver);
   // The build runs all the same, though perhaps not as the user means it to.
   for (Finding& finding : findings) finding.severity = Severity::kWarning;
-  Words targets;
   for (const Step& step : NvccSteps(scene, steps)) {
     const absl::StatusOr<Invocation> compile =
         ParseAndLocate(step.command, resolver.env(), step.directory);
-    if (!compile.ok() || !compile->preprocesses() || !AddOnce(targets, TargetOf(*compile)))
+    if (!compile.ok() || !compile->preprocesses() )
       continue;
     Append(findings, PredictCauses(*compile, resolver));
     const HostCompiler host =
