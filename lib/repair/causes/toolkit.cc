@@ -254,7 +254,7 @@ Explanation ExplainFailedTest(const Sighting&, Scene& scene) {
       finding.evidence.push_back(absl::StrCat("set here: ", variable, "=", value));
   }
   finding.fix =
-      absl::StrCat("the log lacks nvcc's own message; to get it and its cause: cushim explain -- ",
+      absl::StrCat("to see nvcc's own message and its cause: cushim explain -- ",
                    ShellQuote(nvcc.found() ? nvcc.file : "nvcc"), " -x cu -c /dev/null");
   return finding;
 }
