@@ -82,12 +82,13 @@ std::string CMakeCure(const Install& install, Words entries, const std::string& 
     options.push_back(absl::StrCat("-D", entry, "=", value));
   }
   if (scene.build().is_cmake && !options.empty()) {
-// After a miss, dlib forces its switch for CUDA off in the cache, and then never looks again.
-const auto is_switch = [](absl::string_view name) { return absl::EndsWith(name, "USE_CUDA"); };
-for (const auto& [name, value] : ReadCMakeCache(scene.build().cache_file(), is_switch)) {
-  if (value == "OFF") options.push_back(absl::StrCat("-D", name, "=ON"));
-}
-return scene.Phrase({.cmake = options}); }
+    // After a miss, dlib forces its switch for CUDA off in the cache, and then never looks again.
+    const auto is_switch = [](absl::string_view name) { return absl::EndsWith(name, "USE_CUDA"); };
+    for (const auto& [name, value] : ReadCMakeCache(scene.build().cache_file(), is_switch)) {
+      if (value == "OFF") options.push_back(absl::StrCat("-D", name, "=ON"));
+    }
+    return scene.Phrase({.cmake = options});
+  }
   // A log gives the names of results, which need not be cache entries. `run` sets every hint.
   if (library.kind != Kind::kStandalone)
     return options.empty() ? UseInstall(install, scene)

@@ -179,7 +179,9 @@ void OfferOtherInstalls(const Needs& needs, Scene& scene, Findings& findings) {
     if (!other || absl::StrContains(absl::StrJoin(finding.evidence, " "), other->place())) continue;
     finding.evidence.push_back(
         absl::StrCat(Title(*other->library, other->version()), " in ", other->place(), " has it"));
-    finding.fix = UseInstall(*other, scene);
+    // A host compile takes its toolkit from its own flags, which no setting changes.
+    if (other->library->kind == Kind::kStandalone || scene.runs_nvcc())
+      finding.fix = UseInstall(*other, scene);
   }
 }
 

@@ -253,9 +253,8 @@ Explanation ExplainFailedTest(const Sighting&, Scene& scene) {
     if (const absl::string_view value = scene.env().Get(variable); !value.empty())
       finding.evidence.push_back(absl::StrCat("set here: ", variable, "=", value));
   }
-  finding.fix =
-      absl::StrCat("to see nvcc's own message and its cause: cushim explain -- ",
-                   ShellQuote(nvcc.found() ? nvcc.file : "nvcc"), " -x cu -c /dev/null");
+  finding.fix = absl::StrCat("to see nvcc's own message and its cause: cushim explain -- ",
+                             ShellQuote(nvcc.found() ? nvcc.file : "nvcc"), " -x cu -c /dev/null");
   return finding;
 }
 
