@@ -26,7 +26,8 @@ enum CommandOption : unsigned {
   kLog = 16,
   kFiles = 32,
   kJson = 64,
-  kCommand = 128
+  kCommand = 128,
+  kFilters = 256
 };
 
 struct Command {
@@ -39,8 +40,8 @@ struct Command {
 constexpr Command kCommands[] = {
     {"doctor", "Which install wins, why, and what is wrong with this set-up", kBuild | kJson,
      DoctorCommand},
-    {"audit", "Before building: which targets have dropped a flag", kDatabase | kThreads | kJson,
-     AuditCommand},
+    {"audit", "Before building: which targets have dropped a flag",
+     kDatabase | kThreads | kFilters | kJson, AuditCommand},
     {"repairs", "After building: what was added, and the permanent fix", kBuild | kJson,
      RepairsCommand},
     {"explain", "Why a command (after --) or a log (--log) fails", kLog | kCommand | kJson,
@@ -78,6 +79,13 @@ void AddOptions(const Command& command, CLI::App& app, Request& request) {
   if (has(kThreads)) {
     app.add_option("-j", request.threads, "Threads; all cores by default")
         ->check(CLI::Range(1, 1024));
+  }
+  if (has(kFilters)) {
+    app.add_option("--target", request.filter.targets, "Only this target; may be repeated")
+        ->type_name("NAME");
+    app.add_option("--path", request.filter.paths,
+                   "Only the sources at or below this path; may be repeated")
+        ->type_name("PATH");
   }
   if (has(kLog)) {
     app.add_option("--log", request.log, "A build log, or - for standard input")->type_name("FILE");

@@ -30,7 +30,8 @@ int PrintReport(const Request& request, const absl::StatusOr<Report>& report) {
 }  // namespace
 
 int AuditCommand(const Request& request) {
-  return PrintReport(request, Audit(request.build, request.caller, request.threads));
+  return PrintReport(request,
+                     Audit(request.build, request.caller, request.threads, request.filter));
 }
 
 int CheckCommand(const Request& request) {

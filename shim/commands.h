@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "lib/reports/audit/database.h"
 #include "lib/reports/caller.h"
 #include "lib/util/text.h"
 
@@ -22,6 +23,7 @@ struct Request {
   std::string output;
   std::string log;
   size_t threads = 1;
+  Filter filter;
   Words operands;
 };
 

@@ -12,7 +12,7 @@ _cushim() {
   elif [[ $word == -* ]]; then
     case ${COMP_WORDS[1]} in
       doctor | repairs) words="-p --json" ;;
-      audit) words="-p -j --json" ;;
+      audit) words="-p -j --target --path --json" ;;
       compdb) words="-p -o -j --json" ;;
       explain) words="-- --log --json" ;;
       check | config) words="--json" ;;

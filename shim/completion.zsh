@@ -29,7 +29,10 @@ shift words
 ((CURRENT--))
 case $command in
   doctor | repairs) _arguments $build $json ;;
-  audit) _arguments $build $threads $json ;;
+  audit)
+    _arguments $build $threads $json '*--target[only this target]:target' \
+      '*--path[only the sources at or below this path]:path:_files'
+    ;;
   compdb) _arguments $build '-o[the file to write]:file:_files' $threads $json ;;
   explain) _arguments '--log[a build log]:log:_files' $json ;;
   check) _arguments $json '*:file:_files' ;;

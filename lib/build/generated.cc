@@ -1,5 +1,6 @@
 #include "lib/build/generated.h"
 
+#include <optional>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -9,10 +10,13 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
+#include "lib/build/find_cuda.h"
 #include "lib/command/chain.h"
+#include "lib/command/invocation.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/util/path.h"
+#include "lib/util/shell.h"
 #include "lib/util/status.h"
 
 namespace cushim {
@@ -44,37 +48,100 @@ void FromMakefiles(const std::string& dir, BuildCommands& commands) {
   const std::string directory = Dirname(Dirname(dir));
   const std::string rules = os::ReadFile(JoinPath(dir, "build.make")).value_or("");
   for (const absl::string_view line : absl::StrSplit(rules, '\n', absl::SkipEmpty())) {
+    if (!absl::StartsWith(line, "\t")) continue;
     // Each object also has rules that preprocess and assemble it, which no build runs.
-    if (absl::StartsWith(line, "\t") && absl::StrContains(line, "_FLAGS)") &&
-        !absl::EndsWith(line, ".i") && !absl::EndsWith(line, ".s")) {
+    const bool compiles = absl::StrContains(line, "_FLAGS)") && !absl::EndsWith(line, ".i") &&
+                          !absl::EndsWith(line, ".s");
+    if (compiles || absl::StrContains(line, kFindCudaMark)) {
       commands.push_back({.directory = directory, .text = absl::StrReplaceAll(line, variables)});
     }
   }
+
   const std::string link = os::ReadFile(JoinPath(dir, "link.txt")).value_or("");
   for (const absl::string_view line : absl::StrSplit(link, '\n', absl::SkipEmpty())) {
     commands.push_back({.directory = directory, .text = std::string(line)});
   }
 }
 
+bool HasNinjaFile(const Build& build) { return os::IsFile(JoinPath(build.path, "build.ninja")); }
+
+// With FindCUDA's scripts still unopened.
+absl::StatusOr<BuildCommands> GeneratedCommands(const Build& build, const os::Environment& env) {
+  if (HasNinjaFile(build)) return FromNinja(build, env);
+  ASSIGN_OR_RETURN(const Words dirs, TargetDirectories(build));
+  BuildCommands commands;
+  for (const std::string& dir : dirs) FromMakefiles(dir, commands);
+  return commands;
+}
+
+// A Makefile's recipe does not come with the names of its source and object.
+void NameFiles(BuildCommand& command) {
+  const Words words = SplitWords(command.text, Quoting::kShell).value_or(Words());
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (words[i - 1] == "-o") {
+      command.output = words[i];
+    } else if (IsOneOf(words[i - 1], {"-c", "-dc", "-ptx"}) && !absl::StartsWith(words[i], "-")) {
+      command.file = words[i];
+    }
+  }
+}
+
+// An object counts even if its compiler is unknown, so that it is not passed over in silence.
+bool IsCompile(const BuildCommand& command) {
+  const absl::string_view made = Extension(command.output);
+  if (made == ".ddi") return false;  // The scan for C++20 modules.
+  if (made == ".o" && IsSourceFile(command.file)) return true;
+  const Step step = ParseStep(command).value_or(Step());
+  const absl::StatusOr<Invocation> invocation = ParseInvocation(step.command, {}, step.directory);
+  return invocation.ok() && invocation->preprocesses() && !command.file.empty();
+}
+
 }  // namespace
 
+absl::StatusOr<Words> TargetDirectories(const Build& build) {
+  ASSIGN_OR_RETURN(const std::string dirs,
+                   os::ReadFile(JoinPath(build.path, "CMakeFiles/TargetDirectories.txt")));
+  return Words(absl::StrSplit(dirs, '\n', absl::SkipEmpty()));
+}
+
 absl::StatusOr<std::vector<Step>> GeneratedSteps(const Build& build, const os::Environment& env) {
-  BuildCommands commands;
-  if (os::IsFile(JoinPath(build.path, "build.ninja"))) {
-    ASSIGN_OR_RETURN(BuildCommands listed, FromNinja(build, env));
-    commands = std::move(listed);
-  } else {
-    ASSIGN_OR_RETURN(const std::string dirs,
-                     os::ReadFile(JoinPath(build.path, "CMakeFiles/TargetDirectories.txt")));
-    for (const absl::string_view dir : absl::StrSplit(dirs, '\n', absl::SkipEmpty()))
-      FromMakefiles(std::string(dir), commands);
-  }
+  ASSIGN_OR_RETURN(const BuildCommands commands, GeneratedCommands(build, env));
   std::vector<Step> steps;
   for (const BuildCommand& command : commands) {
-    absl::StatusOr<Step> step = ParseStep(command);
+    const std::optional<BuildCommand> scripted = FindCudaCompile(command);
+    absl::StatusOr<Step> step = ParseStep(scripted ? *scripted : command);
     if (step.ok() && !step->command.empty()) steps.push_back(*std::move(step));
   }
   return steps;
+}
+
+absl::StatusOr<BuildCommands> GeneratedCompiles(const Build& build, const os::Environment& env) {
+  ASSIGN_OR_RETURN(BuildCommands commands, GeneratedCommands(build, env));
+  BuildCommands compiles;
+  for (BuildCommand& command : commands) {
+    if (std::optional<BuildCommand> scripted = FindCudaCompile(command)) {
+      compiles.push_back(*std::move(scripted));
+      continue;
+    }
+    if (command.file.empty()) NameFiles(command);
+    if (IsCompile(command)) compiles.push_back(std::move(command));
+  }
+  return compiles;
+}
+
+absl::StatusOr<BuildCommands> FindCudaCompiles(const Build& build, const os::Environment& env) {
+  // Listing a large build's commands takes far longer than seeing that none is FindCUDA's.
+  const absl::StatusOr<std::string> manifest =
+      os::ReadFile(JoinPath(build.path, "build.ninja"), kMaxDatabaseBytes);
+  if (manifest.ok() ? !absl::StrContains(*manifest, kFindCudaMark) : !TargetDirectories(build).ok())
+    return BuildCommands();
+  ASSIGN_OR_RETURN(const BuildCommands commands, GeneratedCommands(build, env));
+  BuildCommands compiles;
+  for (const BuildCommand& command : commands) {
+    if (std::optional<BuildCommand> scripted = FindCudaCompile(command))
+      compiles.push_back(*std::move(scripted));
+  }
+  return compiles;
 }
 
 bool GoesThroughCushim(const Step& step) {

@@ -9,11 +9,21 @@
 #include "lib/build/build.h"
 #include "lib/build/compilation_database.h"
 #include "lib/os/environment.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
-// Every step that runs a known compiler, under Ninja or Makefiles.
+// The CMakeFiles/T.dir of each target.
+absl::StatusOr<Words> TargetDirectories(const Build& build);
+
+// Every step that runs a known compiler, under Ninja or Makefiles, FindCUDA's among them.
 absl::StatusOr<std::vector<Step>> GeneratedSteps(const Build& build, const os::Environment& env);
+
+// Every compile, as a compilation database would have it, and those of FindCUDA, which none has.
+absl::StatusOr<BuildCommands> GeneratedCompiles(const Build& build, const os::Environment& env);
+
+// Only those of FindCUDA.
+absl::StatusOr<BuildCommands> FindCudaCompiles(const Build& build, const os::Environment& env);
 
 // Whether the step goes through cushim, as a launcher or under a compiler's name.
 bool GoesThroughCushim(const Step& step);

@@ -3,25 +3,33 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "lib/os/descriptor.h"
+#include "lib/finding/finding.h"
 
 namespace cushim {
 
-ProgressBar::ProgressBar(std::string label, size_t total)
-    : label_(std::move(label)), total_(total), shown_(total > 0 && os::IsTerminal(os::kStderr)) {}
+ProgressBar::ProgressBar(std::string label, size_t total, int fd, Clock::duration between_lines)
+    : label_(std::move(label)),
+      total_(total),
+      fd_(fd),
+      is_bar_(total > 0 && os::IsTerminal(fd)),
+      between_lines_(between_lines) {}
 
 ProgressBar::~ProgressBar() {
-  if (shown_) os::WriteAll(os::kStderr, "\r\x1b[K");
+  if (is_bar_) os::WriteAll(fd_, "\r\x1b[K");
 }
 
 void ProgressBar::Advance() {
   constexpr size_t kWidth = 30;
-  const size_t done = ++done_;
-  if (!shown_ || done * 200 / total_ == (done - 1) * 200 / total_) return;
-  const size_t filled = done * kWidth / total_;
-  os::WriteAll(os::kStderr,
-               absl::StrCat("\r", label_, " [", std::string(filled, '#'),
-                            std::string(kWidth - filled, ' '), "] ", done, "/", total_));
+  const std::lock_guard lock(mutex_);
+  ++done_;
+  if (!is_bar_ && Clock::now() - last_line_ >= between_lines_) {
+    last_line_ = Clock::now();
+    os::WriteAll(fd_, LauncherLine(absl::StrCat(label_, " ", done_, "/", total_)));
+  }
+  if (!is_bar_ || done_ * 200 / total_ == (done_ - 1) * 200 / total_) return;
+  const size_t filled = done_ * kWidth / total_;
+  os::WriteAll(fd_, absl::StrCat("\r", label_, " [", std::string(filled, '#'),
+                                 std::string(kWidth - filled, ' '), "] ", done_, "/", total_));
 }
 
 }  // namespace cushim

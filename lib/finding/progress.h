@@ -1,17 +1,23 @@
-// A progress bar on standard error, if that is a terminal.
+// Shows how far a long job has come: as a bar on a terminal, and elsewhere as a line now and then.
 #pragma once
 
-#include <atomic>
+#include <chrono>
+#include <mutex>
 #include <string>
+
+#include "lib/os/descriptor.h"
 
 namespace cushim {
 
 class ProgressBar {
  public:
-  ProgressBar(std::string label, size_t total);
+  using Clock = std::chrono::steady_clock;
+
+  ProgressBar(std::string label, size_t total, int fd = os::kStderr,
+              Clock::duration between_lines = std::chrono::seconds(5));
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();  // Clears the line.
+  ~ProgressBar();  // Clears the bar.
 
   // Safe to call from many threads.
   void Advance();
@@ -19,8 +25,12 @@ class ProgressBar {
  private:
   std::string label_;
   size_t total_;
-  bool shown_;
-  std::atomic<size_t> done_ = 0;
+  int fd_;
+  bool is_bar_;
+  Clock::duration between_lines_;
+  std::mutex mutex_;
+  Clock::time_point last_line_ = Clock::now();
+  size_t done_ = 0;
 };
 
 }  // namespace cushim

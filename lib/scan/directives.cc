@@ -1,27 +1,34 @@
 #include "lib/scan/directives.h"
 
 #include <algorithm>
-#include <functional>
+#include <array>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "lib/util/digest.h"
 #include "lib/util/encoding.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
 absl::string_view TakeIdentifier(absl::string_view& text) {
-  text = absl::StripAsciiWhitespace(text);
-  const size_t size = absl::c_find_if_not(text, IsWordChar) - text.begin();
+  text = absl::StripLeadingAsciiWhitespace(text);
+  const size_t size =
+      absl::c_find_if_not(text, [](char c) { return IsWordChar(c) || c == '$'; }) - text.begin();
   const absl::string_view name = text.substr(0, size);
-  text = absl::StripAsciiWhitespace(text.substr(size));
+  text.remove_prefix(size);
   return name;
 }
+
+// The characters that can end a line, or start a comment or a literal.
+constexpr std::array<bool, 256> kLexerStops = [] {
+  std::array<bool, 256> stops = {};
+  for (const unsigned char c : {'\n', '\r', '/', '\\', '"', '\''}) stops[c] = true;
+  return stops;
+}();
 
 // Yields each directive as one line, without comments and continuations.
 class Lexer {
@@ -29,90 +36,107 @@ class Lexer {
   explicit Lexer(absl::string_view source) : text_(WithoutBom(source)) {}
 
   bool Next(std::string& directive, int& line) {
-    bool line_start = true;
     while (at_ < text_.size()) {
       const char c = text_[at_];
-      if (SkipCommentOrSplice()) continue;
-      if (c == '#' && line_start) {
-        line_ += static_cast<int>(std::count(text_.begin() + counted_, text_.begin() + at_, '\n'));
-        counted_ = at_++;
-        line = line_;
-        ReadDirective(directive);
+      if (absl::ascii_isspace(c)) {
+        ++at_;
+      } else if (c == '#' || (c == '%' && Sees("%:"))) {
+        line = line_ += static_cast<int>(std::count(&text_[counted_], &text_[at_], '\n'));
+        counted_ = at_;
+        at_ += c == '#' ? 1 : 2;
+        directive.clear();
+        ReadLine(&directive);
         return true;
+      } else if (!SkipComment() && !SkipSplice()) {
+        ReadLine(nullptr);
       }
-      line_start = c == '\n' || c == '\r' || (line_start && absl::ascii_isspace(c));
-      SkipToken();
     }
     return false;
   }
 
  private:
   bool Sees(absl::string_view what) const { return absl::StartsWith(text_.substr(at_), what); }
+  bool AtLineEnd() const { return at_ >= text_.size() || text_[at_] == '\n' || text_[at_] == '\r'; }
+
   void SkipPast(absl::string_view end, size_t from) {
     const size_t found = text_.find(end, from);
     at_ = found == absl::string_view::npos ? text_.size() : found + end.size();
   }
 
-  bool SkipSplice() {
-    const size_t size = Sees("\\\n") ? 2 : (Sees("\\\r\n") ? 3 : 0);
-    at_ += size;
-    return size > 0;
+  void SkipPlainText() {
+    size_t at = at_;
+    while (at < text_.size() && !kLexerStops[static_cast<unsigned char>(text_[at])]) ++at;
+    at_ = at;
   }
 
-  bool SkipCommentOrSplice() {
-    if (text_[at_] == '\\') return SkipSplice();
+  // Compilers allow blanks between the backslash and the end of the line.
+  bool SkipSplice() {
+    if (text_[at_] != '\\') return false;
+    const size_t end = text_.find_first_not_of(" \t", at_ + 1);
+    if (end == absl::string_view::npos || (text_[end] != '\n' && text_[end] != '\r')) return false;
+    at_ = end + (text_.substr(end, 2) == "\r\n" ? 2 : 1);
+    return true;
+  }
+
+  bool SkipComment() {
     if (text_[at_] != '/') return false;
     if (Sees("/*")) {
       SkipPast("*/", at_ + 2);
       return true;
     }
     if (!Sees("//")) return false;
-    while (at_ < text_.size() && text_[at_] != '\n' && text_[at_] != '\r') {
-      if (text_[at_] != '\\' || !SkipSplice()) ++at_;
+    for (; !AtLineEnd(); SkipPlainText()) {
+      if (!SkipSplice()) ++at_;
     }
     return true;
   }
 
-  void SkipToken() {
-    const size_t start = at_;
-    const char c = text_[at_++];
-    if (IsWordChar(c)) {
+  void SkipLiteral() {
+    size_t start = at_;
+    while (start > 0 && IsWordChar(text_[start - 1])) --start;
+    const absl::string_view prefix = text_.substr(start, at_ - start);
+    const char quote = text_[at_++];
+    if (quote == '\'' && !prefix.empty() && absl::ascii_isdigit(prefix[0])) {
       // A quote inside a number separates digits.
-      const bool number = absl::ascii_isdigit(c);
-      while (at_ < text_.size() && (IsWordChar(text_[at_]) || (number && text_[at_] == '\''))) {
-        ++at_;
+      while (at_ < text_.size() && (IsWordChar(text_[at_]) || text_[at_] == '\'')) ++at_;
+      return;
+    }
+    if (quote == '"' && IsOneOf(prefix, {"R", "u8R", "uR", "UR", "LR"})) {
+      if (const size_t open = text_.substr(at_, 17).find('('); open != absl::string_view::npos) {
+        return SkipPast(absl::StrCat(")", text_.substr(at_, open), "\""), at_ + open);
       }
-      if (!Sees("\"") || !IsOneOf(text_.substr(start, at_ - start), {"R", "u8R", "uR", "UR", "LR"}))
-        return;
-      const size_t open = text_.substr(at_, 18).find('(');
-      if (open != absl::string_view::npos) {
-        SkipPast(absl::StrCat(")", text_.substr(at_ + 1, open - 1), "\""), at_ + open);
-      }
-    } else if (c == '"' || c == '\'') {
-      while (at_ < text_.size() && text_[at_] != '\n' && text_[at_] != '\r') {
-        if (SkipSplice()) continue;
-        const char inner = text_[at_++];
-        if (inner == c) return;
-        if (inner == '\\' && at_ < text_.size()) ++at_;
-      }
+    }
+    while (!AtLineEnd()) {
+      if (SkipSplice()) continue;
+      const char inner = text_[at_++];
+      if (inner == quote) return;
+      if (inner == '\\' && at_ < text_.size()) ++at_;
     }
   }
 
-  void ReadDirective(std::string& directive) {
-    directive.clear();
-    while (at_ < text_.size() && text_[at_] != '\n' && text_[at_] != '\r') {
+  // In <a//b.h> the slashes start no comment.
+  static bool EndsInHeaderName(absl::string_view directive) {
+    return directive.size() < 4096 && absl::StartsWith(TakeIdentifier(directive), "include") &&
+           absl::StartsWith(absl::StripLeadingAsciiWhitespace(directive), "<") &&
+           !absl::StrContains(directive, ">");
+  }
+
+  void ReadLine(std::string* kept) {
+    while (!AtLineEnd()) {
       const size_t start = at_;
-      const bool in_header_name =
-          directive.size() < 4096 && absl::StrContains(directive, "include") &&
-          absl::StrContains(directive, "<") && !absl::StrContains(directive, ">");
-      if (text_[at_] == '/' && in_header_name) {
-        directive += text_[at_++];
-      } else if (SkipCommentOrSplice()) {
-        if (text_[start] == '/') directive += ' ';
-      } else {
-        SkipToken();
-        absl::StrAppend(&directive, text_.substr(start, at_ - start));
+      const char c = text_[at_];
+      if (SkipSplice()) continue;
+      if (c == '/' && (kept == nullptr || !EndsInHeaderName(*kept)) && SkipComment()) {
+        if (kept != nullptr) *kept += ' ';
+        continue;
       }
+      if (c == '"' || c == '\'') {
+        SkipLiteral();
+      } else {
+        ++at_;
+      }
+      SkipPlainText();
+      if (kept != nullptr) kept->append(&text_[start], at_ - start);
     }
   }
 
@@ -122,127 +146,104 @@ class Lexer {
   int line_ = 1;
 };
 
-// The macro in "defined(X)", "defined X" or "X"; empty for any other expression.
-absl::string_view MacroRequiredBy(absl::string_view term) {
-  const std::vector<absl::string_view> words =
-      absl::StrSplit(term, absl::ByAnyChar(" \t()"), absl::SkipEmpty());
-  if (words.size() == 2 && words[0] == "defined") return words[1];
-  return words.size() == 1 && IsIdentifier(absl::StripAsciiWhitespace(term)) ? words[0]
-                                                                             : absl::string_view();
-}
-
-// What must be defined for `expression` to be true, as far as is plain to see.
-std::vector<Words> Requirements(absl::string_view expression) {
-  if (absl::StripAsciiWhitespace(expression) == "0") return {{}};
-  const bool any = absl::StrContains(expression, "||");
-  // With both operators, a negated group or a choice, one term says nothing of the whole.
-  if ((any && absl::StrContains(expression, "&&")) || absl::StrContains(expression, "?") ||
-      absl::StrContains(expression, ",") ||
-      absl::c_linear_search(absl::StrSplit(expression, absl::ByAnyChar(" \t()"), absl::SkipEmpty()),
-                            "or")) {
-    return {};
-  }
-  std::vector<Words> requirements(any ? 1 : 0);
-  const Words terms = absl::StrSplit(expression, any ? "||" : "&&");
-  for (const std::string& term : terms) {
-    if (absl::c_count(term, '(') != absl::c_count(term, ')')) {
-      return {};
-    }
-    const std::string macro(MacroRequiredBy(term));
-    if (any && macro.empty()) return {};
-    if (any) requirements[0].push_back(macro);
-    if (!any && !macro.empty()) requirements.push_back({macro});
-  }
-  return requirements;
-}
-
 class Collector {
  public:
+  explicit Collector(Symbols& symbols) : symbols_(symbols) {}
+
   void Add(absl::string_view text, int line) {
+    using enum Directive::Kind;
+    line_ = line;
     const absl::string_view name = TakeIdentifier(text);
-    if (name == "include" || name == "import" || name == "include_next") {
-      AddInclude(name == "include_next" ? Directive::Kind::kIncludeNext : Directive::Kind::kInclude,
-                 text, line);
-      return;
+    if (name == "define") {
+      Directive& directive = Push(kDefine, TakeIdentifier(text));
+      directive.text = std::string(text);
+    } else if (name == "undef") {
+      Push(kUndef, TakeIdentifier(text));
+    } else if (name == "include" || name == "include_next") {
+      AddInclude(name == "include" ? kInclude : kIncludeNext, absl::StripAsciiWhitespace(text));
+    } else if (IsOneOf(name, {"if", "ifdef", "ifndef"})) {
+      open_.push_back(result_.all.size());
+      AddBranch(name.substr(2), text);
+    } else if (IsOneOf(name, {"elif", "elifdef", "elifndef"})) {
+      EndBranch();
+      AddBranch(name.substr(4), text).continues = true;
+    } else if (name == "else") {
+      EndBranch();
+      Push(kElse).continues = true;
+    } else if (name == "endif") {
+      EndBranch();
+      Push(kEndif);
+      if (!open_.empty()) open_.pop_back();
+    } else if (name == "pragma") {
+      AddPragma(text);
+    } else if (IsOneOf(name, {"error", "import", "embed", "assert"})) {
+      Push(kUnsupported);
     }
-    if (name == "define" || name == "undef") {
-      result_.definitions = Digest({result_.definitions, std::string(text)});
-      absl::string_view rest = text;
-      if (name == "define") result_.defined.push_back(MacroKey(TakeIdentifier(rest)));
-    } else if (absl::StartsWith(name, "if")) {
-      open_.push_back({guard_});
-      Branch(name.substr(2), text);
-    } else if (!open_.empty() &&
-               (absl::StartsWith(name, "elif") || name == "else" || name == "endif")) {
-      guard_ = open_.back().enclosing;
-      if (name == "endif") return open_.pop_back();
-      if (!open_.back().required_by_else.empty()) Require({open_.back().required_by_else});
-      if (name != "else") Branch(name.substr(4), text);
-    }
-    AddTests(text, line);
   }
 
-  Directives Take() { return std::move(result_); }
+  Directives Take() {
+    if (!balanced_ || !open_.empty()) return {.all = {Directive()}};
+    result_.all.shrink_to_fit();
+    return std::move(result_);
+  }
 
  private:
-  struct Conditional {
-    int enclosing;
-    std::string required_by_else;
-  };
-
-  void Require(Words any_of) {
-    result_.guards.push_back({std::move(any_of), guard_});
-    guard_ = static_cast<int>(result_.guards.size()) - 1;
+  Directive& Push(Directive::Kind kind, absl::string_view name = "") {
+    return result_.all.emplace_back(
+        Directive{.kind = kind, .line = line_, .name = name.empty() ? 0 : symbols_.Intern(name)});
   }
 
   // `form` is what follows "if" or "elif" in the directive's name.
-  void Branch(absl::string_view form, absl::string_view text) {
-    if (form == "def") return Require({std::string(TakeIdentifier(text))});
-    if (form == "ndef") {
-      open_.back().required_by_else = std::string(TakeIdentifier(text));
-    } else if (!absl::StrContains(text, "__has_include")) {
-      for (Words& any_of : Requirements(text)) Require(std::move(any_of));
-    }
+  Directive& AddBranch(absl::string_view form, absl::string_view text) {
+    using enum Directive::Kind;
+    if (!form.empty()) return Push(form == "def" ? kIfdef : kIfndef, TakeIdentifier(text));
+    Directive& directive = Push(kIf);
+    directive.slot = result_.conditions++;
+    directive.text = std::string(text);
+    return directive;
   }
 
-  void AddInclude(Directive::Kind kind, absl::string_view text, int line) {
+  void EndBranch() {
+    balanced_ = balanced_ && !open_.empty();
+    if (open_.empty()) return;
+    result_.all[open_.back()].next = result_.all.size();
+    open_.back() = result_.all.size();
+  }
+
+  void AddInclude(Directive::Kind kind, absl::string_view text) {
     const bool quoted = absl::StartsWith(text, "\"");
-    absl::string_view name = text;
-    if (quoted || absl::StartsWith(text, "<")) {
-      name = text.substr(1, text.find(quoted ? '"' : '>', 1) - 1);
-    } else {
-      name = TakeIdentifier(text);
-      if (kind == Directive::Kind::kTest) return;
-      kind = Directive::Kind::kComputed;
-    }
-    if (!name.empty()) result_.includes.push_back({kind, quoted, line, guard_, std::string(name)});
+    const bool literal = quoted || absl::StartsWith(text, "<");
+    if (literal) text = text.substr(1, text.find(quoted ? '"' : '>', 1) - 1);
+    Directive& directive = Push(kind, literal ? text : "");
+    directive.quoted = quoted;
+    directive.slot = result_.includes++;
+    directive.text = std::string(text);
   }
 
-  void AddTests(absl::string_view text, int line) {
-    constexpr absl::string_view kTest = "__has_include";
-    for (size_t at = text.find(kTest); at != absl::string_view::npos; at = text.find(kTest)) {
-      text = absl::StripAsciiWhitespace(text.substr(at + kTest.size()));
-      if (absl::StartsWith(text, "(")) {
-        AddInclude(Directive::Kind::kTest, absl::StripAsciiWhitespace(text.substr(1, 4096)), line);
-      }
-    }
+  void AddPragma(absl::string_view text) {
+    using enum Directive::Kind;
+    const absl::string_view name = TakeIdentifier(text);
+    if (name == "once") Push(kOnce);
+    if (name != "push_macro" && name != "pop_macro") return;
+    text = text.substr(text.find('"') + 1);
+    Push(name == "push_macro" ? kPushMacro : kPopMacro, TakeIdentifier(text));
   }
 
+  Symbols& symbols_;
   Directives result_;
-  std::vector<Conditional> open_;
-  int guard_ = -1;
+  std::vector<size_t> open_;  // The latest branch of each conditional that has not ended.
+  bool balanced_ = true;
+  int line_ = 0;
 };
 
 }  // namespace
 
-Directives ScanDirectives(absl::string_view source) {
+Directives ScanDirectives(absl::string_view source, Symbols& symbols) {
   Lexer lexer(source);
-  Collector collector;
+  Collector collector(symbols);
   std::string directive;
   for (int line = 0; lexer.Next(directive, line);) collector.Add(directive, line);
   return collector.Take();
 }
-
-size_t MacroKey(absl::string_view name) { return std::hash<std::string>()(std::string(name)); }
 
 }  // namespace cushim

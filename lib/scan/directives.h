@@ -7,39 +7,43 @@
 
 #include "absl/strings/string_view.h"
 #include "lib/locate/library.h"
-#include "lib/util/text.h"
+#include "lib/scan/symbols.h"
 
 namespace cushim {
-
-// A condition that can only hold if one of these macros is defined. Empty for "#if 0".
-struct Guard {
-  Words any_of;
-  int enclosing = -1;  // The index of the next guard outwards.
-};
 
 struct Directive {
   enum class Kind : uint8_t {
     kInclude,
     kIncludeNext,
-    kComputed,  // #include MACRO; `name` is the macro.
-    kTest,      // __has_include
+    kDefine,
+    kUndef,
+    kPushMacro,
+    kPopMacro,
+    kOnce,
+    kIf,
+    kIfdef,
+    kIfndef,
+    kElse,
+    kEndif,
+    kUnsupported,  // #error, or anything else that only the compiler can answer for.
   };
-  Kind kind = Kind::kInclude;
+  Kind kind = Kind::kUnsupported;
+  bool continues = false;  // It is an #elif or #else, which ends the branch before it.
   bool quoted = false;
   int line = 0;
-  int guard = -1;  // The innermost one.
-  std::string name;
+  Symbol name = 0;    // Of the macro or header; 0 for an include whose name is computed.
+  uint32_t next = 0;  // For a branch, the index of the #elif, #else or #endif that ends it.
+  uint32_t slot = 0;  // Its number among the file's includes, or among its kIf.
+  // The header's name, the expression, or what follows the macro's name in a definition.
+  std::string text;
 };
 
 struct Directives {
-  std::vector<Directive> includes;
-  std::vector<Guard> guards;
-  std::vector<size_t> defined;  // MacroKey of each macro that the file may define.
-  std::string definitions;      // A digest of all its #define and #undef lines.
+  std::vector<Directive> all;  // A lone kUnsupported if the conditionals do not balance.
+  uint32_t includes = 0;
+  uint32_t conditions = 0;
 };
 
-Directives ScanDirectives(absl::string_view source);
-
-size_t MacroKey(absl::string_view name);
+Directives ScanDirectives(absl::string_view source, Symbols& symbols);
 
 }  // namespace cushim

@@ -1,206 +1,243 @@
 #include "lib/scan/include_scan.h"
 
+#include <memory>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "lib/util/digest.h"
+#include "lib/scan/expression.h"
+#include "lib/scan/symbols.h"
 #include "lib/util/path.h"
 
 namespace cushim {
 namespace {
 
-using DirectiveKind = Directive::Kind;
+constexpr int kDeepestInclude = 200;  // As in g++ and clang.
+constexpr size_t kMostInclusions = size_t{1} << 21;
+constexpr size_t kMostKnownValues = 8;
 
-// Any other reserved name may be one of the compiler's own.
-constexpr absl::string_view kForeignMacros[] = {
-    "_WIN32",      "_WIN64",         "_MSC_VER",      "__APPLE__",  "__MACH__",
-    "__ANDROID__", "__FreeBSD__",    "__OpenBSD__",   "__NetBSD__", "__MINGW32__",
-    "__CYGWIN__",  "__EMSCRIPTEN__", "__CUDACC_RTC__"};
-constexpr absl::string_view kGpuMacros[] = {
-    "__CUDACC__",           "__CUDA_ARCH__",       "__CUDA__", "__NVCC__", "__HIPCC__", "__HIP__",
-    "__HIP_PLATFORM_AMD__", "__HIP_PLATFORM_HCC__"};
-
-void AddSighting(std::vector<ScanResult::Sighting>& to, ScanResult::Sighting sighting) {
-  if (!absl::c_any_of(to, [&](const auto& other) { return other.library == sighting.library; })) {
-    to.push_back(std::move(sighting));
-  }
+// The name in "a.h" or <a.h>, and whether it is quoted.
+std::optional<std::pair<std::string, bool>> HeaderNameIn(const PpTokens& tokens) {
+  const std::string text = Spell(tokens);
+  const bool quoted = tokens.size() == 1 && tokens[0].kind == PpToken::Kind::kString;
+  if (text.size() < 3 || (!quoted && (text.front() != '<' || text.back() != '>')))
+    return std::nullopt;
+  return std::pair(text.substr(1, text.size() - 2), quoted);
 }
 
 }  // namespace
 
-void IncludeScanner::UseOrder(const SearchOrder& order) {
-  if (order == order_) return;
-  order_ = order;
-  ++order_number_;
-  for (auto& found : found_) found.clear();
-  listings_.clear();
-  for (const SearchDir& dir : order) listings_.push_back(&cache_.Names(dir.path));
-}
-
-IncludeScanner::Node* IncludeScanner::NodeOf(const SourceFile* file) {
-  if (file == nullptr) return nullptr;
-  const auto [at, added] = nodes_.try_emplace(file, Node{file});
-  if (added) {
-    for (const size_t macro : file->directives.defined) definers_[macro].push_back(&at->second);
+Words ScanResult::ChainTo(const Mention& mention) const {
+  Words chain;
+  for (int at = mention.inclusion, line = mention.line; at >= 0; at = inclusions[at].parent) {
+    chain.push_back(absl::StrCat(inclusions[at].file->path, ":", line));
+    line = inclusions[at].line;
   }
-  return &at->second;
-}
-
-// The first match in the search order, or with `every`, all of them.
-IncludeScanner::Node* IncludeScanner::Search(const std::string& name, bool quoted,
-                                             std::vector<Node*>* every) {
-  if (IsAbsolute(name)) return NodeOf(cache_.File(name));
-  const std::string first = name.substr(0, name.find('/'));
-  for (size_t i = 0; i < order_.size(); ++i) {
-    if (order_[i].via == Via::kQuote && !quoted) continue;
-    if (!absl::StartsWith(first, ".") && !listings_[i]->contains(first)) continue;
-    Node* node = NodeOf(cache_.File(JoinPath(order_[i].path, name)));
-    if (node == nullptr) continue;
-    node->built_in = order_[i].via == Via::kBuiltIn;
-    if (every == nullptr) return node;
-    every->push_back(node);
-  }
-  return nullptr;
-}
-
-const std::vector<IncludeScanner::Edge>& IncludeScanner::EdgesOf(Node& node) {
-  if (std::exchange(node.edges_order, order_number_) == order_number_) return node.edges;
-  const std::vector<Directive>& includes = node.file->directives.includes;
-  while (node.fixed.size() < includes.size()) {
-    const Directive& directive = includes[node.fixed.size()];
-    Node* beside = directive.quoted
-                       ? NodeOf(cache_.File(JoinPath(Dirname(node.file->path), directive.name)))
-                       : nullptr;
-    if (beside != nullptr) beside->built_in = node.built_in;
-    const bool searched = beside == nullptr && directive.kind != DirectiveKind::kComputed;
-    node.fixed.push_back(
-        {&directive, beside, searched ? LibraryOfHeader(directive.name) : nullptr});
-  }
-  node.edges.clear();
-  for (Edge edge : node.fixed) {
-    const Directive& directive = *edge.directive;
-    if (directive.kind == DirectiveKind::kIncludeNext) {
-      std::vector<Node*> every;
-      Search(directive.name, directive.quoted, &every);
-      for (Node* to : every) node.edges.push_back({&directive, to, nullptr});
-      continue;
-    }
-    if (edge.to == nullptr && directive.kind != DirectiveKind::kComputed) {
-      const auto [at, added] = found_[directive.quoted ? 1 : 0].try_emplace(directive.name);
-      if (added) at->second = Search(directive.name, directive.quoted, nullptr);
-      edge.to = at->second;
-    }
-    node.edges.push_back(edge);
-  }
-  return node.edges;
-}
-
-bool IncludeScanner::MayBeDefined(const std::string& macro) const {
-  if (!knows_macros_ || command_defines_.contains(macro) ||
-      IsOneOf(macro, {"linux", "unix", "i386", "true"})) {
-    return true;
-  }
-  if (absl::StartsWith(macro, "_") && !absl::c_linear_search(kForeignMacros, macro) &&
-      (is_gpu_code_ || !absl::c_linear_search(kGpuMacros, macro))) {
-    return true;
-  }
-  const auto definers = definers_.find(MacroKey(macro));
-  return definers != definers_.end() && absl::c_any_of(definers->second, [&](const Node* node) {
-           return node->seen == compile_number_;
-         });
-}
-
-bool IncludeScanner::IsLive(const Node& node, const Directive& directive) const {
-  const std::vector<Guard>& guards = node.file->directives.guards;
-  for (int at = directive.guard; at >= 0; at = guards[at].enclosing) {
-    if (!absl::c_any_of(guards[at].any_of,
-                        [&](const std::string& macro) { return MayBeDefined(macro); })) {
-      return false;
-    }
-  }
-  return true;
-}
-
-ScanResult IncludeScanner::Walk(const std::vector<Node*>& roots, bool heed_guards) {
-  ScanResult result;
-  ++walk_number_;
-  std::vector<Node*> queue;
-  const auto visit = [&](Node* node, const Node* parent, int line) {
-    if (std::exchange(node->walked, walk_number_) == walk_number_) return;
-    node->seen = compile_number_;
-    node->parent = parent;
-    node->parent_line = line;
-    result.opaque = result.opaque || !node->file->readable;
-    queue.push_back(node);
-  };
-  for (Node* root : roots) visit(root, nullptr, 0);
-  for (size_t next = 0; next < queue.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
-    Node& node = *queue[next];
-    for (const auto& [directive, to, library] : EdgesOf(node)) {
-      const bool is_test = directive->kind == DirectiveKind::kTest;
-      const bool is_news = library != nullptr || to == nullptr || to->walked != walk_number_;
-      if (!is_news || (heed_guards && !IsLive(node, *directive))) continue;
-      if (to != nullptr && !is_test) visit(to, &node, directive->line);
-      if (!heed_guards) continue;
-      if (directive->kind == DirectiveKind::kComputed) {
-        result.opaque = result.opaque || MayBeDefined(directive->name);
-      } else if (library != nullptr && to != nullptr && !is_test) {
-        AddOnce(result.included, library);
-      } else if (library != nullptr) {
-        Words chain = {absl::StrCat(node.file->path, ":", directive->line)};
-        for (const Node* inner = &node; inner->parent != nullptr; inner = inner->parent) {
-          chain.insert(chain.begin(),
-                       absl::StrCat(inner->parent->file->path, ":", inner->parent_line));
-        }
-        AddSighting(is_test ? result.tested : result.missing,
-                    {library, directive->name, std::move(chain)});
-      } else if (to == nullptr && !is_test && !node.built_in) {
-        result.unresolved = Digest({result.unresolved, node.file->path, directive->name});
-      }
-    }
-  }
-  return result;
+  absl::c_reverse(chain);
+  return chain;
 }
 
 ScanResult IncludeScanner::Scan(const Invocation& invocation, const SearchOrder& order,
                                 const SourceFile& source) {
-  UseOrder(order);
-  ++compile_number_;
-  command_defines_.clear();
-  for (const std::string& define : invocation.defines) {
-    command_defines_.insert(define.substr(0, define.find_first_of("=(")));
+  search_.Use(order);
+  const CompilerFacts::Passes& passes = facts_.PassesOf(invocation);
+  const Words definitions = OwnDefinitions(invocation);
+  // Each round learns the answers that the one before had to guess, so the last guesses none.
+  for (bool guessed = true; std::exchange(guessed, false);) {
+    result_ = {.inexact = passes.empty() || invocation.sources.size() > 1};
+    missing_.clear();
+    for (const std::unique_ptr<PreprocessorPass>& pass : passes) {
+      pass_ = pass.get();
+      RunPass(invocation, definitions, source);
+      if (unasked_.empty()) continue;
+      facts_.Ask(*pass, std::exchange(unasked_, {}));
+      guessed = true;
+    }
   }
-  const Words arguments = NeutralArguments(invocation);
-  is_gpu_code_ = invocation.is_nvcc() || Extension(source.path) == ".cu" ||
-                 absl::c_any_of(arguments, [](const std::string& word) {
-                   return IsOneOf(word, {"cuda", "hip", "-xcuda", "-xhip"});
-                 });
-  knows_macros_ = invocation.is_nvcc() ||
-                  !(invocation.compiler.traits().is_script || invocation.compiler.is_mpi);
-  std::vector<Node*> roots = {NodeOf(&source)};
-  bool lacks_forced = false;
-  for (const std::string& name : invocation.forced_includes) {
-    Node* node = NodeOf(cache_.File(JoinPath(invocation.directory, name)));
-    if (node == nullptr) node = Search(name, true, nullptr);
-    if (node != nullptr) roots.push_back(node);
-    lacks_forced = lacks_forced || node == nullptr;
+  return std::move(result_);
+}
+
+void IncludeScanner::RunPass(const Invocation& invocation, const Words& definitions,
+                             const SourceFile& source) {
+  macros_.Clear();
+  abandoned_ = false;
+  for (const Directive& macro : pass_->predefined()) macros_.Set(macro.name, &macro);
+  for (const std::string& option : definitions) {
+    const Directive& macro = cache_.Definition(option);
+    macros_.Set(macro.name, &macro);
   }
-  // A CUDA compiler includes the runtime's header unasked, and its macros count.
-  if (Node* runtime =
-          is_gpu_code_ ? Search(std::string(Toolkit().main_header()), false, nullptr) : nullptr) {
-    Walk({runtime}, false);
+  Words forced = pass_->forced_includes();
+  for (const std::string& name : invocation.forced_includes) AddOnce(forced, name);
+  for (const std::string& name : forced) {
+    const Edge edge = EdgeTo(search_.Find(name, true, invocation.directory), name);
+    if (edge.to == nullptr) NoteMissing(name, true, -1, 0);
+    Enter(edge, -1, 0, 1);
   }
-  // The first walk finds every macro that could be defined; the second trusts that list.
-  Walk(roots, false);
-  ScanResult result = Walk(roots, true);
-  result.opaque = result.opaque || lacks_forced;
-  if (!result.unresolved.empty()) {
-    result.unresolved = Digest({result.unresolved, source.directives.definitions});
+  Enter(EdgeTo({&source}, source.path), -1, 0, 0);
+}
+
+void IncludeScanner::Enter(const Edge& edge, int parent, int line, int depth) {
+  if (edge.to == nullptr) return;
+  if (edge.library != nullptr) AddOnce(result_.included, edge.library);
+  const SourceFile* file = edge.to->file;
+  if (file->identity != 0 && macros_.Find(file->identity) != nullptr) return;
+  if (depth > kDeepestInclude || result_.inclusions.size() > kMostInclusions) {
+    abandoned_ = true;
+    return NoteInexact();
   }
-  return result;
+  result_.inclusions.push_back({file, parent, line});
+  Run({*edge.to, edge.dir, static_cast<int>(result_.inclusions.size()) - 1, depth});
+}
+
+void IncludeScanner::Run(const Frame& frame) {
+  using enum Directive::Kind;
+  const std::vector<Directive>& all = frame.node.file->directives.all;
+  for (size_t at = 0; at < all.size() && !abandoned_; ++at) {
+    const Directive& directive = all[at];
+    switch (directive.kind) {
+      case kInclude:
+      case kIncludeNext:
+        Include(frame, directive);
+        break;
+      case kDefine:
+      case kUndef:
+        macros_.Set(directive.name, directive.kind == kDefine ? &directive : nullptr);
+        break;
+      case kPushMacro:
+        macros_.Push(directive.name);
+        break;
+      case kPopMacro:
+        macros_.Pop(directive.name);
+        break;
+      case kOnce:
+        macros_.Set(frame.node.file->identity, &directive);
+        break;
+      case kIf:
+      case kIfdef:
+      case kIfndef:
+      case kElse:
+        // Running into a later branch means that an earlier one was taken.
+        while (all[at].kind != kEndif && (directive.continues || !Holds(frame, all[at])))
+          at = all[at].next;
+        break;
+      case kEndif:
+        break;
+      case kUnsupported:
+        NoteInexact();
+        break;
+    }
+  }
+}
+
+bool IncludeScanner::Holds(const Frame& frame, const Directive& directive) {
+  using enum Directive::Kind;
+  if (directive.kind == kElse) return true;
+  if (directive.kind != kIf)
+    return (macros_.Find(directive.name) != nullptr) == (directive.kind == kIfdef);
+  std::vector<KnownValue>& known = frame.node.conditions[directive.slot];
+  const auto unchanged = [&](const auto& read) { return macros_.Find(read.first) == read.second; };
+  for (const KnownValue& value : known) {
+    if (absl::c_all_of(value.reads, unchanged)) return value.holds;
+  }
+  const std::optional<PpTokens> tokens = Expand(frame, directive);
+  const Symbol cplusplus = cache_.symbols().Intern("__cplusplus");
+  const Directive* language = macros_.Find(cplusplus);
+  const std::optional<bool> holds =
+      tokens ? EvaluateCondition(*tokens, language != nullptr) : std::nullopt;
+  if (!holds) NoteInexact();
+  if (!holds || !is_repeatable_) return holds.value_or(false);
+  if (known.size() == kMostKnownValues) known.pop_back();
+  MacroReads& reads = known.insert(known.begin(), {expander_.reads(), *holds})->reads;
+  // A name that is left over may be a keyword, in one language only.
+  if (absl::c_any_of(*tokens, [](const PpToken& token) {
+        return token.name != 0 && absl::ascii_islower(token.text[0]);
+      })) {
+    reads.emplace_back(cplusplus, language);
+  }
+  return *holds;
+}
+
+std::optional<PpTokens> IncludeScanner::Expand(const Frame& frame, const Directive& directive) {
+  is_repeatable_ = true;
+  return expander_.Expand(directive.text, [&](absl::string_view name, const PpTokens& operand) {
+    return absl::StartsWith(name, "__has_include")
+               ? HasInclude(frame, directive.line, name != "__has_include", operand)
+               : CompilerTest(absl::StrCat(name, "(", Spell(operand), ")"));
+  });
+}
+
+std::optional<int64_t> IncludeScanner::HasInclude(const Frame& frame, int line, bool next,
+                                                  const PpTokens& operand) {
+  is_repeatable_ = false;
+  const auto header = HeaderNameIn(operand);
+  if (!header) return std::nullopt;
+  const auto& [name, quoted] = *header;
+  const HeaderSearch::Hit hit = Find(frame, name, quoted, next);
+  const bool is_local = hit.file != nullptr && hit.dir == HeaderSearch::kOffPath;
+  if (!is_local && LibraryNamed(name) != nullptr) {
+    result_.tested.push_back({name, quoted, frame.inclusion, line});
+  }
+  return hit.file != nullptr ? 1 : 0;
+}
+
+// An answer is good for its pass only. So is a known value, which has read the pass's own operator.
+std::optional<int64_t> IncludeScanner::CompilerTest(std::string test) {
+  const PreprocessorPass::Answer answer = pass_->AnswerTo(test);
+  if (answer.asked) return answer.value;
+  is_repeatable_ = false;
+  unasked_.push_back(std::move(test));
+  return 0;
+}
+
+void IncludeScanner::Include(const Frame& frame, const Directive& directive) {
+  const bool next = directive.kind == Directive::Kind::kIncludeNext;
+  const auto follow = [&](const Edge& edge, const std::string& name, bool quoted) {
+    if (edge.to == nullptr) NoteMissing(name, quoted, frame.inclusion, directive.line);
+    Enter(edge, frame.inclusion, directive.line, frame.depth + 1);
+  };
+  if (directive.name != 0) {
+    Edge& edge = frame.node.edges[directive.slot];
+    if (next || edge.generation != search_.generation()) {
+      edge = EdgeTo(Find(frame, directive.text, directive.quoted, next), directive.text);
+    }
+    return follow(edge, directive.text, directive.quoted);
+  }
+  const std::optional<PpTokens> tokens = Expand(frame, directive);
+  const auto header = tokens ? HeaderNameIn(*tokens) : std::nullopt;
+  if (!header) return NoteInexact();
+  const auto& [name, quoted] = *header;
+  follow(EdgeTo(Find(frame, name, quoted, next), name), name, quoted);
+}
+
+HeaderSearch::Hit IncludeScanner::Find(const Frame& frame, const std::string& name, bool quoted,
+                                       bool next) {
+  if (next && frame.depth > 0) return search_.FindNext(name, frame.dir);
+  return search_.Find(name, quoted, quoted ? Dirname(frame.node.file->path) : "");
+}
+
+IncludeScanner::Edge IncludeScanner::EdgeTo(HeaderSearch::Hit hit, const std::string& name) {
+  Edge edge = {.dir = hit.dir, .generation = search_.generation()};
+  if (hit.file == nullptr) return edge;
+  const auto [at, added] = nodes_.try_emplace(hit.file, Node{hit.file});
+  edge.to = &at->second;
+  if (added) {
+    edge.to->edges.resize(hit.file->directives.includes);
+    edge.to->conditions.resize(hit.file->directives.conditions);
+  }
+  if (hit.dir != HeaderSearch::kOffPath) edge.library = LibraryNamed(name);
+  return edge;
+}
+
+const Library* IncludeScanner::LibraryNamed(const std::string& header) {
+  const auto [at, added] = libraries_.try_emplace(header);
+  if (added) at->second = LibraryOfHeader(header);
+  return at->second;
+}
+
+void IncludeScanner::NoteMissing(const std::string& header, bool quoted, int inclusion, int line) {
+  if (missing_.insert(header).second) result_.missing.push_back({header, quoted, inclusion, line});
 }
 
 }  // namespace cushim

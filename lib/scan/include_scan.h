@@ -1,7 +1,10 @@
-// Follows every include that a compile might take, to narrow down which compiles the real
-// preprocessor must see. It may suspect a file wrongly, and must never clear one wrongly.
+// Runs the directives of a compile as its preprocessor would, to learn which headers it includes
+// and which it cannot find. Unlike the compiler it goes on after a missing header, as if that were
+// empty.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,74 +14,108 @@
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/locate/library.h"
+#include "lib/scan/compiler_facts.h"
 #include "lib/scan/directives.h"
+#include "lib/scan/header_search.h"
+#include "lib/scan/macros.h"
 #include "lib/scan/source_cache.h"
+#include "lib/scan/tokens.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 
 struct ScanResult {
-  struct Sighting {
-    const Library* library;
-    std::string header;
-    Words chain;  // "file:line", from the source on.
+  // A file that was entered, and from where.
+  struct Inclusion {
+    const SourceFile* file;
+    int parent;  // The index of the including one; -1 for the source and for a forced include.
+    int line;
   };
-  std::vector<Sighting> missing;  // One for each library whose header may be out of reach.
-  std::vector<Sighting> tested;   // One for each library that __has_include asks about.
-  std::vector<const Library*> included;
+  // A line that names a header.
+  struct Mention {
+    std::string header;
+    bool quoted = false;
+    int inclusion = -1;  // The file that has the line; -1 for the command itself.
+    int line = 0;
+  };
 
-  bool opaque = false;     // It has an include that only the preprocessor can follow.
-  std::string unresolved;  // Equal for compiles that lack other headers in the same places.
+  std::vector<Inclusion> inclusions;
+  std::vector<Mention> missing;  // The first of each name, in order.
+  std::vector<Mention> tested;   // What __has_include asks about, of the library table's headers.
+  std::vector<const Library*> included;  // Those with a header that the search path supplied.
+  // Before anything was missing, it met something that only the compiler can answer for.
+  bool inexact = false;
+
+  // "file:line", from the source on.
+  Words ChainTo(const Mention& mention) const;
 };
 
 // For one thread.
 class IncludeScanner {
  public:
-  explicit IncludeScanner(SourceCache& cache) : cache_(cache) {}
+  IncludeScanner(SourceCache& cache, CompilerFacts& facts)
+      : cache_(cache), facts_(facts), search_(cache), expander_(macros_, cache.symbols()) {}
 
   // `invocation` must have been parsed in full detail.
   ScanResult Scan(const Invocation& invocation, const SearchOrder& order, const SourceFile& source);
 
  private:
   struct Node;
+  // Where an #include leads under one generation of the search order.
   struct Edge {
-    const Directive* directive;
-    Node* to;                // Null if the header is out of reach.
-    const Library* library;  // Whose header it names, if the search path decides that.
+    Node* to = nullptr;
+    const Library* library = nullptr;
+    int dir = HeaderSearch::kOffPath;
+    int generation = -1;
   };
+  // An #if has the same value whenever the macros that it read have the same definitions.
+  struct KnownValue {
+    MacroReads reads;
+    bool holds;
+  };
+  // What this thread has worked out about a file.
   struct Node {
-    const SourceFile* file = nullptr;
-    bool built_in = false;
-    std::vector<Edge> fixed;  // One for each directive, as far as the search order has no say.
+    const SourceFile* file;
     std::vector<Edge> edges;
-    int edges_order = -1;  // The search order that the edges were made for.
-    int seen = -1;         // The last compile whose closure held it.
-    int walked = -1;       // The last walk that reached it.
-    const Node* parent = nullptr;
-    int parent_line = 0;
+    std::vector<std::vector<KnownValue>> conditions;
+  };
+  struct Frame {
+    Node& node;
+    int dir;
+    int inclusion;
+    int depth;
   };
 
-  void UseOrder(const SearchOrder& order);
-  Node* NodeOf(const SourceFile* file);
-  Node* Search(const std::string& name, bool quoted, std::vector<Node*>* every);
-  const std::vector<Edge>& EdgesOf(Node& node);
-  bool MayBeDefined(const std::string& macro) const;
-  bool IsLive(const Node& node, const Directive& directive) const;
-  ScanResult Walk(const std::vector<Node*>& roots, bool heed_guards);
+  void RunPass(const Invocation& invocation, const Words& definitions, const SourceFile& source);
+  void Enter(const Edge& edge, int parent, int line, int depth);
+  void Run(const Frame& frame);
+  bool Holds(const Frame& frame, const Directive& directive);
+  std::optional<PpTokens> Expand(const Frame& frame, const Directive& directive);
+  std::optional<int64_t> HasInclude(const Frame& frame, int line, bool next,
+                                    const PpTokens& operand);
+  std::optional<int64_t> CompilerTest(std::string test);
+  void Include(const Frame& frame, const Directive& directive);
+  HeaderSearch::Hit Find(const Frame& frame, const std::string& name, bool quoted, bool next);
+  Edge EdgeTo(HeaderSearch::Hit hit, const std::string& name);
+  const Library* LibraryNamed(const std::string& header);
+  void NoteMissing(const std::string& header, bool quoted, int inclusion, int line);
+  void NoteInexact() { result_.inexact = result_.inexact || result_.missing.empty(); }
 
   SourceCache& cache_;
-  SearchOrder order_;
-  std::vector<const SourceCache::Listing*> listings_;
-  // By name under the current order, for <> and for "".
-  absl::flat_hash_map<std::string, Node*> found_[2];
+  CompilerFacts& facts_;
+  HeaderSearch search_;
+  MacroTable macros_;
+  MacroExpander expander_;
   absl::node_hash_map<const SourceFile*, Node> nodes_;
-  absl::flat_hash_map<size_t, std::vector<const Node*>> definers_;
-  absl::flat_hash_set<std::string> command_defines_;
-  bool is_gpu_code_ = false;
-  bool knows_macros_ = true;
-  int order_number_ = 0;
-  int compile_number_ = 0;
-  int walk_number_ = 0;
+  absl::flat_hash_map<std::string, const Library*> libraries_;
+
+  // Of the scan in hand.
+  ScanResult result_;
+  absl::flat_hash_set<std::string> missing_;
+  PreprocessorPass* pass_ = nullptr;
+  Words unasked_;              // Tests that the compiler has yet to answer, taken as false so far.
+  bool is_repeatable_ = true;  // The last expansion depended on nothing but macros.
+  bool abandoned_ = false;
 };
 
 }  // namespace cushim

@@ -1,4 +1,4 @@
-// Each source file scanned once, and each directory listed once, for all threads.
+// Each source file lexed once, and each directory listed once, for all threads.
 #pragma once
 
 #include <memory>
@@ -7,28 +7,41 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/node_hash_map.h"
 #include "lib/scan/directives.h"
+#include "lib/scan/symbols.h"
 
 namespace cushim {
 
 struct SourceFile {
   std::string path;
   Directives directives;
-  bool readable = true;
+  Symbol identity = 0;  // With #pragma once: equal for all names of the file, and no macro's name.
 };
 
+// What it returns lives as long as it does.
 class SourceCache {
  public:
-  using Listing = absl::flat_hash_set<std::string>;
+  struct Directory {
+    std::string real_path;
+    absl::flat_hash_set<std::string> names;
+  };
 
-  // Null if there is no such file. What is returned lives as long as the cache.
+  // Null if there is no such file.
   const SourceFile* File(const std::string& path);
-  const Listing& Names(const std::string& dir);
+  const Directory& DirectoryAt(const std::string& path);
+
+  // The #define line that the value of a -D option stands for.
+  const Directive& Definition(const std::string& option);
+
+  Symbols& symbols() { return symbols_; }
 
  private:
+  Symbols symbols_;
   std::mutex mutex_;
   absl::flat_hash_map<std::string, std::shared_ptr<const SourceFile>> files_;
-  absl::flat_hash_map<std::string, std::unique_ptr<const Listing>> listings_;
+  absl::node_hash_map<std::string, Directory> directories_;
+  absl::node_hash_map<std::string, Directive> definitions_;
 };
 
 }  // namespace cushim

@@ -20,6 +20,10 @@
 #include "lib/locate/naming.h"
 #include "lib/locate/version.h"
 #include "lib/scan/directives.h"
+#include "lib/scan/expression.h"
+#include "lib/scan/macros.h"
+#include "lib/scan/symbols.h"
+#include "lib/scan/tokens.h"
 #include "lib/settings/config_file.h"
 #include "lib/state/record.h"
 #include "lib/util/encoding.h"
@@ -95,10 +99,19 @@ void Config(absl::string_view input) {
 }
 
 void Includes(absl::string_view input) {
-  const Directives directives = ScanDirectives(input);
-  for (const Directive& directive : directives.includes) {
-    Require(directive.guard < static_cast<int>(directives.guards.size()));
+  Symbols symbols;
+  const Directives directives = ScanDirectives(input, symbols);
+  MacroTable macros;
+  MacroExpander expander(macros, symbols);
+  for (const Directive& directive : directives.all) {
+    Require(directive.next < directives.all.size());
+    if (directive.kind == Directive::Kind::kDefine) macros.Set(directive.name, &directive);
+    if (directive.kind != Directive::Kind::kIf) continue;
+    const auto tokens =
+        expander.Expand(directive.text, [](absl::string_view, const PpTokens&) { return 1; });
+    if (tokens) EvaluateCondition(*tokens, true);
   }
+
   for (const Library& library : Libraries()) ParseVersion(library, input);
 }
 

@@ -1,6 +1,5 @@
 #include "lib/reports/audit/audit.h"
 
-#include <cstdint>
 #include <map>
 #include <set>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/file_api.h"
+#include "lib/build/generated.h"
 #include "lib/command/invocation.h"
 #include "lib/diagnose/log.h"
 #include "lib/diagnose/need.h"
@@ -21,10 +21,10 @@
 #include "lib/os/files.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
+#include "lib/reports/audit/summary.h"
 #include "lib/reports/audit/survey.h"
 #include "lib/reports/describe.h"
 #include "lib/resolve/resolver.h"
-#include "lib/scan/include_scan.h"
 #include "lib/util/path.h"
 #include "lib/util/status.h"
 #include "lib/util/text.h"
@@ -56,7 +56,7 @@ class Auditor {
     ReportTests();
     ReportDifferentInstalls();
     ReportFlags();
-    Summarize();
+    SummarizeAudit(database_, verdicts_, report_);
     return std::move(report_);
   }
 
@@ -70,7 +70,7 @@ class Auditor {
       if (dir.via != Via::kBuiltIn && dir.via != Via::kToolkit) {
         holders_[library][dir.path].insert(verdict.target);
       }
-      if (absl::c_linear_search(verdict.scan.included, library) && !verdict.flags->has_overrides) {
+      if (absl::c_linear_search(verdict.included, library) && !verdict.flags->has_overrides) {
         users_[library][dir.path].insert(verdict.target);
       }
     }
@@ -157,6 +157,10 @@ class Auditor {
       Finding& finding = report_.findings.emplace_back(at->second);
       finding.file = JoinPath(command.directory, command.file);
       finding.include_chain = Shortened(failure.include_chain);
+      if (absl::c_linear_search(verdict.unconfirmed, failure.need)) {
+        finding.evidence.push_back(
+            absl::StrCat("not confirmed by the compiler, since ", verdict.obstacle.reason));
+      }
       in_need_.emplace(verdict.target, failure.need.library);
     }
   }
@@ -164,7 +168,7 @@ class Auditor {
   void ReportTests() {
     for (size_t i = 0; i < verdicts_.size(); ++i) {
       const Verdict& verdict = verdicts_[i];
-      for (const ScanResult::Sighting& test : verdict.scan.tested) {
+      for (const Verdict::Test& test : verdict.tested) {
         if (!in_need_.contains({verdict.target, test.library})) continue;
         const BuildCommand& command = database_.commands[i];
         report_.findings.push_back(
@@ -210,7 +214,7 @@ class Auditor {
   void ReportFlags() {
     std::map<std::string, std::pair<Finding, std::set<std::string>>> by_message;
     for (const Verdict& verdict : verdicts_) {
-      if (verdict.flags == nullptr) continue;
+      if (verdict.flags == nullptr || !verdict.chosen) continue;
       for (const Finding& finding : verdict.flags->findings) {
         by_message.try_emplace(finding.message, finding, std::set<std::string>())
             .first->second.second.insert(verdict.target);
@@ -227,34 +231,6 @@ class Auditor {
     }
   }
 
-  void Summarize() {
-    std::vector<Fields>& unjudged = report_.lists["unjudged"];
-    std::map<std::string, Words> by_reason;
-    for (size_t i = 0; i < verdicts_.size(); ++i) {
-      if (verdicts_[i].unjudged.empty()) continue;
-      const std::string file =
-          JoinPath(database_.commands[i].directory, database_.commands[i].file);
-      unjudged.push_back(
-          {{"file", file}, {"target", verdicts_[i].target}, {"reason", verdicts_[i].unjudged}});
-      by_reason[verdicts_[i].unjudged].push_back(Shorten(file, source_dir_));
-    }
-    for (const auto& [reason, files] : by_reason) {
-      if (report_.hints.size() < 10) {
-        report_.hints.push_back(absl::StrCat(Count(files.size(), "file"),
-                                             " cannot be judged, because ", reason, ": ",
-                                             ListSome(files)));
-      }
-    }
-    const auto preprocessed =
-        absl::c_count_if(verdicts_, [](const Verdict& v) { return v.dry_run != nullptr; });
-    report_.objects["summary"] = {{"files", static_cast<int64_t>(verdicts_.size())},
-                                  {"preprocessed", preprocessed},
-                                  {"unjudged", static_cast<int64_t>(unjudged.size())}};
-    report_.conclusion = absl::StrCat(
-        Count(verdicts_.size(), "file"), ": ", CountFindings(report_.findings),
-        unjudged.empty() ? "" : absl::StrCat("; ", unjudged.size(), " cannot be judged yet"));
-  }
-
   const Database& database_;
   const std::vector<Verdict>& verdicts_;
   Resolver& resolver_;
@@ -269,11 +245,16 @@ class Auditor {
 
 }  // namespace
 
-absl::StatusOr<Report> Audit(const std::string& path, const Caller& caller, size_t threads) {
-  ASSIGN_OR_RETURN(const Database database, LoadDatabase(path));
+absl::StatusOr<Report> Audit(const std::string& path, const Caller& caller, size_t threads,
+                             const Filter& filter) {
+  ASSIGN_OR_RETURN(Database database, LoadDatabase(path, caller.env));
+  if (database.lacks_find_cuda) {
+    ASSIGN_OR_RETURN(const BuildCommands scripted, FindCudaCompiles(database.build, caller.env));
+    Append(database.commands, scripted);
+  }
   ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, database.build));
   ASSIGN_OR_RETURN(const std::vector<Verdict> verdicts,
-                   Survey(database, resolver, {.threads = threads}));
+                   Survey(database, resolver, {.threads = threads, .filter = filter}));
   return Auditor(database, verdicts, resolver).Run();
 }
 

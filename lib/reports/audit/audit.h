@@ -6,11 +6,13 @@
 
 #include "absl/status/statusor.h"
 #include "lib/finding/report.h"
+#include "lib/reports/audit/database.h"
 #include "lib/reports/caller.h"
 
 namespace cushim {
 
-absl::StatusOr<Report> Audit(const std::string& path, const Caller& caller, size_t threads);
+absl::StatusOr<Report> Audit(const std::string& path, const Caller& caller, size_t threads,
+                             const Filter& filter);
 
 absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std::string& output,
                                              const Caller& caller, size_t threads);

@@ -10,6 +10,7 @@
 #include "lib/os/files.h"
 #include "lib/os/writing.h"
 #include "lib/repair/plan.h"
+#include "lib/reports/audit/database.h"
 #include "lib/reports/audit/survey.h"
 #include "lib/reports/caller.h"
 #include "lib/reports/describe.h"
@@ -21,7 +22,7 @@ namespace cushim {
 
 absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std::string& output,
                                              const Caller& caller, size_t threads) {
-  ASSIGN_OR_RETURN(Database database, LoadDatabase(path));
+  ASSIGN_OR_RETURN(Database database, LoadDatabase(path, caller.env));
   if (output == "-" || (os::Exists(output) && !os::IsFile(output))) {
     return absl::InvalidArgumentError(absl::StrCat(output, ": not a regular file"));
   }
@@ -33,7 +34,7 @@ absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std:
   int64_t unjudged = 0;
   for (size_t i = 0; i < verdicts.size(); ++i) {
     const Verdict& verdict = verdicts[i];
-    unjudged += verdict.unjudged.empty() ? 0 : 1;
+    unjudged += verdict.obstacle ? 1 : 0;
     if (verdict.dry_run == nullptr) continue;
     for (const Finding& finding : verdict.dry_run->findings) AddOnce(report.findings, finding);
     const Plan& plan = verdict.dry_run->plan;

@@ -1,51 +1,46 @@
-// Judges every entry of a compilation database without building: a fast scan narrows the field,
-// and each entry's own preprocessor settles what is left.
+// Judges every entry of a compilation database without building. The scanner follows each file's
+// includes, and the entry's own preprocessor confirms what the scanner finds wrong.
 #pragma once
 
 #include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "lib/build/build.h"
-#include "lib/build/compilation_database.h"
-#include "lib/command/invocation.h"
-#include "lib/finding/finding.h"
+#include "lib/diagnose/need.h"
 #include "lib/locate/library.h"
 #include "lib/repair/dry_runner.h"
+#include "lib/reports/audit/database.h"
+#include "lib/reports/audit/flag_sets.h"
+#include "lib/reports/audit/obstacle.h"
 #include "lib/resolve/resolver.h"
-#include "lib/scan/include_scan.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
-struct Database {
-  std::string file;
-  Build build;
-  BuildCommands commands;
-};
-
-// `path` is a build directory or a JSON file. Empty means the working directory, or its "build".
-absl::StatusOr<Database> LoadDatabase(const std::string& path);
-
-// What the entries with the same flags have in common.
-struct FlagSet {
-  std::vector<std::pair<const Library*, SearchDir>> reached;  // Where each main header is found.
-  Findings findings;                                          // Conflicts and harmful flags.
-  bool has_overrides = false;
-};
-
 struct Verdict {
+  struct Test {
+    const Library* library;
+    std::string header;
+    Words chain;
+  };
+
   std::string target;
   std::shared_ptr<const FlagSet> flags;
-  ScanResult scan;
-  std::unique_ptr<DryRunOutcome> dry_run;  // Null if the scan was enough.
-  std::string unjudged;                    // Why nothing can be said yet; empty otherwise.
+  bool chosen = true;  // If it is not, nothing below is filled in.
+  std::vector<const Library*> included;
+  std::vector<Test> tested;                // One for each library that __has_include asks about.
+  std::unique_ptr<DryRunOutcome> dry_run;  // Null if nothing needs a repair.
+  bool preprocessed = false;
+  Needs
+      unconfirmed;  // Failures that the compiler cannot get to, so that only the scanner saw them.
+  Obstacle obstacle;  // False if the file is judged.
 };
 
 struct SurveyOptions {
   size_t threads = 1;
   bool complete_plans = false;  // Go on until each entry passes, with views that last.
+  Filter filter;
 };
 
 // One verdict for each command, in order.

@@ -1,0 +1,108 @@
+#include "lib/build/ninja_file.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "lib/build/compilation_database.h"
+#include "lib/os/files.h"
+#include "lib/util/path.h"
+
+namespace cushim {
+namespace {
+
+class NinjaReader {
+ public:
+  NinjaReader(const std::string& dir, absl::FunctionRef<void(NinjaEdge)> take)
+      : dir_(dir), take_(take) {}
+
+  void Read(const std::string& name) {
+    if (!read_.insert(name).second) return;
+    const std::string text = os::ReadFile(JoinPath(dir_, name), kMaxDatabaseBytes).value_or("");
+    for (absl::string_view rest = text; !rest.empty();) {
+      std::string joined;
+      absl::string_view line = TakeLine(rest);
+      // An odd number of dollars at the end continues the line.
+      while ((line.size() - (line.find_last_not_of('$') + 1)) % 2 == 1) {
+        absl::StrAppend(&joined, line.substr(0, line.size() - 1));
+        line = absl::StripLeadingAsciiWhitespace(TakeLine(rest));
+      }
+      if (!joined.empty()) line = joined.append(line.data(), line.size());
+      ReadStatement(line);
+    }
+  }
+
+ private:
+  void ReadStatement(absl::string_view line) {
+    if (absl::ConsumePrefix(&line, "build ")) {
+      NinjaEdge edge = {.outputs = TakePaths(line)};
+      absl::ConsumePrefix(&line, ":");
+      edge.inputs = TakePaths(line);
+      if (edge.outputs.empty() || edge.inputs.empty()) return;
+      edge.rule = edge.inputs[0];
+      edge.inputs.erase(edge.inputs.begin());
+      take_(std::move(edge));
+    } else if (absl::ConsumePrefix(&line, "include ") || absl::ConsumePrefix(&line, "subninja ")) {
+      for (const std::string& name : TakePaths(line)) Read(name);
+    } else if (!line.empty() && IsWordChar(line[0]) && absl::StrContains(line, "=")) {
+      const size_t equals = line.find('=');
+      absl::string_view value = absl::StripAsciiWhitespace(line.substr(equals + 1));
+      variables_[std::string(absl::StripAsciiWhitespace(line.substr(0, equals)))] =
+          TakeText(value, "");
+    }
+  }
+
+  // Up to a colon, or to the inputs that only set an order.
+  Words TakePaths(absl::string_view& line) const {
+    Words paths;
+    while (true) {
+      line = absl::StripLeadingAsciiWhitespace(line);
+      if (line.empty() || line[0] == ':' || absl::StartsWith(line, "||")) return paths;
+      if (!absl::ConsumePrefix(&line, "|")) paths.push_back(TakeText(line, " :|"));
+    }
+  }
+
+  std::string TakeText(absl::string_view& line, absl::string_view ends) const {
+    const std::string stops = absl::StrCat(ends, "$");
+    std::string text;
+    while (true) {
+      const size_t plain = std::min(line.find_first_of(stops), line.size());
+      text.append(line.data(), plain);
+      line.remove_prefix(plain);
+      if (!absl::ConsumePrefix(&line, "$") || line.empty()) return text;
+      const bool braced = absl::ConsumePrefix(&line, "{");
+      const size_t size =
+          absl::c_find_if_not(line, [](char c) { return IsWordChar(c) || c == '-'; }) -
+          line.begin();
+      if (size == 0 && !braced) {
+        text += line[0];
+        line.remove_prefix(1);
+        continue;
+      }
+      if (const auto found = variables_.find(line.substr(0, size)); found != variables_.end())
+        text += found->second;
+      line.remove_prefix(size);
+      if (braced) absl::ConsumePrefix(&line, "}");
+    }
+  }
+
+  const std::string& dir_;
+  absl::FunctionRef<void(NinjaEdge)> take_;
+  std::set<std::string> read_;
+  absl::flat_hash_map<std::string, std::string> variables_;
+};
+
+}  // namespace
+
+void ReadNinjaFile(const std::string& build_dir, absl::FunctionRef<void(NinjaEdge)> take) {
+  NinjaReader(build_dir, take).Read("build.ninja");
+}
+
+}  // namespace cushim

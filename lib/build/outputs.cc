@@ -1,0 +1,110 @@
+#include "lib/build/outputs.h"
+
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "lib/build/generated.h"
+#include "lib/build/ninja_file.h"
+#include "lib/os/files.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+#include "re2/re2.h"
+
+namespace cushim {
+
+std::string FuturePath(const std::string& path) {
+  if (os::Exists(path) || Dirname(path) == path) return os::RealPath(path);
+  const std::string parent = FuturePath(Dirname(path));
+  return Basename(path) == ".." ? Dirname(parent) : Tidy(JoinPath(parent, Basename(path)));
+}
+
+BuildOutputs::BuildOutputs(const Build& build) {
+  if (os::IsFile(JoinPath(build.path, "build.ninja"))) {
+    known_ = true;
+    ReadNinja(build);
+  } else if (const absl::StatusOr<Words> dirs = TargetDirectories(build); dirs.ok()) {
+    known_ = true;
+    ReadMakefiles(*dirs);
+  }
+}
+
+void BuildOutputs::Add(const std::string& path, const std::string& target) {
+  const auto [dir, added] = future_dirs_.try_emplace(Dirname(path));
+  if (added) dir->second = FuturePath(dir->first);
+  by_file_name_[Basename(path)].push_back({JoinPath(dir->second, Basename(path)), target});
+}
+
+// Ninja builds any file by its name. A custom target of CMake's is a better name, if there is one.
+void BuildOutputs::ReadNinja(const Build& build) {
+  std::vector<Words> steps;  // The outputs of each.
+  std::vector<NinjaEdge> custom_targets;
+  absl::flat_hash_set<std::string> phony;
+  ReadNinjaFile(build.path, [&](NinjaEdge edge) {
+    const std::string& first = edge.outputs[0];
+    if (edge.rule == "phony") phony.insert(first);
+    if (edge.rule != "phony" && Extension(first) != ".o") steps.push_back(edge.outputs);
+    if (Basename(Dirname(first)) == "CMakeFiles") custom_targets.push_back(std::move(edge));
+  });
+  // The smallest target that needs a file comes first, and is the one that counts.
+  absl::c_stable_sort(custom_targets, [](const NinjaEdge& a, const NinjaEdge& b) {
+    return a.inputs.size() < b.inputs.size();
+  });
+  absl::flat_hash_map<std::string, std::string> target_of;
+  for (const NinjaEdge& edge : custom_targets) {
+    const std::string name(Basename(edge.outputs[0]));
+    if (!phony.contains(name)) continue;
+    target_of.try_emplace(edge.outputs[0], name);
+    for (const std::string& input : edge.inputs) target_of.try_emplace(input, name);
+  }
+  for (const Words& outputs : steps) {
+    const auto named = absl::c_find_if(
+        outputs, [&](const std::string& output) { return target_of.contains(output); });
+    const std::string& target = named != outputs.end() ? target_of[*named] : outputs[0];
+    for (const std::string& output : outputs) Add(JoinPath(build.path, output), target);
+  }
+}
+
+// What `make clean` removes for a target is what the target makes, by-products too.
+void BuildOutputs::ReadMakefiles(const Words& target_dirs) {
+  static const re2::LazyRE2 kFile = {R"re((?m)^  "(.*)"$)re", RE2::Latin1};
+  // A target that compiles nothing comes first, since it is quick and cannot lack a header.
+  Words dirs = target_dirs;
+  absl::c_stable_partition(
+      dirs, [](const std::string& dir) { return !os::Exists(JoinPath(dir, "flags.make")); });
+  for (const std::string& dir : dirs) {
+    const std::string target(absl::StripSuffix(Basename(dir), ".dir"));
+    const std::string script = os::ReadFile(JoinPath(dir, "cmake_clean.cmake")).value_or("");
+    re2::StringPiece rest(script);
+    for (std::string file; RE2::FindAndConsume(&rest, *kFile, &file);) {
+      Add(JoinPath(Dirname(Dirname(dir)), file), target);
+    }
+  }
+}
+
+std::string BuildOutputs::TargetFor(const Words& dirs, const std::string& name) const {
+  const auto outputs = by_file_name_.find(Basename(name));
+  if (outputs == by_file_name_.end()) return "";
+  const bool is_plain = !IsAbsolute(name) && !absl::StrContains(name, "./");
+  for (const Output& output : outputs->second) {
+    const absl::string_view root = absl::StripSuffix(absl::StripSuffix(output.path, name), "/");
+    const auto holds = [&](const std::string& dir) {
+      return is_plain ? dir == root : FuturePath(JoinPath(dir, name)) == output.path;
+    };
+    if (absl::c_any_of(dirs, holds)) return output.target;
+  }
+  return "";
+}
+
+std::string BuildTargetsCommand(const Build& build, const Words& targets) {
+  Words command = build.is_cmake ? Words{"cmake", "--build", build.path, "--target"}
+                                 : Words{"ninja", "-C", build.path};
+  Append(command, targets);
+  return ShellJoin(command);
+}
+
+}  // namespace cushim

@@ -1,0 +1,64 @@
+#include "lib/reports/audit/flag_sets.h"
+
+#include <iterator>
+
+#include "absl/algorithm/container.h"
+#include "lib/command/options.h"
+#include "lib/repair/dry_runner.h"
+#include "lib/repair/view_store.h"
+#include "lib/reports/audit/harmful_flags.h"
+#include "lib/util/digest.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+std::string DigestOfFlags(const Invocation& invocation) {
+  Words parts = {invocation.compiler.file, invocation.directory,
+                 std::string(Extension(invocation.sources[0])), invocation.is_hip ? "hip" : "",
+                 invocation.links() ? "link" : ""};
+  for (const Argument& argument : invocation.arguments) {
+    constexpr Role kPerFile[] = {Role::kDefine, Role::kOutput, Role::kDepfileName,
+                                 Role::kDepfileTarget, Role::kSideOutput};
+    if (!argument.is_input && !absl::c_linear_search(kPerFile, argument.role))
+      Append(parts, argument.words);
+  }
+  return Digest(parts);
+}
+
+}  // namespace
+
+std::shared_ptr<const FlagSet> FlagSets::Of(const Invocation& invocation, const SearchOrder& order,
+                                            Resolver& resolver) {
+  const std::string digest = DigestOfFlags(invocation);
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = by_digest_.find(digest); known != by_digest_.end()) return known->second;
+  }
+  auto flags = std::make_shared<const FlagSet>(Examine(invocation, order, resolver));
+  const std::lock_guard lock(mutex_);
+  return by_digest_.try_emplace(digest, std::move(flags)).first->second;
+}
+
+FlagSet FlagSets::Examine(const Invocation& invocation, const SearchOrder& order,
+                          Resolver& resolver) {
+  FlagSet flags;
+  for (const Library& library : Libraries()) {
+    const std::string header(library.main_header());
+    SearchOrder holders;
+    absl::c_copy_if(order, std::back_inserter(holders), [&](const SearchDir& dir) {
+      return cache_.DirectoryAt(dir.path).names.contains(header.substr(0, header.find('/')));
+    });
+    if (const auto dir = FindHeader(holders, header)) flags.reached.emplace_back(&library, *dir);
+  }
+  const DryRunOutcome conflicts =
+      RepairInDryRuns(resolver, invocation, {ViewStore::Lifetime::kUnused, 0})
+          .value_or(DryRunOutcome());
+  flags.findings = conflicts.findings;
+  flags.has_overrides = !conflicts.plan.additions.empty();
+  Append(flags.findings, HarmfulFlags(invocation));
+  return flags;
+}
+
+}  // namespace cushim

@@ -1,0 +1,258 @@
+#include "lib/scan/compiler_facts.h"
+
+#include <iterator>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "lib/command/options.h"
+#include "lib/os/writing.h"
+#include "lib/scan/macros.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+#include "lib/util/status.h"
+#include "re2/re2.h"
+
+namespace cushim {
+namespace {
+
+constexpr absl::string_view kBuiltInOperators[] = {
+    "__has_include",    "__has_include_next",  "__has_builtin",     "__has_constexpr_builtin",
+    "__has_attribute",  "__has_cpp_attribute", "__has_c_attribute", "__has_declspec_attribute",
+    "__has_feature",    "__has_extension",     "__has_warning",     "__is_identifier",
+    "__is_target_arch", "__is_target_vendor",  "__is_target_os",    "__is_target_environment",
+    "__building_module"};
+constexpr absl::string_view kVaryingMacros[] = {
+    "__LINE__", "__FILE__", "__FILE_NAME__", "__BASE_FILE__", "__COUNTER__", "__INCLUDE_LEVEL__",
+    "__DATE__", "__TIME__", "__TIMESTAMP__", "_Pragma",       "__has_embed"};
+
+// Options that change how headers are found or read, in ways that the scanner does not follow.
+constexpr absl::string_view kUnfollowedOptions[] = {
+    "-iwithprefix",   "-ivfsoverlay", "-fmodules",          "-traditional",    "-trigraphs",
+    "-fpreprocessed", "-remap",       "-fms-compatibility", "-finput-charset", "--cuda-",
+    "--offload-",     "-fsycl",       "-fopenmp-targets"};
+
+bool IsFollowed(const Invocation& invocation) {
+  if (invocation.is_nvcc()) return true;
+  // clang compiles GPU code in several passes, with directories and headers that it adds unasked.
+  return Extension(invocation.sources[0]) != ".cu" &&
+         absl::c_none_of(invocation.arguments, [](const Argument& argument) {
+           if (argument.role == Role::kLanguage) return IsOneOf(argument.value, {"cuda", "hip"});
+           if (argument.role == Role::kIncludeDir) return argument.value == "-";
+           return absl::c_any_of(kUnfollowedOptions, [&](absl::string_view option) {
+             return absl::StartsWith(argument.words[0], option);
+           });
+         });
+}
+
+// For a macro that has both -D and -U their order counts, so the compiler is left to sort it out.
+bool IsAlsoUndefined(const Invocation& invocation, absl::string_view definition) {
+  const absl::string_view name = definition.substr(0, definition.find_first_of("=("));
+  return absl::c_any_of(invocation.arguments, [&](const Argument& argument) {
+    if (argument.role == Role::kUndefine) return argument.value == name;
+    return argument.role == Role::kToPreprocessorList &&
+           absl::StrContains(argument.value, absl::StrCat("-U", name));
+  });
+}
+
+// The options that may change what is predefined. The fewer, the more commands share an answer.
+Words MacroOptions(const Invocation& invocation) {
+  Invocation kept;
+  bool after_source = false;
+  bool names_header = false;
+  for (const Argument& argument : invocation.arguments) {
+    const std::string& word = argument.words[0];
+    bool keep = true;
+    switch (argument.role) {
+      case Role::kQuoteDir:
+      case Role::kIncludeDir:
+      case Role::kSystemDir:
+      case Role::kAfterDir:
+      case Role::kForcedInclude:
+      case Role::kEndOfOptions:
+        keep = false;
+        break;
+      case Role::kDefine:
+        keep = IsAlsoUndefined(invocation, argument.value);
+        break;
+      case Role::kLanguage:
+        keep = !after_source || invocation.is_nvcc();
+        break;
+      case Role::kToPreprocessor:  // CMake gives clang a precompiled header through -Xclang.
+        keep =
+            !std::exchange(names_header, IsOneOf(argument.value, {"-include", "-include-pch"})) &&
+            !names_header;
+        break;
+      case Role::kOther:
+        keep =
+            !argument.is_input && !absl::StartsWith(word, "-frandom-seed") &&
+            (!absl::StartsWith(word, "-W") || IsOneOf(word, {"-Wdeprecated", "-Wno-deprecated"}));
+        break;
+      default:
+        break;
+    }
+    after_source = after_source || (argument.is_input && argument.value == invocation.sources[0]);
+    if (keep) kept.arguments.push_back(argument);
+  }
+  return NeutralArguments(kept);
+}
+
+// `nvcc --dryrun` prints the variables that it sets and the commands that it runs, each after "#$
+// ".
+CompilerFacts::Passes NvccPasses(Words command, const std::string& extension,
+                                 const std::string& directory, os::Environment env) {
+  const std::string source = absl::StrCat("cushim-probe", extension);
+  Append(command, {"--dryrun", "-c", source});
+  const absl::StatusOr<os::Captured> run = os::Capture(command, env, directory);
+  CompilerFacts::Passes passes;
+  if (!run.ok() || !run->succeeded) return passes;
+  for (absl::string_view line : absl::StrSplit(run->errors, '\n')) {
+    if (!absl::ConsumePrefix(&line, "#$ ")) continue;
+    if (absl::StartsWith(line, "PATH=")) env.Assign(std::string(line));
+    const Words words = SplitWords(line, Quoting::kShell).value_or(Words());
+    // Only the host compiler is told a language. For a .cpp file it compiles at once, with no -E.
+    if (!absl::c_linear_search(words, source) || !absl::c_linear_search(words, "-x")) continue;
+    Words host;
+    Words forced;
+    for (size_t i = 0; i < words.size(); ++i) {
+      if (IsOneOf(words[i], {"-include", "-o"}) && i + 1 < words.size()) {
+        if (words[i++] == "-include") forced.push_back(words[i]);
+      } else if (!IsOneOf(words[i], {source, "-c", "-E"})) {
+        host.push_back(words[i]);
+      }
+    }
+    passes.push_back(std::make_unique<PreprocessorPass>(host, forced, extension, directory, env));
+  }
+  return passes;
+}
+
+}  // namespace
+
+PreprocessorPass::PreprocessorPass(Words command, Words forced_includes, std::string extension,
+                                   std::string directory, os::Environment env)
+    : command_(std::move(command)),
+      forced_includes_(std::move(forced_includes)),
+      extension_(std::move(extension)),
+      directory_(std::move(directory)),
+      env_(std::move(env)) {}
+
+absl::StatusOr<os::Captured> PreprocessorPass::Preprocess(absl::string_view text,
+                                                          const Words& flags) const {
+  ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
+                   os::TemporaryDirectory::Create(env_.TemporaryDirectory(), "cushim-"));
+  const std::string file = JoinPath(scratch.path(), absl::StrCat("probe", extension_));
+  RETURN_IF_ERROR(os::WriteInPlace(file, text));
+  Words command = command_;
+  Append(command, flags);
+  Append(command, {"-E", "-w", file});
+  return os::Capture(command, env_, directory_);
+}
+
+absl::Status PreprocessorPass::AskMacros(Symbols& symbols) {
+  // -dM leaves out what is built in, so the probe defines a stand-in for each that is there.
+  constexpr absl::string_view kStandIn = "__cushim_built_in_";
+  std::string probe;
+  const auto add = [&](absl::string_view name, absl::string_view mark) {
+    absl::StrAppend(&probe, "#ifdef ", name, "\n#define ", kStandIn, name, " ", mark, "\n#endif\n");
+  };
+  for (const absl::string_view name : kBuiltInOperators) add(name, kOperatorMark);
+  for (const absl::string_view name : kVaryingMacros) add(name, kVaryingMark);
+  ASSIGN_OR_RETURN(const os::Captured run, Preprocess(probe, {"-dM"}));
+  if (!run.succeeded || !absl::StrContains(run.output, kStandIn)) {
+    return absl::UnknownError("the compiler does not list its macros");
+  }
+  // The stand-ins come last: before version 10, g++ lists __has_include as a macro of its own.
+  std::string stand_ins;
+  for (absl::string_view line : absl::StrSplit(run.output, '\n')) {
+    if (absl::ConsumePrefix(&line, "#define ") && absl::ConsumePrefix(&line, kStandIn)) {
+      absl::StrAppend(&stand_ins, "\n#define ", line);
+    }
+  }
+  predefined_ = ScanDirectives(run.output + stand_ins, symbols);
+  return absl::OkStatus();
+}
+
+PreprocessorPass::Answer PreprocessorPass::AnswerTo(const std::string& test) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = answers_.find(test);
+  return found == answers_.end() ? Answer() : Answer{true, found->second};
+}
+
+void PreprocessorPass::AskTests(const Words& needed, const Words& likely) {
+  const std::lock_guard lock(mutex_);
+  const auto is_new = [&](const std::string& test) { return !answers_.contains(test); };
+  if (absl::c_none_of(needed, is_new)) return;
+  Words tests;
+  absl::c_copy_if(likely, std::back_inserter(tests), is_new);
+  std::string probe;
+  for (size_t i = 0; i < tests.size(); ++i)
+    absl::StrAppend(&probe, "cushim_test ", i, " ", tests[i], "\n");
+  // A test that the compiler rejects or does not know spoils only its own line.
+  const std::string output = Preprocess(probe, {"-P"}).value_or(os::Captured()).output;
+  for (const std::string& test : tests) answers_.try_emplace(test);
+  static const re2::LazyRE2 kAnswer = {R"(cushim_test\s+(\d+)\s+(\d+)L?\b)", RE2::Latin1};
+  re2::StringPiece rest(output);
+  size_t index = 0;
+  for (int64_t value = 0; RE2::FindAndConsume(&rest, *kAnswer, &index, &value);) {
+    if (index < tests.size()) answers_[tests[index]] = value;
+  }
+}
+
+CompilerFacts::CompilerFacts(os::Environment env, Symbols& symbols)
+    : env_(std::move(env)), symbols_(symbols) {
+  env_.Set("LC_ALL", "C");
+  env_.Set("CCACHE_DISABLE", "1");
+
+  env_.Unset("DEPENDENCIES_OUTPUT");
+}
+
+const CompilerFacts::Passes& CompilerFacts::PassesOf(const Invocation& invocation) {
+  static const Passes& none = *new Passes();
+  if (!IsFollowed(invocation)) return none;
+  Words command = {invocation.compiler.word};
+  Append(command, MacroOptions(invocation));
+  const std::string extension(Extension(invocation.sources[0]));
+  Words key = command;
+  Append(key, {invocation.compiler.file, extension,
+               invocation.context.empty() ? "" : invocation.directory});
+  Entry* entry = nullptr;
+  {
+    const std::lock_guard lock(mutex_);
+    entry = &entries_[key];
+  }
+  std::call_once(entry->asked, [&] {
+    Passes& passes = entry->passes;
+    if (invocation.is_nvcc()) {
+      passes = NvccPasses(command, extension, invocation.directory, env_);
+    } else {
+      passes.push_back(std::make_unique<PreprocessorPass>(command, Words(), extension,
+                                                          invocation.directory, env_));
+    }
+    if (!absl::c_all_of(passes, [&](const auto& pass) { return pass->AskMacros(symbols_).ok(); })) {
+      passes.clear();
+    }
+  });
+  return entry->passes;
+}
+
+void CompilerFacts::Ask(PreprocessorPass& pass, const Words& tests) {
+  Words all;
+  {
+    const std::lock_guard lock(mutex_);
+    tests_.insert(tests.begin(), tests.end());
+    all.assign(tests_.begin(), tests_.end());
+  }
+  pass.AskTests(tests, all);
+}
+
+Words OwnDefinitions(const Invocation& invocation) {
+  Words definitions;
+  absl::c_copy_if(invocation.defines, std::back_inserter(definitions),
+                  [&](const std::string& value) { return !IsAlsoUndefined(invocation, value); });
+  return definitions;
+}
+
+}  // namespace cushim

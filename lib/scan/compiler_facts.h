@@ -1,0 +1,91 @@
+// What only the compiler knows about preprocessing: its predefined macros, the passes that it
+// makes, and the value of tests such as __has_builtin. It is asked once for each set of flags.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "lib/command/invocation.h"
+#include "lib/locate/contents.h"
+#include "lib/os/environment.h"
+#include "lib/os/process.h"
+#include "lib/repair/supply.h"
+#include "lib/scan/directives.h"
+#include "lib/scan/symbols.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+// One run of the preprocessor. nvcc makes one for the host and one for each architecture.
+class PreprocessorPass {
+ public:
+  // `command` preprocesses the file that is appended to it, which must end in `extension`.
+  PreprocessorPass(Words command, Words forced_includes, std::string extension,
+                   std::string directory, os::Environment env);
+
+  absl::Status AskMacros(Symbols& symbols);
+  const std::vector<Directive>& predefined() const { return predefined_.all; }
+  const Words& forced_includes() const { return forced_includes_; }
+
+  struct Answer {
+    bool asked = false;
+    std::optional<int64_t> value;  // Empty if the compiler rejects the test.
+  };
+  // `test` is written as in an #if: "__has_builtin(__builtin_trap)".
+  Answer AnswerTo(const std::string& test) const;
+  // Asks in one run, unless all that are `needed` have been asked. The `likely` ones ride along.
+  void AskTests(const Words& needed, const Words& likely);
+
+ private:
+  absl::StatusOr<os::Captured> Preprocess(absl::string_view text, const Words& flags) const;
+
+  Words command_;
+  Words forced_includes_;
+  std::string extension_;
+  std::string directory_;
+  os::Environment env_;
+  Directives predefined_;
+  mutable std::mutex mutex_;
+  absl::flat_hash_map<std::string, std::optional<int64_t>> answers_;
+};
+
+// Safe to use from many threads.
+class CompilerFacts {
+ public:
+  using Passes = std::vector<std::unique_ptr<PreprocessorPass>>;
+
+  CompilerFacts(os::Environment env, Symbols& symbols);
+
+  // None if the compiler does not answer, or the command preprocesses in a way of its own.
+  // `invocation` must have been parsed in full detail.
+  const Passes& PassesOf(const Invocation& invocation);
+
+  // Has `pass` ask about `tests`, and about all that other passes have met, which saves runs.
+  void Ask(PreprocessorPass& pass, const Words& tests);
+
+ private:
+  struct Entry {
+    std::once_flag asked;
+    Passes passes;
+  };
+
+  os::Environment env_;
+  Symbols& symbols_;
+  std::mutex mutex_;
+  absl::node_hash_map<Words, Entry> entries_;
+  std::set<std::string> tests_;
+};
+
+// The values of the command's -D options that its passes do not count among the predefined macros.
+Words OwnDefinitions(const Invocation& invocation);
+
+}  // namespace cushim

@@ -1,0 +1,59 @@
+#include "lib/scan/header_search.h"
+
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
+#include "lib/command/invocation.h"
+#include "lib/util/path.h"
+
+namespace cushim {
+
+void HeaderSearch::Use(const SearchOrder& order) {
+  if (order == order_) return;
+  order_ = order;
+  ++generation_;
+  for (auto& found : found_) found.clear();
+  dirs_.clear();
+  quote_dirs_ = 0;
+  // Compilers drop a directory that they have already, and a plain one that is also a system one.
+  absl::flat_hash_set<absl::string_view> system;
+  for (const SearchDir& dir : order) {
+    if (dir.via >= Via::kSystem) system.insert(cache_.DirectoryAt(dir.path).real_path);
+  }
+  absl::flat_hash_set<std::pair<absl::string_view, bool>> seen;
+  for (const SearchDir& dir : order) {
+    const SourceCache::Directory& listing = cache_.DirectoryAt(dir.path);
+    if (dir.via < Via::kSystem && system.contains(listing.real_path)) continue;
+    if (!seen.emplace(listing.real_path, dir.via == Via::kQuote).second) continue;
+    dirs_.push_back({dir.path, &listing});
+    if (dir.via == Via::kQuote) ++quote_dirs_;
+  }
+}
+
+HeaderSearch::Hit HeaderSearch::Search(const std::string& name, size_t first) {
+  if (IsAbsolute(name)) return {cache_.File(name)};
+  const absl::string_view top = absl::string_view(name).substr(0, name.find('/'));
+  for (size_t i = first; i < dirs_.size(); ++i) {
+    if (!absl::StartsWith(top, ".") && !dirs_[i].listing->names.contains(top)) continue;
+    if (const SourceFile* file = cache_.File(JoinPath(dirs_[i].path, name))) {
+      return {file, static_cast<int>(i)};
+    }
+  }
+  return {};
+}
+
+HeaderSearch::Hit HeaderSearch::Find(const std::string& name, bool quoted,
+                                     absl::string_view beside) {
+  if (const SourceFile* file = quoted ? cache_.File(JoinPath(beside, name)) : nullptr)
+    return {file};
+  const auto [at, added] = found_[quoted ? 1 : 0].try_emplace(name);
+  if (added) at->second = Search(name, quoted ? 0 : quote_dirs_);
+  return at->second;
+}
+
+HeaderSearch::Hit HeaderSearch::FindNext(const std::string& name, int after) {
+  return Search(name, after + 1);
+}
+
+}  // namespace cushim

@@ -1,0 +1,50 @@
+// Finds headers along a search order as the compiler does, through the cache of directories and
+// files.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/string_view.h"
+#include "lib/command/search_order.h"
+#include "lib/scan/source_cache.h"
+
+namespace cushim {
+
+// For one thread.
+class HeaderSearch {
+ public:
+  static constexpr int kOffPath = -1;
+
+  struct Hit {
+    const SourceFile* file = nullptr;  // Null if the header is out of reach.
+    int dir = kOffPath;                // Its place in the order, from which #include_next goes on.
+  };
+
+  explicit HeaderSearch(SourceCache& cache) : cache_(cache) {}
+
+  void Use(const SearchOrder& order);
+  int generation() const { return generation_; }  // Changes whenever the order does.
+
+  // `beside` is the directory that a quoted name is looked for in first.
+  Hit Find(const std::string& name, bool quoted, absl::string_view beside);
+  Hit FindNext(const std::string& name, int after);
+
+ private:
+  struct Dir {
+    std::string path;
+    const SourceCache::Directory* listing;
+  };
+
+  Hit Search(const std::string& name, size_t first);
+
+  SourceCache& cache_;
+  SearchOrder order_;
+  std::vector<Dir> dirs_;
+  size_t quote_dirs_ = 0;
+  absl::flat_hash_map<std::string, Hit> found_[2];  // For <> and for "".
+  int generation_ = 0;
+};
+
+}  // namespace cushim

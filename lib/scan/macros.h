@@ -1,0 +1,99 @@
+// The macros of one pass over a source file, and their expansion in #if and #include lines.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "absl/strings/string_view.h"
+#include "lib/scan/directives.h"
+#include "lib/scan/symbols.h"
+#include "lib/scan/tokens.h"
+
+namespace cushim {
+
+class MacroTable {
+ public:
+  // Null if the macro is not defined.
+  const Directive* Find(Symbol name) const {
+    return name < definitions_.size() ? definitions_[name] : nullptr;
+  }
+  void Set(Symbol name, const Directive* definition);
+
+  // #pragma push_macro and pop_macro.
+  void Push(Symbol name) { pushed_[name].push_back(Find(name)); }
+  void Pop(Symbol name);
+
+  void Clear();
+
+ private:
+  std::vector<const Directive*> definitions_;
+  std::vector<Symbol> set_;
+  absl::flat_hash_map<Symbol, std::vector<const Directive*>> pushed_;
+};
+
+// A macro that is defined as one of these stands for something that is built into the compiler.
+inline constexpr absl::string_view kOperatorMark = "__cushim_operator";  // __has_include, ...
+inline constexpr absl::string_view kVaryingMark = "__cushim_varying";    // __LINE__, ...
+
+// The definitions, or their absence, that an expansion depended on.
+using MacroReads = std::vector<std::pair<Symbol, const Directive*>>;
+
+// For one thread. Definitions must outlive it.
+class MacroExpander {
+ public:
+  // Gives the value of an operator such as __has_include, or nothing if it has none.
+  using Operators =
+      absl::FunctionRef<std::optional<int64_t>(absl::string_view name, const PpTokens& operand)>;
+
+  MacroExpander(const MacroTable& table, Symbols& symbols) : table_(table), symbols_(symbols) {}
+
+  // Expands the text of a directive, and replaces `defined` and the operators by their values.
+  // Empty if that fails or exceeds the limits. The tokens last until the next call.
+  std::optional<PpTokens> Expand(absl::string_view text, Operators operators);
+
+  const MacroReads& reads() const { return reads_; }  // Of the last call.
+
+ private:
+  struct Macro {
+    bool takes_arguments = false;
+    bool is_variadic = false;
+    std::vector<Symbol> parameters;
+    PpTokens body;
+  };
+  // What is left to read, last token first. A token without text ends the expansion of its macro.
+  using Input = PpTokens;
+  using Arguments = std::vector<PpTokens>;
+
+  const Macro& Parsed(const Directive& definition);
+  const Directive* Read(Symbol name);
+  bool Next(Input& input, PpToken& token);
+  bool TakeOpening(Input& input);
+  Arguments TakeArguments(Input& input, size_t most);
+  PpTokens ExpandAll(const PpTokens& tokens, const Operators* operators);
+  PpToken Defined(Input& input);
+  PpToken ApplyOperator(absl::string_view name, Input& input, Operators operators);
+  void Replace(const PpToken& name, const Macro& macro, Input& input);
+  PpTokens Substitute(const Macro& macro, std::span<const PpToken> body,
+                      const Arguments& arguments);
+  PpToken MakeToken(std::string text);
+
+  const MacroTable& table_;
+  Symbols& symbols_;
+  absl::node_hash_map<const Directive*, Macro> parsed_;
+  std::vector<Symbol> active_;
+  std::deque<std::string> made_;  // The text of pasted and stringized tokens.
+  MacroReads reads_;
+  size_t steps_ = 0;
+  int depth_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace cushim

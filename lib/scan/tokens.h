@@ -1,0 +1,31 @@
+// Splits the text of a directive into preprocessing tokens.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "lib/locate/library.h"
+#include "lib/scan/symbols.h"
+
+namespace cushim {
+
+struct PpToken {
+  enum class Kind : uint8_t { kName, kNumber, kString, kCharacter, kPunctuator };
+  Kind kind = Kind::kPunctuator;
+  bool after_space = false;
+  bool exhausted = false;  // It named a macro during that macro's own expansion, and stays a name.
+  Symbol name = 0;
+  absl::string_view text;
+};
+using PpTokens = std::vector<PpToken>;
+
+// The tokens point into `text`.
+PpTokens Tokenize(absl::string_view text, Symbols& symbols);
+
+// The tokens as text, with one blank wherever there was space between two.
+std::string Spell(std::span<const PpToken> tokens);
+
+}  // namespace cushim
