@@ -2,13 +2,16 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "lib/build/cmake_cache.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/file_api.h"
 #include "lib/build/generated.h"
-#include "lib/reports/audit/survey.h"
+#include "lib/build/outputs.h"
+#include "lib/build/submodules.h"
+#include "lib/reports/audit/database.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
@@ -63,6 +66,39 @@ TEST_F(Builds, AMissingReplyIsNoErrorButADamagedOneIsNamed) {
   EXPECT_TRUE(absl::IsNotFound(ReadFileApi(root()).status()));
   Write(".cmake/api/v1/reply/index-1.json", "{\"objects\": [");
   EXPECT_THAT(ReadFileApi(root()).status().message(), HasAll("index-1.json", "line 1"));
+}
+
+TEST_F(Builds, NinjaOutputsAreReadThroughEscapesVariablesAndIncludes) {
+  Write("b/build.ninja", "gen = out$ dir\ninclude more.ninja\nbuild alias.h: phony\n");
+  Write("b/more.ninja", "build first.c $\n    | ${gen}/a$:b.h: make in.txt || order.h\n");
+  const BuildOutputs outputs({Path("b")});
+  EXPECT_EQ(outputs.TargetFor({Path("b/out dir")}, "a:b.h"), "first.c");
+  EXPECT_EQ(outputs.TargetFor({Path("b/other")}, "../out dir/a:b.h"), "first.c");
+  EXPECT_EQ(outputs.TargetFor({Path("b")}, "a:b.h"), "");
+  EXPECT_EQ(outputs.TargetFor({Path("b")}, "alias.h"), "");
+}
+
+TEST_F(Builds, ASubmoduleOfASubmoduleCanBeAbsent) {
+  Write("p/.gitmodules", "[submodule \"a\"]\n\tpath = third/a\n\turl = ../a\n");
+  Write("p/third/a/.gitmodules", "[submodule \"b\"]\n\tpath = the b\n");
+  Write("p/src/CMakeLists.txt", "");
+  const std::vector<Submodule> absent = AbsentSubmodules(Path("p/src"));
+  ASSERT_EQ(absent.size(), 1);
+  EXPECT_EQ(absent[0].dir(), Path("p/third/a/the b"));
+}
+
+TEST_F(Builds, AFindCudaStepHasTheLaunchersOfItsScript) {
+  Write("b/CMakeFiles/TargetDirectories.txt", Path("b/CMakeFiles/t.dir"));
+  Write("b/CMakeFiles/t.dir/build.make",
+        "\tcmake -D generated_file:STRING=a.o -D generated_cubin_file:STRING=a.txt -P a.cmake\n");
+  Write("b/a.cmake",
+        "set(source_file \"/s/a b.cu\") # path\nset(format_flag \"-c\")\n"
+        "set(CUDA_NVCC_EXECUTABLE \"cushim;ccache;nvcc\")\nset(CUDA_NVCC_FLAGS -G;-w ;; )\n"
+        "set(CUDA_NVCC_INCLUDE_DIRS [==[/x;;/y;/x]==])\n");
+  const Step step = GeneratedSteps({Path("b")}, env_).value().at(0);
+  EXPECT_THAT(step.launchers, ElementsAre("cushim", "ccache"));
+  EXPECT_THAT(step.command, ElementsAre("nvcc", "/s/a b.cu", "-c", "-o", "a.o", "-G", "-w",
+                                        "-DNVCC", "-I/x", "-I/y"));
 }
 
 }  // namespace

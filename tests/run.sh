@@ -6,6 +6,7 @@
 #                         CMake 4.4 and ccache 4.14
 #
 # Real CUDA packages (several GB) are fetched with micromamba and pip into $CUSHIM_TEST_PACKAGES.
+# With --slow, apt also fetches Debian's source package of PyTorch.
 # A test that cannot have its package skips, unless CUSHIM_TEST_REQUIRE_ALL is set.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -28,6 +29,8 @@ run() { ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-te
 run --label-exclude slow
 grep -h -A 1 ': Skipped$' build/Testing/Temporary/LastTest.log | grep package | sort | uniq -c || true
 if (($# == 1)); then
+  integration/scripts/pytorch.sh fetch "$CUSHIM_TEST_PACKAGES" >"$CUSHIM_TEST_PACKAGES/pytorch.log" 2>&1 ||
+    echo "could not fetch pytorch: $(tail -n 1 "$CUSHIM_TEST_PACKAGES/pytorch.log")" >&2
   run --label-regex slow
   if [[ ! -f $CUSHIM_TEST_PACKAGES/new-tools.done ]]; then
     echo "CMake 4.4 and ccache 4.14 could not be fetched" >&2

@@ -112,7 +112,8 @@ TEST_F(Audit, CountsFilesThatCannotBeJudgedYet) {
   Entry("t", "c.cpp", "");
   const std::string json = Passes("rm c.cpp; cushim audit --json").out;
   EXPECT_EQ(Query(json, "unjudged/*/file"), Path("a.cpp,") + Path("c.cpp"));
-  EXPECT_THAT(Passes("cushim audit").out, HasSubstr("2 cannot be judged yet"));
+  EXPECT_THAT(Passes("cushim audit").out,
+              HasSubstr("judged 1 of 3 files: no findings so far; 2 cannot be judged yet"));
 }
 
 TEST_F(Audit, FindsDifferentInstallsTestsAndHarmfulFlags) {
@@ -143,10 +144,95 @@ TEST_F(Audit, RefusesBadInputByFileAndPlace) {
     EXPECT_EQ(outcome.status, 2) << text;
     EXPECT_THAT(outcome.err, HasAll("db.json", place));
   }
+}
+
+TEST_F(Audit, SaysHowToGetADatabaseWhereThereIsNoBuild) {
+  FailsWith("bear -- make", "cushim audit");
+}
+
+TEST_F(Audit, ReportsAHeaderAfterOneThatIsNotGeneratedAsNotConfirmed) {
   NameCudnn();
+  Entry("t", "a.cpp", "#include \"generated.h\"\n#include <cudnn.h>\n");
+  EXPECT_THAT(Fails("cushim audit").out, HasAll("target t cannot find cudnn.h", "a.cpp:2", "fix: ",
+                                                "not confirmed by the compiler, since generated.h",
+                                                "judged 0 of 1 file: 1 error (1 not confirmed)"));
+  EXPECT_EQ(Query(Run("cushim audit --json").out, "unconfirmed/*/header"), "cudnn.h");
+}
+
+TEST_F(Audit, ConfirmsAHeaderBeforeOneThatIsNotGenerated) {
+  NameCudnn();
+  Entry("t", "a.cpp", "#include <cudnn.h>\n#include \"generated.h\"\n");
   EXPECT_THAT(
-      Fails("CMAKE_EXPORT_COMPILE_COMMANDS=OFF cmake -S $EXAMPLE -B b; cushim audit -p b").err,
-      HasSubstr("cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON " + Path("b")));
+      Fails("cushim audit").out,
+      AllOf(HasAll("cannot find cudnn.h", "1 cannot be judged yet"), Not(HasSubstr("confirmed"))));
+}
+
+TEST_F(Audit, DoesNotGuessAtAHeaderThatTheCommandsToolkitIsInstalledWithout) {
+  NameCudnn();
+  Write("cuda/include/cuda_runtime_api.h", "#define CUDART_VERSION 12040\n");
+  Entry("t", "a.cpp", "#include \"generated.h\"\n#include <cufft.h>\n#include <cudnn.h>\n",
+        "-Icuda/include");
+  EXPECT_EQ(Findings("header"), "cudnn.h");
+}
+
+TEST_F(Audit, CompdbRepairsAFileThatWaitsForAGeneratedHeader) {
+  const std::string cudnn = NameCudnn();
+  Entry("t", "a.cpp", "#include \"generated.h\"\n#include <cudnn.h>\n");
+  EXPECT_THAT(Passes("cushim compdb -o out.json").out, HasSubstr("1 repaired"));
+  EXPECT_THAT(Passes("touch generated.h; cushim audit -p out.json").out,
+              HasSubstr("no problems found"));
+}
+
+TEST_F(Audit, FollowsNvccsHostPassAndEachArchitecture) {
+  NEED_PACKAGE("cuda12");
+  NameCudnn();
+  compiler_ = "NVCC";
+  for (const auto& [name, condition] : {std::pair("host", "!defined __CUDA_ARCH__"),
+                                        {"sm70", "__CUDA_ARCH__ == 700"},
+                                        {"sm80", "__CUDA_ARCH__ == 800"},
+                                        {"sm90", "__CUDA_ARCH__ == 900"}}) {
+    Entry(name, absl::StrCat(name, ".cu"),
+          absl::StrCat("#if ", condition, "\n#include <cudnn.h>\n#endif\n"),
+          "-gencode arch=compute_70,code=sm_70 -gencode arch=compute_80,code=sm_80");
+  }
+  EXPECT_EQ(Findings("target"), "host,sm70,sm80");
+}
+
+TEST_F(Audit, JudgesThrustAndCubWithoutThePreprocessor) {
+  NEED_PACKAGE("cuda12");
+  compiler_ = "NVCC";
+  Entry("t", "a.cu", "#include <cub/cub.cuh>\n#include <thrust/sort.h>\n");
+  const std::string json = Passes("cushim audit --json").out;
+  EXPECT_EQ(Query(json, "summary/judged"), "1");
+  EXPECT_EQ(Query(json, "summary/preprocessed"), "0");
+}
+
+class FilteredAudit : public Audit {
+ protected:
+  FilteredAudit() {
+    Cudnn("own", "8.9.7");
+    Entry("engine", "lib/a.cpp", "#include <cudnn.h>\n", "-Iown/include");
+    Entry("tests", "test/b.cpp", "#include <cudnn.h>\n");
+    Entry("tests", "tester/c.cpp", "");
+  }
+};
+
+TEST_F(FilteredAudit, ByTargetStillNamesWhoHasTheDirectory) {
+  EXPECT_THAT(Fails("cushim audit --target tests").out,
+              HasAll("is given to engine", "judged 2 files: 1 error"));
+  EXPECT_THAT(Passes("cushim audit --target engine").out, HasSubstr("judged 1 file: no problems"));
+}
+
+TEST_F(FilteredAudit, ByPathTakesWholeDirectoriesAndFiles) {
+  EXPECT_THAT(Fails("cushim audit --path test").out, HasSubstr("judged 1 file: 1 error"));
+  EXPECT_THAT(Passes("cd lib; cushim audit -p .. --path . --path ../tester/c.cpp").out,
+              HasSubstr("judged 2 files: no problems"));
+}
+
+TEST_F(FilteredAudit, ThatMatchesNothingIsMisuse) {
+  FailsWith("did you mean engine?", "cushim audit --target engin");
+  FailsWith("no file at or below " + Path("doc"), "cushim audit --path doc");
+  FailsWith("matches both", "cushim audit --target engine --path test");
 }
 
 TEST_F(Audit, ShowsProgressAndColourOnlyOnATerminal) {

@@ -151,7 +151,7 @@ absl::StatusOr<os::Captured> PreprocessorPass::Preprocess(absl::string_view text
   return os::Capture(command, env_, directory_);
 }
 
-absl::Status PreprocessorPass::AskMacros(Symbols& symbols) {
+absl::Status PreprocessorPass::AskMacros(SourceCache& cache) {
   // -dM leaves out what is built in, so the probe defines a stand-in for each that is there.
   constexpr absl::string_view kStandIn = "__cushim_built_in_";
   std::string probe;
@@ -171,7 +171,10 @@ absl::Status PreprocessorPass::AskMacros(Symbols& symbols) {
       absl::StrAppend(&stand_ins, "\n#define ", line);
     }
   }
-  predefined_ = ScanDirectives(run.output + stand_ins, symbols);
+  for (const Directive& macro : ScanDirectives(run.output, cache.symbols()).all)
+    predefined_.push_back(&cache.Shared(macro));
+  built_in_ = ScanDirectives(stand_ins, cache.symbols());
+  for (const Directive& macro : built_in_.all) predefined_.push_back(&macro);
   return absl::OkStatus();
 }
 
@@ -201,8 +204,8 @@ void PreprocessorPass::AskTests(const Words& needed, const Words& likely) {
   }
 }
 
-CompilerFacts::CompilerFacts(os::Environment env, Symbols& symbols)
-    : env_(std::move(env)), symbols_(symbols) {
+CompilerFacts::CompilerFacts(os::Environment env, SourceCache& cache)
+    : env_(std::move(env)), cache_(cache) {
   env_.Set("LC_ALL", "C");
   env_.Set("CCACHE_DISABLE", "1");
 
@@ -231,7 +234,7 @@ const CompilerFacts::Passes& CompilerFacts::PassesOf(const Invocation& invocatio
       passes.push_back(std::make_unique<PreprocessorPass>(command, Words(), extension,
                                                           invocation.directory, env_));
     }
-    if (!absl::c_all_of(passes, [&](const auto& pass) { return pass->AskMacros(symbols_).ok(); })) {
+    if (!absl::c_all_of(passes, [&](const auto& pass) { return pass->AskMacros(cache_).ok(); })) {
       passes.clear();
     }
   });

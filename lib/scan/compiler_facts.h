@@ -20,7 +20,7 @@
 #include "lib/os/process.h"
 #include "lib/repair/supply.h"
 #include "lib/scan/directives.h"
-#include "lib/scan/symbols.h"
+#include "lib/scan/source_cache.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -32,8 +32,8 @@ class PreprocessorPass {
   PreprocessorPass(Words command, Words forced_includes, std::string extension,
                    std::string directory, os::Environment env);
 
-  absl::Status AskMacros(Symbols& symbols);
-  const std::vector<Directive>& predefined() const { return predefined_.all; }
+  absl::Status AskMacros(SourceCache& cache);
+  const std::vector<const Directive*>& predefined() const { return predefined_; }
   const Words& forced_includes() const { return forced_includes_; }
 
   struct Answer {
@@ -53,7 +53,8 @@ class PreprocessorPass {
   std::string extension_;
   std::string directory_;
   os::Environment env_;
-  Directives predefined_;
+  std::vector<const Directive*> predefined_;
+  Directives built_in_;  // Never shared with another pass, whose operators give other answers.
   mutable std::mutex mutex_;
   absl::flat_hash_map<std::string, std::optional<int64_t>> answers_;
 };
@@ -63,7 +64,7 @@ class CompilerFacts {
  public:
   using Passes = std::vector<std::unique_ptr<PreprocessorPass>>;
 
-  CompilerFacts(os::Environment env, Symbols& symbols);
+  CompilerFacts(os::Environment env, SourceCache& cache);
 
   // None if the compiler does not answer, or the command preprocesses in a way of its own.
   // `invocation` must have been parsed in full detail.
@@ -79,7 +80,7 @@ class CompilerFacts {
   };
 
   os::Environment env_;
-  Symbols& symbols_;
+  SourceCache& cache_;
   std::mutex mutex_;
   absl::node_hash_map<Words, Entry> entries_;
   std::set<std::string> tests_;

@@ -63,7 +63,7 @@ void IncludeScanner::RunPass(const Invocation& invocation, const Words& definiti
                              const SourceFile& source) {
   macros_.Clear();
   abandoned_ = false;
-  for (const Directive& macro : pass_->predefined()) macros_.Set(macro.name, &macro);
+  for (const Directive* macro : pass_->predefined()) macros_.Set(macro->name, macro);
   for (const std::string& option : definitions) {
     const Directive& macro = cache_.Definition(option);
     macros_.Set(macro.name, &macro);
@@ -136,7 +136,7 @@ bool IncludeScanner::Holds(const Frame& frame, const Directive& directive) {
   if (directive.kind == kElse) return true;
   if (directive.kind != kIf)
     return (macros_.Find(directive.name) != nullptr) == (directive.kind == kIfdef);
-  std::vector<KnownValue>& known = frame.node.conditions[directive.slot];
+  KnownValues& known = frame.node.conditions[directive.slot];
   const auto unchanged = [&](const auto& read) { return macros_.Find(read.first) == read.second; };
   for (const KnownValue& value : known) {
     if (absl::c_all_of(value.reads, unchanged)) return value.holds;

@@ -10,6 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"  // IWYU pragma: keep
 #include "absl/container/node_hash_map.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
@@ -73,11 +74,12 @@ class IncludeScanner {
     MacroReads reads;
     bool holds;
   };
+  using KnownValues = absl::InlinedVector<KnownValue, 1>;  // The latest first.
   // What this thread has worked out about a file.
   struct Node {
     const SourceFile* file;
     std::vector<Edge> edges;
-    std::vector<std::vector<KnownValue>> conditions;
+    std::vector<KnownValues> conditions;
   };
   struct Frame {
     Node& node;

@@ -213,7 +213,9 @@ PpTokens MacroExpander::Substitute(const Macro& macro, std::span<const PpToken> 
       // In ", ## __VA_ARGS__" nothing is pasted, and the comma goes if there are no arguments.
       if (pasted && macro.is_variadic && argument == &arguments.back() && !left_is_empty &&
           output.back().text == ",") {
-        if (piece.empty()) output.pop_back();
+        // With no other parameter that depends on the compiler and the standard.
+failed_ = failed_ || (piece.empty() && arguments.size() == 1);
+if (piece.empty()) output.pop_back();
         left_is_empty = true;
       }
     } else if (body[i].text == "#" && argument_at(i + 1) != nullptr) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"  // IWYU pragma: keep
 #include "absl/container/node_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
@@ -44,7 +45,7 @@ inline constexpr absl::string_view kOperatorMark = "__cushim_operator";  // __ha
 inline constexpr absl::string_view kVaryingMark = "__cushim_varying";    // __LINE__, ...
 
 // The definitions, or their absence, that an expansion depended on.
-using MacroReads = std::vector<std::pair<Symbol, const Directive*>>;
+using MacroReads = absl::InlinedVector<std::pair<Symbol, const Directive*>, 2>;
 
 // For one thread. Definitions must outlive it.
 class MacroExpander {

@@ -1,7 +1,5 @@
 #include "lib/scan/source_cache.h"
 
-#include <utility>
-
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
@@ -59,6 +57,11 @@ const Directive& SourceCache::Definition(const std::string& option) {
             .all[0];
   }
   return at->second;
+}
+
+const Directive& SourceCache::Shared(const Directive& definition) {
+  const std::lock_guard lock(mutex_);
+  return shared_.try_emplace(std::pair(definition.name, definition.text), definition).first->second;
 }
 
 }  // namespace cushim

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -34,6 +35,9 @@ class SourceCache {
   // The #define line that the value of a -D option stands for.
   const Directive& Definition(const std::string& option);
 
+  // One object for all definitions with this name and text, so that equal ones compare equal.
+  const Directive& Shared(const Directive& definition);
+
   Symbols& symbols() { return symbols_; }
 
  private:
@@ -42,6 +46,7 @@ class SourceCache {
   absl::flat_hash_map<std::string, std::shared_ptr<const SourceFile>> files_;
   absl::node_hash_map<std::string, Directory> directories_;
   absl::node_hash_map<std::string, Directive> definitions_;
+  absl::node_hash_map<std::pair<Symbol, std::string>, Directive> shared_;
 };
 
 }  // namespace cushim

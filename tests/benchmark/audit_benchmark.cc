@@ -1,4 +1,10 @@
-// `cushim audit` beside clang-scan-deps, on the same generated database with the same threads.
+// `cushim audit` on PyTorch's real source, beside clang-scan-deps with the same threads, and then
+// on a generated database at two sizes.
+//
+//   audit_benchmark [BUILD]
+//
+// It configures the PyTorch that `tests/run.sh --slow` fetches. BUILD is a build directory of
+// PyTorch to use instead; what that has yet to generate is generated in it.
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,8 +16,11 @@
 #include "absl/strings/str_join.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
 #include "lib/util/text.h"
 #include "tests/benchmark/measure.h"
+#include "tests/support/packages.h"
 
 namespace cushim {
 namespace {
@@ -77,17 +86,52 @@ void WriteDatabase(const Bench& bench, int entries) {
               absl::StrCat("[", absl::StrJoin(lines, ",\n"), "]\n"));
 }
 
-}  // namespace
-}  // namespace cushim
+Words AuditOf(const std::string& path) {
+  return {Bench::Tool("cushim"), "audit", "-j", std::to_string(os::CoreCount()), "-p", path};
+}
 
-int main() {
-  using namespace cushim;  // NOLINT(google-build-using-namespace)
-  const Bench bench;
-  const Words scanners = os::Glob("/usr/bin", "clang-scan-deps*");
-  if (scanners.empty()) {
-    std::fputs("clang-scan-deps is not installed; it is in Debian's clang-tools\n", stderr);
-    return 1;
+void PrintTimes(const std::vector<Contestant>& contestants) {
+  for (const Contestant& contestant : contestants) {
+    std::printf("  %-44s %7.2f s  %5.1fx  %5ld MB\n", contestant.name.c_str(),
+                contestant.median_ms / 1000, contestant.median_ms / contestants[0].median_ms,
+                contestant.peak_kb / 1024);
   }
+  std::fflush(stdout);
+}
+
+void MeasurePyTorch(Bench& bench, std::string build, const std::string& scanner) {
+  bench.env.Unset("CUDNN_INCLUDE_DIR");
+  bench.env.Unset("CUDNN_LIB_DIR");
+  if (build.empty()) {
+    build = bench.Path("pytorch/build");
+    bench.Shell(absl::StrCat(
+        "CXXFLAGS=--sysroot=$PWD/sysroot ",
+        ShellJoin({Tidy(JoinPath(Dirname(__FILE__), "../../integration/scripts/pytorch.sh")),
+                   "configure", PackagesDir(), "pytorch"})));
+  }
+  std::vector<Contestant> before = {
+      {"cushim audit, before code generation", AuditOf(build), nullptr, 1}};
+  bench.Measure(before, 3, ".");
+  // The audit's own hint says what to generate. clang-scan-deps cannot read nvcc's commands.
+  bench.Shell(
+      absl::StrCat(ShellJoin(AuditOf(build)), " | sed -n 's/^hint: to generate.*, run: //p' | sh"));
+  bench.Shell(ShellJoin({"python3", "-c", R"(import json, sys
+host = [entry for entry in json.load(open(sys.argv[1])) if not entry["file"].endswith(".cu")]
+json.dump(host, open("host.json", "w")))",
+                         JoinPath(build, "compile_commands.json")}));
+  std::vector<Contestant> after = {{"cushim audit, all commands", AuditOf(build), nullptr, 1}};
+  bench.Measure(after, 3, ".");
+  std::vector<Contestant> rival = {
+      {"clang-scan-deps, host commands only (1 run)",
+       {scanner, "-j", std::to_string(os::CoreCount()), "--compilation-database=host.json"},
+       nullptr,
+       1}};
+  bench.Measure(rival, 1, ".");
+  std::puts("PyTorch");
+  PrintTimes({after[0], before[0], rival[0]});
+}
+
+void MeasureGrowth(const Bench& bench) {
   // Written by a child, whose memory would otherwise count towards the peak of those that follow.
   if (const pid_t writer = fork(); writer == 0) {
     WriteHeaders(bench);
@@ -96,22 +140,31 @@ int main() {
   } else {
     waitpid(writer, nullptr, 0);
   }
-  const std::string threads = std::to_string(os::CoreCount());
-  const auto audit = [&](const char* file) {
-    return Words{Bench::Tool("cushim"), "audit", "-j", threads, "-p", file};
-  };
   std::vector<Contestant> contestants = {
-      {"cushim audit, 3,000 entries", audit("3000.json"), nullptr, 1},
-      {"clang-scan-deps, 3,000 entries",
-       {scanners.back(), "-j", threads, "--compilation-database=3000.json"},
-       nullptr,
-       1},
-      {"cushim audit, 30,000 entries", audit("30000.json"), nullptr, 1}};
+      {"cushim audit, 3,000 entries", AuditOf("3000.json"), nullptr, 1},
+      {"cushim audit, 30,000 entries", AuditOf("30000.json"), nullptr, 1}};
   bench.Measure(contestants, 3, ".");
-  std::printf("%s threads (median of 3, ratio to the first, peak memory)\n", threads.c_str());
-  for (const Contestant& contestant : contestants) {
-    std::printf("  %-32s %8.2f s  %6.1fx  %5ld MB\n", contestant.name.c_str(),
-                contestant.median_ms / 1000, contestant.median_ms / contestants[0].median_ms,
-                contestant.peak_kb / 1024);
+  std::puts("A generated database");
+  PrintTimes(contestants);
+}
+
+}  // namespace
+}  // namespace cushim
+
+int main(int argc, char** argv) {
+  using namespace cushim;  // NOLINT(google-build-using-namespace)
+  const Words scanners = os::Glob("/usr/bin", "clang-scan-deps*");
+  if (scanners.empty()) {
+    std::fputs("clang-scan-deps is not installed; it is in Debian's clang-tools\n", stderr);
+    return 1;
   }
+  if (argc < 2 && !os::Exists(JoinPath(PackagesDir(), "pytorch.done"))) {
+    std::fputs("PyTorch is not fetched; run tests/run.sh --slow\n", stderr);
+    return 1;
+  }
+  std::printf("%zu threads (median of 3, ratio to the first, peak memory)\n", os::CoreCount());
+  std::fflush(stdout);
+  Bench bench;
+  MeasureGrowth(bench);
+  MeasurePyTorch(bench, argc < 2 ? "" : os::RealPath(argv[1]), scanners.back());
 }

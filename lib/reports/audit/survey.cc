@@ -64,10 +64,19 @@ std::string TargetOfEntry(const BuildCommand& command,
   return target.empty() ? TargetOfObject(command.output) : target;
 }
 
+// Whether the last failure is for a header that the command's own toolkit is installed without. No
+// flag was dropped then, so it is a finding only once the compiler can confirm it.
+bool EndsInGapOfToolkit(const DryRunOutcome& outcome, const FlagSet& flags) {
+  return !outcome.succeeded && !outcome.failures.empty() &&
+         outcome.failures.back().need.library->kind != Kind::kStandalone &&
+         absl::c_any_of(flags.reached,
+                        [](const auto& reached) { return reached.first == &Toolkit(); });
+}
+
 // What all threads share.
 struct SurveyState {
   SurveyState(const Database& database, os::Environment env)
-      : facts(AsActive(std::move(env)), cache.symbols()),
+      : facts(AsActive(std::move(env)), cache),
         flag_sets(cache),
         origins(database.build, SourceDirOf(database)) {}
 
@@ -202,7 +211,9 @@ class Surveyor {
   // The library that a missing header could be supplied from; null if there is none.
   const Library* SupplierOf(const std::string& header) { return LibraryOfHeader(header); }
 
-  Lacks LacksOf(const Invocation& invocation, const ScanResult& scan) {
+  // The headers of the libraries in `left_out` count as obstacles.
+  Lacks LacksOf(const Invocation& invocation, const ScanResult& scan,
+                const std::vector<const Library*>& left_out = {}) {
     Lacks lacks = {.compiler_can_tell = scan.inexact};
     for (const ScanResult::Mention& missing : scan.missing) {
       std::string beside;
@@ -214,7 +225,7 @@ class Surveyor {
       const std::string generator = shared_.origins.GeneratorOf(dirs, missing.header);
       // A build may make its own copy of a library, headers and all.
       const Library* library = generator.empty() ? SupplierOf(missing.header) : nullptr;
-      if (library == nullptr) {
+      if (library == nullptr || absl::c_linear_search(left_out, library)) {
         if (!lacks.obstacle) lacks.obstacle = shared_.origins.Explain(dirs, missing.header);
         if (!generator.empty()) AddOnce(lacks.obstacle.generators, generator);
       } else if (absl::c_none_of(lacks.failures, [&](const Failure& other) {
@@ -241,22 +252,30 @@ class Surveyor {
   absl::Status ScanOnwards(const Invocation& invocation, DryRunOutcome& outcome, Verdict& verdict) {
     const SourceFile& source =
         *shared_.cache.File(JoinPath(invocation.directory, invocation.sources[0]));
+    std::vector<const Library*> left_out;
     const auto first_failure = [&](const Invocation& repaired) -> std::optional<Failure> {
       UseOrderOf(repaired);
-      const Lacks lacks = LacksOf(repaired, scanner_.Scan(repaired, order_, source));
+      const Lacks lacks = LacksOf(repaired, scanner_.Scan(repaired, order_, source), left_out);
       if (lacks.obstacle) verdict.obstacle = lacks.obstacle;
       return lacks.failures.empty() ? std::nullopt : std::optional(lacks.failures[0]);
     };
-    ASSIGN_OR_RETURN(DryRunOutcome scanned,
-                     RepairInScans(resolver_, invocation, Views(), first_failure));
-    for (const Failure& failure : std::exchange(scanned.failures, outcome.failures)) {
-      const auto is_same = [&](const Failure& other) {
+    const auto is_known = [&](const Failure& failure) {
+      return absl::c_any_of(outcome.failures, [&](const Failure& other) {
         return other.need.library == failure.need.library;
-      };
-      if (absl::c_any_of(scanned.failures, is_same)) continue;
-      scanned.failures.push_back(failure);
+      });
+    };
+    DryRunOutcome scanned;
+    do {
+      ASSIGN_OR_RETURN(scanned, RepairInScans(resolver_, invocation, Views(), first_failure));
+    } while (EndsInGapOfToolkit(scanned, *verdict.flags) && !is_known(scanned.failures.back()) &&
+             AddOnce(left_out, scanned.failures.back().need.library));
+    for (const Failure& failure : scanned.failures) {
+      if (is_known(failure)) continue;
+      outcome.failures.push_back(failure);
       verdict.unconfirmed.push_back(failure.need);
     }
+    scanned.failures = std::move(outcome.failures);
+
     outcome = std::move(scanned);
     return absl::OkStatus();
   }
