@@ -37,8 +37,8 @@ constexpr BinaryOperator kBinaryOperators[] = {
 
 class ExpressionParser {
  public:
-  ExpressionParser(std::span<const PpToken> tokens, bool has_booleans)
-      : rest_(tokens), has_booleans_(has_booleans) {}
+  ExpressionParser(std::span<const PpToken> tokens, ExpressionRules rules)
+      : rest_(tokens), rules_(rules) {}
 
   std::optional<bool> Parse() {
     const PpValue value = Choice(true);
@@ -49,7 +49,8 @@ class ExpressionParser {
   static constexpr int kDeepest = 256;
 
   bool Sees(absl::string_view text, absl::string_view keyword) const {
-    return !rest_.empty() && (rest_[0].text == text || (has_booleans_ && rest_[0].text == keyword));
+    return !rest_.empty() &&
+           (rest_[0].text == text || (rules_.has_booleans && rest_[0].text == keyword));
   }
 
   bool Take(absl::string_view text, absl::string_view keyword = "") {
@@ -139,7 +140,10 @@ class ExpressionParser {
     if (token.kind == PpToken::Kind::kNumber) return Number(token.text);
     if (token.kind == PpToken::Kind::kCharacter) return Character(token.text);
     if (token.kind != PpToken::Kind::kName) return Fail();
-    return Truth(has_booleans_ && token.text == "true");
+    if (token.text == "L" && !rest_.empty() && rest_[0].kind == PpToken::Kind::kCharacter) {
+      return {Unary(live).bits, rules_.has_unsigned_wchar};
+    }
+    return Truth(rules_.has_booleans && token.text == "true");
   }
 
   PpValue Number(absl::string_view written) {
@@ -170,15 +174,15 @@ class ExpressionParser {
   }
 
   std::span<const PpToken> rest_;
-  bool has_booleans_;
+  ExpressionRules rules_;
   bool failed_ = false;
   int depth_ = 0;
 };
 
 }  // namespace
 
-std::optional<bool> EvaluateCondition(std::span<const PpToken> tokens, bool has_booleans) {
-  return ExpressionParser(tokens, has_booleans).Parse();
+std::optional<bool> EvaluateCondition(std::span<const PpToken> tokens, ExpressionRules rules) {
+  return ExpressionParser(tokens, rules).Parse();
 }
 
 }  // namespace cushim

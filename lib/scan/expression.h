@@ -8,8 +8,13 @@
 
 namespace cushim {
 
+// What the names that are left in an expression mean.
+struct ExpressionRules {
+  bool has_booleans = false;  // `true` and `and` are keywords, as in C++.
+  bool has_unsigned_wchar = false;
+};
+
 // Empty if it is malformed, divides by zero, or has a value that depends on the compiler.
-// `has_booleans` says that the language makes `true` and `and` keywords, as C++ does.
-std::optional<bool> EvaluateCondition(std::span<const PpToken> tokens, bool has_booleans);
+std::optional<bool> EvaluateCondition(std::span<const PpToken> tokens, ExpressionRules rules);
 
 }  // namespace cushim

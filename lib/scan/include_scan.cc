@@ -8,7 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "lib/scan/expression.h"
-#include "lib/scan/symbols.h"
 #include "lib/util/path.h"
 
 namespace cushim {
@@ -17,6 +16,11 @@ namespace {
 constexpr int kDeepestInclude = 200;  // As in g++ and clang.
 constexpr size_t kMostInclusions = size_t{1} << 21;
 constexpr size_t kMostKnownValues = 8;
+
+// Whether the token may be a keyword, or the prefix of a wide character.
+bool DependsOnRules(const PpToken& token) {
+  return token.name != 0 && (absl::ascii_islower(token.text[0]) || token.text == "L");
+}
 
 // The name in "a.h" or <a.h>, and whether it is quoted.
 std::optional<std::pair<std::string, bool>> HeaderNameIn(const PpTokens& tokens) {
@@ -142,19 +146,16 @@ bool IncludeScanner::Holds(const Frame& frame, const Directive& directive) {
     if (absl::c_all_of(value.reads, unchanged)) return value.holds;
   }
   const std::optional<PpTokens> tokens = Expand(frame, directive);
-  const Symbol cplusplus = cache_.symbols().Intern("__cplusplus");
-  const Directive* language = macros_.Find(cplusplus);
-  const std::optional<bool> holds =
-      tokens ? EvaluateCondition(*tokens, language != nullptr) : std::nullopt;
+  const ExpressionRules rules = {macros_.Find(cplusplus_) != nullptr,
+                                 macros_.Find(unsigned_wchar_) != nullptr};
+  const std::optional<bool> holds = tokens ? EvaluateCondition(*tokens, rules) : std::nullopt;
   if (!holds) NoteInexact();
   if (!holds || !is_repeatable_) return holds.value_or(false);
   if (known.size() == kMostKnownValues) known.pop_back();
   MacroReads& reads = known.insert(known.begin(), {expander_.reads(), *holds})->reads;
-  // A name that is left over may be a keyword, in one language only.
-  if (absl::c_any_of(*tokens, [](const PpToken& token) {
-        return token.name != 0 && absl::ascii_islower(token.text[0]);
-      })) {
-    reads.emplace_back(cplusplus, language);
+  if (absl::c_any_of(*tokens, DependsOnRules)) {
+    for (const Symbol name : {cplusplus_, unsigned_wchar_})
+      reads.emplace_back(name, macros_.Find(name));
   }
   return *holds;
 }

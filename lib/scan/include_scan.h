@@ -20,6 +20,7 @@
 #include "lib/scan/header_search.h"
 #include "lib/scan/macros.h"
 #include "lib/scan/source_cache.h"
+#include "lib/scan/symbols.h"
 #include "lib/scan/tokens.h"
 #include "lib/util/text.h"
 
@@ -110,6 +111,8 @@ class IncludeScanner {
   MacroExpander expander_;
   absl::node_hash_map<const SourceFile*, Node> nodes_;
   absl::flat_hash_map<std::string, const Library*> libraries_;
+  Symbol cplusplus_ = cache_.symbols().Intern("__cplusplus");
+  Symbol unsigned_wchar_ = cache_.symbols().Intern("__WCHAR_UNSIGNED__");
 
   // Of the scan in hand.
   ScanResult result_;

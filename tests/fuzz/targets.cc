@@ -109,7 +109,7 @@ void Includes(absl::string_view input) {
     if (directive.kind != Directive::Kind::kIf) continue;
     const auto tokens =
         expander.Expand(directive.text, [](absl::string_view, const PpTokens&) { return 1; });
-    if (tokens) EvaluateCondition(*tokens, true);
+    if (tokens) EvaluateCondition(*tokens, {.has_booleans = true});
   }
 
   for (const Library& library : Libraries()) ParseVersion(library, input);
