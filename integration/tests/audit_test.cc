@@ -175,6 +175,20 @@ TEST_F(Audit, DoesNotGuessAtAHeaderThatTheCommandsToolkitIsInstalledWithout) {
   EXPECT_EQ(Findings("header"), "cudnn.h");
 }
 
+TEST_F(Audit, AHeaderOnlyLibraryThatNobodyHasIsNoDroppedFlag) {
+  Entry("t", "a.cpp", "#include <cudnn_frontend.h>\n");
+  EXPECT_THAT(Passes("cushim audit").out,
+              HasAll("because cudnn_frontend.h does not exist", "judged 0 of 1"));
+}
+
+TEST_F(Audit, AHeaderOnlyLibraryThatAnotherTargetHasIsADroppedFlag) {
+  Write("vendored/cudnn_frontend.h", "");
+  Entry("t", "a.cpp", "#include <cudnn_frontend.h>\n");
+  Entry("other", "b.cpp", "", "-Ivendored");
+  EXPECT_THAT(Fails("cushim audit").out,
+              HasAll("t cannot find cudnn_frontend.h", "is given to other"));
+}
+
 TEST_F(Audit, CompdbRepairsAFileThatWaitsForAGeneratedHeader) {
   const std::string cudnn = NameCudnn();
   Entry("t", "a.cpp", "#include \"generated.h\"\n#include <cudnn.h>\n");

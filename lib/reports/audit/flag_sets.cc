@@ -38,6 +38,7 @@ std::shared_ptr<const FlagSet> FlagSets::Of(const Invocation& invocation, const 
   }
   auto flags = std::make_shared<const FlagSet>(Examine(invocation, order, resolver));
   const std::lock_guard lock(mutex_);
+  for (const auto& [library, dir] : flags->reached) reached_.insert(library);
   return by_digest_.try_emplace(digest, std::move(flags)).first->second;
 }
 
@@ -59,6 +60,15 @@ FlagSet FlagSets::Examine(const Invocation& invocation, const SearchOrder& order
   flags.has_overrides = !conflicts.plan.additions.empty();
   Append(flags.findings, HarmfulFlags(invocation));
   return flags;
+}
+
+bool FlagSets::AnyReaches(const Library& library) {
+  const std::lock_guard lock(mutex_);
+  return reached_.contains(&library);
+}
+
+bool FlagSet::Reaches(const Library& library) const {
+  return absl::c_any_of(reached, [&](const auto& entry) { return entry.first == &library; });
 }
 
 }  // namespace cushim

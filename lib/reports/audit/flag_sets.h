@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,6 +22,8 @@ struct FlagSet {
   std::vector<std::pair<const Library*, SearchDir>> reached;  // Where each main header is found.
   Findings findings;                                          // Conflicts and harmful flags.
   bool has_overrides = false;
+
+  bool Reaches(const Library& library) const;
 };
 
 // Safe to use from many threads, each with a resolver of its own.
@@ -32,12 +35,16 @@ class FlagSets {
   std::shared_ptr<const FlagSet> Of(const Invocation& invocation, const SearchOrder& order,
                                     Resolver& resolver);
 
+  // Whether any of those seen so far reaches the library's main header.
+  bool AnyReaches(const Library& library);
+
  private:
   FlagSet Examine(const Invocation& invocation, const SearchOrder& order, Resolver& resolver);
 
   SourceCache& cache_;
   std::mutex mutex_;
   absl::flat_hash_map<std::string, std::shared_ptr<const FlagSet>> by_digest_;
+  std::set<const Library*> reached_;
 };
 
 }  // namespace cushim

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/node_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
@@ -16,11 +15,15 @@
 #include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/log.h"
+#include "lib/finding/finding.h"
 #include "lib/finding/progress.h"
 #include "lib/os/environment.h"
 #include "lib/os/parallel.h"
+#include "lib/repair/supply.h"
 #include "lib/repair/view_store.h"
+#include "lib/reports/audit/lacks.h"
 #include "lib/reports/audit/scan_runner.h"
+#include "lib/resolve/command_lookup.h"
 #include "lib/scan/compiler_facts.h"
 #include "lib/scan/include_scan.h"
 #include "lib/scan/source_cache.h"
@@ -64,15 +67,6 @@ std::string TargetOfEntry(const BuildCommand& command,
   return target.empty() ? TargetOfObject(command.output) : target;
 }
 
-// Whether the last failure is for a header that the command's own toolkit is installed without. No
-// flag was dropped then, so it is a finding only once the compiler can confirm it.
-bool EndsInGapOfToolkit(const DryRunOutcome& outcome, const FlagSet& flags) {
-  return !outcome.succeeded && !outcome.failures.empty() &&
-         outcome.failures.back().need.library->kind != Kind::kStandalone &&
-         absl::c_any_of(flags.reached,
-                        [](const auto& reached) { return reached.first == &Toolkit(); });
-}
-
 // What all threads share.
 struct SurveyState {
   SurveyState(const Database& database, os::Environment env)
@@ -97,14 +91,6 @@ struct SurveyState {
   FileOrigins origins;
 };
 
-// The headers that a scan could not find, sorted by who can provide them.
-struct Lacks {
-  std::vector<Failure> failures;  // For each library, the first that cushim might supply.
-  Obstacle obstacle;              // All others.
-  bool compiler_can_tell =
-      false;  // It would meet a failure, or the scan's doubt, before any obstacle.
-};
-
 // What one thread keeps.
 class Surveyor {
  public:
@@ -112,29 +98,30 @@ class Surveyor {
       : resolver_(std::move(resolver)),
         shared_(shared),
         scanner_(shared.cache, shared.facts),
+        sorter_(shared.origins),
         complete_plans_(complete_plans) {}
 
-  // Gives what is left for Settle to do, if anything.
-  absl::StatusOr<std::optional<Lacks>> Scan(const BuildCommand& command, Verdict& verdict) {
+  // Returns whether the entry needs Settle too.
+  absl::StatusOr<bool> Scan(const BuildCommand& command, Verdict& verdict) {
     const absl::StatusOr<Invocation> invocation = ParseEntry(command, resolver_.env());
     verdict.target = TargetOfEntry(command, invocation);
     if (absl::IsUnimplemented(invocation.status()) || absl::IsNotFound(invocation.status())) {
       if (verdict.chosen) verdict.obstacle = Obstacle::Other(invocation.status().message());
-      return std::nullopt;
+      return false;
     }
     if (!invocation.ok()) return invocation.status();
-    if (!invocation->preprocesses()) return std::nullopt;
+    if (!invocation->preprocesses()) return false;
     UseOrderOf(*invocation);
     // The flags of a file that is not chosen still show who has a directory that another lacks.
     verdict.flags = shared_.flag_sets.Of(*invocation, order_, resolver_);
-    if (!verdict.chosen) return std::nullopt;
+    if (!verdict.chosen) return false;
     const std::string path = JoinPath(invocation->directory, invocation->sources[0]);
     const SourceFile* source = shared_.cache.File(path);
     if (source == nullptr) {
       verdict.obstacle = shared_.origins.Explain({"/"}, FuturePath(path));
       if (verdict.obstacle.cause == Obstacle::Cause::kAbsent)
         verdict.obstacle.reason = "the source does not exist yet";
-      return std::nullopt;
+      return false;
     }
     const ScanResult scan = scanner_.Scan(*invocation, order_, *source);
     verdict.included = scan.included;
@@ -145,31 +132,25 @@ class Surveyor {
         verdict.tested.push_back({library, test.header, scan.ChainTo(test)});
       }
     }
-    Lacks lacks = LacksOf(*invocation, scan);
+    const Lacks lacks =
+        sorter_.Sort(scan, *invocation, order_,
+                     [&](const std::string& header, bool) { return LibraryOfMissing(header); });
     verdict.obstacle = lacks.obstacle;
     const bool planned =
         complete_plans_ &&
         (verdict.flags->has_overrides || resolver_.settings().inject == Settings::Inject::kAlways);
-    if (lacks.failures.empty() && !lacks.compiler_can_tell && !planned) return std::nullopt;
-    return lacks;
+    return !lacks.failures.empty() || lacks.compiler_can_tell || planned;
   }
 
-  // The compiler has the last word on as much of the file as it can get through.
-  absl::Status Settle(const BuildCommand& command, const Lacks& lacks, Verdict& verdict) {
+  // The compiler has the last word on as much of the file as it can get through. All entries must
+  // have been through Scan.
+  absl::Status Settle(const BuildCommand& command, Verdict& verdict) {
     ASSIGN_OR_RETURN(Invocation invocation, ParseEntry(command, resolver_.env()));
     if (invocation.links()) invocation.mode = Mode::kCompile;
-    UseOrderOf(invocation);
+    const Lacks lacks = LacksOf(invocation, *verdict.flags);
+    verdict.obstacle = lacks.obstacle;
     DryRunOutcome outcome;
-    if (lacks.compiler_can_tell) {
-      DryRunOptions options = {.views = Views(), .watch_includes = !verdict.tested.empty()};
-      // The last run, the one that would pass, takes longest and adds nothing to a report.
-      if (!complete_plans_ && !lacks.obstacle && !lacks.failures.empty())
-        options.most_runs = lacks.failures.size();
-      ASSIGN_OR_RETURN(outcome, RepairInDryRuns(resolver_, invocation, options));
-      verdict.preprocessed = true;
-      if (outcome.succeeded || !lacks.obstacle)
-        verdict.obstacle = ObstacleAfter(invocation, outcome);
-    }
+    if (lacks.compiler_can_tell) RETURN_IF_ERROR(Preprocess(invocation, lacks, outcome, verdict));
     if (!lacks.compiler_can_tell || (lacks.obstacle && !outcome.succeeded)) {
       RETURN_IF_ERROR(ScanOnwards(invocation, outcome, verdict));
     }
@@ -185,97 +166,82 @@ class Surveyor {
   }
 
   void UseOrderOf(const Invocation& invocation) {
-    SearchOrder order =
+    order_ =
         HeaderSearchOrder(invocation, resolver_.env(), AskBuiltInDirs(invocation, resolver_.env()));
-    if (order == order_) return;
-    order_ = std::move(order);
-    future_order_.clear();
   }
 
-  const std::string& FutureOf(const std::string& dir) {
-    const auto [at, added] = future_dirs_.try_emplace(dir);
-    if (added) at->second = FuturePath(dir);
-    return at->second;
+  // The library that a missing header belongs to; null if there is none.
+  static const Library* LibraryOfMissing(const std::string& header) {
+    return LibraryOfHeader(header);
   }
 
-  // Where a header is looked for. `beside` is the directory of a quoted name, and else empty.
-  const Words& DirsFor(const std::string& beside) {
-    if (future_order_.empty()) {
-      for (const SearchDir& dir : order_) future_order_.push_back(FutureOf(dir.path));
-      future_order_.emplace_back();
+  // Whether the header is to be had nowhere, in one of two cases where that is no sign of a dropped
+  // flag. Projects keep a library that is only headers in their own tree, and a toolkit may be
+  // installed without some parts, which is worth an error only once the compiler confirms it.
+  bool IsMerelyAbsent(const Invocation& invocation, const FlagSet& flags, const Need& need,
+                      bool confirmable) {
+    const Library& library = *need.library;
+    const bool may_be = library.kind == Kind::kStandalone
+                            ? library.main_library().empty() &&
+                                  !shared_.flag_sets.AnyReaches(library) &&
+                                  resolver_.NamingOf(library).empty()
+                            : !confirmable && flags.Reaches(Toolkit());
+    CommandLookup lookup(resolver_, invocation);
+    return may_be && !SupplyHeaders(lookup, need).supply;
+  }
+
+  Lacks LacksOf(const Invocation& invocation, const FlagSet& flags) {
+    UseOrderOf(invocation);
+    const SourceFile& source =
+        *shared_.cache.File(JoinPath(invocation.directory, invocation.sources[0]));
+    const auto supplier = [&](const std::string& header, bool confirmable) {
+      const Need need = {LibraryOfMissing(header), Need::Kind::kHeader, header};
+      return need.library == nullptr || IsMerelyAbsent(invocation, flags, need, confirmable)
+                 ? nullptr
+                 : need.library;
+    };
+    return sorter_.Sort(scanner_.Scan(invocation, order_, source), invocation, order_, supplier);
+  }
+
+  absl::Status Preprocess(const Invocation& invocation, const Lacks& lacks, DryRunOutcome& outcome,
+                          Verdict& verdict) {
+    DryRunOptions options = {.views = Views(), .watch_includes = !verdict.tested.empty()};
+    // The last run, the one that would pass, takes longest and adds nothing to a report.
+    if (!complete_plans_ && !lacks.obstacle && !lacks.failures.empty()) {
+      options.most_runs = lacks.failures.size();
     }
-    future_order_.back() = beside.empty() ? future_order_.front() : FutureOf(beside);
-    return future_order_;
-  }
-
-  // The library that a missing header could be supplied from; null if there is none.
-  const Library* SupplierOf(const std::string& header) { return LibraryOfHeader(header); }
-
-  // The headers of the libraries in `left_out` count as obstacles.
-  Lacks LacksOf(const Invocation& invocation, const ScanResult& scan,
-                const std::vector<const Library*>& left_out = {}) {
-    Lacks lacks = {.compiler_can_tell = scan.inexact};
-    for (const ScanResult::Mention& missing : scan.missing) {
-      std::string beside;
-      if (missing.quoted) {
-        beside = missing.inclusion < 0 ? invocation.directory
-                                       : Dirname(scan.inclusions[missing.inclusion].file->path);
-      }
-      const Words& dirs = DirsFor(beside);
-      const std::string generator = shared_.origins.GeneratorOf(dirs, missing.header);
-      // A build may make its own copy of a library, headers and all.
-      const Library* library = generator.empty() ? SupplierOf(missing.header) : nullptr;
-      if (library == nullptr || absl::c_linear_search(left_out, library)) {
-        if (!lacks.obstacle) lacks.obstacle = shared_.origins.Explain(dirs, missing.header);
-        if (!generator.empty()) AddOnce(lacks.obstacle.generators, generator);
-      } else if (absl::c_none_of(lacks.failures, [&](const Failure& other) {
-                   return other.need.library == library;
-                 })) {
-        lacks.failures.push_back(
-            {{library, Need::Kind::kHeader, missing.header}, scan.ChainTo(missing)});
-        lacks.compiler_can_tell = lacks.compiler_can_tell || !lacks.obstacle;
-      }
+    ASSIGN_OR_RETURN(outcome, RepairInDryRuns(resolver_, invocation, options));
+    verdict.preprocessed = true;
+    for (Failure& failure : outcome.failures) {
+      const Library*& library = failure.need.library;
+      if (library == nullptr || !IsMerelyAbsent(invocation, *verdict.flags, failure.need, true))
+        continue;
+      std::erase_if(outcome.findings,
+                    [&](const Finding& finding) { return finding.library == library->key; });
+      library = nullptr;
     }
-    return lacks;
-  }
-
-  Obstacle ObstacleAfter(const Invocation& invocation, const DryRunOutcome& outcome) {
-    if (outcome.succeeded) return {};
-    if (outcome.failures.empty()) return Obstacle::Other("it does not preprocess");
-    const Failure& last = outcome.failures.back();
-    if (last.need.library != nullptr) return {};
-    const std::string beside = last.include_chain.empty() ? "" : Dirname(last.include_chain.back());
-    return shared_.origins.Explain(DirsFor(JoinPath(invocation.directory, beside)), last.need.name);
+    if (outcome.succeeded || !lacks.obstacle)
+      verdict.obstacle = sorter_.After(outcome, invocation, order_);
+    return absl::OkStatus();
   }
 
   // Takes the repair loop past the obstacle, with the scanner in the compiler's place.
   absl::Status ScanOnwards(const Invocation& invocation, DryRunOutcome& outcome, Verdict& verdict) {
-    const SourceFile& source =
-        *shared_.cache.File(JoinPath(invocation.directory, invocation.sources[0]));
-    std::vector<const Library*> left_out;
     const auto first_failure = [&](const Invocation& repaired) -> std::optional<Failure> {
-      UseOrderOf(repaired);
-      const Lacks lacks = LacksOf(repaired, scanner_.Scan(repaired, order_, source), left_out);
+      const Lacks lacks = LacksOf(repaired, *verdict.flags);
       if (lacks.obstacle) verdict.obstacle = lacks.obstacle;
       return lacks.failures.empty() ? std::nullopt : std::optional(lacks.failures[0]);
     };
-    const auto is_known = [&](const Failure& failure) {
-      return absl::c_any_of(outcome.failures, [&](const Failure& other) {
+    ASSIGN_OR_RETURN(DryRunOutcome scanned,
+                     RepairInScans(resolver_, invocation, Views(), first_failure));
+    for (const Failure& failure : std::exchange(scanned.failures, std::move(outcome.failures))) {
+      const auto is_same = [&](const Failure& other) {
         return other.need.library == failure.need.library;
-      });
-    };
-    DryRunOutcome scanned;
-    do {
-      ASSIGN_OR_RETURN(scanned, RepairInScans(resolver_, invocation, Views(), first_failure));
-    } while (EndsInGapOfToolkit(scanned, *verdict.flags) && !is_known(scanned.failures.back()) &&
-             AddOnce(left_out, scanned.failures.back().need.library));
-    for (const Failure& failure : scanned.failures) {
-      if (is_known(failure)) continue;
-      outcome.failures.push_back(failure);
+      };
+      if (absl::c_any_of(scanned.failures, is_same)) continue;
+      scanned.failures.push_back(failure);
       verdict.unconfirmed.push_back(failure.need);
     }
-    scanned.failures = std::move(outcome.failures);
-
     outcome = std::move(scanned);
     return absl::OkStatus();
   }
@@ -283,10 +249,9 @@ class Surveyor {
   Resolver resolver_;
   SurveyState& shared_;
   IncludeScanner scanner_;
+  LackSorter sorter_;
   bool complete_plans_;
   SearchOrder order_;
-  Words future_order_;  // With one more place, for the directory of a quoted name.
-  absl::node_hash_map<std::string, std::string> future_dirs_;
 };
 
 absl::Status ApplyFilter(const Database& database, const Resolver& resolver,
@@ -316,7 +281,7 @@ absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Reso
     surveyors.push_back(std::make_unique<Surveyor>(resolver, shared, options.complete_plans));
   }
 
-  std::vector<absl::StatusOr<std::optional<Lacks>>> scans(commands.size(), std::nullopt);
+  std::vector<absl::StatusOr<bool>> scans(commands.size(), false);
   {
     ProgressBar bar("scanning", commands.size());
     std::atomic<bool> failed = false;
@@ -333,13 +298,13 @@ absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Reso
                                                      commands[i].file,
                                                      "): ", scans[i].status().message()));
     }
-    if (scans[i]->has_value()) suspects.push_back(i);
+    if (*scans[i]) suspects.push_back(i);
   }
 
   ProgressBar bar("preprocessing", suspects.size());
   os::ForEachInParallel(suspects.size(), options.threads, 1, [&](size_t thread, size_t n) {
     const size_t i = suspects[n];
-    const absl::Status status = surveyors[thread]->Settle(commands[i], **scans[i], verdicts[i]);
+    const absl::Status status = surveyors[thread]->Settle(commands[i], verdicts[i]);
     if (!status.ok()) verdicts[i].obstacle = Obstacle::Other(status.message());
     bar.Advance();
   });
