@@ -198,6 +198,14 @@ TEST_F(Scan, ReadsAPragmaOnceFileOnceUnderAnyName) {
   EXPECT_THAT(Missing(Of("#include <a.h>\n#include <b.h>")), IsEmpty());
 }
 
+TEST_F(Scan, TakesACopyOfAPragmaOnceFileForTheSameFileOnlyIfTheCompilerDoes) {
+  Write("a.h", "#pragma once\n#ifdef SEEN\n#define TWICE 1\n#endif\n#define SEEN\n");
+  Passes("cp -p a.h b.h");
+  for (const std::string compiler : {"g++", "clang++"}) {
+    ExpectBranch(compiler == "clang++", "#include \"a.h\"\n#include \"b.h\"", "TWICE", compiler);
+  }
+}
+
 TEST_F(Scan, GoesOnAfterAMissingHeaderAndGivesTheChain) {
   Write("inc/x/a.h", "#include <generated.h>\n#include \"../x/b.h\"\n");
   Write("inc/x/b.h", "\n\n#include <later.h>\n");

@@ -68,6 +68,7 @@ void IncludeScanner::RunPass(const Invocation& invocation, const Words& definiti
   macros_.Clear();
   abandoned_ = false;
   for (const Directive* macro : pass_->predefined()) macros_.Set(macro->name, macro);
+  is_clang_ = macros_.Find(cache_.symbols().Intern("__clang__")) != nullptr;
   for (const std::string& option : definitions) {
     const Directive& macro = cache_.Definition(option);
     macros_.Set(macro.name, &macro);
@@ -86,7 +87,7 @@ void IncludeScanner::Enter(const Edge& edge, int parent, int line, int depth) {
   if (edge.to == nullptr) return;
   if (edge.library != nullptr) AddOnce(result_.included, edge.library);
   const SourceFile* file = edge.to->file;
-  if (file->identity != 0 && macros_.Find(file->identity) != nullptr) return;
+  if (IdentityOf(*file) != 0 && macros_.Find(IdentityOf(*file)) != nullptr) return;
   if (depth > kDeepestInclude || result_.inclusions.size() > kMostInclusions) {
     abandoned_ = true;
     return NoteInexact();
@@ -116,7 +117,7 @@ void IncludeScanner::Run(const Frame& frame) {
         macros_.Pop(directive.name);
         break;
       case kOnce:
-        macros_.Set(frame.node.file->identity, &directive);
+        macros_.Set(IdentityOf(*frame.node.file), &directive);
         break;
       case kIf:
       case kIfdef:

@@ -102,6 +102,9 @@ class IncludeScanner {
   Edge EdgeTo(HeaderSearch::Hit hit, const std::string& name);
   const Library* LibraryNamed(const std::string& header);
   void NoteMissing(const std::string& header, bool quoted, int inclusion, int line);
+  Symbol IdentityOf(const SourceFile& file) const {
+    return is_clang_ ? file.clang_identity : file.gcc_identity;
+  }
   void NoteInexact() { result_.inexact = result_.inexact || result_.missing.empty(); }
 
   SourceCache& cache_;
@@ -118,6 +121,7 @@ class IncludeScanner {
   ScanResult result_;
   absl::flat_hash_set<std::string> missing_;
   PreprocessorPass* pass_ = nullptr;
+  bool is_clang_ = false;
   Words unasked_;              // Tests that the compiler has yet to answer, taken as false so far.
   bool is_repeatable_ = true;  // The last expansion depended on nothing but macros.
   bool abandoned_ = false;

@@ -1,10 +1,13 @@
 #include "lib/scan/source_cache.h"
 
+#include <cstdint>
+
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/os/files.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 
@@ -29,7 +32,9 @@ const SourceFile* SourceCache::File(const std::string& path) {
     if (absl::c_any_of(file->directives.all, [](const Directive& directive) {
           return directive.kind == Directive::Kind::kOnce;
         })) {
-      file->identity = symbols_.Intern(absl::StrCat("once ", os::Stamp(path)));
+      const int64_t seconds = os::ModifiedTime(os::FollowLinks(path)) / 1'000'000'000;
+      file->clang_identity = symbols_.Intern(absl::StrCat("file ", os::Stamp(path)));
+      file->gcc_identity = symbols_.Intern(absl::StrCat("text ", seconds, Digest({*text})));
     }
   }
   const std::lock_guard lock(mutex_);

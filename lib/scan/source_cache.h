@@ -17,7 +17,10 @@ namespace cushim {
 struct SourceFile {
   std::string path;
   Directives directives;
-  Symbol identity = 0;  // With #pragma once: equal for all names of the file, and no macro's name.
+  // For #pragma once, if the file has it: what tells it from other files. Neither is a macro's
+  // name.
+  Symbol clang_identity = 0;  // Its inode.
+  Symbol gcc_identity = 0;    // Its text and its time in seconds, so that a fresh copy is the same.
 };
 
 // What it returns lives as long as it does.
