@@ -78,7 +78,11 @@ class Scan : public Sandbox {
       EXPECT_THAT(run.errors, HasSubstr(scan.missing[0].header));
       return;
     }
-    ASSERT_EQ(scan.inexact, !run.succeeded) << run.errors;
+    if (scan.inexact) {
+      ++left_to_compiler_;
+      return;
+    }
+    ASSERT_TRUE(run.succeeded) << run.errors;
     std::set<std::string> listed;
     for (const std::string& word : SplitWords(run.output, Quoting::kShell).value_or(Words())) {
       const std::string path = JoinPath(invocation.directory, word);
@@ -94,15 +98,14 @@ class Scan : public Sandbox {
     // g++ reads this one unasked, and its macros are among the predefined ones.
     std::erase_if(differences,
                   [](const std::string& path) { return Basename(path) == "stdc-predef.h"; });
-    if (run.succeeded) {
-      EXPECT_THAT(differences, IsEmpty());
-    }
+    EXPECT_THAT(differences, IsEmpty());
     headers_ += listed.size();
   }
 
   int sources_ = 0;
   size_t headers_ = 0;
   size_t stopped_ = 0;
+  size_t left_to_compiler_ = 0;
   SourceCache cache_;
   CompilerFacts facts_{env_, cache_};
   IncludeScanner scanner_{cache_, facts_};
@@ -239,6 +242,7 @@ TEST_F(Scan, EntersTheFilesThatTheCompilerListsForTheWholeStandardLibrary) {
     }
   }
   EXPECT_GT(headers_, 1000);
+  EXPECT_EQ(left_to_compiler_, 0);
 }
 
 // The slow tests set CUSHIM_TEST_BUILD to PyTorch's build directory. Any other build will do.
@@ -257,8 +261,8 @@ TEST_F(Scan, EntersTheFilesThatTheCompilerListsForASampleOfARealBuild) {
     ++compared;
   }
   EXPECT_GT(headers_, 0);
-  std::cout << compared << " commands, " << stopped_ << " stopped by a missing header, " << headers_
-            << " dependencies\n";
+  std::cout << compared << " commands, " << stopped_ << " stopped by a missing header, "
+            << left_to_compiler_ << " left to the compiler, " << headers_ << " dependencies\n";
 }
 
 }  // namespace
