@@ -13,11 +13,12 @@ namespace {
 
 using SlowPyTorchSource = Integration;
 
-// One test, because configuring and generating take minutes. The fixture's sysroot, which CMake
-// takes from CXXFLAGS and CUDAFLAGS, hides the machine's own cuDNN.
+// One test, because configuring and generating take minutes.
 TEST_F(SlowPyTorchSource, AuditFindsTheDroppedFlagAndTheLauncherSuppliesIt) {
   NEED_PACKAGE("cudnn8");
   NEED_PACKAGE("pytorch");
+  // The fixture's sysroot hides the machine's own cuDNN. PyTorch heeds CXXFLAGS, but not CUDAFLAGS.
+  env_.Set("NVCC_APPEND_FLAGS", env_.Get("CUDAFLAGS"));
   Passes(absl::StrCat(ShellQuote(SourcePath("integration/scripts/pytorch.sh")),
                       " configure \"$PACKAGES\" ."));
 
