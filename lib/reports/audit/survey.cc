@@ -2,238 +2,312 @@
 
 #include <algorithm>
 #include <atomic>
-#include <iterator>
-#include <map>
+#include <optional>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "lib/build/compilation_database.h"
+#include "lib/build/outputs.h"
+#include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/log.h"
+#include "lib/finding/finding.h"
 #include "lib/finding/progress.h"
 #include "lib/os/environment.h"
-#include "lib/os/files.h"
 #include "lib/os/parallel.h"
+#include "lib/repair/supply.h"
 #include "lib/repair/view_store.h"
-#include "lib/reports/audit/harmful_flags.h"
+#include "lib/reports/audit/lacks.h"
+#include "lib/reports/audit/scan_runner.h"
+#include "lib/resolve/command_lookup.h"
+#include "lib/scan/compiler_facts.h"
+#include "lib/scan/include_scan.h"
 #include "lib/scan/source_cache.h"
 #include "lib/settings/settings.h"
-#include "lib/util/digest.h"
+#include "lib/state/alias.h"
 #include "lib/util/path.h"
-#include "lib/util/shell.h"
 #include "lib/util/status.h"
-#include "lib/util/text.h"
 
 namespace cushim {
 namespace {
 
-constexpr absl::string_view kDatabaseName = "compile_commands.json";
-
 // Neighbouring entries share flags, and a thread keeps what it has worked out for the last ones.
-constexpr size_t kBatch = 32;
+constexpr size_t kBatch = 16;
+
+absl::StatusOr<Invocation> ParseEntry(const BuildCommand& command, const os::Environment& env) {
+  if (command.text.empty()) {
+    return absl::InvalidArgumentError("it has neither \"command\" nor \"arguments\"");
+  }
+  ASSIGN_OR_RETURN(Step step, ParseStep(command));
+  if (step.command.empty()) {
+    return absl::UnimplementedError("its compiler is not one that cushim knows");
+  }
+  // The entry's own include variables, as the flags that they are equal to.
+  Words& words = step.command;
+  os::Environment own;
+  for (const std::string& word : step.launchers) {
+    if (absl::StrContains(word, "=")) own.Assign(word);
+  }
+  for (const absl::string_view variable : kIncludeVariables) {
+    for (const std::string& dir :
+         os::SearchPathEntries(absl::EndsWith(variable, "PATH") ? own.Get(variable) : "")) {
+      Append(words, {variable == "CPATH" ? "-I" : "-isystem", dir});
+    }
+  }
+  return ParseAndLocate(words, env, step.directory);
+}
+
+std::string TargetOfEntry(const BuildCommand& command,
+                          const absl::StatusOr<Invocation>& invocation) {
+  const std::string target = invocation.ok() ? TargetOf(*invocation) : "";
+  return target.empty() ? TargetOfObject(command.output) : target;
+}
+
+// What all threads share.
+struct SurveyState {
+  SurveyState(const Database& database, os::Environment env)
+      : facts(AsActive(std::move(env)), cache),
+        flag_sets(cache),
+        origins(database.build, SourceDirOf(database)) {}
+
+  // A compiler that is a link to cushim must answer as the compiler alone.
+  static os::Environment AsActive(os::Environment env) {
+    env.Set(kActiveVariable, "1");
+    return env;
+  }
+
+  static std::string SourceDirOf(const Database& database) {
+    const std::string home = database.build.Entry("CMAKE_HOME_DIRECTORY");
+    return home.empty() ? database.build.path : home;
+  }
+
+  SourceCache cache;
+  CompilerFacts facts;
+  FlagSets flag_sets;
+  FileOrigins origins;
+};
 
 // What one thread keeps.
 class Surveyor {
  public:
-  Surveyor(Resolver resolver, SourceCache& cache)
-      : resolver_(std::move(resolver)), cache_(cache), scanner_(cache) {}
+  Surveyor(Resolver resolver, SurveyState& shared, bool complete_plans)
+      : resolver_(std::move(resolver)),
+        shared_(shared),
+        scanner_(shared.cache, shared.facts),
+        sorter_(shared.origins),
+        complete_plans_(complete_plans) {}
 
-  // Also gives the key of the entries whose missing headers one dry_run speaks for.
-  absl::Status Scan(const BuildCommand& command, Verdict& verdict, std::string& group) {
-    const absl::StatusOr<Invocation> invocation = Parse(command);
+  // Returns whether the entry needs Settle too.
+  absl::StatusOr<bool> Scan(const BuildCommand& command, Verdict& verdict) {
+    const absl::StatusOr<Invocation> invocation = ParseEntry(command, resolver_.env());
+    verdict.target = TargetOfEntry(command, invocation);
     if (absl::IsUnimplemented(invocation.status()) || absl::IsNotFound(invocation.status())) {
-      verdict.unjudged = std::string(invocation.status().message());
-      return absl::OkStatus();
+      if (verdict.chosen) verdict.obstacle = Obstacle::Other(invocation.status().message());
+      return false;
     }
     if (!invocation.ok()) return invocation.status();
-    verdict.target = TargetOf(*invocation);
-    if (verdict.target.empty()) verdict.target = TargetOfObject(command.output);
-    if (!invocation->preprocesses()) return absl::OkStatus();
-    UseFlagsOf(*invocation);
-    verdict.flags = flags_;
-    const SourceFile* source = cache_.File(JoinPath(command.directory, command.file));
+    if (!invocation->preprocesses()) return false;
+    UseOrderOf(*invocation);
+    // The flags of a file that is not chosen still show who has a directory that another lacks.
+    verdict.flags = shared_.flag_sets.Of(*invocation, order_, resolver_);
+    if (!verdict.chosen) return false;
+    const std::string path = JoinPath(invocation->directory, invocation->sources[0]);
+    const SourceFile* source = shared_.cache.File(path);
     if (source == nullptr) {
-      verdict.unjudged = "the source does not exist yet";
-      return absl::OkStatus();
+      verdict.obstacle = shared_.origins.Explain({"/"}, FuturePath(path));
+      if (verdict.obstacle.cause == Obstacle::Cause::kAbsent)
+        verdict.obstacle.reason = "the source does not exist yet";
+      return false;
     }
-    verdict.scan = scanner_.Scan(*invocation, order_, *source);
-    verdict.scan.opaque = verdict.scan.opaque || invocation->sources.size() > 1;
-    if (!verdict.scan.unresolved.empty()) {
-      Words parts = NeutralArguments(*invocation);
-      std::erase(parts, invocation->sources[0]);
-      Append(parts, {verdict.scan.unresolved, invocation->compiler.file, invocation->directory});
-      group = Digest(parts);
+    const ScanResult scan = scanner_.Scan(*invocation, order_, *source);
+    verdict.included = scan.included;
+    for (const ScanResult::Mention& test : scan.tested) {
+      const Library* library = LibraryOfHeader(test.header);
+      if (absl::c_none_of(verdict.tested,
+                          [&](const Verdict::Test& other) { return other.library == library; })) {
+        verdict.tested.push_back({library, test.header, scan.ChainTo(test)});
+      }
     }
+    const Lacks lacks =
+        sorter_.Sort(scan, *invocation, order_,
+                     [&](const std::string& header, bool) { return LibraryOfMissing(header); });
+    verdict.obstacle = lacks.obstacle;
+    const bool planned =
+        complete_plans_ &&
+        (verdict.flags->has_overrides || resolver_.settings().inject == Settings::Inject::kAlways);
+    return !lacks.failures.empty() || lacks.compiler_can_tell || planned;
+  }
+
+  // The compiler has the last word on as much of the file as it can get through. All entries must
+  // have been through Scan.
+  absl::Status Settle(const BuildCommand& command, Verdict& verdict) {
+    ASSIGN_OR_RETURN(Invocation invocation, ParseEntry(command, resolver_.env()));
+    if (invocation.links()) invocation.mode = Mode::kCompile;
+    const Lacks lacks = LacksOf(invocation, *verdict.flags);
+    verdict.obstacle = lacks.obstacle;
+    DryRunOutcome outcome;
+    if (lacks.compiler_can_tell) RETURN_IF_ERROR(Preprocess(invocation, lacks, outcome, verdict));
+    if (!lacks.compiler_can_tell || (lacks.obstacle && !outcome.succeeded)) {
+      RETURN_IF_ERROR(ScanOnwards(invocation, outcome, verdict));
+    }
+    outcome.diagnostics.clear();
+    outcome.plan.views.clear();
+    verdict.dry_run = std::make_unique<DryRunOutcome>(std::move(outcome));
     return absl::OkStatus();
   }
 
-  void Confirm(const BuildCommand& command, bool complete_plans, Verdict& verdict) {
-    absl::StatusOr<Invocation> invocation = Parse(command);
-    if (invocation.ok() && invocation->links()) invocation->mode = Mode::kCompile;
-    const ScanResult& scan = verdict.scan;
-    DryRunOptions options = {.watch_includes = !scan.tested.empty()};
-    if (complete_plans) options.views = ViewStore::Lifetime::kLasting;
-    if (!complete_plans && !scan.opaque) {
-      options.most_runs = std::max<size_t>(scan.missing.size(), 1);
-    }
-    absl::StatusOr<DryRunOutcome> dry_run =
-        invocation.ok() ? RepairInDryRuns(resolver_, *invocation, options) : invocation.status();
-    if (!dry_run.ok()) {
-      verdict.unjudged = std::string(dry_run.status().message());
-      return;
-    }
-    const std::vector<Failure>& failures = dry_run->failures;
-    if (!dry_run->succeeded &&
-        !absl::c_any_of(failures, [](const Failure& f) { return f.need.library != nullptr; })) {
-      verdict.unjudged = failures.empty()
-                             ? "it does not preprocess"
-                             : absl::StrCat(failures[0].need.name, " does not exist yet");
-    }
-    dry_run->diagnostics.clear();
-    dry_run->plan.views.clear();
-    verdict.dry_run = std::make_unique<DryRunOutcome>(*std::move(dry_run));
-  }
-
  private:
-  absl::StatusOr<Invocation> Parse(const BuildCommand& command) {
-    if (command.text.empty()) {
-      return absl::InvalidArgumentError("it has neither \"command\" nor \"arguments\"");
-    }
-    ASSIGN_OR_RETURN(Step step, ParseStep(command));
-    if (step.command.empty()) {
-      return absl::UnimplementedError("its compiler is not one that cushim knows");
-    }
-    // The entry's own include variables, as the flags that they are equal to.
-    Words& words = step.command;
-    os::Environment own;
-    for (const std::string& word : step.launchers) {
-      if (absl::StrContains(word, "=")) own.Assign(word);
-    }
-    for (const absl::string_view variable : kIncludeVariables) {
-      for (const std::string& dir :
-           os::SearchPathEntries(absl::EndsWith(variable, "PATH") ? own.Get(variable) : "")) {
-        Append(words, {variable == "CPATH" ? "-I" : "-isystem", dir});
-      }
-    }
-    return ParseAndLocate(words, resolver_.env(), step.directory);
+  ViewStore::Lifetime Views() const {
+    return complete_plans_ ? ViewStore::Lifetime::kLasting : ViewStore::Lifetime::kCache;
   }
 
-  void UseFlagsOf(const Invocation& invocation) {
-    SearchOrder order =
+  void UseOrderOf(const Invocation& invocation) {
+    order_ =
         HeaderSearchOrder(invocation, resolver_.env(), AskBuiltInDirs(invocation, resolver_.env()));
-    if (flags_ != nullptr && order == order_ && invocation.include_dirs == written_) return;
-    order_ = std::move(order);
-    written_ = invocation.include_dirs;
-    auto flags = std::make_shared<FlagSet>();
-    for (const Library& library : Libraries()) {
-      const std::string header(library.main_header());
-      SearchOrder holders;
-      absl::c_copy_if(order_, std::back_inserter(holders), [&](const SearchDir& dir) {
-        return cache_.Names(dir.path).contains(header.substr(0, header.find('/')));
-      });
-      if (const auto dir = FindHeader(holders, header)) flags->reached.emplace_back(&library, *dir);
+  }
+
+  // The library that a missing header belongs to; null if there is none.
+  static const Library* LibraryOfMissing(const std::string& header) {
+    return LibraryOfHeader(header);
+  }
+
+  // Whether the header is to be had nowhere, in one of two cases where that is no sign of a dropped
+  // flag. Projects keep a library that is only headers in their own tree, and a toolkit may be
+  // installed without some parts, which is worth an error only once the compiler confirms it.
+  bool IsMerelyAbsent(const Invocation& invocation, const FlagSet& flags, const Need& need,
+                      bool confirmable) {
+    const Library& library = *need.library;
+    const bool may_be = library.kind == Kind::kStandalone
+                            ? library.main_library().empty() &&
+                                  !shared_.flag_sets.AnyReaches(library) &&
+                                  resolver_.NamingOf(library).empty()
+                            : !confirmable && flags.Reaches(Toolkit());
+    CommandLookup lookup(resolver_, invocation);
+    return may_be && !SupplyHeaders(lookup, need).supply;
+  }
+
+  Lacks LacksOf(const Invocation& invocation, const FlagSet& flags) {
+    UseOrderOf(invocation);
+    const SourceFile& source =
+        *shared_.cache.File(JoinPath(invocation.directory, invocation.sources[0]));
+    const auto supplier = [&](const std::string& header, bool confirmable) {
+      const Need need = {LibraryOfMissing(header), Need::Kind::kHeader, header};
+      return need.library == nullptr || IsMerelyAbsent(invocation, flags, need, confirmable)
+                 ? nullptr
+                 : need.library;
+    };
+    return sorter_.Sort(scanner_.Scan(invocation, order_, source), invocation, order_, supplier);
+  }
+
+  absl::Status Preprocess(const Invocation& invocation, const Lacks& lacks, DryRunOutcome& outcome,
+                          Verdict& verdict) {
+    DryRunOptions options = {.views = Views(), .watch_includes = !verdict.tested.empty()};
+    // The last run, the one that would pass, takes longest and adds nothing to a report.
+    if (!complete_plans_ && !lacks.obstacle && !lacks.failures.empty()) {
+      options.most_runs = lacks.failures.size();
     }
-    const DryRunOutcome conflicts =
-        RepairInDryRuns(resolver_, invocation, {ViewStore::Lifetime::kUnused, 0})
-            .value_or(DryRunOutcome());
-    flags->findings = conflicts.findings;
-    flags->has_overrides = !conflicts.plan.additions.empty();
-    Append(flags->findings, HarmfulFlags(invocation));
-    flags_ = std::move(flags);
+    ASSIGN_OR_RETURN(outcome, RepairInDryRuns(resolver_, invocation, options));
+    verdict.preprocessed = true;
+    for (Failure& failure : outcome.failures) {
+      const Library*& library = failure.need.library;
+      if (library == nullptr || !IsMerelyAbsent(invocation, *verdict.flags, failure.need, true))
+        continue;
+      std::erase_if(outcome.findings,
+                    [&](const Finding& finding) { return finding.library == library->key; });
+      library = nullptr;
+    }
+    if (outcome.succeeded || !lacks.obstacle)
+      verdict.obstacle = sorter_.After(outcome, invocation, order_);
+    return absl::OkStatus();
+  }
+
+  // Takes the repair loop past the obstacle, with the scanner in the compiler's place.
+  absl::Status ScanOnwards(const Invocation& invocation, DryRunOutcome& outcome, Verdict& verdict) {
+    const auto first_failure = [&](const Invocation& repaired) -> std::optional<Failure> {
+      const Lacks lacks = LacksOf(repaired, *verdict.flags);
+      if (lacks.obstacle) verdict.obstacle = lacks.obstacle;
+      return lacks.failures.empty() ? std::nullopt : std::optional(lacks.failures[0]);
+    };
+    ASSIGN_OR_RETURN(DryRunOutcome scanned,
+                     RepairInScans(resolver_, invocation, Views(), first_failure));
+    for (const Failure& failure : std::exchange(scanned.failures, std::move(outcome.failures))) {
+      const auto is_same = [&](const Failure& other) {
+        return other.need.library == failure.need.library;
+      };
+      if (absl::c_any_of(scanned.failures, is_same)) continue;
+      scanned.failures.push_back(failure);
+      verdict.unconfirmed.push_back(failure.need);
+    }
+    outcome = std::move(scanned);
+    return absl::OkStatus();
   }
 
   Resolver resolver_;
-  SourceCache& cache_;
+  SurveyState& shared_;
   IncludeScanner scanner_;
+  LackSorter sorter_;
+  bool complete_plans_;
   SearchOrder order_;
-  std::vector<SearchDir> written_;
-  std::shared_ptr<const FlagSet> flags_;
 };
 
-}  // namespace
-
-absl::StatusOr<Database> LoadDatabase(const std::string& path) {
-  const std::string here = os::WorkingDirectory();
-  std::string given = Tidy(JoinPath(here, path));
-  if (path.empty() && !os::Exists(JoinPath(here, kDatabaseName)) &&
-      os::IsFile(JoinPath(here, "build/CMakeCache.txt"))) {
-    given = JoinPath(here, "build");
+absl::Status ApplyFilter(const Database& database, const Resolver& resolver,
+                         const SurveyOptions& options, std::vector<Verdict>& verdicts) {
+  const BuildCommands& commands = database.commands;
+  Words targets(commands.size());
+  if (!options.filter.targets.empty()) {
+    os::ForEachInParallel(commands.size(), options.threads, kBatch, [&](size_t, size_t i) {
+      targets[i] = TargetOfEntry(commands[i], ParseEntry(commands[i], resolver.env()));
+    });
   }
-  const bool is_dir = os::IsDirectory(given);
-  Database database = {.file = is_dir ? JoinPath(given, kDatabaseName) : given};
-  const std::string dir = Dirname(os::RealPath(database.file));
-  database.build = OpenBuild(dir);
-  if (is_dir && !os::Exists(database.file)) {
-    const std::string remedy =
-        database.build.is_cmake && database.build.path == dir
-            ? ShellJoin({"cmake", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", given})
-            : "cmake -B BUILD -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, or bear -- make";
-    return absl::NotFoundError(
-        absl::StrCat(database.file, " does not exist; make it with: ", remedy));
-  }
-  ASSIGN_OR_RETURN(const std::string json, os::ReadFile(database.file, kMaxDatabaseBytes));
-  absl::StatusOr<BuildCommands> commands = ParseCompilationDatabase(json, dir);
-  if (!commands.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(database.file, ": ", commands.status().message()));
-  }
-  database.commands = *std::move(commands);
-  // A copy of the database may lie anywhere; its entries say where the build is.
-  if (!database.build.is_cmake && !database.commands.empty()) {
-    database.build = OpenBuild(database.commands[0].directory);
-  }
-  return database;
+  ASSIGN_OR_RETURN(const std::vector<bool> chosen, Choose(options.filter, commands, targets));
+  for (size_t i = 0; i < commands.size(); ++i) verdicts[i].chosen = chosen[i];
+  return absl::OkStatus();
 }
+
+}  // namespace
 
 absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Resolver& resolver,
                                             const SurveyOptions& options) {
   const BuildCommands& commands = database.commands;
-  SourceCache cache;
+  std::vector<Verdict> verdicts(commands.size());
+  RETURN_IF_ERROR(ApplyFilter(database, resolver, options, verdicts));
+  SurveyState shared(database, resolver.env());
   std::vector<std::unique_ptr<Surveyor>> surveyors;
   for (size_t i = 0; i < std::min(options.threads, commands.size()); ++i) {
-    surveyors.push_back(std::make_unique<Surveyor>(resolver, cache));
+    surveyors.push_back(std::make_unique<Surveyor>(resolver, shared, options.complete_plans));
   }
-  std::vector<Verdict> verdicts(commands.size());
-  std::vector<absl::Status> statuses(commands.size());
-  Words groups(commands.size());
+
+  std::vector<absl::StatusOr<bool>> scans(commands.size(), false);
   {
     ProgressBar bar("scanning", commands.size());
     std::atomic<bool> failed = false;
     os::ForEachInParallel(commands.size(), options.threads, kBatch, [&](size_t thread, size_t i) {
-      if (!failed) statuses[i] = surveyors[thread]->Scan(commands[i], verdicts[i], groups[i]);
-      if (!statuses[i].ok()) failed = true;
+      if (!failed) scans[i] = surveyors[thread]->Scan(commands[i], verdicts[i]);
+      if (!scans[i].ok()) failed = true;
       bar.Advance();
     });
   }
   std::vector<size_t> suspects;
-  std::map<std::string, size_t> speakers;
   for (size_t i = 0; i < commands.size(); ++i) {
-    if (!statuses[i].ok()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          database.file, ": entry ", i + 1, " (", commands[i].file, "): ", statuses[i].message()));
+    if (!scans[i].ok()) {
+      return absl::InvalidArgumentError(absl::StrCat(database.file, ": entry ", i + 1, " (",
+                                                     commands[i].file,
+                                                     "): ", scans[i].status().message()));
     }
-    const Verdict& verdict = verdicts[i];
-    if (verdict.flags == nullptr || !verdict.unjudged.empty()) continue;
-    const bool planned =
-        options.complete_plans &&
-        (verdict.flags->has_overrides || resolver.settings().inject == Settings::Inject::kAlways);
-    const bool suspect = verdict.scan.opaque || !verdict.scan.missing.empty() || planned;
-    if (suspect) groups[i].clear();
-    if (suspect || (!groups[i].empty() && speakers.try_emplace(groups[i], i).second)) {
-      suspects.push_back(i);
-    }
+    if (*scans[i]) suspects.push_back(i);
   }
+
   ProgressBar bar("preprocessing", suspects.size());
-  os::ForEachInParallel(suspects.size(), options.threads, 1, [&](size_t thread, size_t i) {
-    surveyors[thread]->Confirm(commands[suspects[i]], options.complete_plans,
-                               verdicts[suspects[i]]);
+  os::ForEachInParallel(suspects.size(), options.threads, 1, [&](size_t thread, size_t n) {
+    const size_t i = suspects[n];
+    const absl::Status status = surveyors[thread]->Settle(commands[i], verdicts[i]);
+    if (!status.ok()) verdicts[i].obstacle = Obstacle::Other(status.message());
     bar.Advance();
   });
-  for (size_t i = 0; i < commands.size(); ++i) {
-    if (!groups[i].empty()) verdicts[i].unjudged = verdicts[speakers[groups[i]]].unjudged;
-  }
   return verdicts;
 }
 
