@@ -37,4 +37,11 @@ if (($# == 1)); then
     exit 1
   fi
   CUSHIM_TEST_TOOLS=$CUSHIM_TEST_PACKAGES/new-tools/bin run --label-regex integration
+
+  # These tests are about the static executable, or limit or trace it in ways that ASan cannot bear.
+  cmake --preset sanitize
+  cmake --build --preset sanitize --parallel "$(nproc)"
+  ctest --test-dir build-sanitize --parallel "$(nproc)" --output-on-failure --no-tests=error \
+    --label-regex integration \
+    --exclude-regex 'Packages|IsStatic|OutOfMemory|HugeLog|HundredMegabytes|AKillAt|ReadOnlyOrFull'
 fi

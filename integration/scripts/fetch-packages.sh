@@ -59,6 +59,7 @@ wheels wheels13 nvidia-cuda-{nvcc,crt}==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda
 wheels frontend nvidia-cudnn-frontend==1.35.1
 conda new-tools cmake=4.4 ccache=4.14 sccache
 conda new-compilers gxx=14 clangxx=19 clang-tools=19
+conda gcc14 gxx_impl_linux-64=14
 
 if [[ ${2-} == --slow ]]; then
   fetch torch torch_environment torch==2.10.0 setuptools wheel ninja numpy \

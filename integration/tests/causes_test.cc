@@ -294,10 +294,12 @@ TEST_F(SlowKnownCauses, CMakeIsToldToCompileWithPic) {
 }
 
 TEST_F(SlowKnownCauses, MesonIsToldItsStandard) {
-  Write("a.cu", "#include <thrust/detail/config.h>\nint main() {}\n"); Write("meson.build", "project('p', 'cuda')\nexecutable('a', 'a.cu')\n");
+  Write("a.cu", "#include <thrust/detail/config.h>\nint main() {}\n");
+  Write("meson.build", "project('p', 'cuda')\nexecutable('a', 'a.cu')\n");
   const std::string path = "PATH=${N13%/*}:$PATH; unset CUDAFLAGS\n";
   Passes(path + "cushim run -- meson setup b -Dcuda_std=c++14");
-  Passes(path + FixFor(path + "cushim run -- ninja -C b", "meson configure -Dcuda_std=c++17") + "; ninja -C b a.p/a.cu.o");
+  Passes(path + FixFor(path + "cushim run -- ninja -C b", "meson configure -Dcuda_std=c++17") +
+         "; ninja -C b a.p/a.cu.o");
 }
 
 TEST_F(SlowKnownCauses, SetuptoolsPermanentFixesAreInItsLanguage) {

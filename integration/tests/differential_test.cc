@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "integration/tests/fixture.h"
+#include "lib/reports/audit/database.h"
 #include "lib/util/text.h"
 #include "re2/re2.h"
 

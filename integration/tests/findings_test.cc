@@ -46,6 +46,10 @@ audit() {
 )sh";
 
 constexpr Scenario kScenarios[] = {
+    {"torch-conflict",
+     R"(mkdir -p site/torch/lib; echo "__version__ = '2.10.0'" >site/torch/version.py
+   cc -shared -o site/torch/lib/libtorch_cuda.so -Wl,--no-as-needed,-rpath,$T/b/lib b/lib/libcudnn.so
+   PYTHONPATH=$T/site CUDNN_ROOT=$T/a cushim doctor --json)"},
     {"missing-header", "CUDNN_ROOT=$T/a explain $GXX -c use.cpp"},
     {"missing-library", "CUDNN_ROOT=$T/a explain $GXX -Ia/include use.cpp"},
     {"command-fails", "echo '#error' >e.cpp; explain $GXX -c e.cpp"},
@@ -79,7 +83,9 @@ constexpr Scenario kScenarios[] = {
     {"wrong-at-load",
      "$GXX use.cpp -Ia/include -La/lib -lcudnn -Wl,-rpath,$T/a/lib; CUDNN_ROOT=$T/b check a.out"},
     {"undefined-symbols", "$GXX -shared -fPIC use.cpp -Ia/include; check a.out"},
-    {"launcher-missing", "export CUDNN_INCLUDE_DIR=$T/a/include CUDNN_LIB_DIR=$T/a/lib; cmake -S $EXAMPLE -B out >&2; doctor -p out"},
+    {"launcher-missing",
+     "export CUDNN_INCLUDE_DIR=$T/a/include CUDNN_LIB_DIR=$T/a/lib; cmake -S $EXAMPLE -B out >&2; "
+     "doctor -p out"},
     {"cache-in-front", "CCACHE_PREFIX=cushim doctor"},
     {"stale-cache-risk", "CCACHE_SLOPPINESS=system_headers doctor"},
     {"bad-cache-program", "CUSHIM_CACHE=$T/none/ccache doctor"},
@@ -99,7 +105,8 @@ constexpr Scenario kScenarios[] = {
                        CUDNN_ROOT=$T/a pasted "$($GXX -Ia/include -c use.cpp 2>&1)")sh"},
     {"unexpanded-tilde", "echo '#include <mine.h>' >e.cpp; explain $GXX -I~/include -c e.cpp"},
     {"no-device-link",
-     R"(echo 'void __cudaRegisterLinkedBinary_a(); int main() { __cudaRegisterLinkedBinary_a(); }' >e.c; CUDA_HOME=$PACKAGES/cuda12 explain gcc e.c)", "cuda12"},
+     R"(echo 'void __cudaRegisterLinkedBinary_a(); int main() { __cudaRegisterLinkedBinary_a(); }' >e.c; CUDA_HOME=$PACKAGES/cuda12 explain gcc e.c)",
+     "cuda12"},
     {"linked-as-c",
      R"(echo 'int* __cudaRegisterAll = new int; int main() {}' >e.cpp; $GXX -c e.cpp; explain gcc e.o)"},
     {"missing-pic",
@@ -123,8 +130,10 @@ struct SpokenScenario {
 
 constexpr SpokenScenario kSpokenScenarios[] = {
     {"cache-ignores-setup",
-     "export CUDNN_INCLUDE_DIR=$T/a/include CUDNN_LIB_DIR=$T/a/lib; cmake -S $EXAMPLE -B out; cushim run -- cmake --build out",
+     "export CUDNN_INCLUDE_DIR=$T/a/include CUDNN_LIB_DIR=$T/a/lib; cmake -S $EXAMPLE -B out; "
+     "cushim run -- cmake --build out",
      "exists already"},
+    {"temporary-setup", "env -u HOME cushim run -- true", "the set-up is in"},
 };
 
 class FindingIds : public Integration, public ::testing::WithParamInterface<FindingName> {};

@@ -15,7 +15,7 @@
 namespace cushim {
 namespace {
 
-constexpr int kShards = 2;
+constexpr int kRebuildShards = 2;
 constexpr int kUsualSteps = 36;
 
 // Each has a few values only, so that edits often lead back to a state that the cache has seen.
@@ -78,7 +78,7 @@ class EditAndRebuild : public Integration, public ::testing::WithParamInterface<
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Shard, EditAndRebuild, ::testing::Range(0, kShards));
+INSTANTIATE_TEST_SUITE_P(Shard, EditAndRebuild, ::testing::Range(0, kRebuildShards));
 
 TEST_P(EditAndRebuild, AWarmCacheGivesWhatTheCompilerWould) {
   NEED_PACKAGE("cuda12");
@@ -100,12 +100,13 @@ TEST_P(EditAndRebuild, AWarmCacheGivesWhatTheCompilerWould) {
       {"code", {"-Xcompiler -fPIC", "-Xcompiler -fstack-protector-all"}},
       {"depfile",
        {"", "-MD", "-MMD", "--generate-dependencies-with-compile --dependency-output k.d"}}};
-  std::mt19937 random(OuterNumber("CUSHIM_TEST_SEED", 0) * kShards + GetParam());
+  std::mt19937 random(OuterNumber("CUSHIM_TEST_SEED", 0) * kRebuildShards + GetParam());
   std::map<std::string, std::string> state;
   for (const Knob& knob : knobs) state[knob.name] = knob.values[0];
 
   std::vector<std::map<std::string, std::string>> working;
-  for (int step = 0; step < OuterNumber("CUSHIM_TEST_STEPS", kUsualSteps) / kShards; ++step) {
+  for (int step = 0; step < OuterNumber("CUSHIM_TEST_STEPS", kUsualSteps) / kRebuildShards;
+       ++step) {
     WriteProject(state);
     const std::string bare = Build("");
     ASSERT_EQ(Build("cushim"), bare) << ::testing::PrintToString(state);

@@ -167,5 +167,16 @@ TEST_F(Toolkits, Cudnn7IsAMismatchForAnyRecentCuda) {
               HasSubstr("is built for CUDA 10 or earlier"));
 }
 
+TEST_F(Toolkits, AuditAndCompdbKnowAHeaderThatNoListHas) {
+  NEED_PACKAGE("cuda12");
+  env_.Set("CUDA_HOME", absl::StrCat(env_.Get("PACKAGES"), "/cuda12"));
+  Write("a.cpp", "#include <math_constants.h>\n");
+  Write("compile_commands.json",
+        absl::StrCat(R"([{"directory": ".", "file": "a.cpp", "command": ")", env_.Get("GXX"),
+                     R"( -c a.cpp"}])"));
+  EXPECT_EQ(Query(Fails("cushim audit --json").out, "findings/*/header"), "math_constants.h");
+  EXPECT_THAT(Passes("cushim compdb -o fixed.json").out, HasSubstr("1 repaired"));
+}
+
 }  // namespace
 }  // namespace cushim

@@ -139,10 +139,12 @@ absl::StatusOr<Step> ParseStep(const BuildCommand& command) {
   Step step = {.directory = command.directory};
   for (auto start = words.begin(); start != words.end();) {
     const auto end = std::find(start, words.end(), "&&");
-    // Once an option has been seen, a compiler's name is somebody's argument. Only `cmake -E env`
-    // and `env` take options before the program that they run.
-    const bool takes_options =
-        std::find(start, end, "env") != end || std::find(start, end, "--") != end;
+    // Once an option has been seen, a compiler's name is somebody's argument. Only `env`, `cmake
+    // -E`
+    // and the tools that end their own with `--` take options before the program that they run.
+    const bool takes_options = std::any_of(start, end, [](const std::string& word) {
+      return IsOneOf(word, {"env", "time", "--"});
+    });
     const auto compiler = std::find_if(start, end, [&](const std::string& word) {
       if (absl::StartsWith(word, "-")) return !takes_options;
       return !absl::StrContains(word, "=") && IdentifyCompiler(word).has_value();

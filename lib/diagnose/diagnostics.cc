@@ -200,30 +200,14 @@ Needs NeedsInLinkerLine(absl::string_view line, bool translated, const Library* 
   ForEachMatch(line,
                may_be_undefined && !absl::StrContains(line, "undefined ") ? kQuoted : kUndefined,
                [&](const std::string& name) {
+                 // No library has these: a device link defines them.
+                 if (absl::StartsWith(name, "__cudaRegisterLinkedBinary")) return;
                  add(LibraryOfSymbol(name), Need::Kind::kSymbol, name);
                  ForEachMatch(line, kVersioned, [&](const std::string& file) {
                    add(LibraryOfFile(file), Need::Kind::kSoname, file);
                  });
                });
   return needs;
-}
-
-std::string KnownCause(absl::string_view diagnostics, const Invocation& invocation) {
-  Words search_paths = invocation.library_dirs;
-  for (const SearchDir& dir : invocation.include_dirs) {
-    search_paths.push_back(dir.path);
-    if (dir.via == Via::kSystem && Tidy(dir.path) == "/usr/include" &&
-        (absl::StrContains(diagnostics, "stdlib.h") || absl::StrContains(diagnostics, "math.h"))) {
-      return "-isystem /usr/include breaks the #include_next of the C++ library; remove it";
-    }
-  }
-  for (const std::string& path : search_paths) {
-    if (absl::StartsWith(path, "~")) {
-      return absl::StrCat("the search path ", path,
-                          " starts with a ~ that nothing expands; write it in full");
-    }
-  }
-  return "";
 }
 
 std::string WithoutEscapes(absl::string_view text) {

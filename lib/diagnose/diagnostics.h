@@ -27,9 +27,6 @@ Needs OtherNeeds(absl::string_view diagnostics, const Invocation& invocation,
 Needs NeedsInLinkerLine(absl::string_view line, bool translated,
                         const Library* otherwise = nullptr);
 
-// A well-known mistake in the command that explains the failure; empty if there is none.
-std::string KnownCause(absl::string_view diagnostics, const Invocation& invocation);
-
 // Without colour codes and terminal hyperlinks.
 std::string WithoutEscapes(absl::string_view text);
 

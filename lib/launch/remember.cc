@@ -21,7 +21,7 @@ Repair RepairOf(const Plan& plan, const Invocation& invocation, const Resolver& 
                    invocation.sources.empty() ? "" : invocation.sources[0],
                    invocation.command};
   for (const Addition& addition : plan.additions) {
-    const FixSite site = FixSiteOf(resolver.build(), repair.target, addition.install);
+    const FixSite site = FixSiteOf(resolver.build(), repair.target, addition.install, &invocation);
     repair.items.push_back({addition.need, addition.install.Fingerprint(), addition.words(),
                             DescribeAddition(addition),
                             PermanentFix(addition.need, addition.install, site)});

@@ -7,6 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
+#include "lib/diagnose/toolchain.h"
 #include "lib/finding/id.h"
 #include "lib/locate/exported.h"
 #include "lib/locate/inspect.h"

@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "lib/finding/id.h"
 #include "lib/locate/contents.h"
+#include "lib/locate/toolkit_files.h"
 #include "lib/os/files.h"
 #include "lib/util/shell.h"
 
@@ -69,9 +70,12 @@ std::string LinkFix(const Need& need, const Install& install, const FixSite& sit
   }
   if (site.system != BuildSystem::kCMake) {
     const std::string drop = replaces ? absl::StrCat("drop -l", need.name, " and ") : "";
-    if (!binaries.is_archive()) {
-// Meson knows a run path only in this form, and keeps it when it installs.
-Append(words, site.system == BuildSystem::kMeson && !for_nvcc ? Words{absl::StrCat("-Wl,-rpath,", binaries.dir())} : Words{"-Xlinker", "-rpath", "-Xlinker", binaries.dir()}); }
+    if (!binaries.is_archive() && !IsStub(binaries.file)) {
+      // Meson knows a run path only in this form, and keeps it when it installs.
+      Append(words, site.system == BuildSystem::kMeson && !for_nvcc
+                        ? Words{absl::StrCat("-Wl,-rpath,", binaries.dir())}
+                        : Words{"-Xlinker", "-rpath", "-Xlinker", binaries.dir()});
+    }
     if (site.system == BuildSystem::kMeson) {
       return absl::StrCat(drop, "add to the target's dependencies: declare_dependency(link_args: ",
                           QuotedList(words), ")");
@@ -110,7 +114,7 @@ std::string Reason(const Need& need) {
       return absl::StrCat("inject=always and the link names ", need.name);
     case NeedKind::kHeaderOverride:
     case NeedKind::kLibraryOverride:
-      return absl::StrCat("conflict=override and ", need.name, " came first");
+      return absl::StrCat("another copy, ", need.name, ", came first");
     case NeedKind::kRunPath:
       return absl::StrCat("the loader would not find ", need.name);
   }

@@ -77,8 +77,7 @@ std::vector<Supply> RunPathSupplies(CommandLookup& lookup) {
     return supplies;
 
   const bool is_extension = under_run && IsPythonExtension(invocation);
-  Words searched = RunPathDirs(invocation, env);
-  if (!always) Append(searched, os::SearchPathEntries(env.Get("LD_LIBRARY_PATH")));
+  const Words searched = RunPathDirs(invocation, env);
   const Words files = lookup.LinkedFiles(nullptr);
   // A program that `run` has made possible must also find the toolkit's libraries when it starts.
   const bool wants_toolkit =

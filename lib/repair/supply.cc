@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "lib/command/search_order.h"
+#include "lib/diagnose/toolchain.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 #include "lib/repair/reasons.h"

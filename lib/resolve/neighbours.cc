@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
+#include "lib/diagnose/toolchain.h"
 #include "lib/finding/id.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "lib/command/search_order.h"
+#include "lib/diagnose/toolchain.h"
 #include "lib/finding/id.h"
 #include "lib/locate/named_install.h"
 #include "lib/locate/origin.h"

@@ -214,8 +214,8 @@ PpTokens MacroExpander::Substitute(const Macro& macro, std::span<const PpToken> 
       if (pasted && macro.is_variadic && argument == &arguments.back() && !left_is_empty &&
           output.back().text == ",") {
         // With no other parameter that depends on the compiler and the standard.
-failed_ = failed_ || (piece.empty() && arguments.size() == 1);
-if (piece.empty()) output.pop_back();
+        failed_ = failed_ || (piece.empty() && arguments.size() == 1);
+        if (piece.empty()) output.pop_back();
         left_is_empty = true;
       }
     } else if (body[i].text == "#" && argument_at(i + 1) != nullptr) {

@@ -10,6 +10,7 @@
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/command/search_order.h"
+#include "lib/diagnose/toolchain.h"
 #include "lib/finding/id.h"
 #include "lib/locate/bad_path.h"
 #include "lib/locate/layout.h"

@@ -4,6 +4,7 @@
 
 #include "absl/algorithm/container.h"
 #include "lib/command/options.h"
+#include "lib/repair/causes/causes.h"
 #include "lib/repair/dry_runner.h"
 #include "lib/repair/view_store.h"
 #include "lib/reports/audit/harmful_flags.h"
@@ -59,6 +60,7 @@ FlagSet FlagSets::Examine(const Invocation& invocation, const SearchOrder& order
   flags.findings = conflicts.findings;
   flags.has_overrides = !conflicts.plan.additions.empty();
   Append(flags.findings, HarmfulFlags(invocation));
+  Append(flags.findings, PredictCauses(invocation, resolver));
   return flags;
 }
 

@@ -11,6 +11,7 @@
 #include "lib/build/build.h"
 #include "lib/build/outputs.h"
 #include "lib/build/submodules.h"
+#include "lib/repair/causes/table.h"
 #include "lib/util/text.h"
 
 namespace cushim {

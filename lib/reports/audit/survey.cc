@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
@@ -17,6 +18,9 @@
 #include "lib/diagnose/log.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/progress.h"
+#include "lib/locate/discovery.h"
+#include "lib/locate/install.h"
+#include "lib/locate/toolkit_files.h"
 #include "lib/os/environment.h"
 #include "lib/os/parallel.h"
 #include "lib/repair/supply.h"
@@ -171,8 +175,13 @@ class Surveyor {
   }
 
   // The library that a missing header belongs to; null if there is none.
-  static const Library* LibraryOfMissing(const std::string& header) {
-    return LibraryOfHeader(header);
+  const Library* LibraryOfMissing(const std::string& header) {
+    if (const Library* library = LibraryOfHeader(header)) return library;
+    if (!toolkit_)
+      toolkit_ = resolver_.Resolve(Toolkit(), {{.headers = true}, SearchHints()}).install;
+    const auto [at, is_new] = in_toolkit_.try_emplace(header);
+    if (is_new) at->second = ToolkitHeader(*toolkit_, header).found();
+    return at->second ? &RestOfToolkit() : nullptr;
   }
 
   // Whether the header is to be had nowhere, in one of two cases where that is no sign of a dropped
@@ -181,11 +190,11 @@ class Surveyor {
   bool IsMerelyAbsent(const Invocation& invocation, const FlagSet& flags, const Need& need,
                       bool confirmable) {
     const Library& library = *need.library;
-    const bool may_be = library.kind == Kind::kStandalone
-                            ? library.main_library().empty() &&
-                                  !shared_.flag_sets.AnyReaches(library) &&
-                                  resolver_.NamingOf(library).empty()
-                            : !confirmable && flags.Reaches(Toolkit());
+    const bool may_be =
+        library.kind == Kind::kStandalone
+            ? library.main_library().empty() && !shared_.flag_sets.AnyReaches(library) &&
+                  resolver_.NamingOf(library).empty()
+            : &library == &RestOfToolkit() || (!confirmable && flags.Reaches(Toolkit()));
     CommandLookup lookup(resolver_, invocation);
     return may_be && !SupplyHeaders(lookup, need).supply;
   }
@@ -214,6 +223,8 @@ class Surveyor {
     verdict.preprocessed = true;
     for (Failure& failure : outcome.failures) {
       const Library*& library = failure.need.library;
+      if (library == nullptr && failure.need.is_for_headers())
+        library = LibraryOfMissing(failure.need.name);
       if (library == nullptr || !IsMerelyAbsent(invocation, *verdict.flags, failure.need, true))
         continue;
       std::erase_if(outcome.findings,
@@ -247,6 +258,8 @@ class Surveyor {
   }
 
   Resolver resolver_;
+  std::optional<Install> toolkit_;
+  absl::flat_hash_map<std::string, bool> in_toolkit_;
   SurveyState& shared_;
   IncludeScanner scanner_;
   LackSorter sorter_;

@@ -117,8 +117,9 @@ Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, bool run
 // Loads the first of `names` that can be found, unless one of them is loaded already.
 void Loader::Require(const Words& names, Loaded& wanted_by) {
   auto known = absl::c_find_if(loaded_, [&](const Loaded& other) {
-    return (!other.file.empty() || !other.invalid_file.empty()) && (absl::c_linear_search(names, other.name) ||
-                                   absl::c_linear_search(names, other.elf.soname));
+    return (!other.file.empty() || !other.invalid_file.empty()) &&
+           (absl::c_linear_search(names, other.name) ||
+            absl::c_linear_search(names, other.elf.soname));
   });
   if (known == loaded_.end()) {
     if (loaded_.size() >= kMostLoaded) return;

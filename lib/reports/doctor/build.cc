@@ -100,19 +100,12 @@ struct Coverage {
 
 }  // namespace
 
-absl::Status ExamineBuild(Resolver& resolver, Report& report) {
+absl::Status ExamineBuild(Resolver& resolver, const std::vector<Step>& steps, Report& report) {
   const Build& build = resolver.build();
-  const absl::StatusOr<std::vector<Step>> steps = GeneratedSteps(build, resolver.env());
-  if (absl::IsNotFound(steps.status())) {
-    report.hints.push_back(
-        absl::StrCat("the build's commands were not checked: ", steps.status().message()));
-    return absl::OkStatus();
-  }
-  if (!steps.ok()) return steps.status();
   Coverage compiles;
   Coverage links;
   std::set<std::pair<std::string, Mode>> examined;
-  for (const Step& step : *steps) {
+  for (const Step& step : steps) {
     absl::StatusOr<Invocation> invocation =
         ParseInvocation(step.command, resolver.env(), step.directory);
     if (!invocation.ok() || invocation->mode == Mode::kOther) continue;
@@ -146,7 +139,7 @@ absl::Status ExamineBuild(Resolver& resolver, Report& report) {
                              {"compiles_covered", compiles.covered},
                              {"links", links.total},
                              {"links_covered", links.covered}};
-  ExamineCaching(*steps, resolver, report);
+  ExamineCaching(steps, resolver, report);
   const std::string fix =
       build.is_cmake ? HookCommand(build.path) : "configure the build afresh under `cushim run`";
   for (const auto& [cause, targets] : compiles.uncovered) {

@@ -10,6 +10,7 @@
 #include "lib/finding/id.h"
 #include "lib/os/files.h"
 #include "lib/reports/describe.h"
+#include "lib/reports/doctor/torch.h"
 #include "lib/settings/settings.h"
 #include "lib/state/directories.h"
 #include "lib/util/status.h"
@@ -35,17 +36,24 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
   ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, build));
   Report report = {.findings = resolver.settings().warnings};
   const bool is_generated = build.is_cmake || IsMesonBuild(build);
-  // ExamineBuild reports a build whose steps cannot be read.
-  const std::vector<Step> steps =
-      is_generated ? GeneratedSteps(build, resolver.env()).value_or(std::vector<Step>())
-                   : std::vector<Step>();
+  absl::StatusOr<std::vector<Step>> generated = std::vector<Step>();
+  if (is_generated) generated = GeneratedSteps(build, resolver.env());
+  if (absl::IsNotFound(generated.status())) {
+    report.hints.push_back(
+        absl::StrCat("the build's commands were not checked: ", generated.status().message()));
+  } else {
+    RETURN_IF_ERROR(generated.status());
+  }
+  const bool has_steps = is_generated && generated.ok();
+  const std::vector<Step> steps = std::move(generated).value_or(std::vector<Step>());
   ExamineInstalls(resolver, steps, report);
   ExamineToolchain(resolver, steps, report);
+  ExamineTorch(resolver, report);
   ExamineCache(resolver, report);
   ExamineState(resolver, report);
-  if (is_generated) {
-    RETURN_IF_ERROR(ExamineBuild(resolver, report));
-  } else if (!build_path.empty()) {
+  if (has_steps) {
+    RETURN_IF_ERROR(ExamineBuild(resolver, steps, report));
+  } else if (!is_generated && !build_path.empty()) {
     report.hints.push_back(absl::StrCat(
         build_path, " is no CMake or Meson build directory, so its commands were not checked"));
   }

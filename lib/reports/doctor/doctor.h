@@ -26,6 +26,6 @@ void ExamineToolchain(Resolver& resolver, const std::vector<Step>& steps, Report
 void ExamineCache(Resolver& resolver, Report& report);
 void ExamineSccache(const CompilerCache& cache, const os::Environment& env, Report& report);
 void ExamineCaching(const std::vector<Step>& steps, Resolver& resolver, Report& report);
-absl::Status ExamineBuild(Resolver& resolver, Report& report);
+absl::Status ExamineBuild(Resolver& resolver, const std::vector<Step>& steps, Report& report);
 
 }  // namespace cushim

@@ -64,14 +64,15 @@ void ListNvccs(Scene& scene, Report& report) {
 std::vector<Step> NvccSteps(Scene& scene, const std::vector<Step>& steps) {
   if (!steps.empty()) {
     // One for each target.
-Words targets;
-std::vector<Step> some;
-for (const Step& step : steps) {
-  const auto option = absl::c_find(step.command, "-o");
-  const std::string output = step.command.end() - option > 1 ? option[1] : "";
-  if (Basename(step.command[0]) == "nvcc" && AddOnce(targets, TargetOfObject(output))) some.push_back(step);
-}
-return some;
+    Words targets;
+    std::vector<Step> some;
+    for (const Step& step : steps) {
+      const auto option = absl::c_find(step.command, "-o");
+      const std::string output = step.command.end() - option > 1 ? option[1] : "";
+      if (Basename(step.command[0]) == "nvcc" && AddOnce(targets, TargetOfObject(output)))
+        some.push_back(step);
+    }
+    return some;
   }
   const auto named =
       absl::c_find_if(scene.toolkits(), [](const Nvcc& nvcc) { return !nvcc.named_by.empty(); });
@@ -93,8 +94,7 @@ void ExamineToolchain(Resolver& resolver, const std::vector<Step>& steps, Report
   for (const Step& step : NvccSteps(scene, steps)) {
     const absl::StatusOr<Invocation> compile =
         ParseAndLocate(step.command, resolver.env(), step.directory);
-    if (!compile.ok() || !compile->preprocesses() )
-      continue;
+    if (!compile.ok() || !compile->preprocesses()) continue;
     Append(findings, PredictCauses(*compile, resolver));
     const HostCompiler host =
         HostCompilerAt(HostCompilerOf(*compile, resolver.env()), resolver.env());
