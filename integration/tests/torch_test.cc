@@ -12,6 +12,9 @@ namespace {
 
 class WithTorch : public Integration {
  protected:
+  // `doctor` must not compare torch with this machine's own toolkit.
+  static std::string Doctor() { return " CUDA_HOME=$PACKAGES/cuda12 cushim doctor --json"; }
+
   // An environment whose torch loads the cuDNN wheel beside it. Returns its site-packages.
   std::string Environment(const std::string& prefix, const std::string& cudnn,
                           const std::string& cuda = "12.8") const {
@@ -55,7 +58,8 @@ PyMODINIT_FUNC PyInit_ext(void) {
 
 TEST_F(WithTorch, DoctorShowsItAndWhatItLoads) {
   Environment("env", "9.28.0");
-  const std::string json = Passes(". env/bin/activate; cushim doctor --json").out;
+  NEED_PACKAGE("cuda12");
+  const std::string json = Passes(". env/bin/activate;" + Doctor()).out;
   EXPECT_EQ(Query(json, "torch/version") + Query(json, "torch/cuda") + Query(json, "torch/abi"),
             "2.10.012.8cxx11");
   EXPECT_EQ(Query(json, "torch_loads/*/version"), "9.28.0");
@@ -70,13 +74,13 @@ TEST_F(WithTorch, ACommandGetsItsTorchsCudnnAndNotTheActiveEnvironments) {
 }
 
 TEST_F(WithTorch, AnotherNamedCudnnIsAConflictWithBothWaysOut) {
+  NEED_PACKAGE("cuda12");
   const std::string build = "cushim $GXX use.cpp" + Flags(Environment("env", "9.28.0"));
   Cudnn("named", "9.20.0");
   EXPECT_THAT(Passes("CUDNN_ROOT=$T/named " + build).err,
               HasAll("torch 2.10.0 loads cuDNN 9.28.0, but CUDNN_ROOT names cuDNN 9.20.0",
                      "unset CUDNN_ROOT", "install a torch"));
-  EXPECT_EQ(Query(Fails(". env/bin/activate; CUDNN_ROOT=$T/named cushim doctor --json").out,
-                  "findings/*/id"),
+  EXPECT_EQ(Query(Fails(". env/bin/activate; CUDNN_ROOT=$T/named" + Doctor()).out, "findings/*/id"),
             "torch-conflict");
   EXPECT_THAT(Passes(build + "; ./a.out").out, HasSubstr("header 92800 library 92800"));
 }
