@@ -110,7 +110,9 @@ TEST_P(EditAndRebuild, AWarmCacheGivesWhatTheCompilerWould) {
     WriteProject(state);
     const std::string bare = Build("");
     ASSERT_EQ(Build("cushim"), bare) << ::testing::PrintToString(state);
-    if (step == 0) ASSERT_THAT(bare, HasAll("status 0", "mark-compiler-1", "7770001"));
+    if (step == 0) {
+      ASSERT_THAT(bare, HasAll("status 0", "mark-compiler-1", "7770001"));
+    }
     if (absl::StartsWith(bare, "status 0")) working.push_back(state);
 
     if (!absl::StartsWith(bare, "status 0") || step % 5 == 4) {
