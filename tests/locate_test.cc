@@ -27,7 +27,8 @@ class Locating : public Sandbox {
   Resolution Named(const Words& variables, const CacheEntries& cache = {}) const {
     os::Environment env(variables);
     env.Set("HOME", Path("home"));
-    return Resolver(LoadSettings({}, env), env, {root(), true, cache}).Resolve(cudnn_);
+    const Build build = {root(), true, std::async(std::launch::deferred, [=] { return cache; })};
+    return Resolver(LoadSettings({}, env), env, build).Resolve(cudnn_);
   }
 
   Resolution Search(int cuda_major = 0) const {

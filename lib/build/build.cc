@@ -53,7 +53,7 @@ Words LauncherInHook(const std::string& file) {
 
 std::vector<Words> Build::PinnedLaunchers() const {
   std::vector<Words> launchers;
-  for (const auto& [name, value] : cache) {
+  for (const auto& [name, value] : cache()) {
     const Words list = absl::StrSplit(value, ';', absl::SkipEmpty());
     if (absl::EndsWith(name, "_COMPILER") || absl::EndsWith(name, "_LAUNCHER"))
       launchers.push_back(list);
@@ -70,7 +70,8 @@ std::vector<Words> Build::PinnedLaunchers() const {
 Build OpenBuild(const std::string& directory) {
   Build build = {FindCMakeBuild(directory), true};
   if (build.path.empty()) return {directory};
-  build.cache = ReadCMakeCache(build.cache_file(), IsOfInterest);
+  build.entries =
+      std::async(std::launch::deferred, ReadCMakeCache, build.cache_file(), IsOfInterest);
   return build;
 }
 

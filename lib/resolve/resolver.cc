@@ -81,7 +81,7 @@ Resolution Resolver::Resolve(const Library& library, const Query& query) {
 }
 
 Naming Resolver::NamingOf(const Library& library) const {
-  Naming naming = {.cmake = NamedByCMake(library, build_.cache),
+  Naming naming = {.cmake = NamedByCMake(library, build_.cache()),
                    .environment = NamedByEnvironment(library, env_)};
   const SettingValue& setting = settings_.Get(library.key);
   if (!setting.text.empty()) naming.setting = {{setting.origin, Part::kRoot, setting.text}};

@@ -74,7 +74,7 @@ Findings CheckExistingBuild(const Words& command, const std::vector<Install>& pr
              " exists already, and keeps compile or link commands that do not go through cushim"),
          .fix = HookCommand(build.path)});
   }
-  const CacheEntries entries = mentions("-U") ? CacheEntries() : build.cache;
+  const CacheEntries entries = mentions("-U") ? CacheEntries() : build.cache();
   for (const Install& install : presented) {
     const Library& library = *install.library;
     const Naming naming = {.cmake = NamedByCMake(library, entries), .build_dir = build.path};

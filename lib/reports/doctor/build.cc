@@ -39,7 +39,7 @@ constexpr absl::string_view kUnknownWrapper = "cushim does not know the wrapper 
 
 std::string WhyNoLauncher(const Step& step, const Invocation& invocation, const Build& build) {
   if (invocation.links()) return "no launcher";
-  const bool has_variable = absl::c_any_of(build.cache, [&](const auto& entry) {
+  const bool has_variable = absl::c_any_of(build.cache(), [&](const auto& entry) {
     const bool fits = (entry.first == "CMAKE_CUDA_COMPILER_LAUNCHER") == invocation.is_nvcc();
     return fits && absl::EndsWith(entry.first, "_COMPILER_LAUNCHER") &&
            IsCushim(entry.second.substr(0, entry.second.find(';')));
