@@ -32,11 +32,10 @@ void Repairer::CheckConflicts() {
     const std::optional<Need>& need = shadow.override_need;
     const bool overrides = shadow.is_from_run ||
                            lookup_.resolver().settings().conflict == Settings::Conflict::kOverride;
-    if (!need || !overrides) {
-      shadows_.push_back(std::move(shadow));
-    } else if (need->is_for_headers() ? MeetHeaders(*need) : MeetLink(*need->library, {*need})) {
+    const bool tries = need && overrides;
+    if (tries && (need->is_for_headers() ? MeetHeaders(*need) : MeetLink(*need->library, {*need})))
       continue;
-    } else if (shadow.is_from_run) {
+    if (!tries || shadow.is_from_run) {
       shadows_.push_back(std::move(shadow));
     } else {
       // The objects have the named header. Going on would mix, and cushim would be the cause.
