@@ -82,7 +82,7 @@ TEST_F(State, AChoiceComesBackAsItWasSaved) {
                                   .fix = "f",
                                   .library = "cudnn"}};
   BuildState state({root(), true}, env_);
-  StoreChoices({choice}, false, state);
+  StoreChoices({choice}, {}, false, state);
   const Choice loaded = LoadChoices(state).at(0);
   EXPECT_EQ(loaded.resolution.install.headers, install.headers);
   EXPECT_EQ(loaded.resolution.install.binaries, install.binaries);
@@ -95,8 +95,8 @@ TEST_F(State, ChoicesStoredAtOnceAreAllKept) {
   const auto libraries = Libraries();
   os::ForEachInParallel(libraries.size(), libraries.size(), 1, [&](size_t, size_t i) {
     BuildState state({root(), true}, env_);
-    StoreChoices({{.resolution = {.level = Level::kSetting, .install = {&libraries[i]}}}}, false,
-                 state);
+    StoreChoices({{.resolution = {.level = Level::kSetting, .install = {&libraries[i]}}}}, {},
+                 false, state);
   });
   EXPECT_EQ(LoadChoices(BuildState({root(), true}, env_)).size(), libraries.size());
 }

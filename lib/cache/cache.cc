@@ -33,12 +33,13 @@ absl::StatusOr<CompilerCache> ConfiguredCache(const Settings& settings,
   }
   const Words paths = automatic ? Words{"ccache"} : PathsIn(name, env.Get("HOME"));
   const std::string program = paths.empty() ? "" : env.FindProgram(paths[0]);
-  if (program.empty() && !automatic) {
+  if (program.empty() && automatic) return CompilerCache();
+  if (program.empty()) {
     return absl::NotFoundError(
         absl::StrCat(settings.Get("cache").origin.Text(), ": there is no program \"", name, "\""));
   }
   CompilerCache cache = CacheAt(RealProgram(program, env));
-  cache.added = !program.empty();
+  cache.added = true;
   return cache;
 }
 

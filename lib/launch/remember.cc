@@ -43,14 +43,14 @@ std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Envir
 void StoreOutcome(const Outcome& outcome, const Invocation& invocation, const Resolver& resolver,
                   BuildState& state) {
   const bool keep_earlier = outcome.blocked || !IsHeard(invocation);
-  StoreChoices(outcome.uses, keep_earlier, state);
+  StoreChoices(outcome.uses, resolver.stored(), keep_earlier, state);
   const bool used_any =
       absl::c_any_of(outcome.uses, [](const Choice& choice) { return choice.use != Use::kUnused; });
   if (const std::string top =
           used_any && !resolver.build().is_cmake ? TopMakeDirectory(resolver.env()) : "";
       !top.empty()) {
     BuildState top_state({top}, resolver.env());
-    StoreChoices(outcome.uses, keep_earlier, top_state);
+    StoreChoices(outcome.uses, LoadChoices(top_state), keep_earlier, top_state);
   }
 
   if (!outcome.succeeded) return;

@@ -63,6 +63,7 @@ bool Spool::Release() {
 }
 
 std::string Spool::Excerpt() const {
+  if (rest_size_ == 0) return head_;
   const size_t size = std::min(rest_size_, kInMemory);
   std::string tail(size, '\0');
   const auto offset = static_cast<off_t>(rest_size_ - size);

@@ -39,6 +39,7 @@ class Resolver {
   const os::Environment& env() const { return env_; }
   const Build& build() const { return build_; }
   const BuildState& state() const { return state_; }
+  const Choices& stored() const { return stored_; }
 
   Naming NamingOf(const Library& library) const;
 

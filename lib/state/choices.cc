@@ -168,18 +168,18 @@ Choices LoadChoices(const BuildState& state) {
   return choices;
 }
 
-void StoreChoices(const Choices& used, bool keep_earlier, BuildState& state) {
-  if (used.empty()) return;
-  const auto merged = [&]() -> std::optional<Record> {
-    Choices stored = LoadChoices(state);
+void StoreChoices(const Choices& used, const Choices& loaded, bool keep_earlier,
+                  BuildState& state) {
+  const auto merged = [&](Choices stored) -> std::optional<Record> {
     const Record before = ToRecord(stored);
     for (const Choice& choice : used) Merge(choice, keep_earlier, stored);
     Record after = ToRecord(stored);
     return after != before ? std::optional(std::move(after)) : std::nullopt;
   };
-  if (!merged()) return;
+  if (used.empty() || !merged(loaded)) return;
   const os::Descriptor lock = state.Lock();
-  if (const std::optional<Record> record = merged()) state.Save(kChoicesFormat, kName, *record);
+  if (const std::optional<Record> record = merged(LoadChoices(state)))
+    state.Save(kChoicesFormat, kName, *record);
 }
 
 }  // namespace cushim

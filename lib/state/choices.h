@@ -31,7 +31,8 @@ bool IsChange(const Choice& earlier, const Resolution& now);
 Choices LoadChoices(const BuildState& state);
 
 // Adds what one command used to what is stored. Safe against other commands doing the same. With
-// `keep_earlier`, a change of install is left for a later command to report.
-void StoreChoices(const Choices& used, bool keep_earlier, BuildState& state);
+// `keep_earlier`, a change of install is left for a later command to report. If it adds nothing to
+// `loaded`, which the command read at its start, the state is not touched.
+void StoreChoices(const Choices& used, const Choices& loaded, bool keep_earlier, BuildState& state);
 
 }  // namespace cushim
