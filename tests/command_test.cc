@@ -85,7 +85,7 @@ TEST_F(Command, ItsModeIsNotFooledByValuesThatLookLikeFlags) {
                                                 {"clang -- -c", Mode::kLink},
                                                 {"g++ -r a.o", Mode::kOther},
                                                 {"nvcc -dc a.cu", Mode::kCompile},
-                                                {"nvcc -dlink a.o", Mode::kOther},
+                                                {"nvcc -dlink a.o", Mode::kDeviceLink},
                                                 {"nvcc a.cu -Xcompiler -c", Mode::kLink},
                                                 {"nvcc -ccbin g++ -ptx a.cu", Mode::kCompile}};
   for (const auto& [text, mode] : cases) EXPECT_EQ(Parse(text)->mode, mode) << text;

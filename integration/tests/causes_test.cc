@@ -151,6 +151,11 @@ TEST_F(KnownCauses, AHeaderThatTheToolkitLacksIsShownInAnother) {
          " -E a.cu -o a.ii");
 }
 
+TEST_F(KnownCauses, AHeaderThatAPartLacksDoesNotMakeThePartMissing) {
+  Write("a.cu", "#include <cub/no_such.cuh>\n");
+  EXPECT_THAT(Fails("cushim $N13 -c a.cu").err, HasAll("cuda13/", "has no such header"));
+}
+
 TEST_F(KnownCauses, NoDeviceLink) {
   Passes("$N12 -dc k.cu");
   const std::string errors = Fails("CUDA_HOME=$PACKAGES/cuda12 cushim $GXX k.o 2>&1 | tee log").out;

@@ -156,21 +156,16 @@ class SameMesonChoices : public SameChoices {
           "project('p', 'cpp')\nprint = meson.get_compiler('cpp').get_id()\nmessage('\\nchoice ' + "
           "print)\n");
   }
-  // Without a compiler named, Meson would start an sccache server.
-  const std::string no_sccache_ =
-      "mkdir -p stub; printf '#!/bin/sh\\nexit 1' >stub/sccache; chmod +x stub/sccache; export "
-      "PATH=$T/stub:$PATH; ";
 };
 
 TEST_F(SameMesonChoices, TheUsersNativeFile) {
   Write("clang.ini", "[binaries]\ncpp = 'clang++'\n");
-  EXPECT_THAT(ExpectSame(no_sccache_ + "meson setup --native-file clang.ini b"),
-              HasSubstr("clang"));
+  EXPECT_THAT(ExpectSame("meson setup --native-file clang.ini b"), HasSubstr("clang"));
 }
 
 TEST_F(SameMesonChoices, AScriptThatPutsClangFirstOnPath) {
   ClangAsCc();
-  EXPECT_THAT(ExpectSame(no_sccache_ + "PATH=$T/clang:$PATH meson setup b"), HasSubstr("clang"));
+  EXPECT_THAT(ExpectSame("PATH=$T/clang:$PATH meson setup b"), HasSubstr("clang"));
 }
 
 TEST_F(SameChoices, SetuptoolsTakesPythonsOwnCompiler) {

@@ -96,7 +96,6 @@ TEST_F(DoctorToolchain, MesonThatMissedALibraryIsSetUpAgain) {
   Write("meson.build",
         "project('p', 'cpp')\nmeson.get_compiler('cpp').find_library('cudnn', required: false)\n");
   env_.Set("LDFLAGS", env_.Get("CXXFLAGS"));
-  env_.Set("CXX", "g++");  // Or Meson adds sccache, whose server outlives the test.
   EXPECT_THAT(Passes("meson setup b").out, HasSubstr("cudnn found: NO"));
   NameCudnn();
   EXPECT_THAT(Passes(FixFor("cushim doctor -p b", "did not find cuDNN")).out,

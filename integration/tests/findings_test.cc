@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "integration/tests/fixture.h"
+#include "integration/tests/report_functions.h"
 #include "lib/finding/id.h"
 #include "lib/resolve/resolver.h"
 #include "lib/util/text.h"
@@ -26,25 +27,7 @@ struct Scenario {
   const char* package = nullptr;
 };
 
-// Scripts have the stand-ins `a` (cuDNN 8.9.7) and `b` (8.1.0), and these functions.
-constexpr char kFunctions[] = R"sh(
-doctor() { cushim doctor --json "$@"; }
-explain() { cushim explain --json -- "$@"; }
-check() { cushim check --json "$@"; }
-pasted() { echo "$1" | cushim explain --json --log -; }
-cache() { mkdir -p out; printf '%s\n' "$@" >out/CMakeCache.txt; }
-# audit FILE FLAGS...: each pair is one entry, in a target of its own unless TARGET is set.
-audit() {
-  local n=0 entries=
-  while (($#)); do
-    entries+=",{\"directory\": \"$T\", \"file\": \"$1\", \"command\": \"$GXX $2 -c $1 -o CMakeFiles/${TARGET:-t$((++n))}.dir/$1.o\"}"
-    shift 2
-  done
-  echo "[${entries#,}]" >compile_commands.json
-  cushim audit --json -p .
-}
-)sh";
-
+// Scripts have the stand-ins `a` (cuDNN 8.9.7) and `b` (8.1.0), and kReportFunctions.
 constexpr Scenario kScenarios[] = {
     {"torch-conflict",
      R"(mkdir -p site/torch/lib; echo "__version__ = '2.10.0'" >site/torch/version.py
@@ -153,7 +136,7 @@ TEST_P(FindingIds, IsProduced) {
   if (scenario->package != nullptr) {
     for (const char* package : {scenario->package, "cuda12"}) NEED_PACKAGE(package);
   }
-  const RunResult outcome = Fails(absl::StrCat(kFunctions, scenario->script));
+  const RunResult outcome = Fails(absl::StrCat(kReportFunctions, scenario->script));
   EXPECT_EQ(outcome.status, 1) << outcome;
   const Words ids = absl::StrSplit(Query(outcome.out, "findings/*/id"), ',');
   EXPECT_THAT(ids, ::testing::Contains(std::string(scenario->id))) << outcome;

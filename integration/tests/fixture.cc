@@ -22,8 +22,8 @@ Integration::Integration() {
   const std::string flag = absl::StrCat("--sysroot=", Path("sysroot"));
   const std::string tools(os::Environment::Inherited().Get("CUSHIM_TEST_TOOLS"));
   for (const std::string& assignment : {
-           absl::StrCat("PATH=" CUSHIM_BUILD_DIR "/bin:", tools, tools.empty() ? "" : ":",
-                        "/usr/bin:/bin"),
+           absl::StrCat("PATH=" CUSHIM_BUILD_DIR "/bin:", Path(".stubs"), ":", tools,
+                        tools.empty() ? "" : ":", "/usr/bin:/bin"),
            absl::StrCat("BUILD=" CUSHIM_BUILD_DIR),
            absl::StrCat("PACKAGES=", PackagesDir()),
            absl::StrCat("GXX=g++ ", flag),
@@ -38,6 +38,8 @@ Integration::Integration() {
        }) {
     env_.Assign(assignment);
   }
+  // Meson adds a working sccache by itself, and that starts a server which outlives the test.
+  WriteScript(".stubs/sccache", "exit 1");
   // Its own, so that a test can put a cuDNN in /usr/local.
   Passes(R"(mkdir -p sysroot/usr/local "sysroot${T%/*}"; ln -s "$T" "sysroot$T"
             ln -s "$BUILD"/integration/sysroot/usr/* sysroot/usr; ln -s usr/lib usr/lib64 sysroot)");

@@ -34,6 +34,10 @@ constexpr PastedLine kPastedLines[] = {
      "configure"},
     {"-- *** cuDNN V5.0 OR GREATER NOT FOUND.  ***", "configure-missed", "configure"},
     {"Library cudnn found: NO", "configure-missed", "configure"},
+    {"CMake Error at a.cmake:1 (message):\n  Could NOT find CUDAToolkit: Found unsuitable version "
+     "\"11.5.119\", but\n  required is at least \"99.0\"",
+     "toolkit-mismatch", "configure"},
+    {"ERROR: Compiler sccache nvcc can not compile programs.", "no-nvcc", "configure"},
     {"CUDA_cublas_LIBRARY (ADVANCED)", "configure-missed", "configure"},
     {"No CMAKE_CUDA_COMPILER could be found.", "no-nvcc", "configure"},
     {"#8 1.52 /bin/sh: 1: nvcc: not found", "no-nvcc", "configure"},

@@ -224,6 +224,9 @@ class Parser {
       case Role::kPartialLink:
         links_partly_ = true;
         break;
+      case Role::kDeviceLink:
+        links_device_code_ = true;
+        break;
       case Role::kOutput:
         if (driver) result_.output = std::string(value);
         if (level == Level::kLinker) AddOnce(result_.linker_outputs, "-o");
@@ -310,6 +313,7 @@ class Parser {
     // Headers alone are precompiled, not linked, even without -c.
     if (compiles_ || (only_headers_ && !result_.sources.empty())) return Mode::kCompile;
     if (links_partly_) return result_.sources.empty() ? Mode::kOther : Mode::kCompile;
+    if (links_device_code_) return result_.sources.empty() ? Mode::kDeviceLink : Mode::kCompile;
     return Mode::kLink;
   }
 
@@ -328,6 +332,7 @@ class Parser {
   bool informs_ = false;
   bool has_phony_targets_ = false;
   bool links_partly_ = false;
+  bool links_device_code_ = false;
   bool only_headers_ = true;
   bool prefers_static_ = false;
 };

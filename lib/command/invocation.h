@@ -49,7 +49,8 @@ enum class Mode : uint8_t {
   kOther,  // Builds nothing, or nothing that cushim could mend.
   kPreprocess,
   kCompile,
-  kLink,  // With or without sources to compile first.
+  kLink,        // With or without sources to compile first.
+  kDeviceLink,  // nvcc -dlink. It needs no repair, but its failures have known causes.
 };
 
 // One option with its value, or one input.
@@ -105,6 +106,7 @@ struct Invocation {
 
   bool preprocesses() const { return mode != Mode::kOther && !sources.empty(); }
   bool links() const { return mode == Mode::kLink; }
+  bool only_compiles() const { return mode == Mode::kPreprocess || mode == Mode::kCompile; }
   bool is_nvcc() const { return compiler.dialect == Dialect::kNvcc; }
 };
 

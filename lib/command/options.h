@@ -49,6 +49,7 @@ enum class Role : uint8_t {
   kPreferStatic,  // For the libraries that follow.
   kPreferShared,
   kPartialLink,   // Its output is not loaded, so it gets no libraries.
+  kDeviceLink,    // nvcc -dlink
   kLinker,        // -fuse-ld=
   kToLinker,      // One word for the linker.
   kToLinkerList,  // Comma-separated words for the linker.

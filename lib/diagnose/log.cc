@@ -22,6 +22,7 @@ namespace {
 constexpr size_t kJobsKept = 256;
 constexpr size_t kChainsKept = 8;
 constexpr size_t kLongestChain = 256;
+constexpr size_t kLongestParagraph = 400;
 
 template <typename... Captures>
 bool Matches(absl::string_view line, const re2::LazyRE2& pattern, Captures*... captures) {
@@ -92,9 +93,10 @@ void LogScanner::AddLine(absl::string_view raw) {
     RE2::GlobalReplace(&line, *kLeftOver, "");
   // Web pages put in no-break spaces.
   if (absl::StrContains(line, "\xC2\xA0")) absl::StrReplaceAll({{"\xC2\xA0", " "}}, &line);
+  if (absl::StripAsciiWhitespace(line).empty()) paragraph_.reset();
   for (absl::string_view piece : absl::StrSplit(line, '\r', absl::SkipWhitespace())) {
     piece = absl::StripAsciiWhitespace(piece);
-    if (listener_) listener_(WithoutTimestamp(piece));
+    if (listener_) TellListener(WithoutTimestamp(piece));
     if (!unfinished_.empty()) {
       Scan(absl::StrCat(std::exchange(unfinished_, ""), " ", WithoutTimestamp(piece)));
     } else if (absl::EndsWith(piece, "fatal error:") || absl::EndsWith(piece, " fatal")) {
@@ -102,6 +104,21 @@ void LogScanner::AddLine(absl::string_view raw) {
     } else {
       Scan(piece);
     }
+  }
+}
+
+void LogScanner::TellListener(absl::string_view line) {
+  listener_(line);
+  if (absl::StartsWith(line, "CMake Error") && absl::EndsWith(line, ":")) {
+    paragraph_ = "";
+  } else if (absl::StartsWith(line, "Could NOT find") || paragraph_ == "") {
+    paragraph_ = std::string(line);
+  } else if (!paragraph_ || paragraph_->size() > kLongestParagraph ||
+             absl::StartsWith(line, "-- ") || absl::StartsWith(line, "Call Stack")) {
+    paragraph_.reset();
+  } else {
+    absl::StrAppend(&*paragraph_, " ", line);
+    listener_(*paragraph_);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,7 +32,8 @@ struct Failure {
 
 class LogScanner {
  public:
-  // `listener` is given each line too, without its colour codes and its timestamp.
+  // `listener` is given each line too, without its colour codes and its timestamp. A message
+  // that CMake wrapped is also given as one line, each time that it grows.
   explicit LogScanner(std::function<void(absl::string_view)> listener = nullptr)
       : listener_(std::move(listener)) {}
   void AddLine(absl::string_view raw);
@@ -53,6 +55,7 @@ class LogScanner {
     std::string command;
   };
 
+  void TellListener(absl::string_view line);
   void Scan(absl::string_view line);
   bool ScanJob(absl::string_view line);
   bool ScanChain(absl::string_view line);
@@ -62,8 +65,9 @@ class LogScanner {
   void Add(Failure failure);
 
   std::function<void(absl::string_view)> listener_;
-  std::string unfinished_;     // A message that was wrapped before its header's name.
-  std::vector<Chain> chains_;  // Still waiting for their diagnostic.
+  std::optional<std::string> paragraph_;  // Of a CMake error, so far.
+  std::string unfinished_;                // A message that was wrapped before its header's name.
+  std::vector<Chain> chains_;             // Still waiting for their diagnostic.
   std::deque<Job> jobs_;
   std::vector<Failure> failures_;
   std::map<std::string, std::string> variables_;

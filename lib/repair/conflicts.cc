@@ -99,17 +99,18 @@ bool CheckLink(CommandLookup& lookup, const Resolution& named, std::vector<Shado
                 : VersionsAgree(copy.version, install.version())) {
       continue;
     }
-    Shadow shadow = {{.id = FindingId::kShadowedLibrary,
-                      .message = absl::StrCat(
-                          "the link takes ", file, " (", title, "), not ", Whose(install),
+    Shadow shadow = {
+        {.id = FindingId::kShadowedLibrary,
+         .message =
+             absl::StrCat("the link takes ", file, " (", title, "), not ", Whose(install),
                           Title(library, has_own ? install.binaries.version : install.version())),
-                      .evidence = {absl::StrCat("named: ", Describe(install))},
-                      .fix = has_own ? absl::StrCat("link ", install.binaries.file, " instead, or ",
-                                                    kOverrideAdvice)
-                                     : absl::StrCat("set ", library.prefix,
-                                                    "_LIBRARY to the library of the named install"),
-                      .library = std::string(library.key),
-                      .occasion = absl::StrCat(file, copy.version, install.place())}};
+         .evidence = {absl::StrCat("named: ", Describe(install))},
+         .fix = has_own
+                    ? absl::StrCat("link ", install.binaries.file, " instead, or ", kOverrideAdvice)
+                    : absl::StrCat("link the library of the named install instead, or name it in ",
+                                   library.prefix, "_LIBRARY and set conflict=override"),
+         .library = std::string(library.key),
+         .occasion = absl::StrCat(file, copy.version, install.place())}};
     if (has_own) shadow.override_need = {&library, Need::Kind::kLibraryOverride, file};
     shadow.is_from_run =
         named.level == Level::kDiscovery && IsPresented(&library, file, lookup.resolver().env());

@@ -51,7 +51,7 @@ absl::StatusOr<os::Captured> DryRun(const Invocation& given, const Plan& plan, b
     mode = invocation.is_nvcc() ? Words{"-E", "-w", "-Xcompiler", "-dI"} : Words{"-E", "-w", "-dI"};
   }
   Words arguments = PlainArguments(NeutralArguments(invocation));
-  if (given.links() && !list_includes) {
+  if (!given.only_compiles() && !list_includes) {
     mode = {"-o", JoinPath(scratch.path(), "output")};
     // A linker heeds the last of each option.
     for (const std::string& option : invocation.linker_outputs) {

@@ -36,7 +36,8 @@ std::string SkippedInclude(absl::string_view preprocessed, const Plan& plan,
 class DryRunner : public Runner {
  public:
   DryRunner(Resolver& resolver, const Invocation& invocation, bool watch_includes)
-      : lookup_(resolver, invocation), watch_includes_(watch_includes && !invocation.links()) {}
+      : lookup_(resolver, invocation),
+        watch_includes_(watch_includes && invocation.only_compiles()) {}
 
   absl::StatusOr<Result> Run(const Plan& plan, absl::FunctionRef<void()> meanwhile) override {
     ASSIGN_OR_RETURN(const os::Captured run,

@@ -60,8 +60,13 @@ Answer SupplyHeaders(CommandLookup& lookup, const Need& need) {
       .resolution = lookup.Resolve(library, {.headers = true, .header = certain ? need.name : ""})};
   const Install& install = answer.resolution.install;
   if (!install.headers.found()) {
-    if (certain && &library != &RestOfToolkit())
-      answer.problem = NothingToSupply(need, answer.resolution);
+    if (!certain || &library == &RestOfToolkit()) return answer;
+    // A toolkit may have the part, in a version without that header.
+    const Headers part = library.kind == Kind::kToolkitPart
+                             ? lookup.Resolve(library, {.headers = true}).install.headers
+                             : Headers();
+    answer.problem =
+        part.found() ? LacksHeader(need, part) : NothingToSupply(need, answer.resolution);
     return answer;
   }
   if (certain && install.PathOf(need.name).empty()) {

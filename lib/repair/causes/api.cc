@@ -1,7 +1,6 @@
 // Causes where the code asks for something that the version in use does not have.
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
@@ -176,8 +175,12 @@ Explanation ExplainOutsideHeader(const Sighting& sighting, Scene& scene) {
         dir = DirectoryWith(header, nvcc.root, {"samples/common/inc", "samples/Common"});
     }
   }
-  if (!dir.empty())
-    finding.fix = scene.Phrase({.flags = absl::StrCat("add: -isystem ", ShellQuote(dir))});
+  if (dir.empty()) return finding;
+  Words flags = {"-isystem", dir};
+  // torch/extension.h includes the C++ frontend, which has a directory of its own.
+  if (absl::StartsWith(header, "torch/"))
+    Append(flags, {"-isystem", JoinPath(dir, "torch/csrc/api/include")});
+  finding.fix = scene.Phrase({.flags = absl::StrCat("add: ", ShellJoin(flags))});
   return finding;
 }
 
@@ -214,7 +217,9 @@ Explanation ExplainOldNvtx(const Sighting&, Scene& scene) {
   Finding finding = {
       .message =
           "the project wants libnvToolsExt, which newer toolkits replace with the headers in nvtx3",
-      .fix = "link CUDA::nvtx3 in its place, or use a newer version of the project or of PyTorch"};
+      .fix =
+          "link CUDA::nvtx3 in its place and include nvtx3/nvToolsExt.h, or use a newer version of "
+          "the project or of PyTorch"};
   for (const Nvcc& nvcc : scene.toolkits()) {
     const Words files = OtherToolkitLibraries(InstallAt(Toolkit(), nvcc.root));
     const bool has_it = absl::c_any_of(
@@ -227,18 +232,23 @@ Explanation ExplainOldNvtx(const Sighting&, Scene& scene) {
 }
 
 Explanation ExplainOldTorchApi(const Sighting& sighting, Scene& scene) {
-  constexpr std::pair<absl::string_view, absl::string_view> kSuccessors[] = {
-      {"AT_CHECK", "TORCH_CHECK"},
-      {"THCudaCheck", "C10_CUDA_CHECK"},
-      {"THCCeilDiv", "at::ceil_div"},
-      {"x.type()", "x.scalar_type()"}};
+  struct Successor {
+    absl::string_view old, name, header;
+  };
+  constexpr Successor kSuccessors[] = {
+      {"AT_CHECK", "TORCH_CHECK", "c10/util/Exception.h"},
+      {"THCudaCheck", "C10_CUDA_CHECK", "c10/cuda/CUDAException.h"},
+      {"THCCeilDiv", "at::ceil_div", "ATen/ceil_div.h"},
+      {"x.type()", "x.scalar_type()", ""}};
   const std::string old =
       sighting.value() == "DeprecatedTypeProperties" ? "x.type()" : sighting.value();
   const auto* row =
-      absl::c_find_if(kSuccessors, [&](const auto& each) { return each.first == old; });
+      absl::c_find_if(kSuccessors, [&](const Successor& each) { return each.old == old; });
   return Finding{.message = absl::StrCat("the code is for an older PyTorch, and uses ", old),
                  .evidence = {DescribeTorchHere(scene.env())},
-                 .fix = absl::StrCat("replace ", old, " with: ", row->second)};
+                 .fix = absl::StrCat(
+                     row->header.empty() ? "" : absl::StrCat("include <", row->header, ">, and "),
+                     "replace ", old, " with: ", row->name)};
 }
 
 }  // namespace cushim

@@ -102,9 +102,12 @@ void CauseScanner::AddLine(absl::string_view line) {
       continue;
     std::vector<Sighting>& kept = sightings_[row];
     const Words& values = sighting.values;
-    if (kept.size() < kMostSightingsOfARow &&
-        absl::c_none_of(kept, [&](const Sighting& other) { return other.values == values; })) {
-      kept.push_back(std::move(sighting));
+    const auto same =
+        absl::c_find_if(kept, [&](const Sighting& other) { return other.values == values; });
+    if (same == kept.end()) {
+      if (kept.size() < kMostSightingsOfARow) kept.push_back(std::move(sighting));
+    } else if (absl::StartsWith(sighting.line, same->line)) {
+      *same = std::move(sighting);  // More of a wrapped message.
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -21,6 +22,8 @@
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
+#include "lib/os/process.h"
+#include "lib/os/writing.h"
 #include "lib/repair/causes/checks.h"  // keep
 #include "lib/repair/causes/scene.h"
 #include "lib/repair/causes/table.h"
@@ -105,6 +108,18 @@ Words DescribeCompilers(Scene& scene, const HostCompiler& host) {
           host.file.empty() ? ""
                             : absl::StrCat("host compiler", where, Describe(host), ", from ",
                                            HostChoice(scene).second)};
+}
+
+// Whether `nvcc` gets through the system headers that it puts before every source file.
+bool CompilesSystemHeaders(const Nvcc& nvcc, const Scene& scene) {
+  const absl::StatusOr<os::TemporaryDirectory> scratch =
+      os::TemporaryDirectory::Create(scene.env().TemporaryDirectory(), "cushim-");
+  if (!scratch.ok()) return false;
+  Words command = {
+      nvcc.file, "-ptx", "-x", "cu", "/dev/null", "-o", JoinPath(scratch->path(), "empty.ptx")};
+  if (scene.runs_nvcc()) Append(command, scene.invocation()->context);
+  const std::string directory = scene.runs_nvcc() ? scene.invocation()->directory : ".";
+  return os::Capture(command, scene.env(), directory).value_or(os::Captured()).succeeded;
 }
 
 // What this process may use, which in a container is less than the machine has.
@@ -192,8 +207,10 @@ Explanation ExplainGlibc(const Sighting&, Scene& scene) {
   const std::string features = os::ReadFile("/usr/include/features.h").value_or("");
   const std::string minor = FirstMatch(features, R"(define\s+__GLIBC_MINOR__\s+(\d+))");
   const Nvcc& nvcc = scene.nvcc();
-  const Nvcc* newer = scene.OtherToolkit(
-      [&](const Nvcc& other) { return nvcc.found() && IsOlder(nvcc.version, other.version); });
+  const Nvcc* newer = scene.OtherToolkit([&](const Nvcc& other) {
+    return nvcc.found() && IsOlder(nvcc.version, other.version) &&
+           CompilesSystemHeaders(other, scene);
+  });
   return Finding{
       .message = "the C library's headers are newer than the toolkit can compile",
       .evidence = {nvcc.found() ? absl::StrCat("nvcc: ", Describe(nvcc)) : "",

@@ -49,7 +49,7 @@ std::string SetProperty(const Scene& scene, absl::string_view property) {
 
 }  // namespace
 
-Explanation ExplainNoDeviceLink(const Sighting&, Scene& scene) {
+Explanation ExplainNoDeviceLink(const Sighting& sighting, Scene& scene) {
   Finding finding = {
       .message = "objects compiled with -rdc or -dc were linked without a device link",
       .fix =
@@ -57,7 +57,9 @@ Explanation ExplainNoDeviceLink(const Sighting&, Scene& scene) {
   if (scene.system() == BuildSystem::kCMake) {
     finding.fix =
         SetProperty(scene, "CUDA_SEPARABLE_COMPILATION ON CUDA_RESOLVE_DEVICE_SYMBOLS ON");
-  } else if (scene.system() == BuildSystem::kSetuptools) {
+  } else if (scene.system() == BuildSystem::kSetuptools ||
+             absl::StrContains(sighting.line, "ImportError")) {
+    // An extension links with the symbol undefined, and fails only when it is imported.
     finding.fix = "in setup.py, give CUDAExtension: dlink=True";
   }
   return finding;

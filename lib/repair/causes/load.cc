@@ -181,7 +181,12 @@ Explanation ExplainMixedParts(const Sighting&, Scene& scene) {
         absl::StrCat("on this machine: ", Title(library, install.binaries.version), " in ",
                      install.binaries.dir()));
   }
-  if (!installs.empty()) finding.fix = LoadFromFix(installs[0].binaries.dir());
+  // The main library alone, copied out of its install, is a usual cause and so no cure.
+  const auto whole = absl::c_find_if(installs, [&](const Install& install) {
+    return !os::Glob(install.binaries.dir(), absl::StrCat("lib", library.main_library(), "_*.so*"))
+                .empty();
+  });
+  if (whole != installs.end()) finding.fix = LoadFromFix(whole->binaries.dir());
   return finding;
 }
 

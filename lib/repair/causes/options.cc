@@ -23,6 +23,7 @@
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 #include "lib/util/text.h"
+#include "re2/re2.h"
 
 namespace cushim {
 namespace {
@@ -52,6 +53,18 @@ std::string GivenStandard(const Scene& scene) {
 
 bool ForwardsUnknownOptions(const Scene& scene) {
   return absl::StrContains(scene.Arguments(), "-forward-unknown-");
+}
+
+// `option` with its value, as one item of a CMake list of options.
+std::string WithValue(const std::string& option, const Sighting& sighting, const Scene& scene) {
+  const std::string text = absl::StrCat(scene.Arguments(), sighting.line);
+  const std::string name = RE2::QuoteMeta(option);
+  if (std::string joined = FirstMatch(text, absl::StrCat("(", name, R"(=[\w=,./+\[\]-]+))"));
+      !joined.empty())
+    return joined;
+  if (HasMatch(option, "expt-|fast_math|=")) return option;
+  const std::string value = FirstMatch(scene.Arguments(), absl::StrCat(" ", name, R"( (\S+))"));
+  return absl::StrCat("SHELL:", option, " ", value.empty() ? "VALUE" : value);
 }
 
 std::string TildePath(const Scene& scene) {
@@ -157,13 +170,14 @@ std::vector<Sighting> PredictHostOption(Scene& scene) {
 }
 
 Explanation ExplainNvccOption(const Sighting& sighting, Scene& scene) {
-  const std::string option = sighting.value();
+  // gcc takes -gencode for -g with a level.
+  const std::string option = sighting.values.empty() ? "-gencode" : sighting.value();
   return Finding{
       .message = absl::StrCat(option, " is an option of nvcc, and was given to the host compiler"),
       .fix = scene.system() == BuildSystem::kCMake
                  ? absl::StrCat("in the project's CMake files, give it to CUDA sources only: "
-                                "$<$<COMPILE_LANGUAGE:CUDA>:",
-                                option, ">")
+                                "\"$<$<COMPILE_LANGUAGE:CUDA>:",
+                                WithValue(option, sighting, scene), ">\"")
                  : scene.Phrase({.flags = absl::StrCat("compile this file with nvcc, or keep ",
                                                        option, " to nvcc's flags")})};
 }

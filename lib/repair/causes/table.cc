@@ -18,7 +18,7 @@ constexpr Cause kCauses[] = {
      R"(/[^']*/bin(?:/nvcc)?)/bin/nvcc')",
      ExplainBadToolkitRoot, PredictBadToolkitRoot},
     {kToolkitMismatch, kConfigure,
-     R"(detected CUDA version \(([\d.]+)\) mismatches|)"
+     R"(detected CUDA version \((?:([\d.]+)\) mismatches|%s\) mismatches.*'([\d.]+)', '([\d.]+)')|)"
      R"(Installed CUDA version ([\d.]+) does not match the version torch was compiled with ([\d.]+)|)"
      R"(being compiled with a version of Cuda that does not match)",
      ExplainTorchToolkit},
@@ -35,7 +35,8 @@ constexpr Cause kCauses[] = {
      ExplainForeignHeaders, PredictForeignHeaders},
     {kToolkitMismatch, kCompile,
      R"((?i:path to libdevice|libdevice directory not found)|)"
-     R"(Unsupported \.version [\d.]+; current version|newer than toolkit|(?:fatbinary|ptxas|)"
+     R"(Unsupported \.version [\d.]+; current version|newer than toolkit|)"
+     R"(nvlink \w+ +: Uncompress failed|(?:fatbinary|ptxas|)"
      R"(nvlink) fatal +: Unknown option '-|\b(?:cicc|cudafe\+\+|ptxas|)"
      R"(fatbinary): (?:command )?not found)",
      ExplainMixedTools},
@@ -54,7 +55,7 @@ constexpr Cause kCauses[] = {
      ExplainGlibc},
     {kHostCompiler, kCompile,
      R"(std_function\.h.*parameter packs not expanded|intrin\.h\(\d+\): error|)"
-     R"(/include/c\+\+/[\d.]+/\S+\(\d+\): error: (?:identifier "_|type name is not allowed|)"
+     R"(/include/c\+\+/\S+\(\d+\): error: (?:identifier "_|type name is not allowed|)"
      R"(user-defined literal))",
      ExplainHostHeaders},
     {kHostCompiler, kCompile,
@@ -94,7 +95,8 @@ constexpr Cause kCauses[] = {
     {kWrongOption, kCompile,
      R"((?:unrecognized command.line option|unknown argument:|)"
      R"(unsupported option) \W{1,3}?(-gencode|--generate-code|-Xcompiler|--compiler-options|)"
-     R"(-Xptxas|-Xcudafe|--expt-[\w-]+|--?use_fast_math|-rdc|-ccbin|-arch=sm_\w+))",
+     R"(-Xptxas|-Xcudafe|--expt-[\w-]+|--?use_fast_math|-rdc|-ccbin|-arch=sm_\w+)|)"
+     R"(unrecogni[sz]ed debug output level \W{1,3}encode)",
      ExplainNvccOption},
     {kWrongOption, kLink, R"(Don't know what to do with '([^']+\.so[.\d]+)')",
      ExplainVersionedInput},
@@ -113,7 +115,7 @@ constexpr Cause kCauses[] = {
     {kNoNvcc, kConfigure,
      R"(Failed to find a working CUDA architecture|working CUDA compiler: .* - broken|)"
      R"(Compiling the CUDA compiler identification source|)"
-     R"(Failed to extract nvcc implicit link line|Compiler \S*nvcc can ?not compile)",
+     R"(Failed to extract nvcc implicit link line|Compiler (?:\S+ )?\S*nvcc can ?not compile)",
      ExplainFailedTest},
     {kBuildIsolation, kConfigure, R"(No module named '?torch'?$)", ExplainIsolation},
     {kConfigureMissed, kConfigure,
@@ -212,7 +214,7 @@ constexpr Cause kCauses[] = {
      R"(CUDNN_STATUS_(?:SUBLIBRARY_\w+|VERSION_MISMATCH)|)"
      R"(Could not load library libcudnn_\w+.*undefined symbol|)"
      R"(libcudnn_\S+: undefined (?:symbol|reference)|Unable to load any of \{libcudnn|)"
-     R"(cuDNN version incompatibility|)"
+     R"(cuDNN version incompatibility|Cannot load symbol cudnn|)"
      R"(Loaded runtime CuDNN library: [\d.]+ but source was compiled)",
      ExplainMixedParts},
     {kWrongAtLoad, kLoad,

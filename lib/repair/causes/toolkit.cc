@@ -189,7 +189,7 @@ Explanation ExplainMixedTools(const Sighting& sighting, Scene& scene) {
     finding.fix = scene.nvcc().found()
                       ? scene.UseToolkit(scene.nvcc())
                       : "run nvcc in the toolkit's own bin directory, not a copy or a symlink";
-  } else if (absl::StrContains(sighting.line, "newer than toolkit")) {
+  } else if (HasMatch(sighting.line, "newer than toolkit|Uncompress failed")) {
     const Nvcc* newer = scene.OtherToolkit(
         [&](const Nvcc& nvcc) { return IsOlder(scene.nvcc().version, nvcc.version); });
     finding.message =
@@ -199,6 +199,13 @@ Explanation ExplainMixedTools(const Sighting& sighting, Scene& scene) {
   } else {
     finding.message = "nvcc ran a tool of another toolkit";
     finding.fix = UseOneToolkit(scene);
+    // nvcc prefers the tools beside it, so naming the same nvcc again would change nothing.
+    if (scene.runs_nvcc() && scene.nvcc().found()) {
+      const Nvcc* other = scene.OtherToolkit([](const Nvcc&) { return true; });
+      finding.fix = other != nullptr ? scene.UseToolkit(*other)
+                                     : absl::StrCat("reinstall the toolkit in ", scene.nvcc().root,
+                                                    " with every part of one version");
+    }
   }
   return finding;
 }

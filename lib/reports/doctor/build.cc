@@ -108,7 +108,7 @@ absl::Status ExamineBuild(Resolver& resolver, const std::vector<Step>& steps, Re
   for (const Step& step : steps) {
     absl::StatusOr<Invocation> invocation =
         ParseInvocation(step.command, resolver.env(), step.directory);
-    if (!invocation.ok() || invocation->mode == Mode::kOther) continue;
+    if (!invocation.ok() || !(invocation->only_compiles() || invocation->links())) continue;
     const std::string target = TargetOf(*invocation);
     Coverage& coverage = invocation->links() ? links : compiles;
     ++coverage.total;

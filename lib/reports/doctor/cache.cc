@@ -25,7 +25,7 @@ void ExamineCcache(const CompilerCache& ccache, const Resolver& resolver, Report
     report.findings.push_back(
         {.id = FindingId::kBadCacheProgram,
          .message = absl::StrCat("ccache does not work: ", config.status().message()),
-         .fix = "correct that setting, or set cache=off"});
+         .fix = "correct that setting"});
     return;
   }
   if (absl::StrContains(config->Get("prefix_command"), "cushim") ||

@@ -1,3 +1,4 @@
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,6 +28,7 @@
 #include "lib/locate/named_install.h"
 #include "lib/locate/naming.h"
 #include "lib/locate/resolution.h"
+#include "lib/locate/torch.h"
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
 #include "lib/repair/conflicts.h"
@@ -143,7 +145,12 @@ class InstallDoctor {
 
   void ExamineLibrary(const Library& library) {
     const bool primary = &library == &PrimaryLibrary();
-    const Resolution resolution = lookup_.Resolve(library, {});
+    Resolution resolution = lookup_.Resolve(library, {});
+    // No search may lead to the install that the active torch loads, but its extensions get it.
+    if (!resolution.decided() && torch_) {
+      if (Resolution loaded = resolver_.Resolve(library, {.torch = &*torch_}); loaded.decided())
+        resolution = std::move(loaded);
+    }
     const Install& install = resolution.install;
     AddProblems(library, resolution);
     if (!install.found() && !primary) return;
@@ -236,6 +243,7 @@ class InstallDoctor {
   Report& report_;
   Invocation typical_;
   CommandLookup lookup_;
+  std::optional<Torch> torch_ = ActiveTorch(resolver_.env());
 };
 
 }  // namespace

@@ -53,7 +53,8 @@ void DescribeChain(const Chain& chain, const Invocation& invocation, const Setti
   if (cache.added) links.push_back(cache.program);
   links.push_back(invocation.compiler.file);
   report.sections.push_back({"Wrapper chain", {absl::StrJoin(links, " -> ")}});
-  report.objects["command"] = {{"chain", links}, {"mode", invocation.links() ? "link" : "compile"}};
+  report.objects["command"] = {{"chain", links},
+                               {"mode", invocation.only_compiles() ? "compile" : "link"}};
 }
 
 void DescribeSearchOrder(CommandLookup& lookup, Report& report) {
@@ -150,13 +151,14 @@ absl::StatusOr<Report> ExplainChain(Chain chain) {
     report.findings.push_back(OtherFailure(dry_run, invocation, resolver));
   }
   // A dry run of a compile only preprocesses, which some causes let pass.
-  const Findings predicted =
-      dry_run.succeeded && !invocation.links() ? PredictCauses(invocation, resolver) : Findings();
+  const Findings predicted = dry_run.succeeded && invocation.only_compiles()
+                                 ? PredictCauses(invocation, resolver)
+                                 : Findings();
   for (const Finding& finding : predicted) {
     if (finding.id != FindingId::kUnexpandedTilde) report.findings.push_back(finding);
   }
   if (dry_run.succeeded) {
-    const absl::string_view passes = invocation.links() ? "links" : "finds all its headers";
+    const absl::string_view passes = invocation.only_compiles() ? "finds all its headers" : "links";
     report.conclusion = added.empty() ? absl::StrCat("the command ", passes,
                                                      " as it is; the launcher would add nothing")
                                       : absl::StrCat("with those additions the command ", passes);
