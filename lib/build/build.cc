@@ -1,8 +1,8 @@
 #include "lib/build/build.h"
 
 #include <algorithm>
+#include <string_view>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -14,15 +14,18 @@
 namespace cushim {
 namespace {
 
-constexpr absl::string_view kHookEntries[] = {"CMAKE_PROJECT_TOP_LEVEL_INCLUDES",
-                                              "CMAKE_PROJECT_INCLUDE", "CMAKE_TOOLCHAIN_FILE"};
+bool IsHookEntry(std::string_view name) {
+  return name == "CMAKE_PROJECT_TOP_LEVEL_INCLUDES" || name == "CMAKE_PROJECT_INCLUDE" ||
+         name == "CMAKE_TOOLCHAIN_FILE";
+}
 
+// Every compile asks this of every entry.
 bool IsOfInterest(absl::string_view entry) {
-  if (!absl::StartsWith(entry, "CMAKE_"))
-    return entry == "CUSHIM_SETTINGS" || MayNameInstall(entry);
-  return absl::EndsWith(entry, "_COMPILER") || absl::EndsWith(entry, "_LAUNCHER") ||
-         absl::c_linear_search(kHookEntries, entry) ||
-         IsOneOf(entry, {"CMAKE_HOME_DIRECTORY", "CMAKE_PREFIX_PATH", "CMAKE_MAKE_PROGRAM"});
+  const std::string_view name(entry.data(), entry.size());
+  if (!name.starts_with("CMAKE_")) return name == "CUSHIM_SETTINGS" || MayNameInstall(entry);
+  return name.ends_with("_COMPILER") || name.ends_with("_LAUNCHER") ||
+         name == "CMAKE_HOME_DIRECTORY" || name == "CMAKE_PREFIX_PATH" ||
+         name == "CMAKE_MAKE_PROGRAM" || IsHookEntry(name);
 }
 
 std::string FindCMakeBuild(const std::string& directory) {
@@ -57,7 +60,7 @@ std::vector<Words> Build::PinnedLaunchers() const {
     const Words list = absl::StrSplit(value, ';', absl::SkipEmpty());
     if (absl::EndsWith(name, "_COMPILER") || absl::EndsWith(name, "_LAUNCHER"))
       launchers.push_back(list);
-    if (!absl::c_linear_search(kHookEntries, name)) continue;
+    if (!IsHookEntry(name)) continue;
     for (const std::string& file : list)
       launchers.push_back(LauncherInHook(JoinPath(Entry("CMAKE_HOME_DIRECTORY"), file)));
   }

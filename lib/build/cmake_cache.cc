@@ -1,5 +1,8 @@
 #include "lib/build/cmake_cache.h"
 
+#include <algorithm>
+#include <string_view>
+
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "lib/os/descriptor.h"
@@ -15,11 +18,11 @@ constexpr size_t kLongestLine = size_t{1} << 20;
 std::optional<std::pair<absl::string_view, absl::string_view>> ParseCacheLine(
     absl::string_view line) {
   if (line.empty() || line[0] == '/' || line[0] == '#') return std::nullopt;
-  const size_t equals = line.find('=');
-  if (equals == absl::string_view::npos) return std::nullopt;
-  absl::string_view name = line.substr(0, equals);
-  name = name.substr(0, name.rfind(':'));
-  absl::string_view value = line.substr(equals + 1);
+  const std::string_view text(line.data(), line.size());  // Its searches are inlined.
+  const size_t equals = text.find('=');
+  if (equals == std::string_view::npos) return std::nullopt;
+  const absl::string_view name(line.data(), std::min(text.rfind(':', equals), equals));
+  absl::string_view value(line.data() + equals + 1, line.size() - equals - 1);
   if (absl::EndsWith(value, "\r")) value.remove_suffix(1);
   // CMake quotes a value that ends in a blank.
   if (value.size() > 1 && absl::StartsWith(value, "'") && absl::EndsWith(value, "'")) {

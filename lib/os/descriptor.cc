@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -57,14 +58,15 @@ bool ReadChunks(int fd, const std::function<bool(absl::string_view)>& take) {
   }
 }
 
-bool ReadLines(int fd, size_t longest, const std::function<void(absl::string_view)>& take) {
+bool ReadLines(int fd, size_t longest, absl::FunctionRef<void(absl::string_view)> take) {
   std::string partial;
   const bool ok = ReadChunks(fd, [&](absl::string_view chunk) {
-    for (size_t end = chunk.find('\n'); end != absl::string_view::npos; end = chunk.find('\n')) {
+    while (const void* newline = std::memchr(chunk.data(), '\n', chunk.size())) {
+      const size_t end = static_cast<const char*>(newline) - chunk.data();
       if (partial.empty()) {
-        take(chunk.substr(0, std::min(end, longest)));
+        take({chunk.data(), std::min(end, longest)});
       } else {
-        absl::StrAppend(&partial, chunk.substr(0, std::min(end, longest - partial.size())));
+        partial.append(chunk.data(), std::min(end, longest - partial.size()));
         take(partial);
         partial.clear();
       }

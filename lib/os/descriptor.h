@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 
 namespace cushim::os {
@@ -42,7 +43,7 @@ bool WriteAll(int fd, absl::string_view data);
 bool ReadChunks(int fd, const std::function<bool(absl::string_view)>& take);
 
 // Reads to the end line by line, in bounded memory. Longer lines are cut at `longest` bytes.
-bool ReadLines(int fd, size_t longest, const std::function<void(absl::string_view)>& take);
+bool ReadLines(int fd, size_t longest, absl::FunctionRef<void(absl::string_view)> take);
 
 bool IsTerminal(int fd);
 bool IsNullDevice(int fd);

@@ -140,6 +140,8 @@ Preference CommandLookup::Prefer(const Library& library) {
 }
 
 Resolution CommandLookup::Known(const Library& library) {
+  // This spares most compiles the search for their toolkit.
+  if (auto same = resolver_.StoredAnswer(library, MachineOf(invocation_))) return *std::move(same);
   if (!resolver_.MayKnow(library) && torch() == nullptr) return {.install = {.library = &library}};
   return resolver_.Resolve(library, {.wanted = {Prefer(library)}, .torch = torch()});
 }

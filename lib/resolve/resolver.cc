@@ -15,6 +15,10 @@
 namespace cushim {
 namespace {
 
+std::string FingerprintOf(const Naming& naming, const std::string& machine) {
+  return naming.empty() ? "" : absl::StrCat(naming.Fingerprint(), machine);
+}
+
 // libtorch bundles libraries without their headers, which must then come from elsewhere.
 Resolution LoadedBy(const Torch& torch, const Library& library, const Wanted& wanted) {
   Install install = torch.InstallOf(library);
@@ -34,19 +38,26 @@ Resolver::Resolver(Settings settings, os::Environment env, Build build, bool reu
       reuse_stored_(reuse_stored),
       build_sites_(BuildSitePackages(env_)) {}
 
+std::optional<Resolution> Resolver::StoredAnswer(const Library& library,
+                                                 const std::string& machine) const {
+  const Choice* stored = reuse_stored_ ? FindChoice(stored_, library) : nullptr;
+  if (stored == nullptr || stored->resolution.level >= Level::kPrevious ||
+      stored->resolution.install.is_variant() ||
+      stored->resolution.naming != FingerprintOf(NamingOf(library), machine) ||
+      stored->fingerprint != stored->resolution.install.Fingerprint()) {
+    return std::nullopt;
+  }
+  Resolution same = stored->resolution;
+  same.is_named = true;
+  return same;
+}
+
 Resolution Resolver::Resolve(const Library& library, const Query& query) {
   const Preference& preference = query.wanted.preference;
+  if (std::optional<Resolution> same = StoredAnswer(library, preference.machine))
+    return *std::move(same);
   const Naming naming = NamingOf(library);
-  const std::string fingerprint =
-      naming.empty() ? "" : absl::StrCat(naming.Fingerprint(), preference.machine);
   const Choice* stored = FindChoice(stored_, library);
-  if (reuse_stored_ && stored != nullptr && stored->resolution.level < Level::kPrevious &&
-      stored->resolution.naming == fingerprint && !stored->resolution.install.is_variant() &&
-      stored->fingerprint == stored->resolution.install.Fingerprint()) {
-    Resolution same = stored->resolution;
-    same.is_named = true;
-    return same;
-  }
 
   // The first level that names an install decides.
   Resolution result = {.install = {.library = &library}};
@@ -71,7 +82,7 @@ Resolution Resolver::Resolve(const Library& library, const Query& query) {
     result = Discover(library, PlacesToSearch(library, env_, hints), query.wanted);
   }
 
-  result.naming = fingerprint;
+  result.naming = FingerprintOf(naming, preference.machine);
   if (stored != nullptr && result.install.found() && !result.has_problem() &&
       IsChange(*stored, result)) {
     result.is_change = true;

@@ -46,6 +46,10 @@ class Resolver {
   // A cheap test, which spares most libraries the making of a Query.
   bool MayKnow(const Library& library) const;
 
+  // What Resolve answers for any query on `machine`, if the build has stored that and it still
+  // holds.
+  std::optional<Resolution> StoredAnswer(const Library& library, const std::string& machine) const;
+
   Resolution Resolve(const Library& library, const Query& query = {});
 
  private:

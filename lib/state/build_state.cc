@@ -75,7 +75,9 @@ std::string BuildState::PathForWriting(absl::string_view name) {
 
 std::optional<Record> BuildState::Load(absl::string_view format, absl::string_view name) const {
   const std::string path = JoinPath(dir_, name);
-  if (dir_.empty() || !IsTrusted(path) || !IsTrusted(Dirname(path))) return std::nullopt;
+  if (dir_.empty() || !IsTrusted(path)) return std::nullopt;
+  if (const std::string group = Dirname(path); group != dir_ && !IsTrusted(group))
+    return std::nullopt;
   return Deserialize(format, os::ReadFile(path).value_or(""));
 }
 
