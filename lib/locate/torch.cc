@@ -78,6 +78,17 @@ Words PossibleRoots(const Invocation& invocation) {
   return roots;
 }
 
+std::optional<Torch> TorchAt(const std::string& root) {
+  static const re2::LazyRE2 kCuda = {R"((?m)^cuda\b[^=\n]*= *['"]([\d.]+))", RE2::Latin1};
+  if (!os::Exists(JoinPath(root, "lib/libc10.so")) &&
+      !os::Exists(JoinPath(root, "lib/libtorch_cuda.so")))
+    return std::nullopt;
+  Torch torch = {root, VersionOf(root), FirstMatch(JoinPath(root, "version.py"), kCuda)};
+  if (torch.version.empty()) return std::nullopt;
+  ReadLoads(torch);
+  return torch;
+}
+
 }  // namespace
 
 Install Torch::InstallOf(const Library& library) const {
@@ -93,17 +104,6 @@ std::optional<bool> Torch::UsesCxx11Abi() const {
   if (symbols.empty()) return std::nullopt;
   return absl::c_any_of(
       symbols, [](const std::string& symbol) { return absl::StrContains(symbol, "__cxx11"); });
-}
-
-std::optional<Torch> TorchAt(const std::string& root) {
-  static const re2::LazyRE2 kCuda = {R"((?m)^cuda\b[^=\n]*= *['"]([\d.]+))", RE2::Latin1};
-  if (!os::Exists(JoinPath(root, "lib/libc10.so")) &&
-      !os::Exists(JoinPath(root, "lib/libtorch_cuda.so")))
-    return std::nullopt;
-  Torch torch = {root, VersionOf(root), FirstMatch(JoinPath(root, "version.py"), kCuda)};
-  if (torch.version.empty()) return std::nullopt;
-  ReadLoads(torch);
-  return torch;
 }
 
 std::optional<Torch> ActiveTorch(const os::Environment& env) {

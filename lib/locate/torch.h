@@ -25,8 +25,6 @@ struct Torch {
   std::optional<bool> UsesCxx11Abi() const;
 };
 
-std::optional<Torch> TorchAt(const std::string& root);
-
 // The one that Python would import.
 std::optional<Torch> ActiveTorch(const os::Environment& env);
 

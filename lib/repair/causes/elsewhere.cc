@@ -55,6 +55,22 @@ Words RootsInSight(const Library& library, Scene& scene) {
   return roots;
 }
 
+// Whether the install has the header, file, symbol or declaration.
+bool Provides(const Install& install, const Need& need) {
+  if (need.kind == Need::Kind::kUndeclared)
+    return absl::c_linear_search(DeclaredNames(install), need.name);
+  if (need.is_for_headers()) return !install.PathOf(need.name).empty();
+  if (!install.binaries.found()) return false;
+  if (need.kind == Need::Kind::kSoname)
+    return os::IsFile(JoinPath(install.binaries.dir(), need.name));
+  return absl::c_any_of(
+      LibraryFiles(install, install.binaries.is_archive()), [&](const std::string& file) {
+        return need.kind == Need::Kind::kSymbol
+                   ? absl::c_linear_search(os::ReadSymbols(file).defined, need.name)
+                   : LinkNameOf(file) == need.name;
+      });
+}
+
 }  // namespace
 
 std::vector<Install> InstallsInSight(const Library& library, Scene& scene) {
@@ -82,21 +98,6 @@ Words DeclaredNames(const Install& install) {
   }
   RE2::GlobalReplace(&text, *kComment, " ");
   return AllMatches(text, R"(([A-Za-z_]\w{3,}))");
-}
-
-bool Provides(const Install& install, const Need& need) {
-  if (need.kind == Need::Kind::kUndeclared)
-    return absl::c_linear_search(DeclaredNames(install), need.name);
-  if (need.is_for_headers()) return !install.PathOf(need.name).empty();
-  if (!install.binaries.found()) return false;
-  if (need.kind == Need::Kind::kSoname)
-    return os::IsFile(JoinPath(install.binaries.dir(), need.name));
-  return absl::c_any_of(
-      LibraryFiles(install, install.binaries.is_archive()), [&](const std::string& file) {
-        return need.kind == Need::Kind::kSymbol
-                   ? absl::c_linear_search(os::ReadSymbols(file).defined, need.name)
-                   : LinkNameOf(file) == need.name;
-      });
 }
 
 std::optional<Install> FindElsewhere(const Need& need, Scene& scene) {

@@ -20,9 +20,6 @@ namespace cushim {
 // Every install of `library` that is named, in the usual places, or beside one of those.
 std::vector<Install> InstallsInSight(const Library& library, Scene& scene);
 
-// Whether the install has the header, file, symbol or declaration.
-bool Provides(const Install& install, const Need& need);
-
 // The identifiers in the library's own headers.
 Words DeclaredNames(const Install& install);
 
