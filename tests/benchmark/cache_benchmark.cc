@@ -10,6 +10,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "lib/os/files.h"
+#include "lib/os/writing.h"
 #include "lib/util/shell.h"
 #include "lib/util/text.h"
 #include "tests/benchmark/measure.h"
@@ -34,11 +38,29 @@ at::Tensor scale(const at::Tensor& input, double factor) {
 }
 )";
 
+// Two runs of one long compile can differ by more than any launcher adds. So nvcc is run through
+// this script, and each call is also compared with the compile inside it.
+constexpr char kTimedNvcc[] = R"(#!/bin/bash
+start=${EPOCHREALTIME/./}
+"$REAL_NVCC" "$@" || exit
+echo $(((${EPOCHREALTIME/./} - start) / 1000)) >>"$HOME/nvcc-times"
+)";
+
+// The longest run of nvcc since the last call. The others only preprocess, or ask for a version.
+double TakeCompileTime(const Bench& bench) {
+  const std::string file = bench.Path("home/nvcc-times");
+  int longest = 0;
+  for (const absl::string_view line : absl::StrSplit(os::ReadFile(file).value_or(""), '\n'))
+    longest = std::max(longest, LeadingNumber(line));
+  os::Remove(file);
+  return longest;
+}
+
 // As torch.utils.cpp_extension writes it, with either spelling of the depfile's options.
-Words Command(const std::string& launcher, bool short_spelling = false) {
+Words Command(const Bench& bench, const std::string& launcher, bool short_spelling = false) {
   const std::string packages = PackagesDir();
   Words command = {launcher,
-                   packages + "/cuda12/bin/nvcc",
+                   bench.Path("timed/nvcc"),
                    short_spelling ? "-MD" : "--generate-dependencies-with-compile",
                    short_spelling ? "-MF" : "--dependency-output",
                    "scale.o.d",
@@ -59,21 +81,26 @@ Words Command(const std::string& launcher, bool short_spelling = false) {
 }
 
 void Run(int rounds) {
-  const Bench bench;
+  Bench bench;
+  bench.env.Set("REAL_NVCC", PackagesDir() + "/cuda12/bin/nvcc");
   bench.Write("scale.cu", kSource);
-  bench.Shell("sleep 2");  // ccache does not trust a file that was written this second.
+  bench.Write("timed/nvcc", kTimedNvcc);
+  bench.Shell("chmod +x timed/nvcc; sleep 2");  // ccache does not trust a file that was written
+                                                // this second.
   const auto clear = [&] { bench.Shell("ccache -C"); };
   const std::string cushim = Bench::Tool("cushim");
 
   std::vector<Contestant> cold = {
-      {"bare nvcc", Command("")},
-      {"plain ccache", Command("ccache"), clear},
-      {"plain ccache, respelled by hand", Command("ccache", true), clear},
-      {"cushim", Command(cushim), clear}};
+      {"bare nvcc", Command(bench, "")},
+      {"plain ccache", Command(bench, "ccache"), clear},
+      {"plain ccache, respelled by hand", Command(bench, "ccache", true), clear},
+      {"cushim", Command(bench, cushim), clear}};
+  for (Contestant& contestant : cold) contestant.inner_ms = [&] { return TakeCompileTime(bench); };
   bench.Measure(cold, rounds, ".");
   std::vector<Contestant> warm(cold.begin() + 1, cold.end());
   for (Contestant& contestant : warm) {
     contestant.prepare = nullptr;
+    contestant.inner_ms = nullptr;
     bench.Shell(ShellJoin(contestant.command));
   }
   bench.Measure(warm, rounds, ".");
@@ -81,8 +108,11 @@ void Run(int rounds) {
   for (const auto& [title, contestants] : {std::pair("Cold", &cold), std::pair("Warm", &warm)}) {
     std::printf("%s (median of %d, and ratio to bare nvcc)\n", title, rounds);
     for (const Contestant& contestant : *contestants) {
-      std::printf("  %-32s %8.3f s  %7.4f\n", contestant.name.c_str(), contestant.median_ms / 1000,
+      std::printf("  %-32s %8.3f s  %7.4f", contestant.name.c_str(), contestant.median_ms / 1000,
                   contestant.median_ms / cold[0].median_ms);
+      if (contestant.inner_ms)
+        std::printf("  %.4f times the compile inside it", contestant.median_ratio);
+      std::printf("\n");
     }
   }
 }

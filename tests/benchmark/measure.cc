@@ -22,6 +22,11 @@
 namespace cushim {
 namespace {
 
+double Median(std::vector<double> values) {
+  absl::c_sort(values);
+  return values[values.size() / 2];
+}
+
 void Require(bool ok, const std::string& what) {
   if (ok) return;
   std::fprintf(stderr, "failed: %s\n", what.c_str());
@@ -63,6 +68,7 @@ void Bench::Measure(std::vector<Contestant>& contestants, int rounds,
   const os::Descriptor null(open("/dev/null", O_WRONLY | O_CLOEXEC));
   const std::string dir = Path(directory);
   std::vector<std::vector<double>> times(contestants.size());
+  std::vector<std::vector<double>> ratios(contestants.size());
   std::vector<size_t> order(contestants.size());
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random(1);
@@ -84,12 +90,13 @@ void Bench::Measure(std::vector<Contestant>& contestants, int rounds,
       times[i].push_back(
           std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
               .count());
+      if (contestant.inner_ms) ratios[i].push_back(times[i].back() / contestant.inner_ms());
       contestant.peak_kb = std::max(contestant.peak_kb, usage.ru_maxrss);
     }
   }
   for (size_t i = 0; i < contestants.size(); ++i) {
-    absl::c_sort(times[i]);
-    contestants[i].median_ms = times[i][times[i].size() / 2];
+    contestants[i].median_ms = Median(times[i]);
+    if (!ratios[i].empty()) contestants[i].median_ratio = Median(ratios[i]);
   }
 }
 
