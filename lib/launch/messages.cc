@@ -36,8 +36,7 @@ void PrintNote(const Addition& addition, const Invocation& invocation, const Bui
       LauncherLine(absl::StrCat(target, target.empty() ? "" : ": ", SummarizeAddition(addition)));
   if (!addition.caveat.empty()) text += LauncherLine(absl::StrCat("  ", addition.caveat));
   const FixSite site = FixSiteOf(build, target, addition.install, &invocation);
-  text += LauncherLine(
-      absl::StrCat("  to fix it for good: ", PermanentFix(addition.need, addition.install, site)));
+  text += LauncherLine(absl::StrCat("  to fix it for good: ", PermanentFix(addition, site)));
   os::WriteAll(os::kStderr, text);
 }
 

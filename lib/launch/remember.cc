@@ -23,8 +23,7 @@ Repair RepairOf(const Plan& plan, const Invocation& invocation, const Resolver& 
   for (const Addition& addition : plan.additions) {
     const FixSite site = FixSiteOf(resolver.build(), repair.target, addition.install, &invocation);
     repair.items.push_back({addition.need, addition.install.Fingerprint(), addition.words(),
-                            DescribeAddition(addition),
-                            PermanentFix(addition.need, addition.install, site)});
+                            DescribeAddition(addition), PermanentFix(addition, site)});
   }
   return repair;
 }

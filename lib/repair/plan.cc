@@ -38,7 +38,7 @@ class Planner {
       : invocation_(invocation), options_(options) {}
 
   void Add(const Supply& supply) {
-    Addition addition = {supply.need, supply.install};
+    Addition addition = {supply.need, supply.install, supply.replacement};
     if (supply.need.is_for_headers()) {
       AddHeaders(supply, addition);
     } else {

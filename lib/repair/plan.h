@@ -13,6 +13,12 @@
 
 namespace cushim {
 
+// What a link would have to name to need no repair.
+struct Replacement {
+  Words names;  // The -l names that give way.
+  Words files;
+};
+
 // A need, and the install that meets it.
 struct Supply {
   Need need;
@@ -26,11 +32,13 @@ struct Supply {
   bool run_path_last = false;  // Links: after the command's own run paths.
   std::vector<Entry>
       run_path_mirror;  // Links: what the run path is to hold, if not all of the real directory.
+  Replacement replacement;  // Links: empty if the install's main library will do.
 };
 
 struct Addition {
   Need need;
   Install install;
+  Replacement replacement;
   Words before;  // Straight after the compiler.
   Words after;   // After the user's arguments.
   std::string caveat;

@@ -49,28 +49,42 @@ std::string HeaderFix(const Install& install, const FixSite& site) {
                       entry.empty() ? CMakeQuote(dir) : absl::StrCat("${", entry, "}"), ")");
 }
 
-std::string LinkFix(const Need& need, const Install& install, const FixSite& site) {
-  const Binaries& binaries = install.binaries;
-  const bool replaces = need.kind == NeedKind::kLinkName || need.kind == NeedKind::kLinkAlways;
-  Words words = binaries.is_archive() ? site.archives : Words{binaries.file};
-  const auto surround = [&](const char* before, const char* after) {
+// The words that link these files. nvcc refuses -Wl, and a file whose name ends in a version. It
+// groups archives itself, and puts what it passes to the linker ahead of the objects.
+Words LinkWords(const Need& need, Words shared, Words archives, bool for_nvcc) {
+  const auto surround = [](const char* before, Words& words, const char* after) {
     words.insert(words.begin(), before);
     words.emplace_back(after);
   };
-  // nvcc refuses -Wl, and a file whose name ends in a version. It groups archives itself, and puts
-  // what it passes to the linker ahead of the objects.
-  const bool for_nvcc = site.is_nvcc && site.system != BuildSystem::kCMake;
-  if (for_nvcc && !binaries.is_archive()) {
-    words = {"-Xlinker",
-             absl::StrCat("--push-state,--no-as-needed,", binaries.file, ",--pop-state")};
-  } else if (!for_nvcc) {
-    if (words.size() > 1) surround("-Wl,--start-group", "-Wl,--end-group");
-    if (need.kind == NeedKind::kSoname)
-      surround("-Wl,--push-state,--no-as-needed", "-Wl,--pop-state");
+  if (for_nvcc && !shared.empty()) {
+    shared = {"-Xlinker", absl::StrCat("--push-state,--no-as-needed,", absl::StrJoin(shared, ","),
+                                       ",--pop-state")};
   }
+  if (!for_nvcc && archives.size() > 1) surround("-Wl,--start-group", archives, "-Wl,--end-group");
+  Append(archives, shared);
+  if (!for_nvcc && need.kind == NeedKind::kSoname)
+    surround("-Wl,--push-state,--no-as-needed", archives, "-Wl,--pop-state");
+  return archives;
+}
+
+std::string LinkFix(const Addition& addition, const FixSite& site) {
+  const Need& need = addition.need;
+  const Binaries& binaries = addition.install.binaries;
+  auto [names, files] = addition.replacement;
+  if (names.empty() && (need.kind == NeedKind::kLinkName || need.kind == NeedKind::kLinkAlways))
+    names = {need.name};
+  if (binaries.is_archive()) files = site.archives;
+  if (files.empty()) files = {binaries.file};
+  Words shared;
+  Words archives;
+  for (const std::string& file : files)
+    (absl::EndsWith(file, ".a") ? archives : shared).push_back(file);
+  const bool for_nvcc = site.is_nvcc && site.system != BuildSystem::kCMake;
+  Words words = LinkWords(need, shared, archives, for_nvcc);
   if (site.system != BuildSystem::kCMake) {
-    const std::string drop = replaces ? absl::StrCat("drop -l", need.name, " and ") : "";
-    if (!binaries.is_archive() && !IsStub(binaries.file)) {
+    const std::string drop =
+        names.empty() ? "" : absl::StrCat("drop -l", absl::StrJoin(names, " -l"), " and ");
+    if (!shared.empty() && !IsStub(binaries.file)) {
       // Meson knows a run path only in this form, and keeps it when it installs.
       Append(words, site.system == BuildSystem::kMeson && !for_nvcc
                         ? Words{absl::StrCat("-Wl,-rpath,", binaries.dir())}
@@ -88,9 +102,11 @@ std::string LinkFix(const Need& need, const Install& install, const FixSite& sit
   for (std::string& word : words) {
     if (!absl::StartsWith(word, "-")) word = CMakeQuote(word);
   }
-  return absl::StrCat(replaces ? absl::StrCat("replace ", need.name, " with the file: ") : "",
-                      "target_link_libraries(", site.target, " PRIVATE ", absl::StrJoin(words, " "),
-                      ")");
+  return absl::StrCat(
+      names.empty() ? ""
+                    : absl::StrCat("replace ", absl::StrJoin(names, " "), " with the file",
+                                   names.size() > 1 ? "s: " : ": "),
+      "target_link_libraries(", site.target, " PRIVATE ", absl::StrJoin(words, " "), ")");
 }
 
 }  // namespace
@@ -121,7 +137,9 @@ std::string Reason(const Need& need) {
   return "";
 }
 
-std::string PermanentFix(const Need& need, const Install& install, const FixSite& site) {
+std::string PermanentFix(const Addition& addition, const FixSite& site) {
+  const Need& need = addition.need;
+  const Install& install = addition.install;
   if (need.kind == NeedKind::kHeaderOverride || need.kind == NeedKind::kLibraryOverride) {
     return absl::StrCat("remove the copy at ", need.name, ", or take it off the search path");
   }
@@ -131,7 +149,7 @@ std::string PermanentFix(const Need& need, const Install& install, const FixSite
   }
   FixSite known = site;
   if (site.system == BuildSystem::kCMake && site.target.empty()) known.system = BuildSystem::kNone;
-  return need.is_for_headers() ? HeaderFix(install, known) : LinkFix(need, install, known);
+  return need.is_for_headers() ? HeaderFix(install, known) : LinkFix(addition, known);
 }
 
 std::string DescribeAddition(const Addition& addition) {

@@ -29,7 +29,7 @@ FixSite FixSiteOf(const Build& build, const std::string& target, const Install& 
 // "cudnn.h cannot be found".
 std::string Reason(const Need& need);
 
-std::string PermanentFix(const Need& need, const Install& install, const FixSite& site);
+std::string PermanentFix(const Addition& addition, const FixSite& site);
 
 // "added WORDS (cuDNN 8.9.7, from ORIGIN) because REASON".
 std::string DescribeAddition(const Addition& addition);

@@ -83,7 +83,7 @@ class LibrarySupplier {
 
  private:
   struct Dependent {
-    std::string file;
+    std::string file;  // Empty if only the linker's message tells of it.
     std::string soname;
   };
 
@@ -109,7 +109,7 @@ class LibrarySupplier {
       }
     }
     for (const Need& need : needs_) {
-      if (need.kind == NeedKind::kSoname) dependents_.push_back({"that library", need.name});
+      if (need.kind == NeedKind::kSoname) dependents_.push_back({"", need.name});
     }
   }
 
@@ -137,8 +137,10 @@ class LibrarySupplier {
         continue;
       }
       return mixes(
-          absl::StrCat(file, " needs ", soname, " where the install has ", Basename(ours.file)),
-          absl::StrCat("name a ", library_.name, " that has ", soname, ", or rebuild ", file));
+          absl::StrCat(file.empty() ? "" : absl::StrCat(file, " needs ", soname, " where "),
+                       "the install has ", Basename(ours.file)),
+          absl::StrCat("name a ", library_.name, " that has ", soname, ", or rebuild ",
+                       file.empty() ? "that library" : file));
     }
     for (const std::string& file : held_) {
       const Binaries held = InstallAt(library_, file).binaries;
@@ -189,6 +191,27 @@ class LibrarySupplier {
     return definers;
   }
 
+  // A library has several files, and the link may ask for any of them.
+  Replacement ReplacementFor(const Supply& supply) const {
+    Replacement replacement = {.files = supply.files};
+    if (need_.kind != NeedKind::kLinkName && need_.kind != NeedKind::kLinkAlways)
+      return replacement;
+    Words names = {need_.name};
+    for (const LinkedLibrary& linked : lookup_.invocation().libraries) AddOnce(names, linked.name);
+    for (const std::string& name : names) {
+      const Words spellings = absl::StartsWith(name, ":") ? Words{name.substr(1)}
+                                                          : Words{absl::StrCat("lib", name, ".so"),
+                                                                  absl::StrCat("lib", name, ".a")};
+      const std::vector<Entry>& entries = supply.contents.entries;
+      const auto entry = absl::c_find_if(
+          entries, [&](const Entry& each) { return absl::c_linear_search(spellings, each.name); });
+      if (entry == entries.end()) continue;
+      replacement.names.push_back(name);
+      AddOnce(replacement.files, entry->content);
+    }
+    return replacement;
+  }
+
   void Provide(const Install& install, Answer& answer) const {
     const bool archives = WantsArchives(install);
     const Words files = LibraryFiles(install, archives);
@@ -229,6 +252,7 @@ class LibrarySupplier {
         if (needed || displaces) AddOnce(supply.files, file);
       }
     }
+    supply.replacement = ReplacementFor(supply);
     PlaceRunPath(lookup_.invocation(), lookup_.resolver().env(), supply);
     answer.supply = std::move(supply);
   }

@@ -137,7 +137,7 @@ class Auditor {
     }
     if (!install.PathOf(need.name).empty()) {
       finding.fix =
-          PermanentFix(need, install, FixSiteOf(resolver_.build(), verdict.target, install));
+          PermanentFix({need, install}, FixSiteOf(resolver_.build(), verdict.target, install));
     }
     return finding;
   }

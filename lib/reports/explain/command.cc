@@ -86,9 +86,8 @@ Finding OfAddition(const Addition& addition, const DryRunOutcome& dry_run,
   Finding finding = FindingOf(need, TargetOf(invocation));
   finding.evidence = {absl::StrCat("the launcher would have ", DescribeAddition(addition))};
   finding.file = invocation.sources.empty() ? "" : invocation.sources[0];
-  finding.fix =
-      PermanentFix(need, addition.install,
-                   FixSiteOf(resolver.build(), finding.target, addition.install, &invocation));
+  finding.fix = PermanentFix(
+      addition, FixSiteOf(resolver.build(), finding.target, addition.install, &invocation));
   for (const Failure& failure : dry_run.failures) {
     if (failure.need == need) finding.include_chain = failure.include_chain;
   }

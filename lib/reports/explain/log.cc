@@ -28,6 +28,7 @@
 #include "lib/repair/causes/causes.h"
 #include "lib/repair/causes/elsewhere.h"
 #include "lib/repair/causes/scene.h"
+#include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
 #include "lib/repair/supply.h"
 #include "lib/reports/caller.h"
@@ -126,7 +127,8 @@ Finding Explain(const Failure& failure, const LogScanner& scanner, CommandLookup
     FixSite site = FixSiteOf(lookup.resolver().build(), failure.target, install);
     site.system = failure.command.empty() ? scene.system() : BuildSystemOfLine(failure.command);
     site.is_nvcc = HasMatch(failure.command, R"((?:^|[ /])nvcc )");
-    finding.fix = PermanentFix(need, install, site);
+    finding.fix =
+        PermanentFix({need, install, here.supply ? here.supply->replacement : Replacement()}, site);
   }
   return finding;
 }
