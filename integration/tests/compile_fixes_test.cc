@@ -83,6 +83,46 @@ TEST_F(AppliedFixes, TheSystemDirectoryIsTakenOffTheCommand) {
   Passes(absl::StrReplaceAll(compile, {{FixIn(Explained(compile, "stdlib.h: No such file")), ""}}));
 }
 
+TEST_F(AppliedFixes, AnOptionThatNeedsANumberGetsOne) {
+  FailsWith("'ON' as the value of --threads, which takes a number",
+            "cushim $N12 --threads ON -E k.cu -o k.ii");
+  Passes("$N12 --threads 1 -E k.cu -o k.ii");
+}
+
+TEST_F(AppliedFixes, AnOptimisationLevelOfTheHostCompilerIsPassedOn) {
+  Passes("$N12 -c k.cu " + FixFor("cushim $N12 -Ofast -c k.cu", "does not know -Ofast"));
+}
+
+TEST_F(AppliedFixes, AStrayWordIsRemoved) {
+  for (const std::string word : {"''", "B"}) {
+    const std::string compile = "$N12 -D A " + word + " -x cu -c k.cu -o k.o";
+    const std::string stray = FixFor("cushim " + compile, "second input file", "comes after A");
+    Passes(absl::StrReplaceAll(compile, {{stray, ""}}));
+  }
+}
+
+TEST_F(AppliedFixes, HalfOperatorsAreTurnedOnAgain) {
+  Write("a.cu", "#include <cuda_fp16.h>\n__global__ void k(half* p) { p[0] = p[1] + p[2]; }\n");
+  const std::string compile =
+      "$N12 -arch=sm_80 -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF_CONVERSIONS__ -c a.cu ";
+  Passes(compile + FixFor("cushim " + compile, "are turned off"));
+  Passes(compile + FixIn(Explained(compile, "no operator")));
+}
+
+TEST_F(AppliedFixes, AMistakeWithAHalfIsAnOrdinaryError) {
+  Write("a.cu", "#include <cuda_fp16.h>\n__global__ void k(half* p) { p[0] += p; }\n");
+  EXPECT_THAT(Fails("cushim $N12 -arch=sm_80 -c a.cu").err,
+              AllOf(HasSubstr("operand types are"), Not(HasSubstr("cushim:"))));
+}
+
+TEST_F(AppliedFixes, ClangIsToldWhereTheToolkitIs) {
+  NEED_PACKAGE("new-compilers");
+  const std::string compile =
+      "$PACKAGES/new-compilers/bin/clang++ --cuda-path=/nowhere --cuda-gpu-arch=sm_80 -M k.cu ";
+  Passes(compile + FixIn(Explained(compile, "cannot find CUDA installation",
+                                   "export CUDA_HOME=$PACKAGES/cuda12\n")));
+}
+
 class NvccOptionInCMake : public AppliedFixes, public ::testing::WithParamInterface<const char*> {};
 
 TEST_P(NvccOptionInCMake, IsKeptFromTheHostCompilerWithItsValue) {
@@ -138,7 +178,7 @@ class NewGlibc : public AppliedFixes {
     Write("sysroot/usr/local/include/bits/mathcalls.h",
           "#include_next <bits/mathcalls.h>\n#ifdef __cplusplus\nextern double " + function +
               "(double) noexcept(true);\n#endif\n");
-    const std::string errors = Fails("CUDA_HOME=$PACKAGES/cuda13 cushim $NVCC -c k.cu").err;
+    std::string errors = Fails("CUDA_HOME=$PACKAGES/cuda13 cushim $NVCC -c k.cu").err;
     EXPECT_THAT(errors, HasSubstr("C library's headers are newer"));
     return errors;
   }

@@ -78,6 +78,58 @@ TEST_F(AppliedFixes, ALogsMissedToolkitLibraryIsGivenToCMake) {
                                            "export CUDA_HOME=$PACKAGES/cuda12\n")));
 }
 
+TEST_F(AppliedFixes, AnOldCudnnGivesWayToOneThatTheProjectAccepts) {
+  Cudnn("cudnn-9", "9.1.0");
+  WriteProject(R"cmake(project(p NONE)
+    file(STRINGS $ENV{CUDNN_ROOT}/include/cudnn_version.h line REGEX "define CUDNN_MAJOR")
+    string(REGEX MATCH "[0-9]+" major ${line})
+    include(FindPackageHandleStandardArgs)
+    set(CUDNN_FIND_VERSION 9.0)
+    set(CUDNN_FIND_REQUIRED ON)
+    find_package_handle_standard_args(CUDNN REQUIRED_VARS line VERSION_VAR major))cmake");
+  env_.Set("CUDNN_ROOT", Cudnn("cudnn-8", "8.9.7"));
+  Passes(absl::StrReplaceAll(FixIn(Explained("cmake -B b", "unsuitable version")),
+                             {{"COMMAND", "cmake -B new"}}));
+}
+
+TEST_F(AppliedFixes, AToolkitWithoutATargetsLibraryGivesWayToOneWithIt) {
+  CopyToolkit("tk");
+  Passes("find tk -name 'libcublas*' -prune -exec rm -r {} +");
+  WriteProject(
+      "project(p CXX)\nset(CMAKE_FIND_USE_CMAKE_SYSTEM_PATH OFF)\nfind_package(CUDAToolkit "
+      "REQUIRED)\nadd_executable(a "
+      "plain.cpp)\ntarget_link_libraries(a CUDA::cublas)");
+  const std::string path = "PATH=$T/tk/bin:$PATH; export CUDA_HOME=$PACKAGES/cuda12\n";
+  const std::string text = Explained("cmake -B b", "CUDA::cublas", path);
+  EXPECT_THAT(text, HasSubstr("lacks it"));
+  Passes(path + "cmake -B new " + FixIn(text));
+}
+
+TEST_F(AppliedFixes, AProjectThatNeverLookedForTheToolkitDoes) {
+  const std::string target = "\nadd_executable(a plain.cpp)\ntarget_link_libraries(a CUDA::cublas)";
+  const std::string path = "PATH=${N12%/*}:$PATH\n";
+  WriteProject("project(p CXX)" + target);
+  WriteProject("project(p CXX)\n" + FixIn(Explained("cmake -B b", "CUDA::cublas", path)) + target);
+  Passes(path + "cmake b");
+}
+
+class VanishedLibrary : public AppliedFixes, public ::testing::WithParamInterface<const char*> {};
+
+TEST_P(VanishedLibrary, IsReplacedInTheCache) {
+  env_.Set("CMAKE_GENERATOR", GetParam());
+  WriteProject(R"cmake(project(p CXX)
+    find_library(CUDNN_LIBRARY cudnn HINTS ENV CUDNN_ROOT PATH_SUFFIXES lib NO_DEFAULT_PATH)
+    add_executable(a plain.cpp)
+    target_link_libraries(a ${CUDNN_LIBRARY}))cmake");
+  Passes("CUDNN_ROOT=" + Cudnn("old", "8.9.7") + " cmake -B b; rm -r old");
+  env_.Set("CUDNN_ROOT", Cudnn("new", "9.1.0"));
+  Write("log", Fails("cmake --build b").all());
+  Passes(FixFor("cd b; cushim explain --log ../log", "old/lib/libcudnn.so, which is not there") +
+         "; cmake --build b");
+}
+
+INSTANTIATE_TEST_SUITE_P(Generators, VanishedLibrary, ::testing::Values("Ninja", "Unix Makefiles"));
+
 class ShortObjectDirectories : public AppliedFixes,
                                public ::testing::WithParamInterface<const char*> {};
 

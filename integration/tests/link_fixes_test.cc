@@ -1,6 +1,7 @@
 // Failed links and loads. Each test meets the failure, applies the printed fix and gets past it.
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "integration/tests/fixes.h"
 #include "integration/tests/fixture.h"
 #include "lib/diagnose/pattern.h"
@@ -107,6 +108,51 @@ TEST_F(AppliedFixes, AModuleIsLinkedWithTheLibraryThatItCalls) {
       FirstMatch(Explained(load, "undefined symbol"), R"(link it with (-l\w+))");
   FailsWith("link it with " + option + " ", "cushim check e.so");
   Passes(link + option + "; cushim check e.so; " + load);
+}
+
+TEST_F(AppliedFixes, AProgramForANewerGlibcIsBuiltHere) {
+  Write("map", "GLIBC_2.99 { global: *; };");
+  StandIn("newer", "libm.so.6", "cos", "-fno-builtin -Wl,--version-script=map");
+  Write("a.c", "#include <math.h>\nint main(int n, char** v) { return cos(n) > 1; }\n");
+  Passes("cc a.c newer/libm.so.6");
+  EXPECT_THAT(Explained("./a.out", "GLIBC_2.99"),
+              HasAll("./a.out was built for glibc 2.99", "build it from source on this system"));
+  Passes("cc a.c -lm; ./a.out");
+}
+
+struct LackingLink {
+  const char* call;
+  const char* options;
+};
+
+// The link needs other files of a library than its main one.
+class OtherFilesOfALibrary : public AppliedFixes,
+                             public ::testing::WithParamInterface<LackingLink> {};
+
+TEST_P(OtherFilesOfALibrary, AreNamedByThePermanentFix) {
+  const auto [call, options] = GetParam();
+  env_.Set("CUDA_HOME", JoinPath(PackagesDir(), "cuda12"));
+  Write("a.c", absl::StrCat("int main() { return ", call, "; }\n"));
+  const std::string link = "$GXX -xc -w a.c -xnone ";
+  const std::string note = Passes("cushim " + link + options).err;
+  const std::string drop = *options != '\0' ? absl::StrCat("drop ", options, " and ") : "";
+  EXPECT_THAT(note, HasSubstr("for good: " + drop + "end the link with"));
+  Passes(link + FirstMatch(note, "end the link with (.*)") + "; ./a.out");
+}
+
+INSTANTIATE_TEST_SUITE_P(Links, OtherFilesOfALibrary,
+                         ::testing::Values(LackingLink{"!cublasLtGetVersion()", "-lcublasLt"},
+                                           LackingLink{"!cublasLtGetVersion()", ""},
+                                           LackingLink{
+                                               "!cublasLtGetVersion() + !cublasGetCudartVersion()",
+                                               "-lcublas -lcublasLt"},
+                                           LackingLink{"0", "-lcudadevrt"}));
+
+TEST_F(AppliedFixes, ALogsMissingArchiveIsNamedItself) {
+  Passes("$N12 -c k.cu");
+  const std::string text = Explained("$GXX k.o -lcudart_static", "cannot find -lcudart_static",
+                                     "export CUDA_HOME=$PACKAGES/cuda12\n");
+  Passes("$GXX k.o " + FirstMatch(text, R"(end the link with (\S+libcudart_static\.a)\n)"));
 }
 
 TEST_F(AppliedFixes, MesonCompilesItsArchivesWithPic) {

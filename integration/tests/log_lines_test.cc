@@ -102,6 +102,17 @@ constexpr PastedLine kPastedLines[] = {
      "configure"},
     {"  Failed to find nvToolsExt", "missing-api", "configure"},
     {"a.cu(9): error: identifier \"AT_CHECK\" is undefined", "missing-api", "compile"},
+    {"nvcc fatal   : 'f16c': expected a number", "wrong-option", "compile"},
+    {"nvcc fatal   : A single input file is required for a non-link phase", "wrong-option",
+     "compile"},
+    {"/usr/include/stdlib.h(583): error: attribute \"__malloc__\" does not take arguments",
+     "host-compiler", "compile"},
+    {"PyTorch requires cuDNN 8.1 and above.", "missing-api", "configure"},
+    {"DNN: CUDA backend requires cuDNN.  Please resolve dependency", "configure-missed",
+     "configure"},
+    {"make: *** No rule to make target `/opt/none/include/cuda.h', needed by `a.o'.  Stop.",
+     "stale-cmake-cache", "configure"},
+    {"nvrtc: error: failed to open libnvrtc-builtins.so.12.1.", "not-found-at-load", "load"},
     {"CUDA driver is a stub library", "driver", "load"},
     {"CUDA driver version is insufficient for CUDA runtime version", "driver", "load"},
     {"CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH", "mixed-at-load", "load"},
@@ -149,6 +160,18 @@ TEST_F(PastedLines, AnUnknownFailureShowsItsFirstErrorLine) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, AllOf(HasAll("a.cpp:2:3: error: expected ';'", "does not know"),
                                  Not(HasSubstr("later"))));
+}
+
+TEST_F(PastedLines, EachToolsWayToSayErrorIsSeen) {
+  for (const char* line : {"nvcc error   : 'cicc' died due to signal 11", "#error \"too old\"",
+                           "a.o: relocation truncated to fit: R_X86_64_PC32 against `.bss'"}) {
+    EXPECT_THAT(Explain(line).out, HasAll(line, "does not know"));
+  }
+}
+
+TEST_F(PastedLines, AnOldNvccsOwnOptionIsNotTakenForTheHostCompilers) {
+  EXPECT_THAT(Explain("nvcc fatal   : Unknown option '-generate-dependencies-with-compile'").out,
+              AllOf(HasSubstr("nvcc does not know"), Not(HasSubstr("is an option of the host"))));
 }
 
 TEST_F(PastedLines, AnotherMachinesToolkitIsNotChecked) {

@@ -246,7 +246,7 @@ void LogScanner::ScanBareHeaderError(absl::string_view line) {
 
 void LogScanner::ScanLinkError(absl::string_view line) {
   static const re2::LazyRE2 kUnloadable = {
-      R"((lib[\w+-]+\.so[.\d]*)(?:: cannot open shared| => not found| is not found| not found in)|Could not load (?:dynamic )?library '?(lib[\w+-]+\.so[.\d]*\d))",
+      R"((lib[\w+-]+\.so[.\d]*)(?:: cannot open shared| => not found| is not found| not found in)|(?:Could not load (?:dynamic )?library|nvrtc: error: failed to open) '?(lib[\w+-]+\.so[.\d]*\d))",
       RE2::Latin1};
   if (std::string name, other;
       Matches(line, kUnloadable, &name, &other) && LibraryOfFile(name + other) != nullptr) {

@@ -16,7 +16,7 @@ constexpr size_t kLongestErrorLine = 300;
 Stage StageOfError(absl::string_view line) {
   if (HasMatch(line, R"(CMake Error|meson\.build|configure: error)")) return Stage::kConfigure;
   if (HasMatch(line, "ImportError|OSError|loading shared|symbol lookup")) return Stage::kLoad;
-  if (HasMatch(line, R"(undefined reference|\b(?:ld|ld\.\w+|collect2|nvlink|mold)\b)"))
+  if (HasMatch(line, R"(undefined reference|relocation|\b(?:ld|ld\.\w+|collect2|nvlink|mold)\b)"))
     return Stage::kLink;
   return HasMatch(line, R"(\d\)?: (?:fatal )?error|nvcc|ptxas)") ? Stage::kCompile
                                                                  : Stage::kUnknown;
@@ -34,7 +34,8 @@ void LogFacts::AddLine(absl::string_view line) {
   static const re2::LazyRE2 kTorch = {
       R"((?:PyTorch \(|binaries were compiled with Cuda )(\d+\.\d+))", RE2::Latin1};
   static const re2::LazyRE2 kError = {
-      R"((?i)(?:^|[\s:])(?:\w*error(?: \w+)? ?:|fatal +:|CMake Error|undefined (?:reference|symbol))|ld: cannot |: \*\*\* )",
+      R"((?i)(?:^|[\s:])(?:\w*error(?: \w+)? *:|fatal +:|CMake Error|undefined (?:reference|symbol))|)"
+      R"(ld: (?:cannot|failed) |: \*\*\* |^#error |relocation truncated)",
       RE2::Latin1};
   // These only pass on a failure, and pip prints them above the output that has it.
   static const re2::LazyRE2 kRelay = {

@@ -7,7 +7,8 @@ namespace cushim {
 
 // toolkit.cc
 Explainer ExplainNoNvcc, ExplainBadToolkitRoot, ExplainDisagreement, ExplainForeignHeaders,
-    ExplainMixedTools, ExplainTorchToolkit, ExplainOldToolkit, ExplainFailedTest;
+    ExplainMixedTools, ExplainTorchToolkit, ExplainOldToolkit, ExplainFailedTest,
+    ExplainClangsToolkit;
 Predictor PredictNoNvcc, PredictBadToolkitRoot, PredictDisagreement, PredictForeignHeaders;
 
 // architecture.cc
@@ -17,7 +18,8 @@ Predictor PredictRefusedArchitecture;
 
 // options.cc
 Explainer ExplainOldStandard, ExplainRefusedStandard, ExplainHostOption, ExplainNvccOption,
-    ExplainVersionedInput, ExplainSystemInclude, ExplainTilde;
+    ExplainVersionedInput, ExplainSystemInclude, ExplainTilde, ExplainNotANumber, ExplainStrayInput,
+    ExplainNoHalfOperators;
 Predictor PredictRefusedStandard, PredictHostOption, PredictTilde;
 
 // host.cc
@@ -34,12 +36,12 @@ Explainer ExplainNoDeviceLink, ExplainNoRelocatableCode, ExplainLinkedAsC, Expla
     ExplainUnlinkable, ExplainUnusableFile;
 
 // configure.cc
-Explainer ExplainMissedLibrary;
+Explainer ExplainMissedLibrary, ExplainOldInstall, ExplainMissingTarget, ExplainVanishedFile;
 Predictor PredictMissedLibrary;
 
 // load.cc
 Explainer ExplainNoDriver, ExplainOldDriver, ExplainOldLibrary, ExplainUnloadable,
-    ExplainOldCxxLibrary, ExplainMixedParts;
+    ExplainOldCxxLibrary, ExplainOldCLibrary, ExplainMixedParts;
 
 // extension.cc
 Explainer ExplainIsolation, ExplainTorchNotLoaded, ExplainTorchAbi, ExplainTorchSymbol;

@@ -1,4 +1,4 @@
-// A configure step that missed a library.
+// A configure step that missed a library, or took one that will not do.
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,12 +8,14 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/string_view.h"
 #include "lib/build/build.h"
 #include "lib/build/cmake_cache.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/diagnose/build_system.h"
+#include "lib/diagnose/need.h"
 #include "lib/diagnose/pattern.h"
 #include "lib/diagnose/toolchain.h"
 #include "lib/finding/finding.h"
@@ -158,6 +160,77 @@ Explanation ExplainMissedLibrary(const Sighting& sighting, Scene& scene) {
   finding.fix = scene.system() == BuildSystem::kMeson
                     ? MesonCure(install, scene)
                     : CMakeCure(install, entries, sighting.line, scene);
+  return finding;
+}
+
+Explanation ExplainOldInstall(const Sighting& sighting, Scene& scene) {
+  const Library* library = LibraryCalled(sighting.value());
+  if (library == nullptr || library->kind != Kind::kStandalone) return std::nullopt;
+  const std::string wanted = sighting.value(1);
+  Finding finding = {.message = absl::StrCat("the project needs ", Title(*library, wanted),
+                                             " or later, and the build found an older one or none"),
+                     .library = std::string(library->key)};
+  for (const Install& install : InstallsInSight(*library, scene)) {
+    finding.evidence.push_back(absl::StrCat("on this machine: ", Title(*library, install.version()),
+                                            " in ", install.place()));
+    if (finding.fix.empty() && install.headers.found() && install.binaries.found() &&
+        !IsOlder(install.version(), wanted))
+      finding.fix = UseInstall(install, scene);
+  }
+  if (finding.fix.empty()) {
+    finding.fix = absl::StrCat("install ", Title(*library, wanted), " or later, and name it in ",
+                               library->prefix, "_ROOT");
+  }
+  return finding;
+}
+
+Explanation ExplainMissingTarget(const Sighting& sighting, Scene& scene) {
+  // FindCUDAToolkit names most targets after the library's file.
+  const std::string name = absl::StrReplaceAll(
+      sighting.value(), {{"cuda_driver", "cuda"}, {"nvml", "nvidia-ml"}, {"nvtx3", "cudart"}});
+  const auto has_it = [&](const Nvcc& nvcc) {
+    return absl::c_any_of(
+        Words{"lib*", "lib*/stubs", "targets/*/lib", "targets/*/lib/stubs", "extras/CUPTI/lib64",
+              "lib/*-linux-gnu"},
+        [&](const std::string& dir) {
+          return !os::Glob(nvcc.root, absl::StrCat(dir, "/lib", name, ".*")).empty();
+        });
+  };
+  Finding finding = {.message = absl::StrCat("CMake has no target CUDA::", sighting.value(),
+                                             ", which it makes only if the toolkit has lib", name),
+                     .fix = "install the toolkit's development package that has it"};
+  const Nvcc& nvcc = scene.nvcc();
+  const bool is_there = nvcc.found() && has_it(nvcc);
+  if (nvcc.found())
+    finding.evidence = {absl::StrCat(Describe(nvcc), is_there ? " has it" : " lacks it")};
+  if (is_there) {
+    finding.fix =
+        "in the project's CMake files, before that target: find_package(CUDAToolkit REQUIRED)";
+  } else if (const Nvcc* other = scene.OtherToolkit(has_it)) {
+    finding.evidence.push_back(absl::StrCat(Describe(*other), " has it"));
+    finding.fix = scene.UseToolkit(*other);
+  }
+  return finding;
+}
+
+Explanation ExplainVanishedFile(const Sighting& sighting, Scene& scene) {
+  const std::string file = sighting.value();
+  const bool is_header = Extension(file) == ".h";
+  const Library* library = is_header ? LibraryOfHeader(Basename(file)) : LibraryOfFile(file);
+  if (library == nullptr || os::Exists(file)) return std::nullopt;
+  Finding finding = {
+      .message = absl::StrCat("the build names ", file, ", which is not there"),
+      .evidence = {absl::StrCat("that is usual after ", library->name, " was upgraded or moved")},
+      .fix = absl::StrCat("install ", library->name, ", and configure a new build directory"),
+      .library = std::string(library->key)};
+  if (const std::optional<Install> other =
+          FindElsewhere({library, is_header ? Need::Kind::kHeader : Need::Kind::kLinkName,
+                         std::string(is_header ? Basename(file) : LinkNameOf(file))},
+                        scene)) {
+    finding.evidence.push_back(absl::StrCat("on this machine: ", Title(*library, other->version()),
+                                            " in ", other->place()));
+    finding.fix = UseInstall(*other, scene);
+  }
   return finding;
 }
 

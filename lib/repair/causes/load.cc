@@ -161,6 +161,14 @@ Explanation ExplainOldCxxLibrary(const Sighting& sighting, Scene& scene) {
   return finding;
 }
 
+Explanation ExplainOldCLibrary(const Sighting& sighting, Scene&) {
+  const std::string file = FirstMatch(sighting.line, R"(required by ([^)]+))");
+  return Finding{
+      .message = absl::StrCat(file.empty() ? "the program" : file, " was built for glibc ",
+                              sighting.value(), " or later, and the system's is older"),
+      .fix = "build it from source on this system, or get a build for an older one"};
+}
+
 Explanation ExplainMixedParts(const Sighting&, Scene& scene) {
   const Library& library = PrimaryLibrary();
   Finding finding = {.message = absl::StrCat("the program did not get all of ", library.name,

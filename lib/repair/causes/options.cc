@@ -130,11 +130,13 @@ std::vector<Sighting> PredictRefusedStandard(Scene& scene) {
 
 Explanation ExplainHostOption(const Sighting& sighting, Scene& scene) {
   std::string option = sighting.value();
-  if (absl::StrContains(sighting.line, "expected a number")) option = absl::StrCat("-O", option);
+  // nvcc takes these for its own -O and -m, and shows only the rest.
+  if (absl::StrContains(sighting.line, "expected a number"))
+    option.insert(0, IsOneOf(option, {"s", "g", "z", "fast"}) ? "-O" : "-m");
   if (!absl::StartsWith(option, "-")) option.insert(0, "-");  // Old versions leave it out.
   Finding finding = {.message = absl::StrCat("nvcc does not know ", option)};
   if (absl::StartsWith(option, "--") ||
-      HasMatch(option, "^-(?:forward-|allow-|ext|expt|threads)")) {
+      HasMatch(option, "^-(?:forward-|allow-|ext|expt|threads|generate-|dependency-|diag-)")) {
     // These are spelled like nvcc's own, and not like the host compiler's.
     const Nvcc* newer =
         scene.OtherToolkit([&](const Nvcc& nvcc) { return HasOption(nvcc, option, scene.env()); });
@@ -167,6 +169,64 @@ std::vector<Sighting> PredictHostOption(Scene& scene) {
       return {{argument.words}};
   }
   return {};
+}
+
+Explanation ExplainNotANumber(const Sighting& sighting, Scene& scene) {
+  const std::string value = sighting.value();
+  const std::string option =
+      FirstMatch(scene.Arguments(), absl::StrCat(R"( (-[\w-]+?)[= ])", RE2::QuoteMeta(value), " "));
+  return Finding{
+      .message = absl::StrCat("nvcc got '", value, "' as the value of ",
+                              option.empty() ? "an option that" : absl::StrCat(option, ", which"),
+                              " takes a number"),
+      .fix = scene.Phrase(
+          {.flags = absl::StrCat(
+               "put a number in its place",
+               option.empty() ? "; such options are --threads and -maxrregcount" : "")})};
+}
+
+Explanation ExplainStrayInput(const Sighting&, Scene& scene) {
+  Finding finding = {
+      .message = "nvcc takes a word of the command for a second input file",
+      .evidence = {"that is usually an empty argument, or a value that lost its option"},
+      .fix = "to see which word it is: cushim explain -- COMMAND"};
+  if (scene.invocation() == nullptr) return finding;
+  const Invocation& invocation = *scene.invocation();
+  Words inputs = invocation.link_inputs;
+  Append(inputs, invocation.sources);
+  const auto stray = absl::c_find_if_not(inputs, IsSourceFile);
+  if (stray == inputs.end()) return std::nullopt;
+  const auto at = absl::c_find(invocation.command, *stray);
+  finding.message = absl::StrCat("nvcc takes ", ShellQuote(*stray), " for a second input file");
+  finding.evidence = {at != invocation.command.end() && at != invocation.command.begin()
+                          ? absl::StrCat("it comes after ", ShellQuote(at[-1]))
+                          : ""};
+  finding.fix =
+      scene.Phrase({.flags = absl::StrCat("join it to the option that it belongs to, or remove: ",
+                                          ShellQuote(*stray))});
+  return finding;
+}
+
+Explanation ExplainNoHalfOperators(const Sighting&, Scene& scene) {
+  const std::string name = R"( ?(__CUDA_NO_(?:HALF|BFLOAT16)\w+))";
+  Words macros = AllMatches(scene.Arguments(), absl::StrCat(" -D", name));
+  for (const std::string& undone : AllMatches(scene.Arguments(), absl::StrCat(" -U", name)))
+    std::erase(macros, undone);
+  if (scene.log() != nullptr) {
+    macros = {"__CUDA_NO_HALF_OPERATORS__", "__CUDA_NO_HALF_CONVERSIONS__",
+              "__CUDA_NO_HALF2_OPERATORS__", "__CUDA_NO_BFLOAT16_CONVERSIONS__"};
+  }
+  if (macros.empty()) return std::nullopt;
+  return Finding{
+      .message =
+          "the operators and conversions of 16-bit floats are turned off, as PyTorch does "
+          "for its extensions",
+      .evidence = {scene.log() != nullptr
+                       ? "not checked: that the command has -D__CUDA_NO_HALF_OPERATORS__; old "
+                         "toolkits also lack them below sm_53"
+                       : absl::StrCat("the command has -D", macros[0])},
+      .fix = scene.Phrase(
+          {.flags = absl::StrCat("end nvcc's flags with: -U", absl::StrJoin(macros, " -U"))})};
 }
 
 Explanation ExplainNvccOption(const Sighting& sighting, Scene& scene) {

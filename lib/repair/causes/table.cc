@@ -55,6 +55,7 @@ constexpr Cause kCauses[] = {
      ExplainGlibc},
     {kHostCompiler, kCompile,
      R"(std_function\.h.*parameter packs not expanded|intrin\.h\(\d+\): error|)"
+     R"(attribute "__malloc__" does not take arguments|identifier "__builtin_ia32_|)"
      R"(/include/c\+\+/\S+\(\d+\): error: (?:identifier "_|type name is not allowed|)"
      R"(user-defined literal))",
      ExplainHostHeaders},
@@ -90,8 +91,16 @@ constexpr Cause kCauses[] = {
      R"(requires the language dialect "CUDA(\d+))",
      ExplainRefusedStandard, PredictRefusedStandard},
     {kWrongOption, kCompile,
-     R"(nvcc fatal +: (?:Unknown option '([^']+)'|'(\w+)': expected a number))", ExplainHostOption,
-     PredictHostOption},
+     R"(nvcc fatal +: (?:Unknown option '([^']+)'|)"
+     R"('([sgz]|fast|f16c|fma|(?:avx|s?sse|arch=|tune=|cpu=)[^']*)': expected a number))",
+     ExplainHostOption, PredictHostOption},
+    {kWrongOption, kCompile, R"(nvcc fatal +: '([^']+)': expected a number)", ExplainNotANumber},
+    {kWrongOption, kCompile, R"(A single input file is required for a non-link phase)",
+     ExplainStrayInput},
+    {kWrongOption, kCompile,
+     R"((?:operand types are: (?:const )?|conversion function from "(?:const )?|)"
+     R"(constructor exists to convert from "[^"]+" to ")(?:__half|half|(?:__)?nv_bfloat16)2?\b)",
+     ExplainNoHalfOperators},
     {kWrongOption, kCompile,
      R"((?:unrecognized command.line option|unknown argument:|)"
      R"(unsupported option) \W{1,3}?(-gencode|--generate-code|-Xcompiler|--compiler-options|)"
@@ -117,13 +126,21 @@ constexpr Cause kCauses[] = {
      R"(Compiling the CUDA compiler identification source|)"
      R"(Failed to extract nvcc implicit link line|Compiler (?:\S+ )?\S*nvcc can ?not compile)",
      ExplainFailedTest},
+    {kNoNvcc, kCompile, R"(error: cannot find CUDA installation)", ExplainClangsToolkit},
+    {kMissingApi, kConfigure,
+     R"((?i)(?:requires|needs)(?: at least)? (\w+) (?:>= ?|v|version )?(\d+(?:\.\d+)*)\b|)"
+     R"(find (\w+): Found unsuitable version "[\d.]+", but required is at least "([\d.]+))",
+     ExplainOldInstall},
+    {kStaleCMakeCache, kConfigure,
+     R"((?:ninja: error:|No rule to make target) \W{1,3}?(/[^']+\.(?:so[.\d]*|a|h))\W{1,3}, needed by)",
+     ExplainVanishedFile},
     {kBuildIsolation, kConfigure, R"(No module named '?torch'?$)", ExplainIsolation},
     {kConfigureMissed, kConfigure,
      R"((?i)(?:could not|cannot|can't|unable to|)"
      R"(failed to) find (?:a package configuration file provided by "|library '|any |(?:a )?lib)?(\w+(?:\.h)?)|)"
      R"(\b(\w+)-NOTFOUND|^(\w+_LIBRARY|\w+_INCLUDE_DIRS?)(?: \(ADVANCED\))?$|(?:library|)"
      R"(dependency|has header|header) \W?([\w.]+)\W? (?:found: NO|: NO|not found)|)"
-     R"(\b(\w+)(?: V[\d.]+ or greater| library)?(?: was| is)? not found)",
+     R"(backend requires (\w+)|\b(\w+)(?: V[\d.]+ or greater| library)?(?: was| is)? not found)",
      ExplainMissedLibrary, PredictMissedLibrary},
 
     // Search paths and names.
@@ -143,6 +160,8 @@ constexpr Cause kCauses[] = {
     {kMissingApi, kConfigure,
      R"(Failed to find nvToolsExt|^CUDA::nvToolsExt$|target "CUDA::nvToolsExt" but)",
      ExplainOldNvtx},
+    {kMissingLibrary, kConfigure, R"(^CUDA::(\w+)$|target "CUDA::(\w+)\W but)",
+     ExplainMissingTarget},
     {kMissingApi, kCompile,
      R"(error.*\W(AT_CHECK|THCudaCheck|THCCeilDiv)\W{1,3} (?:was not declared|is undefined)|)"
      R"(error.*(DeprecatedTypeProperties)\W+to\W+c10::ScalarType)",
@@ -226,6 +245,7 @@ constexpr Cause kCauses[] = {
     {kWrongAtLoad, kLoad,
      R"((\S*libstdc\+\+\.so\.6): version \W{1,3}((?:GLIBCXX|CXXABI)_[\d.]+)\W{1,3} not found)",
      ExplainOldCxxLibrary},
+    {kWrongAtLoad, kLoad, R"(version \W{1,3}GLIBC_([\d.]+)\W{1,3} not found)", ExplainOldCLibrary},
     {kUnsupportedArchitecture, kLoad,
      R"(no kernel image is available|CUDA capability sm_(\d+) is not compatible)",
      ExplainNoKernelImage},

@@ -87,6 +87,25 @@ std::vector<Sighting> PredictNoNvcc(Scene& scene) {
   return std::vector<Sighting>(missed && !scene.toolkits().empty() ? 1 : 0);
 }
 
+Explanation ExplainClangsToolkit(const Sighting&, Scene& scene) {
+  Finding finding = {.message = "clang compiles CUDA with a toolkit, and found none",
+                     .evidence = ListToolkits(scene),
+                     .fix = "install the CUDA toolkit, and name it with --cuda-path"};
+  for (const Nvcc& nvcc : scene.toolkits()) {
+    // In conda's layout, the directory that holds the headers is not the root.
+    for (const std::string& root : {nvcc.root, Dirname(nvcc.include_dir)}) {
+      if (!os::IsFile(JoinPath(root, "include/cuda.h")) ||
+          !os::IsDirectory(JoinPath(root, "nvvm/libdevice")))
+        continue;
+      finding.fix = scene.Phrase({.cmake = {absl::StrCat("-DCUDAToolkit_ROOT=", root)},
+                                  .flags = absl::StrCat("add: --cuda-path=", ShellQuote(root)),
+                                  .changes_compiler = true});
+      return finding;
+    }
+  }
+  return finding;
+}
+
 Explanation ExplainBadToolkitRoot(const Sighting& sighting, Scene& scene) {
   const std::string value = sighting.value();
   const std::string variable = sighting.values.size() > 1 ? sighting.value(1) : "CUDA_HOME";
