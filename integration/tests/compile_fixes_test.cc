@@ -95,8 +95,11 @@ TEST_F(AppliedFixes, AnOptimisationLevelOfTheHostCompilerIsPassedOn) {
 
 TEST_F(AppliedFixes, AStrayWordIsRemoved) {
   for (const std::string word : {"''", "B"}) {
-    const std::string compile = "$N12 -D A " + word + " -x cu -c k.cu -o k.o";
-    const std::string stray = FixFor("cushim " + compile, "second input file", "comes after A");
+    const std::string compile =
+        "$N12 -Xlinker -z -Xlinker now -D A " + word + " -x cu -c k.cu -o k.o";
+    const std::string stray = FixFor("cushim " + compile, "for an input file", "comes after A");
+    const std::string explain = FixIn(Explained(compile, "single input file"));
+    EXPECT_EQ(FixFor(absl::StrReplaceAll(explain, {{"COMMAND", compile}})), stray);
     Passes(absl::StrReplaceAll(compile, {{stray, ""}}));
   }
 }

@@ -20,7 +20,7 @@ Predictor PredictRefusedArchitecture;
 Explainer ExplainOldStandard, ExplainRefusedStandard, ExplainHostOption, ExplainNvccOption,
     ExplainVersionedInput, ExplainSystemInclude, ExplainTilde, ExplainNotANumber, ExplainStrayInput,
     ExplainNoHalfOperators;
-Predictor PredictRefusedStandard, PredictHostOption, PredictTilde;
+Predictor PredictRefusedStandard, PredictHostOption, PredictTilde, PredictStrayInput;
 
 // host.cc
 Explainer ExplainNewHostCompiler, ExplainHostHeaders, ExplainNoHostCompiler, ExplainGlibc,

@@ -175,6 +175,8 @@ Explanation ExplainHostHeaders(const Sighting& sighting, Scene& scene) {
   const int failing =
       LeadingNumber(FirstMatch(sighting.line, R"(/(?:c\+\+|[\w-]+-linux[\w-]*)/(\d+)[./])"));
   if (failing > 0 && (limit == 0 || limit >= failing)) limit = failing - 1;
+  // glibc gives that attribute arguments from gcc 11 on.
+  if (absl::StrContains(sighting.line, "__malloc__")) limit = 10;
   Finding finding = {
       .message = absl::StrCat("nvcc cannot parse the headers of ",
                               failing > 0 ? absl::StrCat("gcc ", failing) : "this gcc",

@@ -17,6 +17,7 @@
 #include "lib/finding/finding.h"
 #include "lib/locate/install.h"
 #include "lib/locate/naming.h"
+#include "lib/os/files.h"
 #include "lib/repair/causes/checks.h"  // keep
 #include "lib/repair/causes/scene.h"
 #include "lib/repair/causes/table.h"
@@ -74,6 +75,10 @@ std::string TildePath(const Scene& scene) {
   const auto found =
       absl::c_find_if(paths, [](const std::string& path) { return absl::StartsWith(path, "~"); });
   return found != paths.end() ? *found : "";
+}
+
+bool IsNamedLikeInput(const std::string& word) {
+  return IsSourceFile(word) || HasMatch(word, R"(\.(?:o|a|so[.\d]*|ptx|cubin|fatbin|c?u?h|hpp)$)");
 }
 
 }  // namespace
@@ -185,26 +190,46 @@ Explanation ExplainNotANumber(const Sighting& sighting, Scene& scene) {
                option.empty() ? "; such options are --threads and -maxrregcount" : "")})};
 }
 
-Explanation ExplainStrayInput(const Sighting&, Scene& scene) {
-  Finding finding = {
-      .message = "nvcc takes a word of the command for a second input file",
-      .evidence = {"that is usually an empty argument, or a value that lost its option"},
-      .fix = "to see which word it is: cushim explain -- COMMAND"};
-  if (scene.invocation() == nullptr) return finding;
+Explanation ExplainStrayInput(const Sighting& sighting, Scene& scene) {
+  const auto about = [&](const std::string& word, const std::string& evidence) {
+    return Finding{.message = absl::StrCat("nvcc takes ", ShellQuote(word), " for an input file"),
+                   .evidence = {evidence},
+                   .fix = scene.Phrase({.flags = absl::StrCat(
+                                            "join it to the option that it belongs to, or remove: ",
+                                            ShellQuote(word))})};
+  };
+  if (scene.log() != nullptr) {
+    if (absl::StrContains(sighting.line, "cc1plus") || IsNamedLikeInput(sighting.value()))
+      return std::nullopt;
+    if (!sighting.values.empty()) return about(sighting.value(), "");
+    return Finding{
+        .message = "nvcc takes a word of the command for a second input file",
+        .evidence = {"that is usually an empty argument, or a value that lost its option"},
+        .fix = "to see which word it is: cushim explain -- COMMAND"};
+  }
+  if (!scene.runs_nvcc()) return std::nullopt;
   const Invocation& invocation = *scene.invocation();
   Words inputs = invocation.link_inputs;
   Append(inputs, invocation.sources);
-  const auto stray = absl::c_find_if_not(inputs, IsSourceFile);
-  if (stray == inputs.end()) return std::nullopt;
-  const auto at = absl::c_find(invocation.command, *stray);
-  finding.message = absl::StrCat("nvcc takes ", ShellQuote(*stray), " for a second input file");
-  finding.evidence = {at != invocation.command.end() && at != invocation.command.begin()
-                          ? absl::StrCat("it comes after ", ShellQuote(at[-1]))
-                          : ""};
-  finding.fix =
-      scene.Phrase({.flags = absl::StrCat("join it to the option that it belongs to, or remove: ",
-                                          ShellQuote(*stray))});
-  return finding;
+  for (size_t i = 1; inputs.size() > 1 && i < invocation.command.size(); ++i) {
+    const std::string& word = invocation.command[i];
+    const std::string& before = invocation.command[i - 1];
+    if (absl::c_linear_search(inputs, word) && !IsNamedLikeInput(word) &&
+        (sighting.values.empty() || word == sighting.value()) &&
+        !IsOneOf(before, {"-Xlinker", "--linker-options"}) &&
+        !os::IsFile(JoinPath(invocation.directory, word)))
+      return about(word, absl::StrCat("it comes after ", ShellQuote(before)));
+  }
+  return std::nullopt;
+}
+
+std::vector<Sighting> PredictStrayInput(Scene& scene) {
+  // Any other stray word stops the preprocessor too.
+  const bool is_refused = scene.runs_nvcc() && scene.invocation()->mode == Mode::kCompile &&
+                          !scene.invocation()->output.empty() &&
+                          absl::c_linear_search(scene.invocation()->command, "");
+  if (!is_refused) return {};
+  return {Sighting{.values = {""}}};
 }
 
 Explanation ExplainNoHalfOperators(const Sighting&, Scene& scene) {

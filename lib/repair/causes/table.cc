@@ -55,7 +55,7 @@ constexpr Cause kCauses[] = {
      ExplainGlibc},
     {kHostCompiler, kCompile,
      R"(std_function\.h.*parameter packs not expanded|intrin\.h\(\d+\): error|)"
-     R"(attribute "__malloc__" does not take arguments|identifier "__builtin_ia32_|)"
+     R"(attribute "__malloc__" does not take arguments|)"
      R"(/include/c\+\+/\S+\(\d+\): error: (?:identifier "_|type name is not allowed|)"
      R"(user-defined literal))",
      ExplainHostHeaders},
@@ -95,8 +95,10 @@ constexpr Cause kCauses[] = {
      R"('([sgz]|fast|f16c|fma|(?:avx|s?sse|arch=|tune=|cpu=)[^']*)': expected a number))",
      ExplainHostOption, PredictHostOption},
     {kWrongOption, kCompile, R"(nvcc fatal +: '([^']+)': expected a number)", ExplainNotANumber},
-    {kWrongOption, kCompile, R"(A single input file is required for a non-link phase)",
-     ExplainStrayInput},
+    {kWrongOption, kCompile,
+     R"(A single input file is required for a non-link phase|Don't know what to do with '([^']*)'|)"
+     R"(cc1plus: fatal error: (\S*): No such file)",
+     ExplainStrayInput, PredictStrayInput},
     {kWrongOption, kCompile,
      R"((?:operand types are: (?:const )?|conversion function from "(?:const )?|)"
      R"(constructor exists to convert from "[^"]+" to ")(?:__half|half|(?:__)?nv_bfloat16)2?\b)",
