@@ -41,6 +41,18 @@ TEST_F(AppliedFixes, CMakeLinksCudaObjectsAsCxx) {
   Passes("cmake --build b");
 }
 
+TEST_F(AppliedFixes, CondasLinkerLeavesTheSystemsLibrariesToTheLoader) {
+  NEED_PACKAGE("gcc14");
+  Write("f.cpp", "extern \"C\" int f() { return *new int(0); }\n");
+  Write("a.c", "int f(void);\nint main() { return f(); }\n");
+  Passes(
+      "g++ f.cpp -shared -fPIC -o libcufile.so; mkdir compiler_compat; "
+      "ln -s $PACKAGES/gcc14/bin/*-gnu-ld compiler_compat/ld");
+  const std::string link = "gcc -B $T/compiler_compat a.c $T/libcufile.so ";
+  EXPECT_THAT(Explained(link, "operator new"), HasAll("conda's linker", "1 error"));
+  Passes(link + FixFor("cushim " + link, "libcufile.so needs them") + "; ./a.out");
+}
+
 TEST_F(AppliedFixes, AnOldCxxLibraryIsPreempted) {
   Write("map", "GLIBCXX_3.4 { global: *; };");
   StandIn("old", "libstdc++.so.6", "f", "-Wl,--version-script=map");

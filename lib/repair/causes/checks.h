@@ -33,7 +33,7 @@ Explainer ExplainUndeclared, ExplainRemovedMember, ExplainOutsideHeader, Explain
 
 // link.cc
 Explainer ExplainNoDeviceLink, ExplainNoRelocatableCode, ExplainLinkedAsC, ExplainMissingPic,
-    ExplainUnlinkable, ExplainUnusableFile;
+    ExplainUnlinkable, ExplainUnusableFile, ExplainCondaLinker;
 
 // configure.cc
 Explainer ExplainMissedLibrary, ExplainOldInstall, ExplainMissingTarget, ExplainVanishedFile;

@@ -9,6 +9,7 @@
 #include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/diagnose/build_system.h"
+#include "lib/diagnose/pattern.h"
 #include "lib/finding/finding.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
@@ -83,7 +84,20 @@ Explanation ExplainNoRelocatableCode(const Sighting& sighting, Scene& scene) {
                  : scene.Phrase({.flags = "give nvcc: -rdc=true"})};
 }
 
+Explanation ExplainCondaLinker(const Sighting& sighting, Scene& scene) {
+  const std::string option = "-Xlinker --allow-shlib-undefined";
+  return Finding{
+      .message = absl::StrCat("conda's linker does not look where the system's libraries are, and ",
+                              Basename(sighting.value(1)), " needs them"),
+      .evidence = {absl::StrCat("the linker: ", sighting.value())},
+      .fix = scene.Phrase(
+          {.setuptools =
+               absl::StrCat("leave them to the loader: export LDFLAGS=\"$LDFLAGS ", option, "\""),
+           .flags = absl::StrCat("leave them to the loader, and end the link with: ", option)})};
+}
+
 Explanation ExplainLinkedAsC(const Sighting& sighting, Scene& scene) {
+  if (HasMatch(sighting.line, R"(\.so[.\d]*: undefined)")) return std::nullopt;
   Finding finding = {.message = "CUDA objects are C++, and were linked without the C++ library",
                      .evidence = {absl::StrCat(sighting.value(), " is in libstdc++")}};
   if (const Invocation* link = scene.invocation()) {

@@ -175,7 +175,7 @@ constexpr Cause kCauses[] = {
      R"(NV)\w+))",
      ExplainUndeclared},
     {kMissingApi, kCompile,
-     R"(\b(cudaDeviceProp|cudaPointerAttributes|cub|thrust|)"
+     R"(\b(cudaDeviceProp|cudaPointerAttributes|cub|thrust(?:::\w+)*|)"
      R"(nvinfer1::\w+)\W{1,4} has no member (?:named )?\W{1,3}(\w+)|)"
      R"((texture) is not a template)",
      ExplainRemovedMember},
@@ -188,6 +188,11 @@ constexpr Cause kCauses[] = {
      R"(Unresolved extern function '(\w+)|requires separate compilation mode|)"
      R"((nvlink) error +: Undefined reference to '(\w+))",
      ExplainNoRelocatableCode},
+    {kMissingLibrary, kLink,
+     R"((\S*(?:compiler_compat/|-conda\w*-linux-gnu[-/](?:bin/)?)ld): )"
+     R"((\S*lib(?:cu|nv|nccl|npp)\S*\.so[.\d]*): undefined reference to )"
+     R"(\W{1,3}(?:.*@(?:GLIBC|CXXABI|GCC_)|dl[a-z]+\W|shm_|pthread_))",
+     ExplainCondaLinker},
     {kLinkedAsC, kLink,
      R"(undefined (?:reference to(?: symbol)?|symbol:) \W{0,3}(__gxx_personality_v0|)"
      R"(__cxa_guard_\w+|operator (?:new|delete)|std::ios_base::Init))",
