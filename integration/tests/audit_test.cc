@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "integration/tests/fixture.h"
+#include "lib/diagnose/pattern.h"
 #include "lib/resolve/resolver.h"
 #include "lib/util/text.h"
 
@@ -197,6 +198,14 @@ TEST_F(Audit, CompdbRepairsAFileThatWaitsForAGeneratedHeader) {
               HasSubstr("no problems found"));
 }
 
+TEST_F(Audit, ReportsTheToolkitThatCudnnIncludesWithIt) {
+  for (const char* package : {"cuda12", "cudnn8"}) NEED_PACKAGE(package);
+  Entry("t", "a.cpp", "#include <cudnn.h>\n");
+  const std::string text =
+      Fails("CUDA_HOME=$PACKAGES/cuda12 CUDNN_ROOT=$PACKAGES/cudnn8 cushim audit").out;
+  Passes("$GXX -c a.cpp " + absl::StrJoin(AllMatches(text, R"(fix: add (-isystem \S+))"), " "));
+}
+
 TEST_F(Audit, FollowsNvccsHostPassAndEachArchitecture) {
   NEED_PACKAGE("cuda12");
   NameCudnn();
@@ -269,7 +278,9 @@ TEST_F(Audit, CompdbMakesClangTidyAndClangdPass) {
     Passes(absl::StrCat(tool, "fixed"));
   }
   Passes("cushim audit -p fixed");
-  EXPECT_EQ(Run("cushim compdb -p b -o no/such/dir.json").status, 2);
+  const RunResult misuse = Run("cushim compdb -p b -o no/such/dir.json");
+  EXPECT_EQ(misuse.status, 2);
+  EXPECT_THAT(misuse.err, HasSubstr("there is no directory " + Path("no/such")));
 }
 
 }  // namespace

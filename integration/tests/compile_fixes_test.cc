@@ -41,6 +41,62 @@ TEST_F(AppliedFixes, AToolkitWithAnotherVersionsPtxasIsLeft) {
          " -c k.cu");
 }
 
+TEST_F(AppliedFixes, ARefusedArchitectureGoesAndThePtxOfOthersStays) {
+  const std::string flags = FixFor(
+      "cushim $N12 -c k.cu -gencode arch=compute_35,code=sm_35 -gencode arch=compute_52,code=sm_52 "
+      "-gencode arch=compute_50,code=compute_50",
+      "cannot build for sm_35");
+  EXPECT_THAT(Passes("$N12 -c k.cu -v " + flags).err, HasAll("kind=elf,sm=52", "kind=ptx,sm=50"));
+}
+
+TEST_F(AppliedFixes, CMakesOtherArchitecturesKeepTheirSuffixes) {
+  WriteProject("project(p CUDA)\nadd_library(k OBJECT k.cu)");
+  Passes("CUDACXX=$N12 cmake -B b $HOOK; cmake b '-DCMAKE_CUDA_ARCHITECTURES=35-real;80-real;90'");
+  Passes(FixFor("cmake --build b", "=80-real;90'") + "; cmake --build b");
+}
+
+class FindCuda : public AppliedFixes {
+ protected:
+  static constexpr char kPath[] = "PATH=${N12%/*}:$PATH; unset CUDAFLAGS\n";
+
+  void WriteWith(const std::string& flags) const {
+    WriteProject(
+        "project(p CXX)\nfind_package(CUDA REQUIRED)\ncuda_add_executable(k k.cu OPTIONS " + flags +
+        ")");
+  }
+};
+
+TEST_F(FindCuda, IsGivenTheNvccBehindCondasLink) {
+  WriteWith("-arch=sm_80");
+  const std::string path = kPath;
+  Passes(path + "cmake -B b $HOOK -DCUDA_TOOLKIT_ROOT_DIR=$(echo $PACKAGES/cuda12/targets/*)");
+  const std::string fix =
+      FixFor(path + "cmake --build b", "cicc: not found", "-DCUDA_NVCC_EXECUTABLE=");
+  EXPECT_EQ(FixFor(path + "cushim doctor -p b"), fix);
+  EXPECT_EQ(FixFor(path + "cushim audit -p b"), fix);
+  Passes(path + fix + "; cmake --build b; cushim doctor -p b");
+}
+
+TEST_F(FindCuda, IsMovedToAnotherCondaToolkit) {
+  WriteWith("-arch=sm_100");
+  const std::string path = std::string(kPath) + "PATH=$PATH:${N13%/*}\n";
+  Passes(path +
+         "CUDA_INC_PATH=$(echo $PACKAGES/cuda12/targets/*) cmake -B b $HOOK "
+         "-DCUDA_TOOLKIT_ROOT_DIR=$PACKAGES/cuda12");
+  Passes(path + FixFor(path + "cmake --build b", "cannot build for sm_100") + "; cmake --build b");
+  EXPECT_THAT(Read("b/CMakeCache.txt"), HasSubstr("cuda13/targets/x86_64-linux/include"));
+}
+
+TEST_F(FindCuda, IsNotToldToSetAVariableThatItIgnores) {
+  WriteWith("-arch=sm_35");
+  const std::string text = Explained(
+      "CUDA_INC_PATH=$(echo $PACKAGES/cuda12/targets/*) cmake -B b "
+      "-DCUDA_TOOLKIT_ROOT_DIR=$PACKAGES/cuda12; cmake --build b",
+      "'sm_35' is not defined", kPath);
+  Replace("CMakeLists.txt", "-arch=sm_35", FixIn(text));
+  Passes(std::string(kPath) + "cmake --build b");
+}
+
 TEST_F(AppliedFixes, AnOptionOfANewerNvcc) {
   const std::string rest = " --compress-mode=size -E k.cu -o k.ii";
   Passes(FixFor("CUDA_HOME=$PACKAGES/cuda13 cushim $N12" + rest, "does not know --compress-mode") +

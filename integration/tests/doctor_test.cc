@@ -1,6 +1,7 @@
 // `doctor` on the toolchain as a whole, and on what a configure step found.
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "integration/tests/fixes.h"
 #include "integration/tests/fixture.h"
@@ -26,6 +27,21 @@ TEST_F(DoctorToolchain, SeesThroughAWrapperScript) {
   const std::string json =
       Passes("CUDA_HOME=$PACKAGES/cuda12 PATH=$T/bin:$PATH cushim doctor --json").out;
   EXPECT_EQ(Query(json, "nvcc/*/named_by/*"), "CUDA_HOME,PATH");
+}
+
+TEST_F(DoctorToolchain, SomebodyWithOnlyNcclGetsNoErrorAboutCudnn) {
+  NEED_PACKAGE("wheels");
+  env_.Set("CUDA_HOME", JoinPath(PackagesDir(), "cuda12"));
+  const RunResult without = Run("cushim doctor");
+  if (!absl::StrContains(without.out, "cuDNN: none")) GTEST_SKIP() << "this machine has a cuDNN";
+  EXPECT_THAT(without.out, HasSubstr("no usable cuDNN"));
+  Passes("NCCL_ROOT=$PACKAGES/wheels/nvidia/nccl cushim doctor");
+}
+
+TEST_F(DoctorToolchain, AFailedConfigureStepGetsNoPlainAllClear) {
+  WriteProject("project(p NONE)\nmessage(FATAL_ERROR stop)");
+  FailsWith("stop", "cmake -B b");
+  EXPECT_THAT(Passes("cushim doctor -p b").out, HasSubstr("without checking the build's commands"));
 }
 
 TEST_F(DoctorToolchain, CudaHomeThatIsAList) {

@@ -54,7 +54,9 @@ TEST_P(RealRow, IsRepairedAuditedExaminedAndChecked) {
                      R"( -c row.cpp"}])"));
   const std::string named = absl::StrCat("export ", kToolkit, " ", row.variable, "\n");
   EXPECT_THAT(Fails("$GXX -c row.cpp").err, HasSubstr(row.header));
-  EXPECT_EQ(Query(Fails(named + "cushim audit --json").out, "findings/*/library"), row.key);
+  // Some of these headers include the toolkit's, which the command lacks too.
+  EXPECT_THAT(Query(Fails(named + "cushim audit --json").out, "findings/*/library"),
+              ::testing::AnyOf(row.key, absl::StrCat(row.key, ",cuda")));
   Passes(named + "cushim $GXX -c row.cpp");
   // These packages were fetched without the CUDA 13 libraries that they need in turn.
   const std::string link = "$GXX row.o -Wl,--allow-shlib-undefined";

@@ -92,6 +92,15 @@ TEST_F(AppliedFixes, TheDriversStubIsTakenOffTheLoadersPath) {
   Passes(set_up + "LD_LIBRARY_PATH=${LD_LIBRARY_PATH#" + entry + ":}; ./a.out; cushim check a.out");
 }
 
+TEST_F(AppliedFixes, ADriverStubThatTheToolkitLacksIsTakenFromAnother) {
+  NEED_PACKAGE("extras");
+  Passes(R"(cp -as $PACKAGES/cuda13 cuda-13; ln -s $PACKAGES/cuda12 cuda-12
+            cp $PACKAGES/extras/targets/*/lib/stubs/libcuda.so cuda-13/targets/x86_64-linux/lib)");
+  const std::string link = "$GXX plain.cpp -lcuda ";
+  Passes(link + FixFor("CUDA_HOME=$T/cuda-12 cushim " + link,
+                       "the command's toolkit does not have it", "CUDA 13.0 has"));
+}
+
 TEST_F(AppliedFixes, ALibraryThatIsNowhereIsInstalledAndPutOnThePath) {
   StandIn("later", "libmine.so", "f");
   Passes("echo 'int f(); int main() { return f(); }' | cc -xc - -xnone later/*");

@@ -178,6 +178,12 @@ TEST_F(PastedLines, AnOldNvccsOwnOptionIsNotTakenForTheHostCompilers) {
               AllOf(HasSubstr("nvcc does not know"), Not(HasSubstr("is an option of the host"))));
 }
 
+TEST_F(PastedLines, ALineThatOnlyOneToolPrintsGetsThatToolsFix) {
+  EXPECT_THAT(Explain("    arch_list[-1] += '+PTX'").out, HasSubstr("TORCH_CUDA_ARCH_LIST="));
+  EXPECT_THAT(Explain("CUDA_ARCHITECTURES is empty for target \"k\".").out,
+              HasSubstr("-DCMAKE_CUDA_ARCHITECTURES="));
+}
+
 TEST_F(PastedLines, AnotherMachinesToolkitIsNotChecked) {
   EXPECT_THAT(Explain("/usr/local/cuda-9.2/bin/nvcc -c a.cu\nnvcc fatal   : Unsupported gpu "
                       "architecture 'compute_86'")

@@ -26,11 +26,11 @@ BuildSystem BuildSystemOf(const Build& build, const Invocation* invocation) {
 BuildSystem BuildSystemOfLine(absl::string_view line) {
   static const re2::LazyRE2 kMarks[] = {
       {R"(\bg?make(?:\[\d+\])?: )", RE2::Latin1},
-      {R"(setup\.py|/temp\.linux-|-DTORCH_EXTENSION_NAME|cpp_extension\.py|running build_ext)",
+      {R"(setup\.py|/temp\.linux-|-DTORCH_EXTENSION_NAME|cpp_extension\.py|running build_ext|arch_list\[)",
        RE2::Latin1},
       {R"(meson\.build|The Meson build system|\.p/\S+\.o\b|(?:Library|dependency) \S+ found: )",
        RE2::Latin1},
-      {R"(CMakeFiles/|Id flags:|CMake (?:Error|Warning)|CMAKE_CUDA_|Could NOT find|compiler identification)",
+      {R"(CMakeFiles/|Id flags:|CMake (?:Error|Warning)|CMAKE_CUDA_|CUDA_ARCHITECTURES |Could NOT find|compiler identification)",
        RE2::Latin1}};
   for (size_t i = std::size(kMarks); i > 0; --i) {
     if (RE2::PartialMatch({line.data(), line.size()}, *kMarks[i - 1]))

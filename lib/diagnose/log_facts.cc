@@ -42,6 +42,7 @@ void LogFacts::AddLine(absl::string_view line) {
       R"(subprocess-exited-with-error|Command errored out|warning:)", RE2::Latin1};
   const re2::StringPiece text(line.data(), line.size());
   system = std::max(system, BuildSystemOfLine(line));
+  uses_find_cuda = uses_find_cuda || absl::StrContains(line, "Building NVCC ");
   if (RE2::PartialMatch(text, *kVersion)) RE2::PartialMatch(text, *kVersion, &cuda_version);
   if (cuda_version.empty() && absl::StrContains(line, "/cuda"))
     RE2::PartialMatch(text, *kInPath, &cuda_version);

@@ -11,6 +11,7 @@ namespace cushim {
 
 struct LogFacts {
   BuildSystem system = BuildSystem::kNone;
+  bool uses_find_cuda = false;
   std::string nvcc;
   std::string cuda_version;
   std::string torch_cuda_version;

@@ -118,8 +118,12 @@ std::string ReconfigureFix(const Library& library, const Naming& naming, const s
     Append(command, {"-UCUDA*_LIBRARY", "-UCUDAToolkit_*", "-UCUDA_CUDART"});
     command.push_back(absl::StrCat("-DCMAKE_CUDA_COMPILER=", root, "/bin/nvcc"));
     for (const NamedValue& named : naming.cmake) {
-      if (named.origin.name == "CUDA_TOOLKIT_ROOT_DIR")
-        command.push_back(absl::StrCat("-DCUDA_TOOLKIT_ROOT_DIR=", root));
+      if (named.origin.name != "CUDA_TOOLKIT_ROOT_DIR") continue;
+      command.push_back(absl::StrCat("-DCUDA_TOOLKIT_ROOT_DIR=", root));
+      // FindCUDA does not know conda's layout.
+      const Words targets = os::Glob(root, "targets/*");
+      if (!targets.empty() && !os::Exists(JoinPath(root, "include/cuda_runtime.h")))
+        command.insert(command.begin(), {"env", absl::StrCat("CUDA_INC_PATH=", targets[0])});
     }
     command.push_back(naming.build_dir);
     return absl::StrCat("reconfigure: rm -rf ",

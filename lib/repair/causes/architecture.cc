@@ -41,20 +41,48 @@ std::string WithDot(std::string architecture) {
   return digits > 1 ? architecture.insert(digits - 1, ".") : architecture;
 }
 
-std::string ArchitectureFix(Scene& scene, const Words& wanted, const std::string& instead_of) {
-  Words dotted;
+// The command's own flags stay where they can, since they say which architectures get PTX.
+Words ArchitectureFlags(const Scene& scene, const Words& wanted) {
   Words flags;
-  for (const std::string& architecture : wanted) {
-    dotted.push_back(WithDot(architecture));
-    flags.push_back(wanted.size() == 1 ? absl::StrCat("-arch=sm_", architecture)
-                                       : absl::StrCat("-gencode=arch=compute_", architecture,
-                                                      ",code=sm_", architecture));
+  Words missing = wanted;
+  for (const std::string& value :
+       AllMatches(scene.Arguments(), R"( (?:-gencode|--generate-code)[= ](\S+))")) {
+    const Words named = AllMatches(value, R"(_(\d+[af]?))");
+    const auto is_wanted = [&](const std::string& each) {
+      return absl::c_linear_search(wanted, each);
+    };
+    if (!absl::c_all_of(named, is_wanted)) continue;
+    flags.push_back(absl::StrCat("-gencode=", value));
+    for (const std::string& each : named) std::erase(missing, each);
   }
+  if (flags.empty() && wanted.size() == 1) return {absl::StrCat("-arch=sm_", wanted[0])};
+  for (const std::string& each : missing)
+    flags.push_back(absl::StrCat("-gencode=arch=compute_", each, ",code=sm_", each));
+  return flags;
+}
+
+// A list such as "70-real;80" or "7.0 8.0+PTX", with only the wanted ones. Each keeps its suffix.
+std::string WantedOf(const std::string& list, const Words& wanted, bool with_dots) {
+  Words kept = AllMatches(list, R"(([^;, ]+))");
+  std::erase_if(kept, [&](const std::string& item) {
+    return !absl::c_linear_search(
+        wanted, absl::StrReplaceAll(FirstMatch(item, R"(^([\d.]+[af]?))"), {{".", ""}}));
+  });
+  if (kept.empty()) {
+    for (const std::string& each : wanted) kept.push_back(with_dots ? WithDot(each) : each);
+  }
+  return absl::StrJoin(kept, ";");
+}
+
+std::string ArchitectureFix(Scene& scene, const Words& wanted, const std::string& instead_of) {
+  const std::string torch_list(scene.env().Get("TORCH_CUDA_ARCH_LIST"));
   Change change = {
       .cmake = {absl::StrCat("-DCMAKE_CUDA_ARCHITECTURES=", absl::StrJoin(wanted, ";"))},
       .setuptools = absl::StrCat("choose the architectures: export TORCH_CUDA_ARCH_LIST=",
-                                 ShellQuote(absl::StrJoin(dotted, ";"))),
-      .flags = absl::StrCat("make nvcc's architecture flags: ", absl::StrJoin(flags, " "))};
+                                 ShellQuote(WantedOf(torch_list, wanted, true))),
+      .flags = absl::StrCat("make nvcc's architecture flags: ",
+                            ShellJoin(ArchitectureFlags(scene, wanted)))};
+  if (scene.uses_find_cuda()) change.cmake.clear();  // It does not read that variable.
   if (instead_of.empty()) return scene.Phrase(change);
   // Only the setting that holds the refused one can take it away.
   const std::string mention = absl::StrCat(R"((?:^|[^\d.])(?:)", instead_of, "|",
@@ -67,8 +95,8 @@ std::string ArchitectureFix(Scene& scene, const Words& wanted, const std::string
     for (const auto& [name, value] :
          ReadCMakeCache(scene.build().cache_file(), names_architectures)) {
       if (!HasMatch(value, mention)) continue;
-      change.cmake.push_back(absl::StrCat(
-          "-D", name, "=", absl::StrJoin(absl::StrContains(value, ".") ? dotted : wanted, ";")));
+      change.cmake.push_back(
+          absl::StrCat("-D", name, "=", WantedOf(value, wanted, absl::StrContains(value, "."))));
     }
   }
   return scene.Phrase(change);

@@ -9,7 +9,8 @@ namespace cushim {
 Explainer ExplainNoNvcc, ExplainBadToolkitRoot, ExplainDisagreement, ExplainForeignHeaders,
     ExplainMixedTools, ExplainTorchToolkit, ExplainOldToolkit, ExplainFailedTest,
     ExplainClangsToolkit;
-Predictor PredictNoNvcc, PredictBadToolkitRoot, PredictDisagreement, PredictForeignHeaders;
+Predictor PredictNoNvcc, PredictBadToolkitRoot, PredictDisagreement, PredictForeignHeaders,
+    PredictMixedTools;
 
 // architecture.cc
 Explainer ExplainRefusedArchitecture, ExplainLowArchitecture, ExplainNoArchitecture,

@@ -127,8 +127,13 @@ Explanation ExplainMissingPic(const Sighting& sighting, Scene& scene) {
 
 Explanation ExplainUnlinkable(const Sighting& sighting, Scene& scene) {
   const std::string name = sighting.values.empty() ? "cuda" : sighting.value();
-  // The launcher repairs these, and the log scanner reports those in the library table.
-  if (scene.log() == nullptr || LibraryOfLinkName(name) != nullptr) return std::nullopt;
+  // The repair loop and the log scanner report those in the library table.
+  if (LibraryOfLinkName(name) != nullptr) return std::nullopt;
+  // The launcher has tried the command's own toolkit. Other names may be the project's own.
+  const bool is_nvidias =
+      HasMatch(sighting.line,
+               R"( -l(?:cuda|cupti|cufile|nvidia-ml|nvToolsExt|nvjpeg|nvJitLink|npp[a-z]+)\b)");
+  if (scene.log() == nullptr && !is_nvidias) return std::nullopt;
   Finding finding = {
       .message = absl::StrCat("the link lacks -l", name,
                               name == "cuda" ? ", the driver, for which the toolkit has a stub"
@@ -138,7 +143,9 @@ Explanation ExplainUnlinkable(const Sighting& sighting, Scene& scene) {
   for (const Install& toolkit : InstallsInSight(Toolkit(), scene)) {
     for (const std::string& file : OtherToolkitLibraries(toolkit)) {
       if (LinkNameOf(file) != name || !absl::EndsWith(file, ".so")) continue;
-      finding.evidence = {absl::StrCat("on this machine: ", file)};
+      finding.evidence = {
+          scene.log() == nullptr ? "the command's toolkit does not have it" : "",
+          absl::StrCat("on this machine, ", Title(Toolkit(), toolkit.version()), " has ", file)};
       finding.fix = scene.Phrase(
           {.flags = absl::StrCat("end the link with: -L", ShellQuote(Dirname(file)), " -l", name)});
       return finding;

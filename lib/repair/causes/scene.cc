@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
@@ -25,6 +26,11 @@ Scene::Scene(Resolver& resolver, const Invocation* invocation, const LogFacts* l
   if (log != nullptr && log->system != BuildSystem::kNone) system_ = log->system;
   if (log == nullptr && system_ == BuildSystem::kNone && env().IsSet("MAKELEVEL"))
     system_ = BuildSystem::kMake;
+}
+
+bool Scene::uses_find_cuda() const {
+  if (log_ != nullptr) return log_->uses_find_cuda;
+  return runs_nvcc() && build().is_cmake && absl::StrContains(invocation_->output, "_generated_");
 }
 
 std::string Scene::Arguments() const {

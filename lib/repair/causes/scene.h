@@ -41,6 +41,9 @@ class Scene {
   BuildSystem system() const { return system_; }
   bool runs_nvcc() const { return invocation_ != nullptr && invocation_->is_nvcc(); }
 
+  // Whether CMake's old FindCUDA module runs nvcc.
+  bool uses_find_cuda() const;
+
   // The command's arguments, and what nvcc's variables add, joined by blanks.
   std::string Arguments() const;
 

@@ -39,7 +39,7 @@ constexpr Cause kCauses[] = {
      R"(nvlink \w+ +: Uncompress failed|(?:fatbinary|ptxas|)"
      R"(nvlink) fatal +: Unknown option '-|\b(?:cicc|cudafe\+\+|ptxas|)"
      R"(fatbinary): (?:command )?not found)",
-     ExplainMixedTools},
+     ExplainMixedTools, PredictMixedTools},
     {kToolkitMismatch, kConfigure, nullptr, ExplainDisagreement, PredictDisagreement},
 
     // The host compiler, and the system's headers.

@@ -208,6 +208,12 @@ Explanation ExplainMixedTools(const Sighting& sighting, Scene& scene) {
     finding.fix = scene.nvcc().found()
                       ? scene.UseToolkit(scene.nvcc())
                       : "run nvcc in the toolkit's own bin directory, not a copy or a symlink";
+    if (scene.nvcc().found() && scene.uses_find_cuda()) {
+      finding.fix =
+          scene.Phrase({.cmake = {absl::StrCat("-DCUDA_NVCC_EXECUTABLE=", scene.nvcc().file)}});
+    }
+    if (scene.runs_nvcc())
+      finding.evidence = {absl::StrCat("it is run as ", scene.invocation()->compiler.file)};
   } else if (HasMatch(sighting.line, "newer than toolkit|Uncompress failed")) {
     const Nvcc* newer = scene.OtherToolkit(
         [&](const Nvcc& nvcc) { return IsOlder(scene.nvcc().version, nvcc.version); });
@@ -227,6 +233,16 @@ Explanation ExplainMixedTools(const Sighting& sighting, Scene& scene) {
     }
   }
   return finding;
+}
+
+std::vector<Sighting> PredictMixedTools(Scene& scene) {
+  if (!scene.runs_nvcc() || !scene.invocation()->is_cuda) return {};
+  const std::string& file = scene.invocation()->compiler.file;
+  const bool is_stranded = !os::Exists(file + ".profile") &&
+                           os::Exists(os::RealPath(file) + ".profile") &&
+                           scene.env().FindProgram("cicc").empty();
+  if (!is_stranded) return {};
+  return {Sighting{.line = "cicc: not found"}};
 }
 
 Explanation ExplainTorchToolkit(const Sighting& sighting, Scene& scene) {

@@ -150,7 +150,16 @@ class Auditor {
   void ReportMissing(const BuildCommand& command, const Verdict& verdict) {
     if (verdict.dry_run == nullptr) return;
     Needs reported;
-    for (const Failure& failure : verdict.dry_run->failures) {
+    std::vector<Failure> failures = verdict.dry_run->failures;
+    // With a library's headers comes the toolkit that they include, without a failure of its own.
+    for (const Addition& addition : verdict.dry_run->plan.additions) {
+      const Need& need = addition.need;
+      const auto is_same = [&](const Failure& other) { return other.need.library == need.library; };
+      if (need.kind == Need::Kind::kHeader && need.library == &Toolkit() &&
+          absl::c_none_of(failures, is_same))
+        failures.push_back({.need = need});
+    }
+    for (const Failure& failure : failures) {
       if (failure.need.library == nullptr || !AddOnce(reported, failure.need)) continue;
       const auto [at, added] = explained_.try_emplace({verdict.target, failure.need.name});
       if (added) at->second = Explain(failure.need, verdict);

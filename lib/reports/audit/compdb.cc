@@ -15,6 +15,7 @@
 #include "lib/reports/caller.h"
 #include "lib/reports/describe.h"
 #include "lib/resolve/resolver.h"
+#include "lib/util/path.h"
 #include "lib/util/status.h"
 #include "lib/util/text.h"
 
@@ -26,6 +27,10 @@ absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std:
   if (output == "-" || (os::Exists(output) && !os::IsFile(output))) {
     return absl::InvalidArgumentError(absl::StrCat(output, ": not a regular file"));
   }
+  if (const std::string dir = Dirname(JoinPath(os::WorkingDirectory(), output));
+      !os::IsDirectory(dir))
+    return absl::NotFoundError(
+        absl::StrCat("cannot write ", output, ": there is no directory ", dir));
   ASSIGN_OR_RETURN(const Resolver resolver, OpenResolver(caller, database.build));
   ASSIGN_OR_RETURN(const std::vector<Verdict> verdicts,
                    Survey(database, resolver, {threads, true}));

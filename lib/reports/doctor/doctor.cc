@@ -58,6 +58,8 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
         build_path, " is no CMake or Meson build directory, so its commands were not checked"));
   }
   report.conclusion = CountFindings(report.findings);
+  if (!has_steps && (is_generated || !build_path.empty()))
+    report.conclusion += ", without checking the build's commands";
   return report;
 }
 

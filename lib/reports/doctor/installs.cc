@@ -27,6 +27,7 @@
 #include "lib/locate/library.h"
 #include "lib/locate/named_install.h"
 #include "lib/locate/naming.h"
+#include "lib/locate/python.h"
 #include "lib/locate/resolution.h"
 #include "lib/locate/torch.h"
 #include "lib/os/elf.h"
@@ -43,9 +44,9 @@
 namespace cushim {
 namespace {
 
-// False if there is a project in sight, and neither its build files nor its commands speak of the
-// primary library.
-bool MayUsePrimary(const Build& build, const std::vector<Step>& steps) {
+// Whether the project's build files or its commands speak of the primary library. Empty if there is
+// no project in sight.
+std::optional<bool> MayUsePrimary(const Build& build, const std::vector<Step>& steps) {
   const Library& library = PrimaryLibrary();
   const auto mentions = [&](absl::string_view text) {
     return absl::StrContains(absl::AsciiStrToLower(text), library.key);
@@ -55,7 +56,7 @@ bool MayUsePrimary(const Build& build, const std::vector<Step>& steps) {
                               "meson.build", "Makefile*", "setup.py"}) {
     Append(files, os::Glob(build.path, pattern));
   }
-  if (files.empty()) return true;
+  if (files.empty()) return std::nullopt;
   if (build.is_cmake) {
     // The cache holds paths and cushim's own settings, so only the names of its entries count.
     const auto names_it = [](absl::string_view name) {
@@ -77,7 +78,7 @@ bool MayUsePrimary(const Build& build, const std::vector<Step>& steps) {
 
 class InstallDoctor {
  public:
-  InstallDoctor(Resolver& resolver, bool wants_primary, Report& report)
+  InstallDoctor(Resolver& resolver, std::optional<bool> wants_primary, Report& report)
       : resolver_(resolver),
         wants_primary_(wants_primary),
         report_(report),
@@ -185,10 +186,23 @@ class InstallDoctor {
            .library = std::string(library.key)});
     }
     report_.sections.push_back(std::move(section));
-    if (!resolution.has_problem() &&
-        ((primary && wants_primary_) || resolution.level < Level::kDiscovery)) {
+    const bool is_wanted =
+        primary && wants_primary_.value_or(install.found() || !HasOtherLibrary());
+    if (!resolution.has_problem() && (is_wanted || resolution.level < Level::kDiscovery))
       ExamineHalves(resolution);
-    }
+  }
+
+  // Somebody who has named NCCL, or installed its wheel, may well need nothing else.
+  bool HasOtherLibrary() {
+    return absl::c_any_of(Libraries(), [&](const Library& library) {
+      if (library.kind != Kind::kStandalone) return false;
+      const Resolution other = lookup_.Resolve(library, {});
+      const auto holds_it = [&](const std::string& site) {
+        return IsWithin(other.install.place(), os::RealPath(site));
+      };
+      return other.install.found() &&
+             (other.is_named || absl::c_any_of(SitePackages(resolver_.env()), holds_it));
+    });
   }
 
   void ExamineHalves(const Resolution& resolution) {
@@ -239,7 +253,7 @@ class InstallDoctor {
   }
 
   Resolver& resolver_;
-  bool wants_primary_;
+  std::optional<bool> wants_primary_;
   Report& report_;
   Invocation typical_;
   CommandLookup lookup_;
