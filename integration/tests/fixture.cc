@@ -96,6 +96,12 @@ std::string Integration::CopyToolkit(absl::string_view relative) const {
   return Path(relative);
 }
 
+void Integration::UseNewerCicc(const std::string& toolkit) const {
+  Passes(absl::StrCat(
+      "cd ", toolkit,
+      "; ln -sf $PACKAGES/cuda13/nvvm/bin/cicc nvvm/bin; ln -sfn $PWD/nvvm targets/*/nvvm"));
+}
+
 int Integration::CacheCount(const std::string& counter) const {
   return LeadingNumber(
       Passes(absl::StrCat("ccache --print-stats | awk '$1 == \"", counter, "\" { print $2 }'"))

@@ -46,6 +46,9 @@ class Integration : public Sandbox {
   // A copy of the CUDA 12 toolkit that the test may add to.
   std::string CopyToolkit(absl::string_view relative) const;
 
+  // Gives such a copy the cicc of CUDA 13, whose output its ptxas refuses.
+  void UseNewerCicc(const std::string& toolkit) const;
+
   // One of ccache's counters.
   int CacheCount(const std::string& counter) const;
 

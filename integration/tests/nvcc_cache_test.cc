@@ -120,6 +120,14 @@ TEST_F(NvccCache, TheHostCompilerCountsHoweverItIsNamed) {
   }
 }
 
+TEST_F(NvccCache, AToolThatIsUpgradedApartFromNvccCounts) {
+  NEED_PACKAGE("cuda13");
+  const std::string root = CopyToolkit("tk");
+  Passes("cushim tk/bin/nvcc -arch=sm_80 -c k.cu");
+  UseNewerCicc(root);
+  FailsWith("Unsupported .version", "cushim tk/bin/nvcc -arch=sm_80 -c k.cu");
+}
+
 TEST_F(NvccCache, KeptIntermediateFilesAreAlwaysThere) {
   Passes(
       "cushim $NVCC --keep -c k.cu; rm k.ptx; cushim ccache $NVCC --keep -c k.cu; test -f k.ptx");

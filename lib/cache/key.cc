@@ -13,6 +13,7 @@
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/state/alias.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 #include "lib/util/text.h"
@@ -67,6 +68,14 @@ void AddNativeTargets(const Invocation& invocation, const std::string& host,
   }
 }
 
+// pip and conda upgrade these apart from nvcc. They are large, and the top of an ELF file has the
+// size of each of its parts.
+void AddTools(const Invocation& invocation, const os::Environment& env, Words& parts) {
+  const std::string root = ToolkitRootOf(invocation.compiler.file, env);
+  for (const char* tool : {"nvvm/bin/cicc", "bin/cudafe++", "bin/ptxas", "bin/fatbinary"})
+    parts.push_back(Digest({os::ReadHead(JoinPath(root, tool), 4096)}));
+}
+
 void AddNvcc(const Invocation& invocation, const CcacheConfig& config, const os::Environment& env,
              Words& parts) {
   // Entries that were made without this text may be wrong, and must not be found.
@@ -94,6 +103,7 @@ void AddNvcc(const Invocation& invocation, const CcacheConfig& config, const os:
   parts.push_back(Identity(host, env));
   if (invocation.compiler.traits().is_script)
     parts.push_back(Identity(invocation.compiler.file, env));
+  AddTools(invocation, env, parts);
   AddNativeTargets(invocation, host, env, parts);
   // ccache does this for -g alone.
   if (HasDebugInfo(invocation) && config.Get("hash_dir") == "true")
