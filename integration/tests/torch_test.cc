@@ -65,6 +65,34 @@ TEST_F(WithTorch, DoctorShowsItAndWhatItLoads) {
   EXPECT_EQ(Query(json, "torch_loads/*/version"), "9.28.0");
 }
 
+TEST_F(WithTorch, ItIsSeenThroughAPthFileAndThroughAVenvsBase) {
+  NEED_PACKAGE("cuda12");
+  const std::string site = Environment("base", "9.28.0");
+  Passes("python3 -m venv --without-pip a; cd a/lib/python*/site-packages; echo " + site +
+         " >t.pth");
+  Write("b/pyvenv.cfg",
+        absl::StrCat("home = ", Path("base/bin"), "\ninclude-system-site-packages = true\n"));
+  for (const std::string venv : {"a", "b"}) {
+    EXPECT_EQ(Query(Passes("VIRTUAL_ENV=$T/" + venv + Doctor()).out, "torch/directory"),
+              site + "/torch");
+  }
+}
+
+TEST_F(WithTorch, AnExtensionSeesOnlyTheLibrariesThatTorchShares) {
+  const std::string site = Environment("env", "9.28.0");
+  Write("e.c", "int cudnnGetVersion();\nint f() { return cudnnGetVersion(); }\n");
+  const std::string start = ". env/bin/activate; lib=" + site + "/torch/lib\n";
+  const std::string needing_cudnn = "cc -shared -Wl,--no-as-needed $lib/libtorch_cuda.so -o $lib/";
+  const std::string load = R"sh(python -c "import ctypes as c, glob, sys
+for f in glob.glob('$lib/*'): c.CDLL(f, c.RTLD_GLOBAL if 'global_deps' in f else c.RTLD_LOCAL)
+c.CDLL('./e.so')")sh";
+  Passes(start + needing_cudnn +
+         "libtorch.so; cc -shared -fPIC e.c -Wl,--no-as-needed -L$lib -lc10 -o e.so");
+  FailsWith("undefined symbol: cudnnGetVersion", start + load);
+  FailsWith("leaves 1 cuDNN symbol undefined", start + "cushim check e.so");
+  Passes(start + needing_cudnn + "libtorch_global_deps.so; cushim check e.so; " + load);
+}
+
 TEST_F(WithTorch, ACommandGetsItsTorchsCudnnAndNotTheActiveEnvironments) {
   Environment("active", "9.1.0");
   const std::string site = Environment("other", "8.9.7");

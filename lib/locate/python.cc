@@ -1,7 +1,9 @@
 #include "lib/locate/python.h"
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "lib/locate/naming.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
@@ -17,6 +19,33 @@ Words SitesOf(const Words& prefixes) {
       Append(sites, os::Glob(prefix, pattern));
   }
   return sites;
+}
+
+// The directories that the .pth files of these sites add to Python's path.
+Words AddedByPthFiles(const Words& sites) {
+  Words dirs;
+  for (const std::string& site : sites) {
+    for (const std::string& file : os::Glob(site, "*.pth")) {
+      const std::string text = os::ReadFile(file).value_or("");
+      for (const absl::string_view line : absl::StrSplit(text, '\n', absl::SkipWhitespace())) {
+        const std::string dir = Tidy(JoinPath(site, absl::StripTrailingAsciiWhitespace(line)));
+        if (os::IsDirectory(dir)) dirs.push_back(dir);
+      }
+    }
+  }
+  return dirs;
+}
+
+// The prefix of the Python that a venv was made from, if it sees that one's packages.
+std::string BasePrefix(const std::string& venv) {
+  static const re2::LazyRE2 kShares = {R"((?mi)^include-system-site-packages *= *true)",
+                                       RE2::Latin1};
+  static const re2::LazyRE2 kHome = {R"((?m)^home *= *(/[^\r\n]*))", RE2::Latin1};
+  const std::string config = os::ReadFile(JoinPath(venv, "pyvenv.cfg")).value_or("");
+  std::string home;
+  return RE2::PartialMatch(config, *kShares) && RE2::PartialMatch(config, *kHome, &home)
+             ? Dirname(Tidy(home))
+             : "";
 }
 
 }  // namespace
@@ -49,11 +78,18 @@ Words SitePackages(const os::Environment& env) {
       break;
     }
     Append(prefixes, AbsolutePathsIn("~/.local", env));
-    if (absl::c_linear_search(prefixes, "/usr")) prefixes.emplace_back("/usr/local");
   }
+  for (const std::string& prefix : Words(prefixes)) {
+    if (const std::string base = BasePrefix(prefix); !base.empty()) AddOnce(prefixes, base);
+  }
+  if (absl::c_linear_search(prefixes, "/usr")) prefixes.emplace_back("/usr/local");
   Words sites = AbsolutePathsIn(env.Get("PYTHONPATH"), env);
   std::erase_if(sites, IsInBuildEnvironment);
-  Append(sites, SitesOf(prefixes));
+  for (const std::string& prefix : prefixes) {
+    const Words own = SitesOf({prefix});
+    Append(sites, own);
+    Append(sites, AddedByPthFiles(own));
+  }
   return sites;
 }
 

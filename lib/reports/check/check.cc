@@ -181,8 +181,7 @@ Words LoadedByTorch(const std::string& file, const os::Environment& env) {
       needs_torch && !elf.is_program ? ActiveTorch(env) : std::nullopt;
   if (!torch) return {};
   Words files;
-  for (const char* name :
-       {"libtorch_global_deps.so", "libtorch_python.so", "libtorch.so", "libc10.so"}) {
+  for (const char* name : {kTorchGlobals, "libtorch_python.so", "libtorch.so", "libc10.so"}) {
     Append(files, os::Glob(JoinPath(torch->root, "lib"), name));
   }
   return files;

@@ -15,6 +15,9 @@
 
 namespace cushim {
 
+// The one file that torch loads with RTLD_GLOBAL.
+inline constexpr char kTorchGlobals[] = "libtorch_global_deps.so";
+
 struct Loaded {
   std::string name;  // As it was asked for.
   std::string file;  // Empty if it is not found.

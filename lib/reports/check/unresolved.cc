@@ -103,13 +103,34 @@ class UnresolvedFinder {
     }
   }
 
+  // The files whose symbols the checked one can use. Python loads a module's libraries for that
+  // module alone, and torch shares only those that one file of its own needs.
+  std::set<const Loaded*> InScope() const {
+    std::set<const Loaded*> scope;
+    std::vector<const Loaded*> pending;
+    for (const Loaded& object : loader_.loaded()) {
+      if (!object.is_preloaded || object.is_used || Basename(object.file) == kTorchGlobals)
+        pending.push_back(&object);
+    }
+    while (!pending.empty()) {
+      const Loaded* object = pending.back();
+      pending.pop_back();
+      if (scope.insert(object).second)
+        pending.insert(pending.end(), object->needs.begin(), object->needs.end());
+    }
+    return scope;
+  }
+
   void CheckSymbols() {
-    // By symbol, the first file that wants it.
+    // By symbol, the first file that wants it. What was loaded earlier has found its own.
     std::map<std::string, const Loaded*> undefined;
     std::vector<Words> defined;
+    const std::set<const Loaded*> scope = InScope();
     for (const Loaded& object : loader_.loaded()) {
+      if (!scope.contains(&object)) continue;
       os::Symbols symbols = os::ReadSymbols(object.file);
-      for (const std::string& symbol : object.is_used ? symbols.undefined : Words())
+      for (const std::string& symbol :
+           object.is_used && !object.is_preloaded ? symbols.undefined : Words())
         undefined.try_emplace(symbol, &object);
       defined.push_back(std::move(symbols.defined));
     }
