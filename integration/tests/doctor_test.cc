@@ -39,9 +39,14 @@ TEST_F(DoctorToolchain, SomebodyWithOnlyNcclGetsNoErrorAboutCudnn) {
 }
 
 TEST_F(DoctorToolchain, AFailedConfigureStepGetsNoPlainAllClear) {
-  WriteProject("project(p NONE)\nmessage(FATAL_ERROR stop)");
-  FailsWith("stop", "cmake -B b");
-  EXPECT_THAT(Passes("cushim doctor -p b").out, HasSubstr("without checking the build's commands"));
+  // The second fails only when CMake generates the build files.
+  for (const std::string mistake :
+       {"stop()", "add_executable(a plain.cpp)\ntarget_link_libraries(a stop::stop)"}) {
+    WriteProject("project(p CXX)\n" + mistake);
+    FailsWith("stop", "rm -rf b; cmake -B b");
+    EXPECT_THAT(Passes("cushim doctor -p b").out,
+                HasSubstr("without checking the build's commands"));
+  }
 }
 
 TEST_F(DoctorToolchain, CudaHomeThatIsAList) {
@@ -106,6 +111,7 @@ TEST_F(DoctorToolchain, MesonThatMissedALibraryIsToldTheProjectsOption) {
   NameCudnn();
   EXPECT_THAT(Passes(FixFor("cushim doctor -p b", "did not find cuDNN") + "; ninja -C b").out,
               HasSubstr("cudnn found: YES"));
+  EXPECT_THAT(Read("b/meson-info/intro-buildoptions.json"), HasSubstr("/nowhere"));
 }
 
 TEST_F(DoctorToolchain, MesonThatMissedALibraryIsSetUpAgain) {
@@ -116,6 +122,64 @@ TEST_F(DoctorToolchain, MesonThatMissedALibraryIsSetUpAgain) {
   NameCudnn();
   EXPECT_THAT(Passes(FixFor("cushim doctor -p b", "did not find cuDNN")).out,
               HasSubstr("cudnn found: YES"));
+}
+
+TEST_F(DoctorToolchain, MesonsCustomNvccCommandIsAuditedAndItsFixCoversIt) {
+  NameCudnn();
+  Write("c.cu", "#include <cudnn.h>\n");
+  const auto write = [&](const char* launcher) {
+    Write("meson.build",
+          absl::StrCat(
+              "project('p', 'cpp')\nexecutable('plain', 'plain.cpp')\n"
+              "custom_target('c', input: 'c.cu', output: 'c.o', build_by_default: true, command: [",
+              launcher, "'", env_.Get("N12"), "', '-Xcompiler=", env_.Get("CXXFLAGS"),
+              "', '-c', '@INPUT@', '-o', '@OUTPUT@'])\n"));
+  };
+  write("");
+  Passes("CXX='cushim g++' meson setup b");
+  FailsWith(kNoHeader, "ninja -C b");
+  EXPECT_EQ(Query(Fails("cushim audit -p b --json").out, "findings/*/file"), Path("b/../c.cu"));
+  EXPECT_THAT(Fails("cushim doctor -p b").out,
+              HasAll("the compiles of c.o", "put cushim in front of nvcc"));
+  write("'cushim', ");
+  Passes("ninja -C b; cushim doctor -p b");
+}
+
+TEST_F(DoctorToolchain, CMakesCustomNvccCommandIsAudited) {
+  NameCudnn();
+  Write("c.cu", "#include <cudnn.h>\n");
+  WriteProject(R"(project(p CXX)
+add_custom_command(OUTPUT c.o COMMAND $ENV{N12} -Xcompiler=$ENV{CXXFLAGS} -c ${CMAKE_SOURCE_DIR}/c.cu -o c.o DEPENDS c.cu)
+add_executable(a plain.cpp c.o))");
+  for (const std::string generator : {"Ninja", "Unix Makefiles"}) {
+    Passes("rm -rf b; cmake -B b -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -G '" + generator + "'");
+    EXPECT_THAT(Fails("cushim audit -p b").out, HasAll("cannot find cudnn.h", "judged 2 files"));
+  }
+}
+
+TEST_F(DoctorToolchain, AWheelOfANewerCiccIsNamed) {
+  NameCudnn();
+  // The toolkit of CUDA 12 with the cicc of 13, laid out as wheels are.
+  Passes(
+      "mkdir -p "
+      "site-packages/{nvidia,nvidia_cuda_nvcc-12.4.131.dist-info,nvidia_nvvm-13.0.88.dist-info}");
+  const std::string root = CopyToolkit("site-packages/nvidia/cu12");
+  UseNewerCicc(root);
+  const std::string fix = "pip install nvidia-nvvm==12.4.131";
+  EXPECT_EQ(FixFor("cushim " + root + "/bin/nvcc -arch=sm_80 -c k.cu", "Unsupported .version"),
+            fix);
+  EXPECT_EQ(FixFor("CUDA_HOME=" + root + " cushim doctor"), fix);
+}
+
+TEST_F(DoctorToolchain, AMesonBuildsReportsUseTheInstallThatItWasSetUpWith) {
+  Write("meson.build", "project('p', 'cpp')\nexecutable('use', 'use.cpp')\n");
+  const std::string pinned = Cudnn("pinned", "8.9.7");
+  Passes("cushim cudnn=" + pinned + " run -- meson setup b");
+  env_.Set("CUDNN_ROOT", Cudnn("other", "9.1.0"));
+  for (const std::string report : {"doctor", "audit"}) {
+    EXPECT_EQ(Query(Run("cushim " + report + " -p b --json").out, "libraries/cudnn/version"),
+              "8.9.7");
+  }
 }
 
 TEST_F(DoctorToolchain, ReadsTheCommandsOfAMesonBuild) {

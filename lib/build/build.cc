@@ -5,10 +5,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "lib/command/chain.h"
 #include "lib/os/files.h"
 #include "lib/os/writing.h"
+#include "lib/util/shell.h"
 #include "re2/re2.h"
 
 namespace cushim {
@@ -52,10 +54,23 @@ Words LauncherInHook(const std::string& file) {
   return words;
 }
 
+// Meson's rules come first in its Ninja file, and start with the compiler.
+std::vector<Words> CompilersOfMeson(const std::string& dir) {
+  static const re2::LazyRE2 kRule = {R"((?m)^ command = (.*?) \$ARGS)", RE2::Latin1};
+  const std::string top = os::ReadHead(JoinPath(dir, "build.ninja"), 16384);
+  std::vector<Words> compilers;
+  re2::StringPiece rest(top);
+  for (std::string command; RE2::FindAndConsume(&rest, *kRule, &command);) {
+    command = absl::StrReplaceAll(command, {{"$ ", " "}, {"$$", "$"}});
+    compilers.push_back(SplitWords(command, Quoting::kShell).value_or(Words()));
+  }
+  return compilers;
+}
+
 }  // namespace
 
 std::vector<Words> Build::PinnedLaunchers() const {
-  std::vector<Words> launchers;
+  std::vector<Words> launchers = is_cmake ? std::vector<Words>() : CompilersOfMeson(path);
   for (const auto& [name, value] : cache()) {
     const Words list = absl::StrSplit(value, ';', absl::SkipEmpty());
     if (absl::EndsWith(name, "_COMPILER") || absl::EndsWith(name, "_LAUNCHER"))

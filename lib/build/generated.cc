@@ -1,6 +1,7 @@
 #include "lib/build/generated.h"
 
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -18,6 +19,7 @@
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 #include "lib/util/status.h"
+#include "re2/re2.h"
 
 namespace cushim {
 namespace {
@@ -52,7 +54,7 @@ void FromMakefiles(const std::string& dir, BuildCommands& commands) {
     // Each object also has rules that preprocess and assemble it, which no build runs.
     const bool compiles = absl::StrContains(line, "_FLAGS)") && !absl::EndsWith(line, ".i") &&
                           !absl::EndsWith(line, ".s");
-    if (compiles || absl::StrContains(line, kFindCudaMark)) {
+    if (compiles || absl::StrContains(line, kFindCudaMark) || absl::StrContains(line, "nvcc ")) {
       commands.push_back({.directory = directory, .text = absl::StrReplaceAll(line, variables)});
     }
   }
@@ -68,6 +70,10 @@ bool HasNinjaFile(const Build& build) { return os::IsFile(JoinPath(build.path, "
 // With FindCUDA's scripts still unopened.
 absl::StatusOr<BuildCommands> GeneratedCommands(const Build& build, const os::Environment& env) {
   if (HasNinjaFile(build)) return FromNinja(build, env);
+  if (!os::IsFile(JoinPath(build.path, "Makefile"))) {
+    return absl::NotFoundError(absl::StrCat(
+        build.path, " has no build.ninja or Makefile; its configure step may have failed"));
+  }
   ASSIGN_OR_RETURN(const Words dirs, TargetDirectories(build));
   BuildCommands commands;
   for (const std::string& dir : dirs) FromMakefiles(dir, commands);
@@ -129,17 +135,32 @@ absl::StatusOr<BuildCommands> GeneratedCompiles(const Build& build, const os::En
   return compiles;
 }
 
-absl::StatusOr<BuildCommands> FindCudaCompiles(const Build& build, const os::Environment& env) {
-  // Listing a large build's commands takes far longer than seeing that none is FindCUDA's.
+absl::StatusOr<BuildCommands> CustomCompiles(const Build& build, const BuildCommands& database,
+                                             const os::Environment& env) {
+  // Listing a large build's commands takes far longer than seeing that it has none of these.
+  static const re2::LazyRE2 kRunsNvcc = {R"(\n +COMMAND = [^\n]*nvcc )", RE2::Latin1};
   const absl::StatusOr<std::string> manifest =
       os::ReadFile(JoinPath(build.path, "build.ninja"), kMaxDatabaseBytes);
-  if (manifest.ok() ? !absl::StrContains(*manifest, kFindCudaMark) : !TargetDirectories(build).ok())
-    return BuildCommands();
-  ASSIGN_OR_RETURN(const BuildCommands commands, GeneratedCommands(build, env));
+  const bool may_have_some =
+      manifest.ok()
+          ? absl::StrContains(*manifest, kFindCudaMark) || RE2::PartialMatch(*manifest, *kRunsNvcc)
+          : TargetDirectories(build).ok() && os::IsFile(JoinPath(build.path, "Makefile"));
+  if (!may_have_some) return BuildCommands();
+  ASSIGN_OR_RETURN(BuildCommands commands, GeneratedCommands(build, env));
+  std::set<std::string> listed;
+  for (const BuildCommand& command : database)
+    listed.insert(Tidy(JoinPath(command.directory, command.file)));
   BuildCommands compiles;
-  for (const BuildCommand& command : commands) {
-    if (std::optional<BuildCommand> scripted = FindCudaCompile(command))
+  for (BuildCommand& command : commands) {
+    if (std::optional<BuildCommand> scripted = FindCudaCompile(command)) {
       compiles.push_back(*std::move(scripted));
+    } else if (absl::StrContains(command.text, "nvcc ")) {
+      const Step step = ParseStep(command).value_or(Step());
+      const absl::StatusOr<Invocation> nvcc = ParseInvocation(step.command, {}, step.directory);
+      if (!nvcc.ok() || !nvcc->is_nvcc() || !nvcc->preprocesses()) continue;
+      command.file = Tidy(JoinPath(step.directory, nvcc->sources[0]));
+      if (!listed.contains(command.file)) compiles.push_back(std::move(command));
+    }
   }
   return compiles;
 }

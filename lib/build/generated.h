@@ -22,8 +22,9 @@ absl::StatusOr<std::vector<Step>> GeneratedSteps(const Build& build, const os::E
 // Every compile, as a compilation database would have it, and those of FindCUDA, which none has.
 absl::StatusOr<BuildCommands> GeneratedCompiles(const Build& build, const os::Environment& env);
 
-// Only those of FindCUDA.
-absl::StatusOr<BuildCommands> FindCudaCompiles(const Build& build, const os::Environment& env);
+// The nvcc compiles that `database` lacks: FindCUDA's, and the project's own custom commands.
+absl::StatusOr<BuildCommands> CustomCompiles(const Build& build, const BuildCommands& database,
+                                             const os::Environment& env);
 
 // Whether the step goes through cushim, as a launcher or under a compiler's name.
 bool GoesThroughCushim(const Step& step);

@@ -76,6 +76,11 @@ std::string TargetOf(const Invocation& invocation) {
   return std::string(Basename(invocation.output));
 }
 
+std::string TargetOrOutputOf(const Invocation& invocation) {
+  const std::string target = TargetOf(invocation);
+  return target.empty() ? std::string(Basename(invocation.output)) : target;
+}
+
 std::string TargetOfObject(absl::string_view path) {
   const std::vector<absl::string_view> parts = absl::StrSplit(path, '/', absl::SkipEmpty());
   for (size_t i = 0; i + 1 < parts.size(); ++i) {

@@ -14,6 +14,9 @@ bool IsProbe(const Invocation& invocation);
 // The build system's name for what the command belongs to; empty if it does not show.
 std::string TargetOf(const Invocation& invocation);
 
+// The same, with the name of its output for a command of no known target.
+std::string TargetOrOutputOf(const Invocation& invocation);
+
 // The same, from the path of one object file.
 std::string TargetOfObject(absl::string_view path);
 

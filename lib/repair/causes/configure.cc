@@ -108,9 +108,12 @@ std::string MesonCure(const Install& install, Scene& scene) {
   for (const std::string& name : AllMatches(
            options,
            absl::StrCat(R"re("name": "()re", install.library->key, R"re(_(?:lib|inc)\w*)")re"))) {
-    change.meson.push_back(absl::StrCat(
-        "-D", name, "=",
-        absl::StrContains(name, "_inc") ? install.headers.dir : install.binaries.dir()));
+    Words dirs = {absl::StrContains(name, "_inc") ? install.headers.dir : install.binaries.dir()};
+    // An array may hold the toolkit's directories too.
+    Append(dirs, AllMatches(FirstMatch(options, absl::StrCat(R"("name": ")", name,
+                                                             R"(", "value": \[(.*?)\])")),
+                            R"re("([^"]+)")re"));
+    change.meson.push_back(absl::StrCat("-D", name, "=", absl::StrJoin(dirs, ",")));
   }
   if (!change.meson.empty()) return scene.Phrase(change);
   const std::string source = FirstMatch(MesonLog(scene.build()), R"((?m)^Source dir: (.*))");

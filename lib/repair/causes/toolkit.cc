@@ -18,6 +18,7 @@
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
+#include "lib/locate/python.h"
 #include "lib/locate/torch.h"
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
@@ -56,6 +57,13 @@ std::string UseOneToolkit(Scene& scene) {
   return scene.nvcc().found()
              ? scene.UseToolkit(scene.nvcc())
              : "make PATH, CUDA_HOME and every -I name one toolkit, and rebuild from clean";
+}
+
+// The version of the wheel `name` in the environment that `nvcc` is a wheel of; empty if none.
+std::string WheelVersion(const Nvcc& nvcc, absl::string_view name) {
+  const std::string site = nvcc.found() ? SiteOf(nvcc.root) : "";
+  const Words found = site.empty() ? Words() : os::Glob(site, absl::StrCat(name, "-*.dist-info"));
+  return found.empty() ? "" : FirstMatch(Basename(found[0]), R"(-([\d.]+)\.)");
 }
 
 }  // namespace
@@ -201,7 +209,21 @@ std::vector<Sighting> PredictForeignHeaders(Scene& scene) {
 
 Explanation ExplainMixedTools(const Sighting& sighting, Scene& scene) {
   Finding finding = {.evidence = ListToolkits(scene), .library = std::string(Toolkit().key)};
-  if (HasMatch(sighting.line, "not found|libdevice")) {
+  const std::string of_nvcc = WheelVersion(scene.nvcc(), "nvidia_cuda_nvcc");
+  const std::string of_nvvm = WheelVersion(scene.nvcc(), "nvidia_nvvm");
+  const bool is_in_place =
+      scene.runs_nvcc() && os::Exists(scene.invocation()->compiler.file + ".profile");
+  if (!of_nvcc.empty() && !of_nvvm.empty() && of_nvcc != of_nvvm &&
+      HasMatch(sighting.line, R"(cicc|\.version)")) {
+    finding.message = absl::StrCat("nvcc's wheel is version ", of_nvcc,
+                                   ", but nvidia-nvvm, which holds its cicc, is ", of_nvvm);
+    finding.evidence = {absl::StrCat("nvcc: ", Describe(scene.nvcc()))};
+    finding.fix = absl::StrCat("in that environment: pip install nvidia-nvvm==", of_nvcc);
+  } else if (HasMatch(sighting.line, "not found|libdevice") && is_in_place) {
+    finding.message = "nvcc's toolkit lacks one of its tools";
+    finding.fix = absl::StrCat("reinstall the toolkit in ", scene.nvcc().root,
+                               " with every part of one version");
+  } else if (HasMatch(sighting.line, "not found|libdevice")) {
     finding.message =
         "nvcc cannot find the rest of its toolkit, which it looks for beside the path that it is "
         "run by";
@@ -241,8 +263,13 @@ std::vector<Sighting> PredictMixedTools(Scene& scene) {
   const bool is_stranded = !os::Exists(file + ".profile") &&
                            os::Exists(os::RealPath(file) + ".profile") &&
                            scene.env().FindProgram("cicc").empty();
-  if (!is_stranded) return {};
-  return {Sighting{.line = "cicc: not found"}};
+  if (is_stranded) return {Sighting{.line = "cicc: not found"}};
+  // nvcc's wheel takes any version of this one, and its ptxas refuses what a newer cicc writes.
+  const std::string of_nvvm =
+      FirstMatch(WheelVersion(scene.nvcc(), "nvidia_nvvm"), R"(^(\d+\.\d+))");
+  if (!of_nvvm.empty() && IsOlder(scene.nvcc().version, of_nvvm))
+    return {Sighting{.line = "Unsupported .version"}};
+  return {};
 }
 
 Explanation ExplainTorchToolkit(const Sighting& sighting, Scene& scene) {

@@ -257,9 +257,10 @@ class Auditor {
 absl::StatusOr<Report> Audit(const std::string& path, const Caller& caller, size_t threads,
                              const Filter& filter) {
   ASSIGN_OR_RETURN(Database database, LoadDatabase(path, caller.env));
-  if (database.lacks_find_cuda) {
-    ASSIGN_OR_RETURN(const BuildCommands scripted, FindCudaCompiles(database.build, caller.env));
-    Append(database.commands, scripted);
+  if (database.lacks_custom) {
+    ASSIGN_OR_RETURN(const BuildCommands custom,
+                     CustomCompiles(database.build, database.commands, caller.env));
+    Append(database.commands, custom);
   }
   ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, database.build));
   ASSIGN_OR_RETURN(const std::vector<Verdict> verdicts,

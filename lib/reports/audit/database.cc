@@ -50,7 +50,7 @@ absl::StatusOr<Database> LoadDatabase(const std::string& path, const os::Environ
   if (is_dir && !os::Exists(database.file)) return FromBuildFiles(os::RealPath(given), env);
   const std::string dir = Dirname(os::RealPath(database.file));
   database.build = OpenBuild(dir);
-  database.lacks_find_cuda = is_dir && database.build.is_cmake && database.build.path == dir;
+  database.lacks_custom = is_dir && IsBuildDirectory(dir) && database.build.path == dir;
   ASSIGN_OR_RETURN(const std::string json, os::ReadFile(database.file, kMaxDatabaseBytes));
   absl::StatusOr<BuildCommands> commands = ParseCompilationDatabase(json, dir);
   if (!commands.ok()) {

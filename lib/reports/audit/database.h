@@ -16,7 +16,7 @@ struct Database {
   std::string file;  // What the commands were read from.
   Build build;
   BuildCommands commands;
-  bool lacks_find_cuda = false;  // They are those of a build directory's compile_commands.json.
+  bool lacks_custom = false;  // They are those of a build directory's compile_commands.json.
 };
 
 // `path` is a build directory or a JSON file. Empty means the working directory, or its "build".

@@ -36,6 +36,7 @@ namespace cushim {
 namespace {
 
 constexpr absl::string_view kUnknownWrapper = "cushim does not know the wrapper ";
+constexpr absl::string_view kCustomCommand = "the project runs nvcc in a custom command";
 
 std::string WhyNoLauncher(const Step& step, const Invocation& invocation, const Build& build) {
   if (invocation.links()) return "no launcher";
@@ -46,6 +47,7 @@ std::string WhyNoLauncher(const Step& step, const Invocation& invocation, const 
   });
   if (absl::StrContains(invocation.output, "_generated_") && invocation.is_nvcc())
     return "FindCUDA runs nvcc without any compiler launcher";
+  if (invocation.is_nvcc() && TargetOf(invocation).empty()) return std::string(kCustomCommand);
   if (!has_variable) return "no launcher is set for them";
   if (absl::EndsWith(invocation.output, ".ddi.i") ||
       absl::c_any_of(step.launchers, [](const std::string& word) {
@@ -109,7 +111,7 @@ absl::Status ExamineBuild(Resolver& resolver, const std::vector<Step>& steps, Re
     absl::StatusOr<Invocation> invocation =
         ParseInvocation(step.command, resolver.env(), step.directory);
     if (!invocation.ok() || !(invocation->only_compiles() || invocation->links())) continue;
-    const std::string target = TargetOf(*invocation);
+    const std::string target = TargetOrOutputOf(*invocation);
     Coverage& coverage = invocation->links() ? links : compiles;
     ++coverage.total;
     if (const std::string cause = WhyUncovered(step, *invocation, resolver); cause.empty()) {
@@ -143,13 +145,15 @@ absl::Status ExamineBuild(Resolver& resolver, const std::vector<Step>& steps, Re
   const std::string fix =
       build.is_cmake ? HookCommand(build.path) : "configure the build afresh under `cushim run`";
   for (const auto& [cause, targets] : compiles.uncovered) {
+    std::string cure = fix;
+    if (absl::StartsWith(cause, kUnknownWrapper))
+      cure = "put that program in front of cushim, or remove it";
+    if (cause == kCustomCommand) cure = "in the project's build files, put cushim in front of nvcc";
     report.findings.push_back(
         {.id = FindingId::kLauncherMissing,
          .message = absl::StrCat("cushim would not repair the compiles of ", ListSome(targets)),
          .evidence = {cause},
-         .fix = absl::StartsWith(cause, kUnknownWrapper)
-                    ? "put that program in front of cushim, or remove it"
-                    : fix});
+         .fix = cure});
   }
   for (const auto& [cause, targets] : links.uncovered) {
     if (compiles.uncovered.empty())

@@ -92,7 +92,7 @@ void ExamineCaching(const std::vector<Step>& steps, Resolver& resolver, Report& 
     const std::string reason = survey.ReasonFor(step, *invocation);
     if (reason.empty()) continue;
     ++groups[reason].first;
-    AddOnce(groups[reason].second, TargetOf(*invocation));
+    AddOnce(groups[reason].second, TargetOrOutputOf(*invocation));
   }
   report.lists["uncached"];
   for (const auto& [reason, group] : groups) {

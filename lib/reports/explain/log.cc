@@ -180,6 +180,10 @@ absl::StatusOr<Report> ExplainLog(const std::string& file, const Caller& caller)
   const bool may_be_beside_the_point = absl::c_all_of(report.findings, [](const Finding& finding) {
     return finding.id == FindingId::kConfigureMissed;
   });
+  for (Finding& finding : report.findings) {
+    if (finding.id == FindingId::kConfigureMissed && !may_be_beside_the_point)
+      finding.severity = Severity::kWarning;
+  }
   if (may_be_beside_the_point && !facts.first_error.empty())
     report.sections.push_back({"The first error in the log", {facts.first_error}});
   if (report.findings.empty()) {
