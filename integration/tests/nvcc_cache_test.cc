@@ -128,6 +128,17 @@ TEST_F(NvccCache, AToolThatIsUpgradedApartFromNvccCounts) {
   FailsWith("Unsupported .version", "cushim tk/bin/nvcc -arch=sm_80 -c k.cu");
 }
 
+TEST_F(NvccCache, TwoRelocatableObjectsOfOneSourceLinkTogetherAndAreHits) {
+  for (const char* dir : {"a", "b"})
+    Write(absl::StrCat(dir, "/r.cu"), "namespace { __global__ void k() {} }\n");
+  Passes(R"(for round in 1 2; do
+              for dir in a b; do (cd $dir; cushim $NVCC -dc r.cu); done
+              for name in c d; do cushim $NVCC -rdc=true -c a/r.cu -o $name.o; done
+            done
+            $NVCC -dlink a/r.o b/r.o c.o d.o)");
+  EXPECT_EQ(CacheCount("direct_cache_hit"), 4);
+}
+
 TEST_F(NvccCache, KeptIntermediateFilesAreAlwaysThere) {
   Passes(
       "cushim $NVCC --keep -c k.cu; rm k.ptx; cushim ccache $NVCC --keep -c k.cu; test -f k.ptx");

@@ -5,7 +5,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
 #include "lib/command/options.h"
+#include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
 #include "lib/command/toolkit.h"
 #include "lib/locate/contents.h"
@@ -17,6 +19,7 @@
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 #include "lib/util/text.h"
+#include "re2/re2.h"
 
 namespace cushim {
 namespace {
@@ -76,6 +79,22 @@ void AddTools(const Invocation& invocation, const os::Environment& env, Words& p
     parts.push_back(Digest({os::ReadHead(JoinPath(root, tool), 4096)}));
 }
 
+// nvcc names a relocatable object that exports nothing after its own process id. The device link
+// fails if the cache gives it the same one twice, so each output needs an entry of its own.
+void AddRelocatableOutput(const Invocation& invocation, const CcacheConfig& config,
+                          const Words& variables, Words& parts) {
+  static const re2::LazyRE2 kRelocatable = {
+      R"([\s=](?:-dc|--device-c|(?:-rdc|--relocatable-device-code)[= ]true)\s)", RE2::Latin1};
+  Words words = variables;
+  for (const Argument& argument : invocation.arguments) Append(words, argument.words);
+  if (!RE2::PartialMatch(absl::StrCat(" ", absl::StrJoin(words, " "), " "), *kRelocatable)) return;
+  // A path that names its target is unique in the build, and the same in other build directories.
+  if (!TargetOfObject(invocation.output).empty() && !IsAbsolute(invocation.output))
+    return parts.push_back(invocation.output);
+  const std::string output = JoinPath(invocation.directory, invocation.output);
+  parts.emplace_back(absl::StripPrefix(output, config.Get("base_dir")));
+}
+
 void AddNvcc(const Invocation& invocation, const CcacheConfig& config, const os::Environment& env,
              Words& parts) {
   // Entries that were made without this text may be wrong, and must not be found.
@@ -104,6 +123,7 @@ void AddNvcc(const Invocation& invocation, const CcacheConfig& config, const os:
   if (invocation.compiler.traits().is_script)
     parts.push_back(Identity(invocation.compiler.file, env));
   AddTools(invocation, env, parts);
+  AddRelocatableOutput(invocation, config, variables, parts);
   AddNativeTargets(invocation, host, env, parts);
   // ccache does this for -g alone.
   if (HasDebugInfo(invocation) && config.Get("hash_dir") == "true")
