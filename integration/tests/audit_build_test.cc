@@ -81,6 +81,16 @@ TEST_P(AuditOfBuild, TellsAnAbsentSubmoduleFromAHeaderThatNothingMakes) {
                                          "judged 1 of 2 files"));
 }
 
+TEST_P(AuditOfBuild, AProjectsOwnThrustThatIsNotCheckedOutIsNoDroppedFlag) {
+  NEED_PACKAGE("cuda12");
+  env_.Set("CUDA_HOME", JoinPath(PackagesDir(), "cuda12"));
+  Write("p/a.cpp", "#include <thrust/version.h>\n");
+  Write("p/.gitmodules", "[submodule \"thrust\"]\n\tpath = third/thrust\n\turl = ../thrust\n");
+  Passes("cd p; git init; mkdir -p third/thrust");
+  Configure("add_library(a a.cpp)\ntarget_include_directories(a PRIVATE third/thrust)");
+  EXPECT_EQ(Query(Passes(absl::StrCat(kAudit, " --json")).out, "unjudged/*/cause"), "submodule");
+}
+
 TEST_P(AuditOfBuild, ReadsTheNvccCommandsOfFindCuda) {
   NEED_PACKAGE("cuda12");
   env_.Set("NAMED", NameCudnn());

@@ -77,6 +77,15 @@ TEST_F(FindCuda, IsGivenTheNvccBehindCondasLink) {
   Passes(path + fix + "; cmake --build b; cushim doctor -p b");
 }
 
+TEST_F(FindCuda, ThatMissesCondasHeadersFindsThemUnderRun) {
+  WriteWith("-arch=sm_80");
+  const std::string configure =
+      "cmake -DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF -DCUDA_TOOLKIT_ROOT_DIR=$PACKAGES/cuda12 -B ";
+  const std::string fix = FixIn(Explained(configure + "b", "CUDA_INCLUDE_DIRS", kPath));
+  Passes(kPath + absl::StrReplaceAll(fix, {{"COMMAND", configure + "new"}}) +
+         "; cmake --build new");
+}
+
 TEST_F(FindCuda, IsMovedToAnotherCondaToolkit) {
   WriteWith("-arch=sm_100");
   const std::string path = std::string(kPath) + "PATH=$PATH:${N13%/*}\n";

@@ -109,6 +109,15 @@ TEST_F(AppliedFixes, ALibraryThatIsNowhereIsInstalledAndPutOnThePath) {
   Passes("LD_LIBRARY_PATH=$T/later ./a.out");
 }
 
+TEST_F(AppliedFixes, AProgramForAnotherMajorIsBuiltAgain) {
+  NameCudnn();
+  Cudnn("other", "9.1.0");
+  const std::string build =
+      " cushim $GXX use.cpp -Iother/include -Lother/lib -Wl,-rpath,$T/other/lib -lcudnn; ";
+  const std::string fix = FixFor(build + "cushim check a.out", "not the named cuDNN 8.9.7");
+  EXPECT_THAT(Passes(fix + build + "cushim check a.out; ./a.out").out, HasSubstr(kRuns897));
+}
+
 TEST_F(AppliedFixes, ANewerLibraryIsPutAhead) {
   for (const std::string version : {"V1", "V2"}) {
     Write("map", version + " { global: *; };");

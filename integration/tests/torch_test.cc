@@ -215,6 +215,17 @@ TEST_F(WithTorch, TheOnlyNvccIsAWheels) {
             2);
 }
 
+TEST_F(WithTorch, FindCudaToolkitFindsAToolkitOfWheels) {
+  NEED_PACKAGE("wheels13");
+  Write("k.cu", "int main() { int version; return cudaRuntimeGetVersion(&version); }\n");
+  Write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(p CXX CUDA)\nfind_package(CUDAToolkit "
+        "REQUIRED)\nadd_executable(k k.cu)\ntarget_link_libraries(k CUDA::cudart)\n");
+  Passes(
+      "PYTHONPATH=$PACKAGES/wheels13 unshare -rm sh -c 'mount -t tmpfs none /usr/local && "
+      "cushim run -- cmake -B b && cmake --build b && b/k'");
+}
+
 TEST_F(WithTorch, CondasToolkitIsHealthyAndPyTorchsFindModuleFindsIt) {
   for (const char* package : {"cuda12", "libtorch"}) NEED_PACKAGE(package);
   NameCudnn();

@@ -104,6 +104,12 @@ void NameToolkit(const std::string& nvcc, const std::string& link, bool from_whe
       env.Set("CUDA_HOME", from_wheel ? Dirname(Dirname(link)) : found);
     if (found == "/usr") env.Set("CUDA_PATH", found);
   }
+  // An older FindCUDAToolkit looks beside the real nvcc, where a wheel has no libcudart.so.
+  if (from_wheel) {
+    const std::string earlier(env.Get("CMAKE_LIBRARY_PATH"));
+    env.Set("CMAKE_LIBRARY_PATH",
+            absl::StrCat(earlier, earlier.empty() ? "" : ":", Dirname(Dirname(link)), "/lib"));
+  }
   // The old FindCUDA, which PyTorch uses, does not look below `targets` unless this says so.
   const std::string home(env.Get("CUDA_HOME"));
   const std::string target =

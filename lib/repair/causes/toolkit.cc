@@ -70,6 +70,13 @@ std::string WheelVersion(const Nvcc& nvcc, absl::string_view name) {
 
 Explanation ExplainNoNvcc(const Sighting& sighting, Scene& scene) {
   Finding finding = {.message = "the build found no working nvcc", .evidence = ListToolkits(scene)};
+  if (absl::StrContains(sighting.line, "(found version")) {
+    finding.message = "the build found nvcc, but not the headers or libraries of its toolkit";
+    finding.fix =
+        "install the runtime's development files; or, for a toolkit from conda or of wheels, "
+        "configure a new build directory under: cushim run -- COMMAND";
+    return finding;
+  }
   if (const std::string asked = FirstMatch(sighting.line, R"((/[^\s'":]*/nvcc)\b)");
       !asked.empty() && !os::Exists(asked)) {
     finding.evidence.insert(finding.evidence.begin(),

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/string_view.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/outputs.h"
@@ -184,12 +185,26 @@ class Surveyor {
     return at->second ? &RestOfToolkit() : nullptr;
   }
 
+  // Whether the search path leads into the project's own copy of a library that is only headers.
+  bool IsInAbsentSubmodule(const Need& need) {
+    const Library& library = *need.library;
+    if (!library.main_library().empty()) return false;
+    Words dirs;
+    for (const SearchDir& dir : order_) dirs.push_back(FuturePath(dir.path));
+    return absl::c_any_of(
+        shared_.origins.Explain(dirs, need.name).submodules, [&](const Submodule& submodule) {
+          const std::string name = absl::StrReplaceAll(Basename(submodule.path), {{"-", "_"}});
+          return name == library.key || library.HasHeader(absl::StrCat(name, "/version.h"));
+        });
+  }
+
   // Whether the header is to be had nowhere, in one of two cases where that is no sign of a dropped
   // flag. Projects keep a library that is only headers in their own tree, and a toolkit may be
   // installed without some parts, which is worth an error only once the compiler confirms it.
   bool IsMerelyAbsent(const Invocation& invocation, const FlagSet& flags, const Need& need,
                       bool confirmable) {
     const Library& library = *need.library;
+    if (IsInAbsentSubmodule(need)) return true;
     const bool may_be =
         library.kind == Kind::kStandalone
             ? library.main_library().empty() && !shared_.flag_sets.AnyReaches(library) &&

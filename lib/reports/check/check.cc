@@ -154,15 +154,19 @@ class Checker {
     } else if (const Install& named = Named(library); library.kind == Kind::kStandalone &&
                                                       named.binaries.found() &&
                                                       !Interchangeable(ours, named.binaries)) {
+      // The file asks for one soname, which no search path changes.
+      const std::string fix =
+          ours.soname == named.binaries.soname
+              ? absl::StrCat("relink with a run path to ", named.binaries.dir(),
+                             " (inject=always adds one), or put it in LD_LIBRARY_PATH")
+              : absl::StrCat("it was linked with ", ours.soname,
+                             ", so build it from clean with: CUSHIM_CONFLICT=override");
       Add(library, FindingId::kWrongAtLoad,
           absl::StrCat(wrong, ", not the named ", Title(library, named.binaries.version)),
           {absl::StrCat("loads: ", Describe(main)),
            absl::StrCat("named: ", named.binaries.file, " (from ", named.binaries_origin.Text(),
                         ")")},
-          main.is_preloaded
-              ? use_torchs
-              : absl::StrCat("relink with a run path to ", named.binaries.dir(),
-                             " (inject=always adds one), or put it in LD_LIBRARY_PATH"));
+          main.is_preloaded ? use_torchs : fix);
     }
   }
 

@@ -18,6 +18,7 @@
 #include "lib/finding/finding.h"
 #include "lib/finding/report.h"
 #include "lib/locate/install.h"
+#include "lib/locate/python.h"
 #include "lib/os/files.h"
 #include "lib/repair/causes/causes.h"
 #include "lib/repair/causes/scene.h"
@@ -54,8 +55,12 @@ void ListNvccs(Scene& scene, Report& report) {
   }
   // A project without CUDA sources needs none.
   if (!scene.toolkits().empty() && !without.empty()) {
+    const Nvcc& first = scene.toolkits()[0];
+    // A wheel's libraries lack the names that linkers look for, so PATH alone will not do.
     report.hints.push_back(absl::StrCat(absl::StrJoin(without, " and "), " would find no nvcc; to ",
-                                        scene.ExportToolkit(scene.toolkits()[0])));
+                                        SiteOf(first.root).empty()
+                                            ? scene.ExportToolkit(first)
+                                            : "use the wheel's: cushim run -- COMMAND"));
   }
   report.sections.push_back(std::move(section));
 }

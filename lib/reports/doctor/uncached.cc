@@ -15,6 +15,7 @@
 #include "lib/cache/cache.h"
 #include "lib/cache/ccache_config.h"
 #include "lib/command/chain.h"
+#include "lib/command/compiler.h"
 #include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
 #include "lib/finding/report.h"
@@ -45,6 +46,8 @@ class CachingSurvey {
           return absl::StrContains(wrapper[0], "clang-scan-deps");
         }))
       return "";
+    if (GoesThroughCushim(step) && !chain.command.empty() && !IdentifyCompiler(chain.command[0]))
+      return absl::StrCat("cushim does not know the wrapper ", Basename(chain.command[0]));
     const Settings settings = LoadSettings(chain.settings, chain.env);
     const CompilerCache cache =
         CacheOf(chain.wrappers, invocation, settings, chain.env).value_or(CompilerCache());
