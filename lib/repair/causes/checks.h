@@ -6,22 +6,27 @@
 namespace cushim {
 
 // toolkit.cc
-Explainer ExplainNoNvcc, ExplainBadToolkitRoot, ExplainDisagreement, ExplainForeignHeaders,
-    ExplainMixedTools, ExplainTorchToolkit, ExplainOldToolkit, ExplainFailedTest,
-    ExplainClangsToolkit;
-Predictor PredictNoNvcc, PredictBadToolkitRoot, PredictDisagreement, PredictForeignHeaders,
-    PredictMixedTools;
+Explainer ExplainNoNvcc, ExplainBadToolkitRoot, ExplainTorchToolkit, ExplainOldToolkit,
+    ExplainFailedTest, ExplainClangsToolkit;
+Predictor PredictNoNvcc, PredictBadToolkitRoot;
+
+// mixed.cc
+Explainer ExplainDisagreement, ExplainForeignHeaders, ExplainMixedTools;
+Predictor PredictDisagreement, PredictForeignHeaders, PredictMixedTools;
 
 // architecture.cc
 Explainer ExplainRefusedArchitecture, ExplainLowArchitecture, ExplainNoArchitecture,
     ExplainNoKernelImage;
 Predictor PredictRefusedArchitecture;
 
+// standard.cc
+Explainer ExplainOldStandard, ExplainRefusedStandard;
+Predictor PredictRefusedStandard;
+
 // options.cc
-Explainer ExplainOldStandard, ExplainRefusedStandard, ExplainHostOption, ExplainNvccOption,
-    ExplainVersionedInput, ExplainSystemInclude, ExplainTilde, ExplainNotANumber, ExplainStrayInput,
-    ExplainNoHalfOperators;
-Predictor PredictRefusedStandard, PredictHostOption, PredictTilde, PredictStrayInput;
+Explainer ExplainHostOption, ExplainNvccOption, ExplainVersionedInput, ExplainSystemInclude,
+    ExplainTilde, ExplainNotANumber, ExplainStrayInput, ExplainNoHalfOperators;
+Predictor PredictHostOption, PredictTilde, PredictStrayInput;
 
 // host.cc
 Explainer ExplainNewHostCompiler, ExplainHostHeaders, ExplainNoHostCompiler, ExplainGlibc,

@@ -202,6 +202,13 @@ const Library* LibraryCalled(absl::string_view name) {
   return nullptr;
 }
 
+Words ListToolkits(Scene& scene) {
+  Words lines;
+  for (const Nvcc& nvcc : scene.toolkits())
+    lines.push_back(absl::StrCat("on this machine: ", Describe(nvcc)));
+  return lines;
+}
+
 std::string DescribeTorchHere(const os::Environment& env) {
   const std::optional<Torch> torch = ActiveTorch(env);
   if (!torch) return "not checked: PyTorch, which the active Python environment does not have";

@@ -45,6 +45,9 @@ void OfferOtherInstalls(const Needs& needs, Scene& scene, Findings& findings);
 // there is none, and for the toolkit itself.
 const Library* LibraryCalled(absl::string_view name);
 
+// "on this machine: CUDA 12.4 (...)", for each toolkit in sight.
+Words ListToolkits(Scene& scene);
+
 // "on this machine: torch 2.10.0 ...", or that there is none.
 std::string DescribeTorchHere(const os::Environment& env);
 
