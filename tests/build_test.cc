@@ -88,6 +88,7 @@ TEST_F(Builds, ASubmoduleOfASubmoduleCanBeAbsent) {
 }
 
 TEST_F(Builds, AFindCudaStepHasTheLaunchersOfItsScript) {
+  Write("b/Makefile", "");
   Write("b/CMakeFiles/TargetDirectories.txt", Path("b/CMakeFiles/t.dir"));
   Write("b/CMakeFiles/t.dir/build.make",
         "\tcmake -D generated_file:STRING=a.o -D generated_cubin_file:STRING=a.txt -P a.cmake\n");
