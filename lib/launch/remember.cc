@@ -42,7 +42,12 @@ std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Envir
 void StoreOutcome(const Outcome& outcome, const Invocation& invocation, const Resolver& resolver,
                   BuildState& state) {
   const bool keep_earlier = outcome.blocked || !IsHeard(invocation);
-  StoreChoices(outcome.uses, resolver.stored(), keep_earlier, state);
+  const auto is_news = [&](const Choice& choice) {
+    const Choice* stored = FindChoice(resolver.stored(), *choice.resolution.install.library);
+    return !choice.resolution.is_stored || stored == nullptr || choice.use > stored->use;
+  };
+  if (absl::c_any_of(outcome.uses, is_news))
+    StoreChoices(outcome.uses, resolver.stored(), keep_earlier, state);
   const bool used_any =
       absl::c_any_of(outcome.uses, [](const Choice& choice) { return choice.use != Use::kUnused; });
   if (const std::string top =

@@ -34,7 +34,8 @@ struct Resolution {
   bool found_where_builds_look = false;  // Discovered in the toolkit or a system directory.
   bool is_named = false;                 // Another copy of the library counts as a conflict.
   bool is_change = false;                // The build has used another install.
-  std::string naming;                    // The fingerprint of the values that led to it.
+  bool is_stored = false;  // It is the answer that the build has stored, and still holds.
+  std::string naming;      // The fingerprint of the values that led to it.
 
   bool decided() const { return level != Level::kNone; }
   bool has_problem() const { return headers_problem || binaries_problem; }

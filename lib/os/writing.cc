@@ -100,7 +100,7 @@ bool IsAsSafeAs(const std::string& path, const std::string& model) {
   if (lstat(path.c_str(), &info) != 0 || stat(model.c_str(), &dir) != 0) return false;
   // In a sticky directory, others can add entries and cannot change those that are there.
   const mode_t open_to = (dir.st_mode & S_ISVTX) != 0 ? 0 : dir.st_mode & (S_IWGRP | S_IWOTH);
-  if ((open_to & S_IWOTH) != 0 || IsPrivate(path)) return true;
+  if ((open_to & S_IWOTH) != 0 || (S_ISLNK(info.st_mode) && IsPrivate(path))) return true;
   const bool owner_can =
       info.st_uid == dir.st_uid || info.st_uid == 0 || info.st_uid == geteuid() || open_to != 0;
   const bool group_can = open_to != 0 && info.st_gid == dir.st_gid;

@@ -48,7 +48,7 @@ std::optional<Resolution> Resolver::StoredAnswer(const Library& library,
     return std::nullopt;
   }
   Resolution same = stored->resolution;
-  same.is_named = true;
+  same.is_named = same.is_stored = true;
   return same;
 }
 
