@@ -117,6 +117,7 @@ constexpr PastedLine kPastedLines[] = {
      "compile"},
     {"/env/compiler_compat/ld: /tk/lib64/libcufile.so: undefined reference to `dlerror'",
      "missing-library", "link"},
+    {"ImportError: /x/e.so: undefined symbol: __gxx_personality_v0", "linked-as-c", "link"},
     {"CUDA driver is a stub library", "driver", "load"},
     {"CUDA driver version is insufficient for CUDA runtime version", "driver", "load"},
     {"CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH", "mixed-at-load", "load"},

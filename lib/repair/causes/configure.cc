@@ -188,9 +188,10 @@ Explanation ExplainOldInstall(const Sighting& sighting, Scene& scene) {
 }
 
 Explanation ExplainMissingTarget(const Sighting& sighting, Scene& scene) {
+  if (IsOneOf(sighting.value(), {"nvtx3", "toolkit"})) return std::nullopt;  // They have no file.
   // FindCUDAToolkit names most targets after the library's file.
-  const std::string name = absl::StrReplaceAll(
-      sighting.value(), {{"cuda_driver", "cuda"}, {"nvml", "nvidia-ml"}, {"nvtx3", "cudart"}});
+  const std::string name =
+      absl::StrReplaceAll(sighting.value(), {{"cuda_driver", "cuda"}, {"nvml", "nvidia-ml"}});
   const auto has_it = [&](const Nvcc& nvcc) {
     return absl::c_any_of(
         Words{"lib*", "lib*/stubs", "targets/*/lib", "targets/*/lib/stubs", "extras/CUPTI/lib64",

@@ -8,6 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
+#include "lib/command/search_order.h"
 #include "lib/diagnose/build_system.h"
 #include "lib/diagnose/pattern.h"
 #include "lib/finding/finding.h"
@@ -97,7 +98,7 @@ Explanation ExplainCondaLinker(const Sighting& sighting, Scene& scene) {
 }
 
 Explanation ExplainLinkedAsC(const Sighting& sighting, Scene& scene) {
-  if (HasMatch(sighting.line, R"(\.so[.\d]*: undefined)")) return std::nullopt;
+  if (HasMatch(sighting.line, R"(\.so[.\d]*: undefined reference)")) return std::nullopt;
   Finding finding = {.message = "CUDA objects are C++, and were linked without the C++ library",
                      .evidence = {absl::StrCat(sighting.value(), " is in libstdc++")}};
   if (const Invocation* link = scene.invocation()) {
@@ -133,7 +134,9 @@ Explanation ExplainUnlinkable(const Sighting& sighting, Scene& scene) {
   const bool is_nvidias =
       HasMatch(sighting.line,
                R"( -l(?:cuda|cupti|cufile|nvidia-ml|nvToolsExt|nvjpeg|nvJitLink|npp[a-z]+)\b)");
-  if (scene.log() == nullptr && !is_nvidias) return std::nullopt;
+  if (const Invocation* link = scene.invocation();
+      link != nullptr && (!is_nvidias || link->is_static || MachineOf(*link) != os::HostMachine()))
+    return std::nullopt;
   Finding finding = {
       .message = absl::StrCat("the link lacks -l", name,
                               name == "cuda" ? ", the driver, for which the toolkit has a stub"
