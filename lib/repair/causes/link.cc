@@ -85,16 +85,12 @@ Explanation ExplainNoRelocatableCode(const Sighting& sighting, Scene& scene) {
                  : scene.Phrase({.flags = "give nvcc: -rdc=true"})};
 }
 
-Explanation ExplainCondaLinker(const Sighting& sighting, Scene& scene) {
-  const std::string option = "-Xlinker --allow-shlib-undefined";
+Explanation ExplainCondaLinker(const Sighting& sighting, Scene&) {
   return Finding{
       .message = absl::StrCat("conda's linker does not look where the system's libraries are, and ",
                               Basename(sighting.value(1)), " needs them"),
       .evidence = {absl::StrCat("the linker: ", sighting.value())},
-      .fix = scene.Phrase(
-          {.setuptools =
-               absl::StrCat("leave them to the loader: export LDFLAGS=\"$LDFLAGS ", option, "\""),
-           .flags = absl::StrCat("leave them to the loader, and end the link with: ", option)})};
+      .fix = "leave them to the loader, and end the link with: -Xlinker --allow-shlib-undefined"};
 }
 
 Explanation ExplainLinkedAsC(const Sighting& sighting, Scene& scene) {

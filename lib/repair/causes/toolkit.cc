@@ -70,9 +70,7 @@ Explanation ExplainClangsToolkit(const Sighting&, Scene& scene) {
       if (!os::IsFile(JoinPath(root, "include/cuda.h")) ||
           !os::IsDirectory(JoinPath(root, "nvvm/libdevice")))
         continue;
-      finding.fix = scene.Phrase({.cmake = {absl::StrCat("-DCUDAToolkit_ROOT=", root)},
-                                  .flags = absl::StrCat("add: --cuda-path=", ShellQuote(root)),
-                                  .changes_compiler = true});
+      finding.fix = scene.Phrase({.flags = absl::StrCat("add: --cuda-path=", ShellQuote(root))});
       return finding;
     }
   }
