@@ -93,6 +93,16 @@ c.CDLL('./e.so')")sh";
   Passes(start + needing_cudnn + "libtorch_global_deps.so; cushim check e.so; " + load);
 }
 
+TEST_F(WithTorch, WhatALibraryOfTorchLeavesUndefinedIsReportedToo) {
+  const std::string start =
+      ". env/bin/activate; lib=" + Environment("env", "9.28.0") + "/torch/lib\n";
+  Write("c10.c", "int cublasCreate_v2();\nint f() { return cublasCreate_v2(); }\n");
+  Passes(start +
+         "cc -shared -fPIC c10.c -Wl,-soname,libc10.so -o $lib/libc10.so; "
+         "cc -shared -Wl,--no-as-needed -L$lib -lc10 -o e.so");
+  FailsWith("leaves 1 cuBLAS symbol undefined", start + "cushim check e.so");
+}
+
 TEST_F(WithTorch, ACommandGetsItsTorchsCudnnAndNotTheActiveEnvironments) {
   Environment("active", "9.1.0");
   const std::string site = Environment("other", "8.9.7");

@@ -122,20 +122,24 @@ class UnresolvedFinder {
   }
 
   void CheckSymbols() {
-    // By symbol, the first file that wants it. What was loaded earlier has found its own.
+    // By symbol, the first file that wants it.
     std::map<std::string, const Loaded*> undefined;
-    std::vector<Words> defined;
-    const std::set<const Loaded*> scope = InScope();
+    std::vector<std::pair<const Loaded*, Words>> defined;
     for (const Loaded& object : loader_.loaded()) {
-      if (!scope.contains(&object)) continue;
       os::Symbols symbols = os::ReadSymbols(object.file);
-      for (const std::string& symbol :
-           object.is_used && !object.is_preloaded ? symbols.undefined : Words())
+      for (const std::string& symbol : object.is_used ? symbols.undefined : Words())
         undefined.try_emplace(symbol, &object);
-      defined.push_back(std::move(symbols.defined));
+      defined.emplace_back(&object, std::move(symbols.defined));
     }
-    for (const Words& symbols : defined) {
-      for (const std::string& symbol : symbols) undefined.erase(symbol);
+    const std::set<const Loaded*> scope = InScope();
+    for (const auto& [definer, symbols] : defined) {
+      const bool is_shared = scope.contains(definer);
+      for (const std::string& symbol : symbols) {
+        // torch's own libraries see each other.
+        const auto wanted = undefined.find(symbol);
+        if (wanted != undefined.end() && (is_shared || wanted->second->is_preloaded))
+          undefined.erase(wanted);
+      }
     }
     std::map<const Library*, Words> by_library;
     for (const auto& [symbol, object] : undefined) {
