@@ -76,6 +76,10 @@ std::string TargetOf(const Invocation& invocation) {
   return std::string(Basename(invocation.output));
 }
 
+bool IsOfFindCuda(const Invocation& invocation) {
+  return invocation.is_nvcc() && absl::StrContains(invocation.output, "_generated_");
+}
+
 std::string TargetOrOutputOf(const Invocation& invocation) {
   const std::string target = TargetOf(invocation);
   return target.empty() ? std::string(Basename(invocation.output)) : target;

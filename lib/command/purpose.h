@@ -20,4 +20,7 @@ std::string TargetOrOutputOf(const Invocation& invocation);
 // The same, from the path of one object file.
 std::string TargetOfObject(absl::string_view path);
 
+// Whether the command is one that CMake's old FindCUDA module wrote, by its output's name.
+bool IsOfFindCuda(const Invocation& invocation);
+
 }  // namespace cushim

@@ -121,9 +121,8 @@ std::string ReconfigureFix(const Library& library, const Naming& naming, const s
       if (named.origin.name != "CUDA_TOOLKIT_ROOT_DIR") continue;
       command.push_back(absl::StrCat("-DCUDA_TOOLKIT_ROOT_DIR=", root));
       // FindCUDA does not know conda's layout.
-      const Words targets = os::Glob(root, "targets/*");
-      if (!targets.empty() && !os::Exists(JoinPath(root, "include/cuda_runtime.h")))
-        command.insert(command.begin(), {"env", absl::StrCat("CUDA_INC_PATH=", targets[0])});
+      if (const std::string target = TargetDirOnly(root); !target.empty())
+        command.insert(command.begin(), {"env", absl::StrCat("CUDA_INC_PATH=", target)});
     }
     command.push_back(naming.build_dir);
     return absl::StrCat("reconfigure: rm -rf ",

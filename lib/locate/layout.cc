@@ -195,4 +195,11 @@ Words ToolkitRoots(const Install& runtime) {
   return roots;
 }
 
+std::string TargetDirOnly(const std::string& root) {
+  const Words found = os::Glob(root, "targets/*/include/cuda_runtime.h");
+  return found.empty() || os::Exists(JoinPath(root, "include/cuda_runtime.h"))
+             ? ""
+             : Dirname(Dirname(found[0]));
+}
+
 }  // namespace cushim

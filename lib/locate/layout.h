@@ -35,4 +35,7 @@ std::string RootOf(const std::string& dir);
 // The prefix that holds `root` as its targets/<machine>; for any other, `root` itself.
 std::string AboveTargets(const std::string& root);
 
+// A toolkit's targets/MACHINE directory, if its headers are only there, as conda's are; else empty.
+std::string TargetDirOnly(const std::string& root);
+
 }  // namespace cushim

@@ -75,8 +75,8 @@ absl::StatusOr<DryRunOutcome> RepairInDryRuns(Resolver& resolver, const Invocati
 }
 
 absl::StatusOr<Invocation> ParseAndLocate(const Words& command, const os::Environment& env,
-                                          const std::string& directory) {
-  absl::StatusOr<Invocation> invocation = ParseInvocation(command, env, directory, Detail::kFull);
+                                          const std::string& directory, Detail detail) {
+  absl::StatusOr<Invocation> invocation = ParseInvocation(command, env, directory, detail);
   if (!invocation.ok()) return invocation;
   Locate(invocation->compiler, env, directory);
   if (invocation->compiler.file.empty()) {

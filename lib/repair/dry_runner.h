@@ -29,8 +29,9 @@ struct DryRunOutcome : Outcome {
 absl::StatusOr<DryRunOutcome> RepairInDryRuns(Resolver& resolver, const Invocation& invocation,
                                               const DryRunOptions& options);
 
-// Parses in full detail and locates the compiler.
+// Parses the command and locates its compiler.
 absl::StatusOr<Invocation> ParseAndLocate(const Words& command, const os::Environment& env,
-                                          const std::string& directory);
+                                          const std::string& directory,
+                                          Detail detail = Detail::kFull);
 
 }  // namespace cushim

@@ -25,14 +25,6 @@ constexpr absl::string_view kToolkitPrograms[] = {
     "__nvcc_device_query", "bin2c",        "crt",      "cu++filt", "cudafe++", "cuobjdump",
     "fatbinary",           "nvcc.profile", "nvdisasm", "nvlink",   "nvprune",  "ptxas"};
 
-// conda keeps headers and libraries only there.
-std::string TargetDirOnly(const std::string& root) {
-  const Words found = os::Glob(root, "targets/*/include/cuda_runtime.h");
-  return found.empty() || os::Exists(JoinPath(root, "include/cuda_runtime.h"))
-             ? ""
-             : Dirname(Dirname(found[0]));
-}
-
 // A wheel has only the versioned names, which no linker looks for.
 void MirrorWheelLibraries(const std::string& dir, std::vector<Entry>& entries) {
   std::map<std::string, std::string> files;

@@ -86,8 +86,7 @@ Explanation ExplainOldDriver(const Sighting& sighting, Scene& scene) {
                         "LD_LIBRARY_PATH"
                       : "upgrade the driver, or build with a toolkit no newer than the CUDA "
                         "version that nvidia-smi shows"};
-  for (const Nvcc& nvcc : scene.toolkits())
-    finding.evidence.push_back(absl::StrCat("on this machine: ", Describe(nvcc)));
+  Append(finding.evidence, ListToolkits(scene));
   return finding;
 }
 

@@ -3,11 +3,11 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "lib/build/cmake_cache.h"
+#include "lib/command/purpose.h"
 #include "lib/diagnose/pattern.h"
 #include "lib/locate/bad_path.h"
 #include "lib/locate/library.h"
@@ -30,7 +30,7 @@ Scene::Scene(Resolver& resolver, const Invocation* invocation, const LogFacts* l
 
 bool Scene::uses_find_cuda() const {
   if (log_ != nullptr) return log_->uses_find_cuda;
-  return runs_nvcc() && build().is_cmake && absl::StrContains(invocation_->output, "_generated_");
+  return invocation_ != nullptr && build().is_cmake && IsOfFindCuda(*invocation_);
 }
 
 std::string Scene::Arguments() const {

@@ -45,8 +45,7 @@ std::string WhyNoLauncher(const Step& step, const Invocation& invocation, const 
     return fits && absl::EndsWith(entry.first, "_COMPILER_LAUNCHER") &&
            IsCushim(entry.second.substr(0, entry.second.find(';')));
   });
-  if (absl::StrContains(invocation.output, "_generated_") && invocation.is_nvcc())
-    return "FindCUDA runs nvcc without any compiler launcher";
+  if (IsOfFindCuda(invocation)) return "FindCUDA runs nvcc without any compiler launcher";
   if (invocation.is_nvcc() && TargetOf(invocation).empty()) return std::string(kCustomCommand);
   if (!has_variable) return "no launcher is set for them";
   if (absl::EndsWith(invocation.output, ".ddi.i") ||

@@ -21,6 +21,7 @@
 #include "lib/finding/report.h"
 #include "lib/launch/aliases.h"
 #include "lib/os/environment.h"
+#include "lib/repair/dry_runner.h"
 #include "lib/reports/doctor/doctor.h"
 #include "lib/resolve/resolver.h"
 #include "lib/settings/settings.h"
@@ -92,11 +93,9 @@ void ExamineCaching(const std::vector<Step>& steps, Resolver& resolver, Report& 
     const bool is_nvcc =
         IdentifyCompiler(step.command[0]).value_or(Compiler()).dialect == Dialect::kNvcc;
     const Detail detail = is_nvcc ? Detail::kFull : Detail::kUsual;
-    absl::StatusOr<Invocation> invocation =
-        ParseInvocation(step.command, resolver.env(), step.directory, detail);
+    const absl::StatusOr<Invocation> invocation =
+        ParseAndLocate(step.command, resolver.env(), step.directory, detail);
     if (!invocation.ok() || invocation->mode != Mode::kCompile) continue;
-    Locate(invocation->compiler, resolver.env(), step.directory);
-    if (invocation->compiler.file.empty()) continue;
     const std::string reason = survey.ReasonFor(step, *invocation);
     if (reason.empty()) continue;
     ++groups[reason].first;
