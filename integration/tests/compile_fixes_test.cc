@@ -102,6 +102,7 @@ TEST_F(FindCuda, IsNotToldToSetAVariableThatItIgnores) {
       "CUDA_INC_PATH=$(echo $PACKAGES/cuda12/targets/*) cmake -B b "
       "-DCUDA_TOOLKIT_ROOT_DIR=$PACKAGES/cuda12; cmake --build b",
       "'sm_35' is not defined", kPath);
+  EXPECT_EQ(FixIn(text), "-arch=sm_50");
   Replace("CMakeLists.txt", "-arch=sm_35", FixIn(text));
   Passes(std::string(kPath) + "cmake --build b");
 }

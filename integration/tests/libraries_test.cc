@@ -54,9 +54,10 @@ TEST_P(RealRow, IsRepairedAuditedExaminedAndChecked) {
                      R"( -c row.cpp"}])"));
   const std::string named = absl::StrCat("export ", kToolkit, " ", row.variable, "\n");
   EXPECT_THAT(Fails("$GXX -c row.cpp").err, HasSubstr(row.header));
-  // Some of these headers include the toolkit's, which the command lacks too.
-  EXPECT_THAT(Query(Fails(named + "cushim audit --json").out, "findings/*/library"),
-              ::testing::AnyOf(row.key, absl::StrCat(row.key, ",cuda")));
+  // These headers include the toolkit's, which the command lacks too.
+  const bool needs_toolkit = IsOneOf(row.key, {"nccl", "cudss", "cutensor"});
+  EXPECT_EQ(Query(Fails(named + "cushim audit --json").out, "findings/*/library"),
+            absl::StrCat(row.key, needs_toolkit ? ",cuda" : ""));
   Passes(named + "cushim $GXX -c row.cpp");
   // These packages were fetched without the CUDA 13 libraries that they need in turn.
   const std::string link = "$GXX row.o -Wl,--allow-shlib-undefined";

@@ -167,6 +167,8 @@ TEST_P(OtherFilesOfALibrary, AreNamedByThePermanentFix) {
   const std::string note = Passes("cushim " + link + options).err;
   const std::string drop = *options != '\0' ? absl::StrCat("drop ", options, " and ") : "";
   EXPECT_THAT(note, HasSubstr("for good: " + drop + "end the link with"));
+  for (const std::string& name : AllMatches(options, R"(-l(\w+))"))
+    EXPECT_THAT(note, HasSubstr(absl::StrCat("/lib", name, ".")));
   Passes(link + FirstMatch(note, "end the link with (.*)") + "; ./a.out");
 }
 
