@@ -37,6 +37,26 @@ class CacheTest : public Integration {
     EXPECT_EQ(Observe("cushim $CC " + arguments, dir), bare) << arguments;
     return CacheCount("direct_cache_hit") > hits && CacheCount("cache_miss") == misses;
   }
+
+  void ExpectNoticed(const std::string& change, const std::string& compile) const {
+    const std::string before = Observe("cushim $CC " + compile);
+    Passes(change);
+    ExpectAsBare(compile);
+    EXPECT_NE(Observe("cushim $CC " + compile), before) << "the change shows nothing: " << change;
+  }
+
+  // Makes $CC a script that runs `before` and `after` around the next real compile.
+  void Disturb(const std::string& before, const std::string& after) {
+    const std::string name = env_.Get("X") == "cu" ? "slow/nvcc" : "slow/c++";
+    WriteScript(
+        name,
+        absl::StrCat(R"([[ " $* " =~ \ (-E|-###|--dryrun)\  || ! -e disturb ]] && exec $REAL "$@"
+        rm disturb; sleep 0.02; )",
+                     before, "\n$REAL \"$@\"\n", after));
+    if (!env_.IsSet("REAL")) env_.Set("REAL", env_.Get("CC"));
+    env_.Set("CC", Path(name));
+    Write("disturb", "");
+  }
 };
 
 class EachCompiler : public CacheTest, public ::testing::WithParamInterface<const char*> {

@@ -199,8 +199,9 @@ TEST_F(Caches, TwoUsersShareHitsThroughRedisAndADeadServerCostsOneWarning) {
       done
       kill $server; wait
       for flag in -O1 -O2; do cushim $GXX $flag -c warns.cpp; done)");
-  EXPECT_EQ(Occurrences(outcome.err, "cushim: warning: ccache's remote storage does not answer"), 1)
+  EXPECT_EQ(Occurrences(outcome.err, "cushim: warning: ccache's remote storage does not work"), 1)
       << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("Connection refused"));
   EXPECT_EQ(Occurrences(outcome.err, "warning: #warning careful"), 2);
   env_.Set("HOME", Path("two"));
   EXPECT_EQ(CacheCount("direct_cache_hit"), 2);

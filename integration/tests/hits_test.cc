@@ -27,9 +27,9 @@ class Hits : public EachCompiler {
   // From the directory `build`, with full paths. Returns the messages and the depfile.
   std::string Build(const std::string& launcher, const std::string& sources,
                     const std::string& headers, const std::string& build) const {
-    return Passes(absl::StrCat("mkdir -p ", build, "; cd ", build, "; ", launcher, " $CC -g -I$T/",
-                               headers, " -MD -MF a.d -c $T/", sources,
-                               "/a.$X -o $PWD/a.o 2>&1; cat a.d"))
+    return Passes(absl::StrCat("mkdir -p ", build, "; cd ", build, "; ", launcher,
+                               " $CC $FOR_HOST -fPIC -g -I$T/", headers, " -MD -MF a.d -c $T/",
+                               sources, "/a.$X -o $PWD/a.o 2>&1; cat a.d"))
         .out;
   }
 };
@@ -41,13 +41,16 @@ TEST_P(Hits, AnEditThatTheCompilerCannotSeeAnUnusedFlagAndATouch) {
   WriteSource("#include <h.h>\n// One.\nconst char* mark = \"mark\";  /* one */\n");
   const std::string compile = "-Iinc -MD -MF out/a.d -c a.$X -o out/a.o";
   EXPECT_FALSE(ExpectAsBare(compile));
-  for (const char* change : {"touch a.$X inc/h.h", "sed -i 's/ne/ne more/' a.$X",
-                             "echo // More. >>a.$X", "sed -i 's/1/2/; s/old/new/' inc/h.h"}) {
+  Passes("touch a.$X inc/h.h");
+  EXPECT_TRUE(ExpectAsBare(compile));
+  // Only nvcc's tools are known to read nothing but the preprocessed text.
+  for (const char* change : {"sed -i 's/ne/ne more/' a.$X", "echo // More. >>a.$X",
+                             "sed -i 's/1/2/; s/old/new/' inc/h.h"}) {
     Passes(change);
-    EXPECT_TRUE(ExpectAsBare(compile)) << change;
+    EXPECT_EQ(ExpectAsBare(compile), is_nvcc()) << change;
   }
   EXPECT_TRUE(ExpectAsBare("-DOTHER=1 -Inone -isystem home " + compile));
-  EXPECT_TRUE(ExpectAsBare("-Iinc -MD -MF out/b.d -c a.$X -o out/other.o"));
+  EXPECT_EQ(ExpectAsBare("-Iinc -MD -MF out/b.d -c a.$X -o out/other.o"), !is_nvcc());
 }
 
 TEST_P(Hits, AnUnchangedCompileRunsNoPreprocessor) {
@@ -67,6 +70,7 @@ TEST_P(Hits, AHeaderWhosePathHasOddCharacters) {
 
 TEST_P(Hits, TheTemporaryDirectoriesOfPipAndUv) {
   const std::string hex(31, '0');
+  Write("tmp/uv/CACHEDIR.TAG", "");
   const Words layouts[] = {{"pip-req-build-abcd123@", "pip-build-env-abcd123@/overlay/include",
                             "pip-req-build-abcd123@/build"},
                            {"pip-install-abcd123@/pkg_" + hex + "@",
@@ -79,7 +83,7 @@ TEST_P(Hits, TheTemporaryDirectoriesOfPipAndUv) {
     Passes("ccache -z");
     for (const char* round : {"1", "2"}) {
       Words dirs = layout;
-      for (std::string& dir : dirs) absl::StrReplaceAll({{"@", round}}, &dir);
+      for (std::string& dir : dirs) dir = "tmp/" + absl::StrReplaceAll(dir, {{"@", round}});
       Project(dirs[0], dirs[1]);
       EXPECT_EQ(Build("cushim", dirs[0], dirs[1], dirs[2]), Build("", dirs[0], dirs[1], dirs[2]));
     }
@@ -89,9 +93,11 @@ TEST_P(Hits, TheTemporaryDirectoriesOfPipAndUv) {
 
 TEST_P(Hits, ATemporaryDirectoryThatIsDataStillCounts) {
   WriteSource("const char* mark = \"mark\" DIR;\n");
+  Passes("mkdir tmp/pip-req-build-abcd123{1,2}");
   for (const std::string dir : {"pip-req-build-abcd1231", "pip-req-build-abcd1232"})
     EXPECT_FALSE(
-        ExpectAsBare(absl::StrCat(R"(-DDIR=\"$T/)", dir, R"(/data\" -c a.$X -o out/a.o)")));
+        ExpectAsBare(absl::StrCat(R"($FOR_HOST -fPIC -I$TMPDIR/)", dir, R"( -DDIR=\"$TMPDIR/)", dir,
+                                  R"(/data\" -c a.$X -o out/a.o)")));
 }
 
 TEST_P(Hits, AnotherCheckoutHasItsOwnPathsUnlessBaseDirIsSet) {

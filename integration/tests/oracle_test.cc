@@ -86,9 +86,10 @@ class Oracle : public EachCompiler {
       ADD_FAILURE() << option << ": bare\n" << bare << "but a hit\n" << hit;
     const std::set<std::string> checked = PathsIn("hit.log");
     for (const std::string& path : touched) {
-      // To have seen that a directory is absent is to have seen all below it.
+      // To have seen a directory's change time, or that it is absent, is to have seen what it
+      // lacks.
       std::string seen = path;
-      while (!checked.contains(seen) && !os::Exists(Dirname(seen))) seen = Dirname(seen);
+      while (!checked.contains(seen) && !os::Exists(seen)) seen = Dirname(seen);
       const auto below = checked.lower_bound(path + "/");
       const bool is_above_checked = below != checked.end() && IsWithin(*below, path);
       const bool is_loaded = absl::StrContains(path, ".so") && os::IsFile(path);

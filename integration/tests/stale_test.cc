@@ -16,23 +16,7 @@ class NeverStale : public EachCompiler {
   NeverStale() { Write("second/sub/h.h", "const char* mark = \"mark-second\";\n"); }
 
   void ExpectNoticed(const std::string& change, const std::string& compile = kMarkedCompile) const {
-    const std::string before = Observe("cushim $CC " + compile);
-    Passes(change);
-    ExpectAsBare(compile);
-    EXPECT_NE(Observe("cushim $CC " + compile), before) << "the change shows nothing: " << change;
-  }
-
-  // Makes $CC a script that runs `before` and `after` around the next real compile.
-  void Disturb(const std::string& before, const std::string& after) {
-    const std::string name = is_nvcc() ? "slow/nvcc" : "slow/c++";
-    WriteScript(
-        name,
-        absl::StrCat(R"([[ " $* " =~ \ (-E|-###|--dryrun)\  || ! -e disturb ]] && exec $REAL "$@"
-        rm disturb; sleep 0.02; )",
-                     before, "\n$REAL \"$@\"\n", after));
-    if (!env_.IsSet("REAL")) env_.Set("REAL", env_.Get("CC"));
-    env_.Set("CC", Path(name));
-    Write("disturb", "");
+    CacheTest::ExpectNoticed(change, compile);
   }
 };
 

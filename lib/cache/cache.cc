@@ -5,7 +5,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "lib/cache/uncached.h"
 #include "lib/command/alias.h"
 #include "lib/command/ask.h"
 #include "lib/command/chain.h"
@@ -21,6 +20,21 @@ CompilerCache CacheAt(const std::string& program) {
   const absl::string_view name = Basename(program);
   if (program.empty()) return {};
   return {name == "ccache" ? kCcache : (name == "sccache" ? kSccache : kOther), program};
+}
+
+std::string WhyNoCache(const std::vector<Words>& wrappers, const Invocation& invocation,
+                       const Settings& settings, const os::Environment& env) {
+  if (invocation.links()) return "the command compiles and links in one step";
+  if (invocation.mode != Mode::kCompile) return "the command only preprocesses";
+  if (invocation.reads_stdin) return "the source comes from standard input";
+  if (IsProbe(invocation)) return "it is a check of a configure step";
+  if (settings.cache() == "off") return "the setting is cache=off";
+  if (!wrappers.empty() && !IsCoCompile(wrappers[0]))
+    return absl::StrCat("no cache is added in front of ", Basename(wrappers[0][0]));
+  if (env.IsSet(kCcacheDisable)) return "CCACHE_DISABLE is set";
+  if (!wrappers.empty() && !env.FindProgram("ccache").empty())
+    return "CMake runs the compiler behind a checker and another launcher";
+  return "there is no ccache on PATH";
 }
 
 }  // namespace
@@ -68,21 +82,25 @@ absl::StatusOr<CompilerCache> CacheOf(const std::vector<Words>& wrappers,
   return ConfiguredCache(settings, env);
 }
 
-Uncached WhyNoCache(const std::vector<Words>& wrappers, const Settings& settings) {
-  if (!wrappers.empty())
-    return {Uncached::Why::kDistributor, std::string(Basename(wrappers[0][0]))};
-  return {settings.cache() == "off" ? Uncached::Why::kCacheOff : Uncached::Why::kNoCcache};
-}
-
-bool TakesOwnKey(const CompilerCache& cache, const Invocation& invocation, const Settings& settings,
-                 bool is_repaired) {
-  return cache.kind == CompilerCache::Kind::kCcache && !settings.plain_cache &&
-         (cache.added || is_repaired || invocation.is_nvcc() || invocation.compiler.is_mpi);
+CacheUse UseOf(const CompilerCache& cache, const std::vector<Words>& wrappers,
+               const Invocation& invocation, const Settings& settings, const os::Environment& env,
+               bool is_repaired) {
+  using enum CacheUse::Kind;
+  if (cache.kind == CompilerCache::Kind::kNone)
+    return {kNone, WhyNoCache(wrappers, invocation, settings, env)};
+  if (settings.plain_cache) return {kAsItIs};
+  if (invocation.is_nvcc() && !UnsafeSccacheVersion(cache, env).empty())
+    return {kLeftOut, "this sccache can return a stale nvcc object"};
+  const bool needs_own_key =
+      cache.added || is_repaired || invocation.is_nvcc() || invocation.compiler.is_mpi;
+  const bool is_ccache = cache.kind == CompilerCache::Kind::kCcache;
+  if (is_ccache && env.IsSet(kCcacheDisable)) return {kNone, "CCACHE_DISABLE is set"};
+  return {is_ccache && needs_own_key ? kOwnKey : kAsItIs};
 }
 
 std::string UnsafeSccacheVersion(const CompilerCache& cache, const os::Environment& env) {
   if (cache.kind != CompilerCache::Kind::kSccache) return "";
-  const std::string answer = AnswerOf({cache.program, "--version"}, env);
+  const std::string answer = AskOnce(cache.program, "--version", env);
   const absl::string_view version =
       absl::StripAsciiWhitespace(absl::string_view(answer).substr(answer.find(' ') + 1));
   // From 0.9.1 it caches each of nvcc's steps on its own.

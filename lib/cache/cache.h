@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "lib/cache/uncached.h"
 #include "lib/command/invocation.h"
 #include "lib/os/environment.h"
 #include "lib/settings/settings.h"
@@ -30,13 +29,22 @@ absl::StatusOr<CompilerCache> CacheOf(const std::vector<Words>& wrappers,
                                       const Invocation& invocation, const Settings& settings,
                                       const os::Environment& env);
 
-// Why CacheOf has no cache for a compile.
-Uncached WhyNoCache(const std::vector<Words>& wrappers, const Settings& settings);
+// How one attempt at a compile uses its cache. The launcher acts on this, and the reports show it.
+struct CacheUse {
+  enum class Kind {
+    kNone,
+    kOwnKey,   // cushim makes the key, and uses ccache only as the store.
+    kAsItIs,   // The cache gets the command as it is.
+    kLeftOut,  // The command has a cache, which could return a stale object.
+  };
 
-// Whether cushim makes the key, and uses ccache only as the store. If not, the cache gets the
-// command as it is.
-bool TakesOwnKey(const CompilerCache& cache, const Invocation& invocation, const Settings& settings,
-                 bool is_repaired);
+  Kind kind = Kind::kNone;
+  std::string reason;  // For no cache, or one that is left out. See uncached.h.
+};
+
+CacheUse UseOf(const CompilerCache& cache, const std::vector<Words>& wrappers,
+               const Invocation& invocation, const Settings& settings, const os::Environment& env,
+               bool is_repaired);
 
 // The version of an sccache that hashes only one of nvcc's passes; empty for any other cache.
 std::string UnsafeSccacheVersion(const CompilerCache& cache, const os::Environment& env);

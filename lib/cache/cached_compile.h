@@ -6,9 +6,10 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "lib/cache/cache.h"
-#include "lib/cache/uncached.h"
-#include "lib/command/invocation.h"
+#include "lib/cache/inputs.h"
+#include "lib/cache/key_record.h"
+#include "lib/cache/result_store.h"
+#include "lib/cache/tool_runner.h"
 #include "lib/os/environment.h"
 #include "lib/os/supervisor.h"
 #include "lib/util/text.h"
@@ -16,20 +17,25 @@
 namespace cushim {
 
 struct CacheResult {
-  std::optional<absl::StatusOr<os::Attempt>> attempt;  // Never empty in the end.
+  absl::StatusOr<os::Attempt> attempt;
   bool is_hit = false;
   int64_t compile_us = 0;  // For a hit, how long the compiler once took.
   std::string why_missed;
-  std::optional<Uncached> uncached;
-  bool has_remote_failed = false;
-  Words sources;  // The source and its headers, if the cache has found them out.
+  absl::Status uncached;     // Why nothing was stored; see uncached.h.
+  std::string remote_error;  // From ccache's remote storage.
+  Words sources;             // The source and its headers, if the cache has found them out.
 };
 
-// Runs the real compiler, behind the words of a distributor.
-using RealCompile = absl::FunctionRef<absl::StatusOr<os::Attempt>(const Words& prefix)>;
+// What a cached compile works with. Paths are relative to this process's directory.
+struct CacheServices {
+  ToolRunner& tools;
+  ResultStore& store;
+  absl::FunctionRef<absl::StatusOr<os::Attempt>()> compile;
+  const os::Environment& env;
+};
 
-// `invocation` needs Detail::kFull, and is run in this process's directory.
-CacheResult CompileCached(const Invocation& invocation, const CompilerCache& ccache,
-                          const os::Environment& env, RealCompile compile);
+// `record` is what CheckKeyRecord has given for the compile's `name`.
+CacheResult CompileCached(const KeyRequest& request, const std::string& name,
+                          std::optional<KeyRecord> record, const CacheServices& services);
 
 }  // namespace cushim

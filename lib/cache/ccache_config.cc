@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
+#include "lib/command/alias.h"
 #include "lib/command/ask.h"
 #include "lib/finding/id.h"
 #include "lib/os/process.h"
@@ -39,7 +40,10 @@ std::string CcacheConfig::Get(const std::string& key) const {
 
 absl::StatusOr<CcacheConfig> ReadCcacheConfig(const CompilerCache& cache,
                                               const os::Environment& env) {
-  ASSIGN_OR_RETURN(const os::Captured shown, Ask({cache.program, "--show-config"}, env));
+  // Not through Ask, whose CCACHE_DISABLE would hide the user's own setting.
+  ASSIGN_OR_RETURN(
+      const os::Captured shown,
+      os::Capture({RealProgram(cache.program, env), "--show-config"}, env, ".", kQuestionTime));
   if (!shown.succeeded)
     return absl::UnavailableError(std::string(absl::StripAsciiWhitespace(shown.errors)));
 

@@ -1,14 +1,17 @@
 #include "lib/cache/ccache_store.h"
 
-#include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "lib/command/chain.h"
 #include "lib/command/search_order.h"
 #include "lib/os/files.h"
+#include "lib/os/writing.h"
 #include "lib/util/path.h"
+#include "lib/util/pattern.h"
 #include "lib/util/status.h"
 
 namespace cushim {
@@ -38,60 +41,63 @@ int StandInForCompiler(const os::Environment& env) {
   return os::AskPartner(LeadingNumber(env.Get(kStoreVariable))) ? 0 : 1;
 }
 
-absl::StatusOr<CcacheRequest> CcacheRequest::Start(const CompilerCache& ccache,
-                                                   const CcacheConfig& config,
-                                                   const std::string& key,
-                                                   const os::Environment& env) {
-  ASSIGN_OR_RETURN(os::TemporaryDirectory scratch,
-                   os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-"));
-  CcacheRequest request(std::move(scratch));
-  request.cache_dir_ = config.Get("cache_dir");
-  request.file_ = JoinPath(request.scratch_.path(), "entry.o");
-
-  os::Environment settings = env;
-  Words command = ccache.overrides;
-  for (const absl::string_view name : kIncludeVariables) settings.Unset(name);
-  for (const char* name : {"CCACHE_INODECACHE", "CCACHE_CC", "SOURCE_DATE_EPOCH"})
-    settings.Unset(name);
+CcacheStore::CcacheStore(const CompilerCache& ccache, const CcacheConfig& config,
+                         const std::string& scratch, os::Environment env)
+    : command_(ccache.overrides), env_(std::move(env)), cache_dir_(config.Get("cache_dir")) {
+  for (const absl::string_view name : kIncludeVariables) env_.Unset(name);
+  for (const char* name : {"CCACHE_INODECACHE", "CCACHE_CC", "SOURCE_DATE_EPOCH"}) env_.Unset(name);
   for (const auto& [name, assignment] : kStoreSettings) {
-    settings.Assign(std::string(assignment));
+    env_.Assign(std::string(assignment));
     const std::string start = absl::StrCat(name, "=");
-    std::erase_if(command, [&](const std::string& word) { return word.starts_with(start); });
+    std::erase_if(command_, [&](const std::string& word) { return word.starts_with(start); });
   }
-  // Only its statistics tell of a server that does not answer.
+  // Only ccache's log tells of a server that fails.
   if (!config.RemoteStorage().empty()) {
-    request.log_ = config.Get("stats_log");
-    if (request.log_.empty()) request.log_ = JoinPath(request.scratch_.path(), "statistics");
-    request.log_start_ = os::StatusOf(request.log_).size;
-    settings.Set("CCACHE_STATSLOG", request.log_);
+    log_ = config.Get("log_file");
+    if (log_.empty()) log_ = JoinPath(scratch, "ccache.log");
+    log_start_ = os::StatusOf(log_).size;
+    env_.Set("CCACHE_LOGFILE", log_);
   }
-  command.insert(command.begin(), ccache.program);
-  Append(command,
-         {os::OwnExecutable(), "-x", "cpp-output", "-c", "/proc/self/fd/0", "-o", request.file_});
-  ASSIGN_OR_RETURN(request.ccache_,
-                   os::Partner::Start(command, settings, kStoreVariable, key + "\n"));
-  return request;
+  command_.insert(command_.begin(), ccache.program);
+  // ccache hashes the compiler's file name. By this path it is "exe", whatever cushim's file is
+  // called.
+  const std::string self = absl::StrCat("/proc/", os::ReadLink("/proc/self"), "/exe");
+  Append(command_, {self, "-x", "cpp-output", "-c", "/proc/self/fd/0", "-o"});
 }
 
-absl::Status CcacheRequest::Finish(bool has_file) {
-  const os::Captured ended = ccache_.Finish(has_file);
+absl::StatusOr<bool> CcacheStore::Lookup(const std::string& key, const std::string& file) {
+  file_ = file;
+  os::Remove(file);
+  ASSIGN_OR_RETURN(ccache_,
+                   os::Partner::Start(Wrap({command_}, {file}), env_, kStoreVariable, key + "\n"));
+  if (ccache_.AwaitQuestion()) return false;
+  const os::Captured ended = ccache_.Finish(false);
+  if (!ended.succeeded) return absl::UnavailableError(absl::StripAsciiWhitespace(ended.errors));
+  return true;
+}
+
+absl::Status CcacheStore::Finish(bool has_entry) {
+  const os::Captured ended = ccache_.Finish(has_entry);
   const absl::string_view message = absl::StripAsciiWhitespace(ended.errors);
   if (!ended.succeeded && !message.empty()) return absl::UnavailableError(message);
   // ccache says nothing of a full disk.
   std::error_code unknown;
   const auto size = static_cast<uintmax_t>(os::StatusOf(file_).size);
-  if ((has_file && !ended.succeeded) ||
-      (is_miss_ && std::filesystem::space(cache_dir_, unknown).available <= size))
+  if ((has_entry && !ended.succeeded) ||
+      std::filesystem::space(cache_dir_, unknown).available <= size)
     return absl::UnavailableError(
         absl::StrCat("ccache cannot store a result in ", cache_dir_, "; the disk may be full"));
   return absl::OkStatus();
 }
 
-bool CcacheRequest::HasRemoteFailed() const {
+std::string CcacheStore::RemoteError() const {
   const os::MappedFile log = os::MappedFile::Open(log_).value_or(os::MappedFile());
-  const absl::string_view lines =
-      log.bytes().substr(std::min<size_t>(log_start_, log.bytes().size()));
-  return absl::StrContains(lines, "_storage_error") || absl::StrContains(lines, "_storage_timeout");
+  const absl::string_view lines = absl::ClippedSubstr(log.bytes(), log_start_);
+  if (!absl::StrContains(lines, "_storage_error") && !absl::StrContains(lines, "_storage_timeout"))
+    return "";
+  const std::string cause = FirstMatch(
+      lines, R"(\] (Failed to (?:construct|get|put|set) .*|Redis \w+ (?:error|failed|time).*))");
+  return cause.empty() ? "see `ccache --show-stats --verbose`" : cause;
 }
 
 }  // namespace cushim

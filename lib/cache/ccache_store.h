@@ -4,15 +4,12 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
 
-#include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "lib/cache/cache.h"
 #include "lib/cache/ccache_config.h"
+#include "lib/cache/result_store.h"
 #include "lib/os/environment.h"
 #include "lib/os/partner.h"
-#include "lib/os/writing.h"
 
 namespace cushim {
 
@@ -23,33 +20,25 @@ inline constexpr absl::string_view kStoreVariable = "CUSHIM_STORE";
 // file.
 int StandInForCompiler(const os::Environment& env);
 
-class CcacheRequest {
+class CcacheStore : public ResultStore {
  public:
-  static absl::StatusOr<CcacheRequest> Start(const CompilerCache& ccache,
-                                             const CcacheConfig& config, const std::string& key,
-                                             const os::Environment& env);
+  CcacheStore(const CompilerCache& ccache, const CcacheConfig& config, const std::string& scratch,
+              os::Environment env);
 
-  // Waits for ccache to look. After a miss, the caller is to write `file`.
-  bool IsMiss() { return is_miss_ = ccache_.AwaitQuestion(); }
+  absl::StatusOr<bool> Lookup(const std::string& key, const std::string& file) override;
+  absl::Status Finish(bool has_entry) override;
 
-  const std::string& file() const { return file_; }
-
-  // Fails if ccache did, unless that is only because there was nothing to store.
-  absl::Status Finish(bool has_file);
-
-  // Afterwards.
-  bool HasRemoteFailed() const;
+  // ccache's own words for a failure of its remote storage; empty if there was none.
+  std::string RemoteError() const;
 
  private:
-  explicit CcacheRequest(os::TemporaryDirectory scratch) : scratch_(std::move(scratch)) {}
-
-  os::TemporaryDirectory scratch_;
-  std::string file_;
+  Words command_;
+  os::Environment env_;
   std::string cache_dir_;
   std::string log_;
   int64_t log_start_ = 0;
+  std::string file_;
   os::Partner ccache_;
-  bool is_miss_ = false;
 };
 
 }  // namespace cushim

@@ -7,8 +7,6 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/string_view.h"
-#include "lib/os/environment.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -18,28 +16,21 @@ struct CacheEntry {
   std::string output;
   std::string errors;
   std::string prerequisites;  // The depfile, if it is kept here.
+
+  // What a compile must have in common with the entry's own, beyond the key, to use it.
   std::string message_context;
+  std::string place;  // Empty if the object may go anywhere.
 
-  Words side_extensions;
   int64_t compile_us = 0;
+  std::vector<int64_t> sizes;  // Of the compile's files, once the entry has been opened.
 
-  // `object` and the files beside it go into `file` too.
-  absl::Status Pack(const std::string& object, const std::string& file) const;
+  // Writes the entry and the compile's `files` into `file`.
+  absl::Status Pack(const Words& files, const std::string& file) const;
 
   static absl::StatusOr<CacheEntry> Open(const std::string& file);
 
-  // Writes those files again, from the `file` that was opened.
-  absl::Status Unpack(const std::string& file, const std::string& object) const;
-
-  std::vector<int64_t> sizes;  // Of the object and of each of the others, once opened.
+  // Writes the compile's `files` again, from the `file` that was opened.
+  absl::Status Unpack(const std::string& file, const Words& files) const;
 };
-
-// A digest of what shapes `messages` beyond the key: the language, the terminal, and the source
-// lines that they may quote. Empty if there are no messages.
-std::string MessageContext(absl::string_view messages, const Words& sources,
-                           const os::Environment& env);
-
-// The file that a compiler writes beside `object`.
-std::string SideFile(const std::string& object, const std::string& extension);
 
 }  // namespace cushim

@@ -3,79 +3,144 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "lib/cache/local_records.h"
-#include "lib/cache/steps.h"
-#include "lib/command/invocation.h"
-#include "lib/state/snapshot.h"
+#include "lib/command/search_order.h"
+#include "lib/util/digest.h"
 #include "lib/util/path.h"
-#include "lib/util/text.h"
 
 namespace cushim {
+namespace {
 
-std::optional<Key> RecallKey(const std::string& name, const os::Environment& env) {
+// The same for two requests only if the same files give them the same inputs.
+std::string DigestOfRequest(const KeyRequest& request) {
+  const CompileSteps& steps = request.steps;
+  Hasher hasher;
+  for (const std::vector<StepOption>& step : steps.options) {
+    for (const StepOption& option : step) hasher.AddWords(option.words);
+  }
+  for (const StepProgram& program : steps.programs) hasher.AddWord(program.file);
+  hasher.AddWords(steps.variables);
+  Record rules = {{request.rules.base_dir,
+                   absl::StrCat(request.rules.hash_dir, request.rules.ignores_time_macros)}};
+  request.roots.AppendTo(rules);
+  hasher.AddWord(Serialize("", rules));
+  return hasher.Finish();
+}
+
+std::optional<KeyRecord> LoadKeyRecord(const std::string& name, const os::Environment& env) {
   const Record record = LoadLocalRecord(name, env);
-  if (record.empty() || !Snapshot::From(record).Holds()) return std::nullopt;
-  Key key;
+  if (record.empty()) return std::nullopt;
+  KeyRecord result = {
+      .inputs = {.request = {.roots = Roots::From(record)}, .disk = FileInputs::From(record)}};
+  CompileInputs& inputs = result.inputs;
+  KeyRequest& request = inputs.request;
   for (const auto& [field, value] : record) {
-    if (field == "key") key.digest = value;
-    if (field == "rules") key.rules = value;
-    if (field == "depfile") key.depfile = value;
-    if (field == "source") key.sources.push_back(value);
-  }
-  return key;
-}
-
-KeyInputs InputsOf(const KeyRequest& request, const Key& key) {
-  KeyInputs inputs = {.digest = key.digest,
-                      .directory = request.invocation.directory,
-                      .source = request.invocation.sources[0],
-                      .tools = request.steps.drivers,
-                      .sources = key.sources,
-                      .files = key.inputs};
-  for (const Argument& argument : request.invocation.arguments) {
-    // A path is set apart from its option, so that a throwaway directory at its start is
-    // recognised.
-    std::string word = absl::StrJoin(argument.words, " ");
-    if (argument.words.size() == 1 && !argument.is_input && IsAbsolute(argument.value) &&
-        word.ends_with(argument.value))
-      word.insert(word.size() - argument.value.size(), " ");
-    inputs.words.push_back(std::move(word));
-  }
-  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "C_INCLUDE_PATH",
-                           "CPLUS_INCLUDE_PATH"}) {
-    if (request.steps.env.IsSet(name))
-      inputs.words.push_back(absl::StrCat(name, "=", request.steps.env.Get(name)));
-  }
-  for (const ToolRun& run : request.steps.runs) AddOnce(inputs.tools, run.program);
-  return inputs;
-}
-
-KeyInputs InputsIn(const Record& record) {
-  KeyInputs inputs = {.files = Snapshot::From(record)};
-  for (const auto& [field, value] : record) {
-    if (field == "key") inputs.digest = value;
-    if (field == "directory") inputs.directory = value;
-    if (field == "word") inputs.words.push_back(value);
-    if (field == "tool") inputs.tools.push_back(value);
+    if (field == "key") result.key = value;
+    if (field == "request") result.request_digest = value;
+    if (field == "word") request.words.push_back(value);
+    if (field == "directory") request.steps.directory = value;
+    if (field == "main_source") request.steps.source = value;
+    if (field == "program_file") request.steps.programs.push_back({value});
+    if (field == "base_dir") request.rules.base_dir = value;
     if (field == "source") inputs.sources.push_back(value);
+    if (field == "depfile") inputs.depfile = value;
+    if (field == "program") inputs.programs.push_back(value);
+    if (field == "named_file") inputs.named_files.push_back(value);
+    if (field == "text") inputs.texts.push_back(value);
+    if (field == "source_bytes") inputs.source_bytes = value;
+    if (field == "times") inputs.times = value;
+    if (field == "unused_macro") inputs.unused_macros.insert(value);
+    if (field == "needs_own_directories") inputs.needs_own_directories = value == "1";
+    if (field == "is_reusable") inputs.is_reusable = value == "1";
   }
-  return inputs;
+  return result;
 }
 
-void RememberKey(const std::string& name, const KeyRequest& request, const Key& key,
-                 const os::Environment& env) {
-  // No rules are empty, so a key without them is never used again.
-  Record record = {{"key", key.digest},
-                   {"rules", key.follows_from_inputs ? key.rules : ""},
-                   {"depfile", key.depfile}};
-  const KeyInputs inputs = InputsOf(request, {});
-  record.emplace_back("directory", inputs.directory);
-  AddEach(record, "word", inputs.words);
-  AddEach(record, "tool", inputs.tools);
-  AddEach(record, "source", key.sources);
-  key.inputs.AppendTo(record);
+// The names of the small records that lead to the latest compile of an output, and of a source.
+Words PointersTo(const CompileInputs& inputs) {
+  const KeyRequest& request = inputs.request;
+  const std::string& output = request.steps.output;
+  const std::string& source = request.steps.source;
+  const auto& files = inputs.disk.files().items();
+  return {Digest({"output",
+                  request.roots.IsTemporary(output) ? request.roots.Abstract(output) : output}),
+          Digest({"source", std::string(Basename(source)), std::string(Basename(output)),
+                  files.at(source).content})};
+}
+
+std::string Follow(const std::string& pointer, const os::Environment& env) {
+  const Record record = LoadLocalRecord(pointer, env);
+  return record.empty() ? "" : record[0].second;
+}
+
+}  // namespace
+
+std::string NameOfCompile(const Invocation& invocation, const os::Environment& env) {
+  Hasher hasher;
+  hasher.AddWords({invocation.directory, invocation.compiler.file});
+  for (const Argument& argument : invocation.arguments) {
+    if (argument.role != Role::kThreads) hasher.AddWords(argument.words);
+  }
+  for (const absl::string_view name : kIncludeVariables) hasher.AddWord(env.Get(name));
+  return hasher.Finish();
+}
+
+std::optional<KeyRecord> CheckKeyRecord(const std::string& name, const os::Environment& env) {
+  std::optional<KeyRecord> record = LoadKeyRecord(name, env);
+  if (record && record->inputs.is_reusable) record->change = record->inputs.disk.Refresh();
+  return record;
+}
+
+std::optional<CompileInputs> RecallInputs(KeyRecord record, const KeyRequest& request) {
+  if (record.change == Snapshot::Change::kChanged ||
+      record.request_digest != DigestOfRequest(request))
+    return std::nullopt;
+  record.inputs.request = request;
+  return std::move(record.inputs);
+}
+
+void SaveKeyRecord(const std::string& name, const CompileInputs& inputs, const std::string& key,
+                   const os::Environment& env) {
+  const KeyRequest& request = inputs.request;
+  Record record = {{"key", key},
+                   {"request", DigestOfRequest(request)},
+                   {"directory", request.steps.directory},
+                   {"main_source", request.steps.source},
+                   {"base_dir", request.rules.base_dir},
+                   {"depfile", inputs.depfile},
+                   {"source_bytes", inputs.source_bytes},
+                   {"times", inputs.times},
+                   {"needs_own_directories", absl::StrCat(inputs.needs_own_directories)},
+                   {"is_reusable", absl::StrCat(inputs.is_reusable)}};
+  AddEach(record, "word", request.words);
+  for (const StepProgram& program : request.steps.programs)
+    record.emplace_back("program_file", program.file);
+  AddEach(record, "source", inputs.sources);
+  AddEach(record, "program", inputs.programs);
+  AddEach(record, "named_file", inputs.named_files);
+  AddEach(record, "text", inputs.texts);
+  AddEach(record, "unused_macro", {inputs.unused_macros.begin(), inputs.unused_macros.end()});
+  request.roots.AppendTo(record);
+  inputs.disk.AppendTo(record);
   SaveLocalRecord(name, record, env);
+}
+
+std::optional<KeyRecord> EarlierCompileLike(const CompileInputs& inputs,
+                                            const os::Environment& env) {
+  const Words pointers = PointersTo(inputs);
+  std::optional<KeyRecord> earlier = LoadKeyRecord(Follow(pointers[0], env), env);
+  if (earlier) return earlier;
+  earlier = LoadKeyRecord(Follow(pointers[1], env), env);
+  if (earlier && earlier->inputs.request.steps.directory == inputs.request.steps.directory)
+    return std::nullopt;
+  return earlier;
+}
+
+void NoteAsLatest(const std::string& name, const CompileInputs& inputs,
+                  const os::Environment& env) {
+  for (const std::string& pointer : PointersTo(inputs)) {
+    if (Follow(pointer, env) != name) SaveLocalRecord(pointer, {{"name", name}}, env);
+  }
 }
 
 }  // namespace cushim

@@ -1,24 +1,41 @@
-// What is kept of a key on this machine, so that the next compile need not make it again, or can
-// say why it has another.
+// What is kept of a compile's inputs on this machine, so that the next compile need not read them
+// again, or can say why it has another key.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "lib/cache/key.h"
-#include "lib/cache/miss.h"
+#include "lib/cache/inputs.h"
+#include "lib/command/invocation.h"
 #include "lib/os/environment.h"
-#include "lib/util/record.h"
 
 namespace cushim {
 
-// The key that the compile of this `name` got last time, if all of its inputs still hold.
-std::optional<Key> RecallKey(const std::string& name, const os::Environment& env);
+struct KeyRecord {
+  std::string key;
+  std::string request_digest;
+  CompileInputs inputs;  // Of its request, only what the reason for a miss needs.
+  Snapshot::Change change = Snapshot::Change::kChanged;  // On the disk, since it was saved.
+};
 
-void RememberKey(const std::string& name, const KeyRequest& request, const Key& key,
-                 const os::Environment& env);
+// The name of a command's record. It needs no steps, so the record can be checked while the
+// compiler is asked for those.
+std::string NameOfCompile(const Invocation& invocation, const os::Environment& env);
 
-KeyInputs InputsOf(const KeyRequest& request, const Key& key);
-KeyInputs InputsIn(const Record& record);
+// Loads the record, and compares its files with the disk.
+std::optional<KeyRecord> CheckKeyRecord(const std::string& name, const os::Environment& env);
+
+// The inputs that ReadInputs would give for `request`, if the record shows that for certain.
+std::optional<CompileInputs> RecallInputs(KeyRecord record, const KeyRequest& request);
+
+void SaveKeyRecord(const std::string& name, const CompileInputs& inputs, const std::string& key,
+                   const os::Environment& env);
+
+// The last compile that had the same output, or else one of the same source in another directory.
+std::optional<KeyRecord> EarlierCompileLike(const CompileInputs& inputs,
+                                            const os::Environment& env);
+
+// Makes the compile of this `name` the one that EarlierCompileLike finds.
+void NoteAsLatest(const std::string& name, const CompileInputs& inputs, const os::Environment& env);
 
 }  // namespace cushim

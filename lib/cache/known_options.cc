@@ -1,6 +1,7 @@
 #include "lib/cache/known_options.h"
 
-#include <vector>
+#include <map>
+#include <span>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -16,227 +17,149 @@ struct OptionRow {
   absl::string_view options;
 };
 
-// For gcc and clang, and for the compilers proper behind them.
-constexpr OptionRow kCompilerRows[] = {
-    {Effect::kUnknown,
-     "-Wa,* -Wp,* -mllvm* -module* -migrate* -mt-migrate* -mlink-* -mcmse-implib* "
-     "-fno-diagnostics-show-line-numbers"},
-    {Effect::kPreprocessor, "-D: -U: -I: -isystem: -iquote: -idirafter: -include:"},
-    {Effect::kNaming, "-o:"},
-    {Effect::kVerbatim, "-g3 -ggdb3 -fdebug-macro -gembed-source -fpch-deps -fcoverage-mapping"},
-    {Effect::kDebug,
-     "-g -g1 -g2 -ggdb -ggdb1 -ggdb2 -gdwarf* -gline-tables-only -gmlt -gline-directives-only "
-     "-glldb"},
-    {Effect::kPlaced,
-     "--coverage -coverage -ftest-coverage -fprofile-arcs -fprofile-generate* -fprofile-abs-path "
-     "-fprofile-instr-generate* -gsplit-dwarf -fstack-usage"},
-    {Effect::kRelocatable, "-fgpu-rdc -fcuda-rdc"},
-    {Effect::kPlain,
-     "-W* -w -O* -m* -std=* --std=* -ansi -pedantic -pedantic-errors -pthread -nostdinc "
-     "-nostdinc++ -undef "
-     "-trigraphs -p -pg -x: --param: --param=* -isysroot: --sysroot: --sysroot=* -MF: -MT: -MQ: "
-     "-MP "
-     "-g0 -gz -gz=* -gno-* -gcolumn-info -gstrict-dwarf -gpubnames -ggnu-pubnames "
-     "-grecord-gcc-switches "
-     "-gsimple-template-names -fno-* "
-     // The language.
-     "-fabi-version=* -faligned-new* -faligned-allocation -fasm -fbuiltin -fchar8_t -fcommon "
-     "-fconcepts* "
-     "-fconstexpr-* -fcoroutines* -fcxx-exceptions -fdeclspec -fdollars-in-identifiers "
-     "-fexceptions "
-     "-fext-numeric-literals -ffreestanding -fgnu89-inline -fgnu-keywords -fhosted -fms-extensions "
-     "-fnon-call-exceptions -fopenmp -fopenmp=* -fopenmp-simd -fopenmp-version=* -fpermissive "
-     "-frtti -fshort-enums -fshort-wchar "
-     "-fsigned-char -funsigned-char -fsigned-bitfields -funsigned-bitfields -fsized-deallocation "
-     "-fstrict-* -ftemplate-* -fthreadsafe-statics "
-     "-fuse-cxa-atexit -fvisibility* -fwrapv -ftrapv -fbracket-depth=* -flax-vector-conversions* "
-     "-fclang-abi-compat=* -fpack-struct* "
-     // Code generation.
-     "-fPIC -fPIE -fpic -fpie -fplt -faddrsig -fasynchronous-unwind-tables -funwind-tables "
-     "-fcf-protection* "
-     "-fdata-sections -ffunction-sections -ffat-lto-objects -flto -flto=* -flto-partition=* "
-     "-fuse-linker-plugin "
-     "-fomit-frame-pointer -fsemantic-interposition -fstack-protector* -fstack-clash-protection "
-     "-fstack-check "
-     "-ftls-model=* -ftrivial-auto-var-init=* -fzero-* -frandom-seed=* -fsanitize=* "
-     "-fsanitize-recover* "
-     "-fsanitize-trap* -fsanitize-address-use-after-* -fsanitize-undefined-trap-on-error "
-     "-fprofile-update=* "
-     "-finstrument-functions -fpatchable-function-entry=* -fwhole-program-vtables -fsplit-lto-unit "
-     "-fhardened -fgnu-unique "
-     // Optimization.
-     "-falign-* -fassociative-math -fcx-* -fdelete-null-pointer-checks -fdevirtualize* "
-     "-fexcess-precision=* "
-     "-fexpensive-optimizations -ffast-math -ffinite-math-only -ffloat-store -ffp-* -fgcse* "
-     "-fgraphite* -finline* "
-     "-fipa-* -fivopts -floop-* -fmath-errno -fmerge-* -foptimize-* -fpeel-loops "
-     "-fpredictive-commoning "
-     "-fprefetch-loop-arrays -freciprocal-math -frename-registers -freorder-* -frounding-math "
-     "-fschedule-insns* "
-     "-fsignaling-nans -fsigned-zeros -fsingle-precision-constant -fslp-vectorize -fsplit-loops "
-     "-ftracer -ftrapping-math "
-     "-ftree-* -funroll-* -funsafe-math-optimizations -funswitch-loops -fvect-cost-model=* "
-     "-fvectorize -fweb "
-     // Debug information and messages.
-     "-fdebug-prefix-map=* -ffile-prefix-map=* -fmacro-prefix-map=* -fdebug-types-section "
-     "-fstandalone-debug "
-     "-flimit-debug-info -fdebug-default-version=* -fdebug-info-for-profiling -fvar-tracking* "
-     "-feliminate-unused-debug-* "
-     "-fdiagnostics-color* -fcolor-diagnostics -fansi-escape-codes -fdiagnostics-show-option "
-     "-fdiagnostics-urls=* "
-     "-fdiagnostics-show-template-tree -fmessage-length=* -fmax-errors=* -ferror-limit=* "
-     "-fmacro-backtrace-limit=* -ftrack-macro-expansion* "
-     "-fpch-preprocess -fpch-instantiate-templates"},
-};
-
-// The plan shows what each of these comes to.
+// The options of gcc, clang and nvcc count through the steps that they lead to. With these, the
+// driver also writes a file, or prints something that differs on every run.
 constexpr OptionRow kDriverRows[] = {
-    {Effect::kPlain,
-     "-c -S -pipe -MD -MMD -MF* -MT* -MQ* -D* -U* -I* -isystem* -iquote* -idirafter* -include-pch: "
-     "-x* -B: -B* "
-     "-specs=* --specs=* --config: --config=* -target: --target=* --gcc-toolchain=* "
-     "--gcc-install-dir=* -stdlib=* "
-     "--driver-mode=* -Qunused-arguments -no-canonical-prefixes -fintegrated-as "
-     "--cuda-path=* --cuda-gpu-arch=* --offload-arch=* --no-cuda-version-check -nocudalib "
-     "-nocudainc -nogpulib -nogpuinc "
-     "--cuda-include-ptx=* --no-cuda-include-ptx=* -fcuda-flush-denormals-to-zero "
-     "-fgpu-flush-denormals-to-zero "
-     "-Xcuda-ptxas: --start-no-unused-arguments --end-no-unused-arguments "
-     // Those for the linker do nothing in a compile.
-     "-L: -L* -l: -l* -Xlinker: -shared -static* -rdynamic -pie -no-pie -s -fuse-ld=* -nostdlib "
-     "-nodefaultlibs -rtlib=*"},
-};
+    {Effect::kRefused,
+     "-v --verbose -time* --time* -save-temps* --save-temps* -keep --keep -objtemp "
+     "--objdir-as-tempdir -fdevice-time-trace* --fdevice-time-trace* -MJ* -gen-cdb* "
+     "-gen-reproducer* -fproc-stat-report* -ccc-print* -fcompare-debug*"}};
 
+constexpr OptionRow kPreprocessorRows[] = {
+    {Effect::kMacro, "-D: -U:"},
+    {Effect::kSearch,
+     "-I: -isystem: -iquote: -idirafter: -iwithprefix: -iwithprefixbefore: -include: -imacros:"},
+    {Effect::kNaming, "-o: -MT: -MP"}};
+
+// gcc's cc1 and cc1plus make up the names of some files that they read and write, so each of their
+// options must be known. The refused ones are the exceptions in the classes that steps.cc asks gcc
+// for. The plain -f options are those of `gcc --help=common` that touch no file.
 constexpr OptionRow kGccProperRows[] = {
-    // The driver parts the user's macros from their option, and joins those of its specs to it.
-    {Effect::kPreprocessor, "-D: -U:"},
+    {Effect::kRefused,
+     "-fbranch-probabilities -fdebug-cpp -fdeps* -fdirectives-only -fdump* -flang-info* -fmodule-* "
+     "-fmodules* -fopt-info* -fpreprocessed -frepo -fsave-optimization-record -fstats "
+     "-fsearch-include-path* -fdiagnostics-format=json-file -fdiagnostics-format=sarif*"},
     {Effect::kNaming,
-     "-MD: -MMD: -MF: -MT: -MQ: -MP -dumpdir: -dumpbase: -dumpbase-ext: -auxbase: -auxbase-strip:"},
+     "-MD: -MMD: -MF: -MQ: -dumpdir: -dumpbase: -dumpbase-ext: -auxbase: -auxbase-strip:"},
+    {Effect::kColour, "-fdiagnostics-color* -fno-diagnostics-color"},
+    {Effect::kEmbedsMacros, "-g3 -ggdb3 -gstabs3 -fpch-deps"},
+    {Effect::kEmbedsSources, "-fno-diagnostics-show-line-numbers"},
+    {Effect::kRecordsOwnPath,
+     "--output-pch=: --output-pch: --output-pch=* -ftest-coverage -fprofile-arcs "
+     "-fprofile-generate* -fprofile-abs-path -gsplit-dwarf -fstack-usage -frecord-gcc-switches"},
+    {Effect::kPlain, "-g0 -gz* -gno-* -gcolumn-info -gstrict-dwarf -grecord-gcc-switches"},
+    {Effect::kDebug, "-g*"},
     {Effect::kPlain,
-     "--output-pch=: --output-pch: -E -quiet -fworking-directory -lang-asm -imultiarch: "
-     "-imultilib: -iprefix: -D* -U*"},
-};
+     "-W* -w -O* -m* --param: --param=* -std=* -ansi -pedantic* -A: -D* -U* -E -quiet -p -undef "
+     "-nostdinc* -trigraphs -lang-asm -imultiarch: -imultilib: -iprefix: -isysroot: -fno-* "
+     "-fPIC -fPIE -fpic -fpie -fabi-version=* -fanalyzer* -fasan-shadow-offset=* -fcall-saved-* "
+     "-fcall-used-* -fcanon-prefix-map -fcf-protection* -fcheck-new -fchecking* -fcommon "
+     "-fdata-sections -fdebug-prefix-map=* -fdebug-types-section -fdevirtualize* "
+     "-fdiagnostics-column-* -fdiagnostics-escape-format=* -fdiagnostics-format=* "
+     "-fdiagnostics-minimum-margin-width=* -fdiagnostics-parseable-fixits -fdiagnostics-path-* "
+     "-fdiagnostics-plain-output -fdiagnostics-show-* -fdiagnostics-text-art-charset=* "
+     "-fdiagnostics-urls=* -fdwarf2-cfi-asm -feliminate-* -femit-class-debug-always "
+     "-ffat-lto-objects -ffile-prefix-map=* -ffixed-* -fforce-addr -ffunction-sections -fgnu-tm "
+     "-fgnu-unique -fhardened -fident -finhibit-size-directive -finline* -finstrument-functions* "
+     "-fipa-* -fkeep-* -flarge-source-files -fleading-underscore -floop-* -flto -flto=* "
+     "-flto-compression-level=* -flto-odr-type-merging -flto-partition=* -fmax-errors=* -fmerge-* "
+     "-fmessage-length=* -foffload* -fpcc-struct-return -fpermitted-flt-eval-methods=* "
+     "-fprofile -fprofile-correction -fprofile-dir=* -fprofile-exclude-files=* "
+     "-fprofile-filter-files=* -fprofile-info-section* -fprofile-prefix-* -fprofile-reproducible=* "
+     "-fprofile-update=* -fprofile-values -frandom-seed* -freport-bug -fsanitize* -fshow-column "
+     "-fsplit-stack -fstack-check -fstack-limit* -fstrength-reduce -fstrict-* -fsync-libcalls "
+     "-ftabstop=* -ftls-model=* -ftrampoline* -ftree-* -funit-at-a-time "
+     "-funsafe-loop-optimizations -fuse-ld=* -fuse-linker-plugin -fvect-cost-model -fvisibility* "
+     "-fwhole-program -fzero-* "
+     // These are in gcc's classes too. They are so usual that it is not worth asking for them.
+     "-fasynchronous-unwind-tables -fdelete-null-pointer-checks -fexceptions -ffast-math "
+     "-fomit-frame-pointer -fopenmp -fpermissive -fstack-clash-protection -fstack-protector* "
+     "-ftemplate-* -fworking-directory -fwrapv"}};
 
-// Only what is left out of the key. clang's options are judged before its driver translates them.
+// The steps below name the files that they use in their arguments, but for the refused options.
 constexpr OptionRow kClangProperRows[] = {
+    {Effect::kRefused,
+     "-load -plugin* -add-plugin -fpass-plugin* -fmodules -fmodules-ts -fmodule-file* "
+     "-fmodule-map* -fmodule-output* -fprebuilt-* -emit-module* -emit-reduced-module* "
+     "-ivfsoverlay* "
+     "-vfsoverlay* -remap-file -chain-include -ftime-* -print-stats -stats-file* -fthinlto-index* "
+     "-opt-record-file -serialize-diagnostic-file -header-include-file -diagnostic-log-file "
+     "-fthin-link-bitcode* -analyze -verify* -fixit* -v @*"},
     {Effect::kNaming,
-     "-dependency-file: -MT: -MP -sys-header-deps -fdebug-compilation-dir=* "
-     "-fdebug-compilation-dir: "
-     "-fcoverage-compilation-dir=* -object-file-name=* -cuid=* -fcolor-diagnostics"},
-};
-
-constexpr OptionRow kNvccRows[] = {
-    {Effect::kDebug, "-G --device-debug -lineinfo --generate-line-info"},
-    {Effect::kRelocatable, "-dc --device-c"},
-    {Effect::kPlain,
-     "-c --compile -dw --device-w -rdc --relocatable-device-code -o --output-file -x --x -D* "
-     "--define-macro -U* --undefine-macro "
-     "-I* --include-path -isystem --system-include -include --pre-include -ccbin --compiler-bindir "
-     "-MD --generate-dependencies-with-compile -MMD --generate-nonsystem-dependencies-with-compile "
-     "-MF --dependency-output -MT --dependency-target-name -MP --generate-dependency-targets "
-     "-Xcompiler --compiler-options -Xptxas --ptxas-options -Xcudafe -Xfatbin -Xcicc -Xnvlink "
-     "--nvlink-options "
-     "-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler "
-     "-forward-unknown-to-host-linker "
-     "--forward-unknown-to-host-linker -forward-unknown-opts --forward-unknown-opts "
-     "-arch --gpu-architecture -code --gpu-code -gencode --generate-code -std --std -O* --optimize "
-     "-g --debug -m* --machine "
-     "-t --threads --split-compile -split-compile -w --disable-warnings -W* --W* --diag-* -diag-* "
-     "-err-no --display-error-number "
-     "--expt-relaxed-constexpr -expt-relaxed-constexpr --expt-extended-lambda "
-     "-expt-extended-lambda "
-     "--extended-lambda -extended-lambda --use_fast_math -use_fast_math --ftz -ftz --prec-div "
-     "-prec-div --prec-sqrt -prec-sqrt "
-     "--fmad -fmad --maxrregcount --default-stream -default-stream --extra-device-vectorization "
-     "-extra-device-vectorization "
-     "--restrict -restrict --resource-usage -res-usage --dopt -dopt -dlto --dlink-time-opt "
-     "--no-compress -no-compress "
-     "--compress-mode -compress-mode -allow-unsupported-compiler --allow-unsupported-compiler "
-     "--ftemplate-* "
-     "-static-global-template-stub --static-global-template-stub "
-     "-device-entity-has-hidden-visibility --device-entity-has-hidden-visibility "
-     "--no-exceptions -noeh --no-host-device-* -nohdinitlist -nohdmoveforward "
-     "--keep-device-functions -Ofc --Ofast-compile "
-     "-L* --library-path -l* --library -Xlinker --linker-options -cudart --cudart -cudadevrt "
-     "--cudadevrt -shared --shared"},
-};
+     "-dependency-file: -sys-header-deps -fdebug-compilation-dir=* -fdebug-compilation-dir: "
+     "-fcoverage-compilation-dir=* -object-file-name=* -cuid=*"},
+    {Effect::kColour, "-fcolor-diagnostics -fansi-escape-codes"},
+    {Effect::kEmbedsMacros, "-debug-info-macro"},
+    {Effect::kDebug, "-debug-info-kind=*"},
+    {Effect::kRecordsOwnPath,
+     "-emit-pch -ftest-coverage -fprofile-arcs -coverage-notes-file: -coverage-notes-file=* "
+     "-coverage-data-file: -coverage-data-file=* -fcoverage-mapping -split-dwarf-file: "
+     "-split-dwarf-output: -stack-usage-file: -fprofile-instrument-path=*"},
+    {Effect::kRelocatable, "-fgpu-rdc"},
+    {Effect::kPlain, "-W* -x: -main-file-name:"}};
 
 constexpr OptionRow kAssemblerRows[] = {
-    {Effect::kPreprocessor, "-I:"},
+    {Effect::kRefused, "-a -a=* -ac* -ad* -ag* -ah* -al* -am* -an* -as* --statistics --MD* @*"},
+    {Effect::kSearch, "-I:"},
     {Effect::kNaming, "-o:"},
-    {Effect::kDebug, "--gdwarf* -g"},
-    {Effect::kPlain,
-     "--64 --32 --x32 -EL -EB -W -O* -m* -many --noexecstack --execstack --fatal-warnings "
-     "--no-warn "
-     "--compress-debug-sections* --nocompress-debug-sections --debug-prefix-map: "
-     "--generate-missing-build-notes=* --gsframe"},
+    {Effect::kDebug, "--gdwarf* -g"}};
+
+// cudafe++, cicc, ptxas and fatbinary.
+constexpr OptionRow kNvidiaToolRows[] = {
+    {Effect::kRefused, "--options-file* -optf* --fdevice-time-trace* -fdevice-time-trace*"},
+    {Effect::kNaming, "--orig_src_path_name:"},
+    {Effect::kEmbedsSources,
+     "-g --device-debug -lineinfo -generate-line-info --generate-line-info -show-src"},
+    {Effect::kRelocatable, "--device-c"}};
+
+struct OptionPattern {
+  absl::string_view name;
+  Effect effect = Effect::kUnlisted;
+  bool is_prefix = false;
+  bool takes_value = false;
 };
 
-constexpr OptionRow kPtxasRows[] = {
-    {Effect::kPlain,
-     "-o: --output-file: -arch=* --gpu-name: -m64 -O* --opt-level: --opt-level=* -v --verbose -w "
-     "--disable-warnings -Werror --warning-as-error "
-     "-c --compile-only -g --device-debug -lineinfo --generate-line-info --dont-merge-basicblocks "
-     "--return-at-end "
-     "-maxrregcount=* --maxrregcount=* --maxrregcount: -maxrregcount: --fmad: --fmad=* -fmad=* "
-     "-dlcm=* -dscm=* --def-load-cache=* --def-store-cache=* "
-     "-warn-* --warn-* --allow-expensive-optimizations=* --register-usage-level=* -regUsageLevel=* "
-     "--split-compile=* -split-compile=* "
-     "--suppress-* -suppress-* --disable-optimizer-constants --Ofast-compile=* -Ofc=*"},
-};
+using OptionPatterns = std::vector<OptionPattern>;
 
-// For what the user passes on to these tools. nvcc's own words for them name only its temporary
-// files.
-constexpr OptionRow kCudafeRows[] = {{Effect::kPlain,
-                                      "--diag_suppress* --diag_warning* --diag_error* "
-                                      "--diag_remark* --display_error_number --promote_warnings"}};
-constexpr OptionRow kFatbinaryRows[] = {{Effect::kPlain, "-compress* --compress*"}};
-constexpr OptionRow kCiccRows[] = {{Effect::kPlain, "-O*"}};
-
-KnownOption FindIn(std::span<const OptionRow> rows, absl::string_view word) {
-  for (const auto& [effect, options] : rows) {
-    for (absl::string_view option : absl::StrSplit(options, ' ')) {
-      if (absl::ConsumeSuffix(&option, "*") ? absl::StartsWith(word, option) : word == option)
-        return {effect, 1};
-      if (absl::ConsumeSuffix(&option, ":") && word == option) return {effect, 2};
+OptionPatterns PatternsIn(std::initializer_list<std::span<const OptionRow>> tables) {
+  OptionPatterns patterns;
+  for (const std::span<const OptionRow> rows : tables) {
+    for (const OptionRow& row : rows) {
+      for (absl::string_view name : absl::StrSplit(row.options, ' ')) {
+        const bool is_prefix = absl::ConsumeSuffix(&name, "*");
+        const bool takes_value = absl::ConsumeSuffix(&name, ":");
+        patterns.push_back({name, row.effect, is_prefix, takes_value});
+      }
     }
   }
-  return {.words = 0};
+  return patterns;
 }
 
-std::vector<std::span<const OptionRow>> RowsOf(Tool tool) {
-  switch (tool) {
-    case Tool::kDriver:
-      return {kCompilerRows, kDriverRows};
-    case Tool::kNvcc:
-      return {kNvccRows};
-    case Tool::kGccProper:
-      return {kGccProperRows, kCompilerRows};
-    case Tool::kClangProper:
-      return {kClangProperRows, kCompilerRows};
-    case Tool::kAssembler:
-      return {kAssemblerRows};
-    case Tool::kPtxas:
-      return {kPtxasRows};
-    case Tool::kCudafe:
-      return {kCudafeRows};
-    case Tool::kFatbinary:
-      return {kFatbinaryRows};
-    case Tool::kCicc:
-      return {kCiccRows};
+OptionPattern PatternFor(Tool tool, absl::string_view word) {
+  static const auto& patterns = *new std::map<Tool, OptionPatterns>{
+      {Tool::kDriver, PatternsIn({kDriverRows})},
+      {Tool::kGccProper, PatternsIn({kPreprocessorRows, kGccProperRows})},
+      {Tool::kClangProper, PatternsIn({kPreprocessorRows, kClangProperRows})},
+      {Tool::kAssembler, PatternsIn({kAssemblerRows})},
+      {Tool::kNvidiaTool, PatternsIn({kNvidiaToolRows})}};
+  for (const OptionPattern& pattern : patterns.at(tool)) {
+    if (word == pattern.name || (pattern.is_prefix && absl::StartsWith(word, pattern.name)))
+      return pattern;
   }
   return {};
 }
 
 }  // namespace
 
-KnownOption FirstOption(Tool tool, std::span<const std::string> words) {
-  for (const std::span<const OptionRow> rows : RowsOf(tool)) {
-    KnownOption option = FindIn(rows, words[0]);
-    if (option.words > words.size()) return {};
-    if (option.words > 0) return option;
+std::vector<StepOption> ClassifyOptions(Tool tool, const Words& arguments) {
+  std::vector<StepOption> options;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const OptionPattern pattern = PatternFor(tool, arguments[i]);
+    options.push_back({pattern.effect, {arguments[i]}});
+    if (pattern.takes_value && i + 1 < arguments.size())
+      options.back().words.push_back(arguments[++i]);
   }
-  return {};
+  return options;
 }
 
 }  // namespace cushim

@@ -1,43 +1,36 @@
-// The options that are known to read and write nothing but what the cache accounts for. Any other
-// option makes a compile uncached.
+// What each option of a compile's steps means for the cache.
 #pragma once
 
-#include <cstddef>
-#include <span>
-#include <string>
+#include <vector>
+
+#include "lib/util/text.h"
 
 namespace cushim {
 
 // Whose command line the options are on.
-enum class Tool {
-  kDriver,
-  kNvcc,
-  kGccProper,
-  kClangProper,
-  kAssembler,
-  kPtxas,
-  kCudafe,
-  kFatbinary,
-  kCicc
-};
+enum class Tool { kDriver, kGccProper, kClangProper, kAssembler, kNvidiaTool };
 
 enum class Effect {
-  kUnknown,
-  kPlain,
-  kPreprocessor,  // It acts only through the preprocessed text.
-  kNaming,        // It names an output or the working directory, which shows in no usual object.
-  kDebug,         // The object names the working directory.
-  kVerbatim,      // The result depends on comments, or on macros that are never used.
-  kPlaced,        // The object holds its own path.
-  kRelocatable,   // The object holds a name that must be unique in its program.
+  kUnlisted,        // The option is in the key, and so is any file that its value names.
+  kRefused,         // The option reads or writes something that the cache cannot account for.
+  kPlain,           // The option is in the key, and names no file.
+  kMacro,           // -D or -U.
+  kSearch,          // The option counts through the headers that it leads to.
+  kNaming,          // The option names an output, which shows in no usual object.
+  kColour,          // The option changes only how messages look.
+  kDebug,           // The output names the working directory.
+  kEmbedsMacros,    // As kDebug, and the output holds macros that are never used.
+  kEmbedsSources,   // As kDebug, and the output depends on the comments of an nvcc source.
+  kRecordsOwnPath,  // The output holds its own path, or the whole command.
+  kRelocatable,     // The object holds a name that must be unique in its program.
 };
 
-struct KnownOption {
-  Effect effect = Effect::kUnknown;
-  size_t words = 1;
+struct StepOption {
+  Effect effect = Effect::kUnlisted;
+  Words words;  // The option, and its value if that is a word of its own.
 };
 
-// The option that `words` starts with.
-KnownOption FirstOption(Tool tool, std::span<const std::string> words);
+// A word that is no option, such as an input file, is kUnlisted.
+std::vector<StepOption> ClassifyOptions(Tool tool, const Words& arguments);
 
 }  // namespace cushim

@@ -15,10 +15,10 @@
 namespace cushim {
 namespace {
 
-constexpr absl::string_view kLocalFormat = "cushim-inputs 1";
+constexpr absl::string_view kLocalFormat = "cushim-inputs 2";
 
 // There is a directory for each pair of hexadecimal digits, so that each is quick to prune.
-constexpr int64_t kBytesInDirectory = int64_t{1} << 20;
+constexpr int64_t kBytesInDirectory = int64_t{4} << 20;
 constexpr int kLargestRecord = 32 << 20;
 
 // Empty if there is no safe place.
@@ -34,6 +34,7 @@ std::string LocalRecordPath(const std::string& name, const os::Environment& env)
 
 // A file has the size of the record in its first line, and then the record, compressed.
 Record LoadLocalRecord(const std::string& name, const os::Environment& env) {
+  if (name.empty()) return {};
   const std::string stored = os::ReadFile(LocalRecordPath(name, env)).value_or("");
   absl::string_view packed = stored;
   uLongf size = std::clamp(LeadingNumber(TakeLine(packed)), 0, kLargestRecord);

@@ -1,4 +1,4 @@
-// Records on this machine that only save work. Together they never outgrow 256 MB.
+// Records on this machine that only save work. Together they never outgrow 1 GB.
 #pragma once
 
 #include <string>

@@ -4,38 +4,43 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "lib/cache/roots.h"
-#include "lib/command/chain.h"
+#include "lib/cache/source_survey.h"
 #include "lib/util/path.h"
 
 namespace cushim {
 namespace {
 
-// With fixed words for the directories that pip and uv make anew for each build.
+std::string FullPath(const CompileInputs& inputs, const std::string& path) {
+  return Tidy(JoinPath(inputs.request.steps.directory, path));
+}
+
+// A compile's inputs by names that have fixed words for the roots. Each maps to its real spelling.
 struct Comparable {
   struct File {
     std::string path;
     std::string digest;
   };
 
-  explicit Comparable(const KeyInputs& inputs) {
-    Roots roots;
-    roots.AddThrowaway(Wrap({{inputs.directory}, inputs.words}, inputs.sources));
-    const auto full = [&](const std::string& path) {
-      return Tidy(JoinPath(inputs.directory, path));
-    };
-    for (const std::string& word : inputs.words) words.emplace(roots.Abstract(word), word);
-    for (const std::string& tool : inputs.tools) tools.emplace(roots.Abstract(tool), tool);
+  Comparable(const CompileInputs& inputs, const Roots& roots) {
+    for (const std::string& word : inputs.request.words) {
+      const bool is_macro = word.starts_with("-D") || word.starts_with("-U");
+      if (!is_macro || !inputs.unused_macros.contains(MacroName(word.substr(2))))
+        words.emplace(roots.Abstract(word), word);
+    }
+    for (size_t i = 0; i < inputs.programs.size(); ++i)
+      programs.emplace(inputs.programs[i], inputs.request.steps.programs.at(i).file);
     for (const std::string& source : inputs.sources)
-      sources.emplace(roots.Abstract(full(source)), full(source));
-    for (const auto& [path, item] : inputs.files.items()) {
-      if (item.is_file()) files.emplace(roots.Abstract(full(path)), File{full(path), item.content});
+      sources.emplace(roots.Abstract(FullPath(inputs, source)), FullPath(inputs, source));
+    for (const auto& [name, item] : inputs.disk.files().items()) {
+      const std::string path = FullPath(inputs, name);
+      const bool is_in_key = sources.contains(roots.Abstract(path)) ||
+                             absl::c_linear_search(inputs.named_files, item.content);
+      if (is_in_key) files.emplace(roots.Abstract(path), File{path, item.content});
     }
   }
 
-  // Each maps to its real spelling.
   std::map<std::string, std::string> words;
-  std::map<std::string, std::string> tools;
+  std::map<std::string, std::string> programs;  // By their digests.
   std::map<std::string, std::string> sources;
   std::map<std::string, File> files;
 };
@@ -49,37 +54,23 @@ Words OnlyIn(const std::map<std::string, std::string>& these,
   return only;
 }
 
-}  // namespace
-
-std::string WhyMissed(const KeyInputs& before, const KeyInputs& now) {
-  if (before.digest.empty()) return "no earlier compile is on record";
-  if (before.digest == now.digest) return "the cache does not hold its last result";
-  const Comparable old(before);
-  const Comparable fresh(now);
-  if (const Words tools = OnlyIn(fresh.tools, old.tools); !tools.empty())
-    return absl::StrCat("the compiler is another: ", tools[0]);
-
-  Words headers;
-  Words others;
-  bool has_source_changed = false;
-  for (const auto& [name, file] : fresh.files) {
-    const auto earlier = old.files.find(name);
-    if (earlier == old.files.end() || earlier->second.digest == file.digest) continue;
-    const bool is_source = fresh.sources.contains(name);
-    if (file.path == Tidy(JoinPath(now.directory, now.source))) {
-      has_source_changed = true;
-    } else if (is_source == old.sources.contains(name)) {
-      (is_source ? headers : others).push_back(file.path);
-    }
-  }
+// Empty if nothing differs. `source` is the full path of the new compile's source file.
+std::string Differences(const Comparable& old, const Comparable& fresh, const std::string& source) {
+  if (const Words programs = OnlyIn(fresh.programs, old.programs); !programs.empty())
+    return absl::StrCat("the compiler is another: ", programs[0]);
   Words causes;
-  if (!others.empty()) causes.push_back(absl::StrCat(ListSome(others), " changed"));
   if (const Words added = OnlyIn(fresh.words, old.words); !added.empty())
     causes.push_back(absl::StrCat("the command now has ", ListSome(added)));
   if (const Words removed = OnlyIn(old.words, fresh.words); !removed.empty())
     causes.push_back(absl::StrCat("the command no longer has ", ListSome(removed)));
-  if (has_source_changed) causes.emplace_back("the source file changed");
-  if (!headers.empty()) causes.push_back(absl::StrCat(ListSome(headers), " changed"));
+  Words changed;
+  for (const auto& [name, file] : fresh.files) {
+    const auto earlier = old.files.find(name);
+    if (earlier != old.files.end() && earlier->second.digest != file.digest)
+      changed.push_back(file.path);
+  }
+  if (std::erase(changed, source) > 0) causes.emplace_back("the source file changed");
+  if (!changed.empty()) causes.push_back(absl::StrCat(ListSome(changed), " changed"));
   if (!causes.empty()) return absl::StrJoin(causes, "; ");
 
   // These follow from any of the above, and are news only on their own.
@@ -87,7 +78,57 @@ std::string WhyMissed(const KeyInputs& before, const KeyInputs& now) {
     return absl::StrCat("it now includes ", added[0]);
   if (const Words removed = OnlyIn(old.sources, fresh.sources); !removed.empty())
     return absl::StrCat("it no longer includes ", removed[0]);
-  return "the order of its flags, the date, or the answer of a __has_include differs";
+  return "";
+}
+
+// The deepest directory that holds both compiles' sources.
+std::string CommonDirectory(const CompileInputs& a, const CompileInputs& b) {
+  std::string dir = Dirname(FullPath(a, a.request.steps.source));
+  while (!IsWithin(FullPath(b, b.request.steps.source), dir)) dir = Dirname(dir);
+  return dir;
+}
+
+Comparable UnderBase(const CompileInputs& inputs, const std::string& base) {
+  const CompileSteps& steps = inputs.request.steps;
+  Roots roots = inputs.request.roots;
+  roots.AddBase(base, steps.directory, FullPath(inputs, steps.source), inputs.sources);
+  return {inputs, roots};
+}
+
+}  // namespace
+
+std::string WhyMissed(const std::optional<KeyRecord>& earlier, const CompileInputs& now,
+                      const std::string& key) {
+  if (!earlier) return "no earlier compile is on record";
+  if (earlier->key == key) return "the cache does not hold its last result";
+  const CompileInputs& before = earlier->inputs;
+  const KeyRules& rules = now.request.rules;
+  if (before.request.rules.base_dir != rules.base_dir)
+    return "ccache's base_dir has changed, and with it the key of each file below it";
+
+  const std::string source = FullPath(now, now.request.steps.source);
+  const std::string old_source = FullPath(before, before.request.steps.source);
+  std::string differences =
+      Differences({before, before.request.roots}, {now, now.request.roots}, source);
+  const std::string base = CommonDirectory(before, now);
+  const bool is_other_checkout =
+      before.request.roots.Abstract(old_source) != now.request.roots.Abstract(source);
+  const bool is_shared_already = !rules.base_dir.empty() && IsWithin(base, rules.base_dir);
+  if (is_other_checkout && base != "/" && !is_shared_already) {
+    differences = Differences(UnderBase(before, base), UnderBase(now, base), source);
+    if (differences.empty())
+      return absl::StrCat(
+          "the same file was compiled in another checkout; to share such results, "
+          "set ccache's base_dir to ",
+          base);
+  }
+  if (!differences.empty()) return differences;
+  if (now.needs_own_directories)
+    return "it holds the path of a temporary directory, and is no code of a shared library";
+  if (before.request.steps.directory != now.request.steps.directory)
+    return "it was last compiled in another directory, and its output depends on that";
+  if (before.times != now.times) return "it uses the date, or the times of its headers";
+  return "the order of its flags, the name of its output, or the answer of a __has_include differs";
 }
 
 }  // namespace cushim

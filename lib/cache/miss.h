@@ -1,25 +1,16 @@
-// Says why a compile missed, from what is recorded of the last one that wrote the same object.
+// Says why a compile missed, by comparing its inputs with those of an earlier one.
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include "lib/state/snapshot.h"
-#include "lib/util/text.h"
+#include "lib/cache/inputs.h"
+#include "lib/cache/key_record.h"
 
 namespace cushim {
 
-// What went into one compile's key.
-struct KeyInputs {
-  std::string digest;  // Empty if there is no record.
-  std::string directory;
-  std::string source;
-  Words words;  // The arguments, and the variables that add to them.
-  Words tools;
-  Words sources;  // The source and its headers.
-  Snapshot files;
-};
-
-// Completes "it missed because ...".
-std::string WhyMissed(const KeyInputs& before, const KeyInputs& now);
+// Completes "It missed because ...".
+std::string WhyMissed(const std::optional<KeyRecord>& earlier, const CompileInputs& now,
+                      const std::string& key);
 
 }  // namespace cushim

@@ -1,28 +1,30 @@
-// Runs the preprocessor passes of a compile, and accounts for the files that they read and look
-// for.
+// Runs the preprocessor passes of a compile.
 #pragma once
 
+#include <set>
 #include <string>
+#include <vector>
 
+#include "absl/status/statusor.h"
+#include "lib/cache/preprocessed.h"
 #include "lib/cache/roots.h"
 #include "lib/cache/steps.h"
-#include "lib/cache/uncached.h"
-#include "lib/state/snapshot.h"
-#include "lib/util/text.h"
+#include "lib/cache/tool_runner.h"
+#include "lib/command/search_order.h"
 
 namespace cushim {
 
-struct PassResults {
-  std::string digest;  // Of all that the later steps see of those files.
-  Words sources;
+struct PassOutput {
+  Preprocessed text;
+  SearchList search_list;
+  std::string messages;
   std::string depfile;
-  bool has_date = false;
-  bool has_time = false;
-  bool follows_from_inputs = true;
+  std::set<HeaderLookup> first_headers;  // Those for which gcc would take a precompiled one.
+  bool skips_compiled_code = false;      // The compiler may take other branches than the pass did.
 };
 
-// Adds the files, and the places where a lookup found nothing, to `inputs`.
-std::optional<Uncached> RunPasses(const CompileSteps& steps, const Roots& roots, Snapshot& inputs,
-                                  PassResults& results);
+// Gives one output for each pass, in their order.
+absl::StatusOr<std::vector<PassOutput>> RunPasses(const std::vector<Pass>& passes,
+                                                  const Roots& roots, ToolRunner& tools);
 
 }  // namespace cushim

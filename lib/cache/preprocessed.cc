@@ -9,13 +9,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "lib/scan/directives.h"
 #include "lib/util/path.h"
+#include "re2/re2.h"
 
 namespace cushim {
 namespace {
-
-// A #line directive can give any number.
-constexpr size_t kMostLines = size_t{1} << 24;
 
 constexpr uint64_t Packed(absl::string_view text) {
   uint64_t value = 0;
@@ -24,8 +23,9 @@ constexpr uint64_t Packed(absl::string_view text) {
   return value;
 }
 
-// "<built-in>" and the like.
-bool IsPseudoFile(absl::string_view name) { return absl::StartsWith(name, "<"); }
+bool Matches(absl::string_view line, const re2::LazyRE2& pattern) {
+  return RE2::PartialMatch({line.data(), line.size()}, *pattern);
+}
 
 }  // namespace
 
@@ -57,91 +57,92 @@ void PreprocessedReader::Add(absl::string_view chunk) {
 
 Preprocessed PreprocessedReader::Finish() {
   AddLine(unfinished_);
-  while (!open_files_.empty()) LeaveFile();
   result_.digest = hasher_.Finish();
   return std::move(result_);
 }
 
-void PreprocessedReader::LeaveFile() {
-  const OpenFile& file = open_files_.back();
-  if (!IsPseudoFile(file.path)) hasher_.AddWord(take_file_(file.path, file.gave_text));
-  open_files_.pop_back();
-}
-
+// A line of a raw string can look like a marker or an #include, so those are hashed whole too.
 void PreprocessedReader::AddLine(absl::string_view line) {
-  const bool is_directive = absl::StartsWith(line, "#");
-  if (is_directive && AddMarker(line)) return;
-  if (!is_directive || !AddInclude(line)) AddText(line);
-  ++line_;
+  if (absl::StartsWith(line, "#") && (AddMarker(line) || AddInclude(line))) {
+    hasher_.AddWord(roots_.Abstract(line));
+  } else {
+    AddText(line);
+  }
 }
 
 // # LINE "FILE" FLAGS, where the flag 1 enters the file and 2 returns to it.
 bool PreprocessedReader::AddMarker(absl::string_view line) {
-  const size_t open = line.find('"');
-  const size_t close = line.rfind('"');
+  const size_t open = line.find_first_not_of("# 0123456789");
+  const size_t close = line.find_last_not_of(" 1234");
   std::string file;
-  if (line.size() < 3 || line[1] != ' ' || !absl::ascii_isdigit(line[2]) || open == close ||
+  if (open < 4 || open >= close || line[open] != '"' || line[close] != '"' ||
       !absl::CUnescape(line.substr(open + 1, close - open - 1), &file))
     return false;
-  // gcc names the working directory in this way.
-  if (absl::EndsWith(file, "//")) return true;
   const absl::string_view flags = line.substr(close + 1);
-  if (open_files_.empty()) result_.main_file = file;
   if (open_files_.empty() || absl::StartsWith(flags, " 1")) {
-    open_files_.push_back({file});
-    if (!IsPseudoFile(file)) result_.files.insert(file);
+    open_files_.push_back(file);
+    const bool is_pseudo_file = file.starts_with("<") || file == "/dev/null";  // As "<built-in>".
+    if (!is_pseudo_file) result_.files.insert(file);
   }
-  if (open_files_.size() > 1 && absl::StartsWith(flags, " 2")) LeaveFile();
-  line_ = LeadingNumber(line.substr(2));
-  // clang counts the command line's macros among the lines of such a file.
-  hasher_.AddWord(
-      absl::StrCat(IsPseudoFile(file) ? 0 : line_, " ", roots_.Abstract(file), "\n", flags));
+  if (open_files_.size() > 1 && absl::StartsWith(flags, " 2")) open_files_.pop_back();
   return true;
 }
 
 bool PreprocessedReader::AddInclude(absl::string_view line) {
-  absl::string_view rest = line;
-  const bool is_next = absl::ConsumePrefix(&rest, "#include_next ");
-  if (!is_next && !absl::ConsumePrefix(&rest, "#include ") &&
-      !absl::ConsumePrefix(&rest, "#import "))
+  absl::string_view rest = line.substr(1);
+  if (!IsOneOf(TakeIdentifier(rest), {"include", "include_next", "import"}) ||
+      !absl::ConsumePrefix(&rest, " "))
     return false;
   const bool is_quoted = absl::StartsWith(rest, "\"");
   const size_t end = rest.find(is_quoted ? '"' : '>', 1);
   if (end == absl::string_view::npos || open_files_.empty()) return false;
   const HeaderLookup lookup = {std::string(rest.substr(1, end - 1)),
-                               is_quoted ? Dirname(open_files_.back().path) : "", !is_next};
+                               is_quoted ? Dirname(open_files_.back()) : ""};
   result_.lookups.insert(lookup);
   if (open_files_.size() == 1 && !result_.first_include) result_.first_include = lookup;
-  hasher_.AddWord(roots_.Abstract(line));
   return true;
 }
 
 void PreprocessedReader::AddText(absl::string_view line) {
-  const bool is_in_file = !open_files_.empty() && !IsPseudoFile(open_files_.back().path);
-  const bool is_blank = absl::c_all_of(line, [](char c) { return c == ' '; });
-  if (is_blank && !is_in_file) return;
-  if (open_files_.empty()) result_.has_stray_text = true;
-  if (!is_blank && is_in_file && line_ < kMostLines) {
-    std::vector<bool>& gave_text = open_files_.back().gave_text;
-    if (line_ >= gave_text.size()) gave_text.resize(line_ * 2 + 1);
-    gave_text[line_] = true;
-  }
+  if (open_files_.empty() && !line.empty()) result_.has_stray_text = true;
+  if (absl::StrContains(line, '#')) LookAtPragma(line);
+  if (!roots_.temporary().empty()) LookAtNames(line);
   const bool has_quote = absl::StrContains(line, '"');
-  if (has_quote || absl::StrContains(line, '\\')) LookForWords(line);
-  if (!has_quote || !roots_.IsMentionedIn(line)) return hasher_.AddWord(line);
+  if (has_quote || absl::StrContains(line, '\\')) LookAtLiterals(line);
+  if (!has_quote || !roots_.IsMentionedIn(line)) {
+    hasher_.AddWord(line);
+    return;
+  }
   // Only what __FILE__ gives may differ, also when a macro has made a string of that. Any other
   // path is data.
   for (const absl::string_view piece : absl::StrSplit(line, '"')) {
-    const bool is_file = result_.files.contains(std::string(absl::StripSuffix(piece, "\\"))) ||
-                         absl::StartsWith(line, "#pragma GCC pch_preprocess");
+    const std::string name(absl::StripSuffix(piece, "\\"));
+    const bool is_file = result_.files.contains(name) || name == result_.precompiled;
+    if (is_file && roots_.IsTemporary(name)) result_.has_temporary_path = true;
     hasher_.Add(is_file ? roots_.Abstract(piece) : std::string(piece));
     hasher_.Add("\"");
   }
   hasher_.AddWord("");
 }
 
+void PreprocessedReader::LookAtPragma(absl::string_view line) {
+  line = absl::StripAsciiWhitespace(line);
+  if (!absl::ConsumePrefix(&line, "#pragma ")) return;
+  if (absl::ConsumePrefix(&line, "GCC pch_preprocess \"")) {
+    result_.precompiled = std::string(absl::StripSuffix(line, "\""));
+    return;
+  }
+  static const re2::LazyRE2 kTarget = {R"(^\s*GCC\s+(?:target|optimize))", RE2::Latin1};
+  if (Matches(line, kTarget)) result_.has_target_pragma = true;
+  while (!line.empty()) {
+    const absl::string_view word = TakeIdentifier(line);
+    if (!word.empty()) result_.pragma_words.emplace(word);
+    if (word.empty() && !line.empty()) line.remove_prefix(1);
+  }
+}
+
 // The assembler ignores case, and a word may be spread over several string literals.
-void PreprocessedReader::LookForWords(absl::string_view line) {
+void PreprocessedReader::LookAtLiterals(absl::string_view line) {
   for (const char c : line) {
     if (c == ' ' || c == '\t') continue;
     if (recent_ == Packed(".include") && (c == '\\' || c == '"'))
@@ -152,6 +153,16 @@ void PreprocessedReader::LookForWords(absl::string_view line) {
     if (recent_ == Packed("@date@@@")) result_.has_date = true;
     if (recent_ == Packed("@time@@@")) result_.has_time = true;
   }
+  static const re2::LazyRE2 kClock = {R"(\d\d:\d\d:\d\d|[A-Z][a-z]{2} [ \d]\d \d{4})", RE2::Latin1};
+  if (!result_.precompiled.empty() && Matches(line, kClock)) result_.may_have_clock = true;
+}
+
+void PreprocessedReader::LookAtNames(absl::string_view line) {
+  static const re2::LazyRE2 kMain = {R"(\bmain\s*(?:$|[(\[)]))", RE2::Latin1};
+  static const re2::LazyRE2 kFileName = {"__builtin_(?:FILE|source_location)", RE2::Latin1};
+  if (absl::StrContains(line, "main") && Matches(line, kMain)) result_.has_main = true;
+  if (absl::StrContains(line, "__builtin_") && Matches(line, kFileName))
+    result_.asks_for_file_name = true;
 }
 
 }  // namespace cushim

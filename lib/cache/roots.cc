@@ -8,6 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "lib/os/files.h"
+#include "lib/state/directories.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 #include "re2/re2.h"
@@ -15,32 +16,64 @@
 namespace cushim {
 namespace {
 
-struct Throwaway {
+// Python's tempfile module takes the first of these that it can write to.
+bool IsTemporaryDirectory(const std::string& dir, const os::Environment& env) {
+  const absl::string_view candidates[] = {env.Get("TMPDIR"), env.Get("TEMP"), env.Get("TMP"),
+                                          "/tmp", "/var/tmp"};
+  return absl::c_any_of(candidates, [&](absl::string_view candidate) {
+    return os::SameFile(dir, std::string(candidate));
+  });
+}
+
+// uv marks its cache in this way, also the one that --no-cache makes for a single command.
+bool IsUvCache(const std::string& dir, const os::Environment& env) {
+  return os::Exists(JoinPath(dir, "CACHEDIR.TAG")) ||
+         os::SameFile(dir, std::string(env.Get("UV_CACHE_DIR"))) ||
+         os::SameFile(dir, JoinPath(env.BaseDirectory("XDG_CACHE_HOME", ".cache"), "uv"));
+}
+
+bool IsPythonProject(const std::string& dir, const os::Environment&) {
+  return os::Exists(JoinPath(dir, "pyproject.toml")) || os::Exists(JoinPath(dir, "setup.py"));
+}
+
+bool IsCushimsDirectory(const std::string& dir, const os::Environment& env) {
+  return Basename(dir) == ".cushim" || dir == DataRoot(env) ||
+         absl::c_linear_search(CacheRoots(env), dir);
+}
+
+struct TemporaryRoot {
   absl::string_view sign;  // Quicker to look for than the pattern.
-  const char* pattern;     // For the last parts of the root's path.
+  const char* pattern;     // For the root's path from the place in which it is made.
+  bool (*is_place)(const std::string& dir, const os::Environment& env);
+  const char* holds = ".";  // What the root must have in it.
 };
 
-constexpr Throwaway kThrowaways[] = {
-    {"/pip-build-env-", R"(pip-build-env-\w{8})"},
-    {"/pip-req-build-", R"(pip-req-build-\w{8})"},
-    {"/pip-install-", R"(pip-install-\w{8}(?:/[^/]+_[0-9a-f]{32})?)"},
-    {"/pip-wheel-", R"(pip-wheel-\w{8}(?:/[^/]+_[0-9a-f]{32})?)"},
-    {"/build-env-", R"(build-env-\w{8})"},
-    {"/build-via-sdist-", R"(build-via-sdist-\w{8})"},
-    {".build-", R"(tmp\w{8}\.build-(?:temp|lib))"},
-    {"/.mesonpy-", R"(\.mesonpy-\w{8})"},
-    {"/builds-v", R"(builds-v\d+/\.tmp\w{6})"},
-    {"/sdists-v", R"(sdists-v\d+/(?:\.tmp\w{6}|(?:[^/]+/)+?src))"},
-    {"/views/v1-", R"(views/v1-[0-9a-f]{16})"},
-    {"/prefixes/v1-", R"(prefixes/v1-[0-9a-f]{16})"},
+constexpr TemporaryRoot kTemporaryRoots[] = {
+    {"/pip-build-env-", R"(pip-build-env-\w{8})", IsTemporaryDirectory},
+    {"/pip-req-build-", R"(pip-req-build-\w{8})", IsTemporaryDirectory},
+    {"/pip-install-", R"(pip-install-\w{8}(?:/[^/]+_[0-9a-f]{32})?)", IsTemporaryDirectory},
+    {"/pip-wheel-", R"(pip-wheel-\w{8}(?:/[^/]+_[0-9a-f]{32})?)", IsTemporaryDirectory},
+    {"/build-env-", R"(build-env-\w{8})", IsTemporaryDirectory},
+    {"/build-via-sdist-", R"(build-via-sdist-\w{8})", IsTemporaryDirectory},
+    {".build-", R"(tmp\w{8}\.build-(?:temp|lib))", IsTemporaryDirectory},
+    // scikit-build-core builds in a nameless directory, beside the wheel that it fills.
+    {"/build", R"(tmp\w{8})", IsTemporaryDirectory, "wheel/platlib"},
+    {"/.mesonpy-", R"(\.mesonpy-\w{8})", IsPythonProject},
+    {"/builds-v", R"(builds-v\d+/\.tmp\w{6})", IsUvCache},
+    {"/sdists-v", R"(sdists-v\d+/(?:\.tmp\w{6}|(?:[^/]+/)+?src))", IsUvCache},
+    {"/git-v", R"(git-v\d+/checkouts/\w+/\w+)", IsUvCache},
+    {"/views/v1-", R"(views/v1-[0-9a-f]{16})", IsCushimsDirectory},
+    {"/prefixes/v1-", R"(prefixes/v1-[0-9a-f]{16})", IsCushimsDirectory},
 };
 
-// scikit-build-core builds in a nameless temporary directory, beside the wheel that it fills.
-bool IsScikitBuildDirectory(const std::string& dir) {
-  const std::string parent = Dirname(dir);
-  return Basename(dir) == "build" && Basename(parent).size() == 11 &&
-         absl::StartsWith(Basename(parent), "tmp") &&
-         os::IsDirectory(JoinPath(parent, "wheel/platlib"));
+// A build backend may work outside `base`. Paths then count from the project that it builds.
+std::string StartingPoint(const std::string& base, const std::string& directory,
+                          const std::string& source) {
+  if (IsWithin(directory, base)) return directory;
+  for (std::string dir = Dirname(source); dir != base && IsWithin(dir, base); dir = Dirname(dir)) {
+    if (IsPythonProject(dir, {})) return dir;
+  }
+  return directory;
 }
 
 bool IsPathChar(char c) { return IsWordChar(c) || c == '.' || c == '-' || c == '+' || c == '/'; }
@@ -54,35 +87,46 @@ bool CanStartPath(absl::string_view before) {
 
 }  // namespace
 
-void Roots::AddThrowaway(const Words& words) {
-  for (const auto& [sign, pattern] : kThrowaways) {
-    const auto has_sign = [&sign = sign](const std::string& word) {
-      return absl::StrContains(word, sign);
+void Roots::AddTemporary(const Words& words, const os::Environment& env) {
+  for (const TemporaryRoot& kind : kTemporaryRoots) {
+    const auto has_sign = [&](const std::string& word) {
+      return absl::StrContains(word, kind.sign);
     };
     if (absl::c_none_of(words, has_sign)) continue;
-    const RE2 root(absl::StrCat("((?:/[^/:=]+)*?/", pattern, ")(?:/|$)"), RE2::Latin1);
-    Words found;
+    const RE2 pattern(absl::StrCat("(((?:/[^/:=]+)*?)/", kind.pattern, ")(?:/|$)"), RE2::Latin1);
+    int count = 0;
     for (const std::string& word : words) {
-      std::string path;
-      if (RE2::PartialMatch(word, root, &path) && AddOnce(found, path))
-        Add(path, absl::StrCat(sign, found.size()));
+      std::string root;
+      std::string place;
+      if (!RE2::PartialMatch(word, pattern, &root, &place) || IsTemporary(root) ||
+          !kind.is_place(place, env) || !os::Exists(JoinPath(root, kind.holds)))
+        continue;
+      temporary_.push_back(root);
+      Add(root, absl::StrCat(kind.sign, ++count));
     }
-  }
-  for (const std::string& word : words) {
-    if (IsScikitBuildDirectory(word)) Add(word, "scikit-build");
   }
 }
 
-void Roots::AddBase(absl::string_view base_dir, const std::string& directory) {
+void Roots::AddBase(absl::string_view base_dir, const std::string& directory,
+                    const std::string& source, const Words& words) {
   for (const absl::string_view entry : absl::StrSplit(base_dir, ':', absl::SkipEmpty())) {
     const std::string base = Tidy(entry);
     Add(base, "base");
     std::string way = ".";
-    for (std::string dir = directory; dir != base && IsWithin(dir, base); dir = Dirname(dir)) {
+    for (std::string dir = StartingPoint(base, directory, source);
+         dir != base && IsWithin(dir, base); dir = Dirname(dir)) {
       Add(dir, way);
       way += "/..";
     }
+    for (const std::string& word : words) {
+      const std::string prefix = word.substr(0, word.find("/lib/python"));
+      if (prefix != word && IsWithin(prefix, base)) Add(prefix, "python");
+    }
   }
+}
+
+bool Roots::IsTemporary(absl::string_view path) const {
+  return absl::c_any_of(temporary_, [&](const std::string& root) { return IsWithin(path, root); });
 }
 
 void Roots::Add(const std::string& path, const std::string& word) {
@@ -101,8 +145,10 @@ void Roots::DropThoseThatNeedEscapes() {
 }
 
 bool Roots::IsMentionedIn(absl::string_view text) const {
-  return absl::c_any_of(roots_,
-                        [&](const auto& root) { return absl::StrContains(text, root.first); });
+  return absl::c_any_of(roots_, [&](const auto& root) {
+    absl::string_view rest = text;
+    return SkipTo(root.first, rest);
+  });
 }
 
 std::string Roots::Abstract(absl::string_view text) const {
@@ -129,6 +175,19 @@ std::string Roots::Restore(absl::string_view text) const {
   paths.reserve(roots_.size());
   for (const auto& [path, word] : roots_) paths.emplace_back(word, path);
   return absl::StrReplaceAll(text, paths);
+}
+
+void Roots::AppendTo(Record& record) const {
+  for (const auto& [path, word] : roots_) Append(record, {{"root", path}, {"root_word", word}});
+}
+
+Roots Roots::From(const Record& record) {
+  Roots roots;
+  for (const auto& [key, value] : record) {
+    if (key == "root") roots.roots_.emplace_back(value, "");
+    if (key == "root_word" && !roots.roots_.empty()) roots.roots_.back().second = value;
+  }
+  return roots;
 }
 
 }  // namespace cushim

@@ -1,37 +1,57 @@
 #include "lib/cache/steps.h"
 
-#include <iterator>
-#include <optional>
-#include <span>
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
-#include "lib/cache/known_options.h"
+#include "lib/cache/command_checks.h"
+#include "lib/cache/uncached.h"
 #include "lib/command/alias.h"
 #include "lib/command/ask.h"
-#include "lib/command/compiler.h"
+#include "lib/command/chain.h"
 #include "lib/command/nvcc_plan.h"
-#include "lib/command/search_order.h"
+#include "lib/command/nvcc_threads.h"
 #include "lib/os/files.h"
-#include "lib/os/process.h"
 #include "lib/util/path.h"
+#include "lib/util/pattern.h"
 #include "lib/util/shell.h"
+#include "lib/util/status.h"
 #include "re2/re2.h"
 
 namespace cushim {
 namespace {
 
-using Why = Uncached::Why;
+using StepOptions = std::vector<StepOption>;
 
-// With this clang shows all options that it has been given, also by a script or a file.
-constexpr absl::string_view kRecordOptions = "-frecord-gcc-switches";
+constexpr absl::string_view kSearchVariables[] = {
+    "CPATH",           "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH",
+    "GCC_EXEC_PREFIX", "LD_LIBRARY_PATH", "LD_PRELOAD"};
+
+// The options that have a step write a file beside its output, and that file's extension.
+constexpr std::pair<absl::string_view, const char*> kSideOutputs[] = {
+    {"-ftest-coverage", ".gcno"}, {"-coverage-notes-file=", ".gcno"},
+    {"-gsplit-dwarf", ".dwo"},    {"-split-dwarf-output", ".dwo"},
+    {"-fstack-usage", ".su"},     {"-stack-usage-file", ".su"}};
+
+absl::Status NoPlan() { return Uncached("the compiler does not say what it would run"); }
+
+absl::Status RefusedOption(absl::string_view word) {
+  return Uncached("cushim cannot account for the option ", word.substr(0, word.find('=')));
+}
+
+// The value of the last `option`, given as "OPTION VALUE" or "OPTION=VALUE"; empty if there is
+// none.
+std::string ValueOf(const Words& words, const std::string& option) {
+  std::string value;
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (words[i - 1] == option || words[i - 1] == option + "=") value = words[i];
+    if (words[i].starts_with(option + "=")) value = words[i].substr(option.size() + 1);
+  }
+  return value;
+}
 
 void EraseWithValue(Words& words, absl::string_view option) {
   for (auto at = absl::c_find(words, option); words.end() - at > 1;
@@ -39,61 +59,116 @@ void EraseWithValue(Words& words, absl::string_view option) {
     words.erase(at, at + 2);
 }
 
-Words ValuesOf(const Words& words, absl::string_view option) {
-  Words values;
-  for (size_t i = 1; i < words.size(); ++i) {
-    if (words[i - 1] == option) values.push_back(words[i]);
-  }
-  return values;
-}
-
-// The last of those; empty if there is none.
-std::string ValueOf(const Words& words, absl::string_view option) {
-  const Words values = ValuesOf(words, option);
-  return values.empty() ? "" : values.back();
-}
-
-// clang joins them with blanks, and escapes only blanks and backslashes.
-Words RecordedOptions(absl::string_view text) {
-  Words words = {""};
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == ' ') {
-      words.emplace_back();
-    } else {
-      if (text[i] == '\\' && i + 1 < text.size()) ++i;
-      words.back() += text[i];
-    }
-  }
-  words.erase(words.begin());
-  std::erase_if(words, [](const std::string& word) {
-    return IsOneOf(word, {"-###", "-E", kRecordOptions, "-frecord-command-line"});
-  });
-  return words;
-}
-
 bool IsNamed(absl::string_view program, absl::string_view name) {
   const absl::string_view base = Basename(program);
   return base == name || absl::EndsWith(base, absl::StrCat("-", name));
 }
 
-bool IsNvccTemporary(const std::string& word) { return absl::StrContains(word, "tmpxft_"); }
+// A hit replaces the file, which would not do for a device or a symlink.
+bool IsOrdinaryOutput(const std::string& path) {
+  const os::FileStatus::Type type = os::LinkStatusOf(path).type;
+  return type == os::FileStatus::Type::kFile || type == os::FileStatus::Type::kAbsent;
+}
 
 class StepReader {
  public:
-  StepReader(const Invocation& invocation, CompileSteps& steps)
-      : invocation_(invocation),
-        output_(OutputFor(invocation, invocation.sources[0])),
-        steps_(steps) {}
+  StepReader(const Invocation& invocation, ToolRunner& tools)
+      : invocation_(invocation), tools_(tools) {}
+
+  absl::StatusOr<CompileSteps> Read(const os::Environment& env) {
+    steps_.directory = invocation_.directory;
+    steps_.source = invocation_.sources[0];
+    steps_.is_nvcc = invocation_.is_nvcc();
+    // Compilers record the directory as the shell spells it.
+    const std::string spelled(env.Get("PWD"));
+    const bool is_spelled = IsAbsolute(spelled) && os::SameFile(spelled, steps_.directory);
+    steps_.debug_directory = is_spelled ? spelled : steps_.directory;
+    RETURN_IF_ERROR(steps_.is_nvcc ? AddNvcc(env)
+                                   : AddDriver(invocation_, env, Pass::Kind::kInCompiler));
+
+    const bool has_odd_depfile =
+        steps_.depfile == "-" ||
+        (!steps_.depfile.empty() && !IsOrdinaryOutput(JoinPath(steps_.directory, steps_.depfile)));
+    if (outputs_.size() != 1 || !IsOrdinaryOutput(outputs_[0]) || has_odd_depfile)
+      return Uncached("the output is not one ordinary file");
+    steps_.output = outputs_[0];
+    if (steps_.is_nvcc) AddNvccDepfile();
+    return std::move(steps_);
+  }
+
+ private:
+  absl::Status AddNvcc(const os::Environment& given) {
+    // With --threads, the dry run fails before CUDA 12.9, and from then on shows shell
+    // redirections.
+    ThreadlessCommand nvcc = WithoutThreads(invocation_, given);
+    if (nvcc.threads.size() > 1) steps_.remarks.emplace_back("--threads is given twice");
+    // nvcc warns if it is asked to use make's jobserver and there is none.
+    if (absl::c_any_of(nvcc.command, [](const auto& word) { return word.ends_with("-jobserver"); }))
+      steps_.remarks.push_back(FirstMatch(given.Get("MAKEFLAGS"), "(jobserver)"));
+    nvcc.command.insert(nvcc.command.begin() + 1, "--dryrun");
+    ASSIGN_OR_RETURN(const os::Environment env, AddDriverProgram(invocation_, nvcc.env));
+    const absl::StatusOr<os::Captured> answer = tools_.Run(nvcc.command, nvcc.env, nullptr);
+    if (!answer.ok() || !answer->succeeded) return NoPlan();
+    const NvccPlan plan = ParseNvccPlan(answer->errors, QuietEnvironment(env));
+    if (!plan.is_literal) return Uncached("nvcc lets a shell expand part of an argument");
+    steps_.depfile = plan.depfile;
+    steps_.remarks.push_back(plan.remarks);
+    for (const absl::string_view entry : plan.env.entries()) {
+      if (absl::StartsWith(entry, "NVVM_") || absl::StartsWith(entry, "LIBNVVM_"))
+        steps_.remarks.emplace_back(entry);
+    }
+    AddProgram(JoinPath(plan.env.Get("_HERE_"), "nvcc"), env);
+    for (const Words& step : plan.steps) RETURN_IF_ERROR(AddNvccStep(step, plan.env));
+    return absl::OkStatus();
+  }
+
+  // nvcc makes its depfile from the preprocessed text, so the depfile is stored with the object.
+  void AddNvccDepfile() {
+    steps_.stores_depfile = true;
+    if (!steps_.depfile.empty()) steps_.remarks.emplace_back("depfile");
+    std::string target = invocation_.output;
+    if (target.empty()) target = std::string(Basename(steps_.output));
+    for (const Argument& argument : invocation_.arguments) {
+      const Role role = argument.role;
+      if (role == Role::kDepfileTarget) target = argument.value;
+      if (role == Role::kDepfile || role == Role::kUserDepfile || role == Role::kPhonyTargets)
+        steps_.remarks.push_back(absl::StrCat("depfile ", static_cast<int>(role)));
+    }
+    steps_.depfile_head = target + " :";
+  }
+
+  absl::Status AddNvccStep(Words words, const os::Environment& env) {
+    if (words[0] == "rm" && words.size() == 2 && IsTemporary(words[1])) return absl::OkStatus();
+    if (!IdentifyCompiler(words[0])) return AddStep(words, invocation_, env, {});
+    Pass::Kind kind = Pass::Kind::kInCompiler;
+    if (absl::c_linear_search(words, "-E")) kind = Pass::Kind::kToFile;
+    const auto generated = absl::c_find_if(words, [&](const std::string& word) {
+      return IsTemporary(word) && word.ends_with(".cudafe1.cpp");
+    });
+    if (generated != words.end()) {
+      kind = Pass::Kind::kStandIn;
+      *generated = "/dev/null";
+      // host_runtime.h is listed twice because nvcc's generated file includes it twice, and the
+      // second inclusion expands differently.
+      words.emplace_back("-D__CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__");
+      for (const char* header : {"crt/host_runtime.h", "crt/host_runtime.h", "fatbinary_section.h"})
+        Append(words, {"-include", header});
+    }
+    const absl::StatusOr<Invocation> host = ParseAndLocate(words, env, steps_.directory);
+    if (!host.ok()) return NoPlan();
+    RETURN_IF_ERROR(CheckDriverOptions(*host));
+    return AddDriver(*host, env, kind);
+  }
 
   // `driver` is a command of gcc or clang.
-  std::optional<Uncached> AddDriver(const Invocation& driver, Pass::Kind kind) {
+  absl::Status AddDriver(const Invocation& driver, const os::Environment& given, Pass::Kind kind) {
     // Given a response file, gcc would hide some of its steps' arguments in another.
-    Words question = {driver.command[0], "-###", std::string(kRecordOptions)};
+    Words question = {driver.command[0], "-###"};
     for (const Argument& argument : driver.arguments) Append(question, argument.words);
-    const absl::StatusOr<os::Captured> answer = Ask(question, steps_.env, driver.directory);
-    if (!answer.ok() || !answer->succeeded) return Uncached{Why::kNoPlan};
-    AddDriverProgram(driver);
-    const size_t passes = steps_.passes.size();
+    const absl::StatusOr<os::Captured> answer = tools_.Run(question, given, nullptr);
+    ASSIGN_OR_RETURN(const os::Environment env, AddDriverProgram(driver, given));
+    if (!answer.ok() || !answer->succeeded) return NoPlan();
+    const size_t earlier_passes = steps_.passes.size();
     for (absl::string_view text = answer->errors; !text.empty();) {
       absl::string_view line = TakeLine(text);
       if (!absl::StartsWith(line, " ")) {
@@ -104,226 +179,209 @@ class StepReader {
       if (line == " (in-process)") continue;
       absl::ConsumeSuffix(&line, " |");
       const Words words = SplitWords(line, Quoting::kShell).value_or(Words());
-      if (words.empty()) return Uncached{Why::kNoPlan};
-      if (std::optional<Uncached> obstacle = AddStep(words, driver, kind)) return obstacle;
+      if (words.empty()) return NoPlan();
+      RETURN_IF_ERROR(AddStep(words, driver, env, kind));
     }
-    return steps_.passes.size() > passes ? std::optional<Uncached>() : Uncached{Why::kNoPlan};
+    if (steps_.passes.size() == earlier_passes) return NoPlan();
+    // gcc's pass goes through the driver, and so through any script that makes `env` from `given`.
+    if (steps_.passes.back().command[0] == driver.command[0]) steps_.passes.back().env = given;
+    return absl::OkStatus();
   }
 
-  std::optional<Uncached> AddNvcc() {
-    const absl::StatusOr<NvccPlan> plan =
-        AskNvccPlan(invocation_.command, steps_.env, invocation_.directory);
-    if (!plan.ok()) return Uncached{Why::kNoPlan};
-    if (!plan->is_literal) return Uncached{Why::kShell};
-    AddDriverProgram(invocation_);
-    steps_.env = plan->env;
-    steps_.depfile = plan->depfile;
-    steps_.stores_depfile = true;
-    steps_.remarks.push_back(plan->remarks);
-    AddOnce(steps_.drivers, JoinPath(plan->env.Get("_HERE_"), "nvcc"));
-    for (const char* variable : {"CUDAFE_FLAGS", "CICC_FLAGS", "NVVM_FLAGS", "OCG_FLAGS"}) {
-      if (!absl::StripAsciiWhitespace(plan->env.Get(variable)).empty())
-        return Uncached{Why::kVariable, variable};
-    }
-    for (const Words& step : plan->steps) {
-      if (std::optional<Uncached> obstacle = AddNvccStep(step)) return obstacle;
-    }
-    return std::nullopt;
-  }
-
-  // Gives the temporary files their fixed names.
-  std::optional<Uncached> Finish() {
-    if (!makes_output_) return Uncached{Why::kOutput};
-    static const re2::LazyRE2 kNvccName = {R"((?:/[^=,]*/)?tmpxft_[0-9a-f]{8}_[0-9a-f]{8})",
-                                           RE2::Latin1};
-    std::vector<std::pair<std::string, std::string>> names;
-    for (const std::string& file : temporaries_)
-      names.emplace_back(file, absl::StrCat("<temporary ", names.size(), ">"));
-    for (ToolRun& run : steps_.runs) {
-      for (std::string& word : run.arguments) {
-        absl::StrReplaceAll(names, &word);
-        if (IsNvccTemporary(word)) RE2::GlobalReplace(&word, *kNvccName, "<temporary>");
-      }
-    }
-    return std::nullopt;
-  }
-
- private:
-  void AddDriverProgram(const Invocation& driver) {
+  // Returns the environment of the real driver, which a script in front of it may have changed.
+  absl::StatusOr<os::Environment> AddDriverProgram(const Invocation& driver,
+                                                   const os::Environment& env) {
     const Compiler& compiler = driver.compiler;
-    const bool is_cache_link = !compiler.traits().cache.empty() && !compiler.traits().is_script;
-    if (is_cache_link || !AddOnce(steps_.drivers, compiler.file)) return;
-    // A script may set CPATH, which no plan shows.
-    if (compiler.traits().is_script) Append(steps_.script_dirs, AskSearchList(driver, steps_.env));
+    if (!compiler.traits().is_script || compiler.is_mpi) {
+      if (compiler.traits().cache.empty()) AddProgram(compiler.file, env);
+      return env;
+    }
+    if (compiler.file == followed_script_) return followed_.env;
+    // A script that goes on after the compiler could change its output by any data.
+    Words question = Wrap({{compiler.file}, driver.context},
+                          {"-E", "-x", "c++", "-", "-o", JoinPath(tools_.scratch(), "empty.o")});
+    if (!driver.is_nvcc()) question.emplace_back("-c");
+    followed_ = tools_.FollowScript(question, env).value_or(os::RunningProgram());
+    if (!HasMatch(Basename(followed_.executable), R"(cc|\+\+|clang)"))
+      return Uncached(compiler.file, " is a script that does not end with `exec` of the compiler");
+    followed_script_ = compiler.file;
+    steps_.has_script = true;
+    AddProgram(compiler.file, env);
+    AddProgram(followed_.executable, followed_.env);
+    return followed_.env;
   }
 
-  std::optional<Uncached> AddNvccStep(Words words) {
-    const std::string& program = words[0];
-    if (program == "rm" && words.size() == 2 && IsNvccTemporary(words[1])) return std::nullopt;
-    if (IsOneOf(Basename(program), {"cudafe++", "cicc"})) {
-      // A script or nvcc.profile may have asked for these.
-      for (const std::string& word : words) {
-        if (IsOneOf(word, {"-g", "-generate-line-info"})) steps_.effects.is_debug = true;
-        if (word == "--device-c") steps_.effects.is_relocatable = true;
+  void AddProgram(const std::string& file, const os::Environment& env) {
+    for (const absl::string_view name : kSearchVariables) {
+      if (env.IsSet(name)) AddOnce(steps_.variables, absl::StrCat(name, "=", env.Get(name)));
+    }
+    const auto is_same = [&](const StepProgram& other) { return other.file == file; };
+    if (absl::c_none_of(steps_.programs, is_same)) steps_.programs.push_back({file, env});
+  }
+
+  absl::Status AddStep(const Words& words, const Invocation& driver, const os::Environment& env,
+                       Pass::Kind kind) {
+    const std::string program = RealProgram(env.FindProgram(words[0]), env);
+    const absl::StatusOr<Tool> tool = ToolOf(words);
+    // A script could run anything, and no driver speaks for it.
+    if (!tool.ok() || os::ReadHead(program, 4) != "\177ELF")
+      return Uncached("cushim cannot account for the step ", words[0]);
+    AddProgram(program, env);
+    for (const char* option : {"-o", "--output-file", "--create", "--output-pch", "-olto"}) {
+      const std::string file = ValueOf(words, option);
+      if (!file.empty() && file != "-" && !IsTemporary(file))
+        AddOnce(outputs_, Tidy(JoinPath(steps_.directory, file)));
+    }
+    StepOptions options = ClassifyOptions(*tool, {words.begin() + 1, words.end()});
+    if (*tool == Tool::kGccProper) {
+      RETURN_IF_ERROR(AskGccAboutUnlisted(driver, env, options));
+      RETURN_IF_ERROR(AddGccPass(options, driver, {.kind = kind, .env = env}));
+      steps_.passes.back().is_gcc_for_c = Basename(program) == "cc1";
+    } else if (*tool == Tool::kClangProper) {
+      RETURN_IF_ERROR(AddClangPass(options, {.kind = kind, .command = words, .env = env}));
+    }
+    for (StepOption& option : options) RETURN_IF_ERROR(NoteEffects(option, kind));
+    steps_.options.push_back(std::move(options));
+    return absl::OkStatus();
+  }
+
+  static absl::StatusOr<Tool> ToolOf(const Words& step) {
+    const absl::string_view name = Basename(step[0]);
+    const std::string first = step.size() > 1 ? step[1] : "";
+    if (first == "-cc1") return Tool::kClangProper;
+    if (IsOneOf(name, {"cc1", "cc1plus"})) return Tool::kGccProper;
+    if (IsOneOf(name, {"cudafe++", "cicc", "ptxas", "fatbinary"})) return Tool::kNvidiaTool;
+    const bool splits_dwarf =
+        IsNamed(name, "objcopy") && IsOneOf(first, {"--extract-dwo", "--strip-dwo"});
+    if (IsNamed(name, "as") || splits_dwarf) return Tool::kAssembler;
+    return absl::NotFoundError(name);
+  }
+
+  // The options that gcc lists as optimizations or as those of a language touch no file.
+  absl::Status AskGccAboutUnlisted(const Invocation& driver, const os::Environment& env,
+                                   StepOptions& options) {
+    for (StepOption& option : options) {
+      const std::string& word = option.words[0];
+      if (option.effect != Effect::kUnlisted || !word.starts_with("-")) continue;
+      if (gcc_help_.empty()) {
+        const Words question = {driver.command[0], "--help=optimizers", "--help=c", "--help=c++"};
+        gcc_help_ = tools_.Run(question, env, nullptr).value_or(os::Captured()).output;
       }
-      EraseWithValue(words, "--orig_src_path_name");  // The source and the directory tell it.
-      return AddRun(Basename(words[0]) == "cicc" ? Tool::kCicc : Tool::kCudafe, words);
+      // The help has "-fname", "-fname=VALUE", or "-fname-" for one such as -ftemplate-depth-9.
+      const std::string name = FirstMatch(word, R"(^(-f[^=]*?)(?:=.*|-\d+)?$)");
+      if (name.empty() ||
+          !HasMatch(gcc_help_, absl::StrCat("\n  ", RE2::QuoteMeta(name), R"([=\s])")))
+        return RefusedOption(word);
+      option.effect = Effect::kPlain;
     }
-    if (!IdentifyCompiler(program)) return AddStep(words, invocation_, {});
-    Pass::Kind kind =
-        absl::c_linear_search(words, "-E") ? Pass::Kind::kToFile : Pass::Kind::kInCompiler;
-    const auto generated = absl::c_find_if(words, [](const std::string& word) {
-      return IsNvccTemporary(word) && absl::EndsWith(word, ".cudafe1.cpp");
-    });
-    if (generated != words.end()) {
-      kind = Pass::Kind::kStandIn;
-      *generated = "/dev/null";
-      // They apply to text that no pass prints.
-      for (const std::string& word : words) {
-        if (word.starts_with("-D") || word.starts_with("-U")) steps_.remarks.push_back(word);
-      }
-      // The first of these gives another text the second time.
-      words.emplace_back("-D__CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__");
-      for (const char* header : {"crt/host_runtime.h", "crt/host_runtime.h", "fatbinary_section.h"})
-        Append(words, {"-include", header});
-    }
-    absl::StatusOr<Invocation> host =
-        ParseInvocation(words, steps_.env, invocation_.directory, Detail::kFull);
-    if (!host.ok()) return Uncached{Why::kNoPlan};
-    Locate(host->compiler, steps_.env, host->directory);
-    return AddDriver(*host, kind);
+    return absl::OkStatus();
   }
 
-  std::optional<Uncached> AddStep(Words words, const Invocation& driver, Pass::Kind kind) {
-    const std::string program = words[0];
-    std::erase(words, kRecordOptions);
-    for (const char* option : {"-o", "--output-file", "--create", "--output-pch", "--output-pch="})
-      NoteOutput(ValueOf(words, option));
-    if (words.size() > 1 && words[1] == "-cc1") return AddClang(std::move(words), driver, kind);
-    if (IsOneOf(Basename(program), {"cc1", "cc1plus"})) return AddGcc(words, driver, kind);
-    if (Basename(program) == "ptxas") return AddChecked(Tool::kPtxas, words, {});
-    if (Basename(program) == "fatbinary") return AddRun(Tool::kFatbinary, words);
-    if (IsNamed(program, "as")) return AddChecked(Tool::kAssembler, words, {});
-    if (IsNamed(program, "objcopy") && words.size() > 2 &&
-        IsOneOf(words[1], {"--extract-dwo", "--strip-dwo"}))
-      return AddRun(Tool::kAssembler, words);
-    return Uncached{Why::kStep, std::string(Basename(program))};
-  }
-
-  // The pass goes through the driver, which gives the compiler proper a variable too.
-  std::optional<Uncached> AddGcc(const Words& words, const Invocation& driver, Pass::Kind kind) {
-    Pass pass = {
-        kind, false, {driver.command[0], "-E", "-dI", "-Wp,-v"}, {}, ValuesOf(words, "-include")};
-    const bool precompiles = absl::c_any_of(
-        words, [](const std::string& word) { return word.starts_with("--output-pch"); });
-    if (precompiles) NotePrecompiledHeader();
-    pass.tries_precompiled = kind != Pass::Kind::kToFile && !precompiles;
-    if (pass.tries_precompiled) pass.command.emplace_back("-fpch-preprocess");
-    Append(pass.command, NeutralArguments(driver));
-    for (std::span<const std::string> rest = words; !rest.empty();) {
-      const std::span<const std::string> option =
-          rest.first(FirstOption(Tool::kGccProper, rest).words);
-      rest = rest.subspan(option.size());
-      if (!IsOneOf(option[0], {"-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP"})) continue;
-      if (IsOneOf(option[0], {"-MD", "-MMD", "-MF"})) steps_.depfile = option.back();
-      for (const std::string& word : option) Append(pass.depfile_option, {"-Xpreprocessor", word});
+  absl::Status AddGccPass(const StepOptions& options, const Invocation& driver, Pass pass) {
+    for (const auto& [effect, words] : options) {
+      const std::string& name = words[0];
+      if (name.starts_with("--output-pch")) steps_.makes_precompiled = true;
+      if (IsOneOf(name, {"-include", "-imacros"})) pass.forced_includes.push_back(words.back());
+      if (IsOneOf(name, {"-fPIC", "-fpic"})) steps_.is_for_shared_library = true;
+      if (IsOneOf(name, {"-fPIE", "-fpie", "-fno-PIC", "-fno-pic"}))
+        steps_.is_for_shared_library = false;
+      if (!IsOneOf(name, {"-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP"})) continue;
+      if (steps_.is_nvcc) return RefusedOption(name);
+      if (IsOneOf(name, {"-MD", "-MMD", "-MF"})) steps_.depfile = words.back();
+      for (const std::string& word : words) Append(pass.depfile_option, {"-Xpreprocessor", word});
     }
-    if (!pass.depfile_option.empty()) {
-      if (invocation_.is_nvcc()) return Uncached{Why::kOption, pass.depfile_option[1]};
+    if (!pass.depfile_option.empty())
       Append(pass.depfile_option, {"-Xpreprocessor", "-MF", "-Xpreprocessor"});
-    }
+    pass.tries_gch = pass.kind != Pass::Kind::kToFile && !steps_.makes_precompiled;
+    pass.command = {driver.command[0], "-E", "-dI", "-Wp,-v", "-fno-working-directory"};
+    if (pass.tries_gch) pass.command.emplace_back("-fpch-preprocess");
+    Append(pass.command, NeutralArguments(driver));
     steps_.passes.push_back(std::move(pass));
-    return AddChecked(Tool::kGccProper, words, driver.sources);
+    return absl::OkStatus();
   }
 
-  std::optional<Uncached> AddClang(Words words, const Invocation& driver, Pass::Kind kind) {
-    const std::string recorded = ValueOf(words, "-record-command-line");
-    if (recorded.empty()) return Uncached{Why::kNoPlan};
-    EraseWithValue(words, "-record-command-line");
-    if (std::optional<Uncached> obstacle =
-            steps_.effects.Add(Tool::kDriver, RecordedOptions(recorded), driver.sources))
-      return obstacle;
-    if (absl::c_linear_search(words, "-emit-pch")) NotePrecompiledHeader();
+  // `pass.command` is the step itself so far.
+  absl::Status AddClangPass(const StepOptions& options, Pass pass) {
+    Words& command = pass.command;
+    const auto has = [&](const char* word) { return absl::c_linear_search(command, word); };
+    for (const auto& [effect, words] : options) {
+      if (IsOneOf(words[0], {"-include", "-imacros"})) pass.forced_includes.push_back(words.back());
+    }
+    if (const std::string dir = ValueOf(command, "-fdebug-compilation-dir"); !dir.empty())
+      steps_.debug_directory = dir;
+    steps_.is_for_shared_library = has("-pic-level") && !has("-pic-is-pie");
+    steps_.makes_precompiled = has("-emit-pch");
+    pass.precompiled = ValueOf(command, "-include-pch");
+    if (steps_.makes_precompiled || !pass.precompiled.empty())
+      steps_.checks_file_times = !has("-fno-pch-timestamp");
     // With a precompiled header, clang lists other files than its preprocessor alone does.
-    if (absl::c_linear_search(words, "-include-pch")) steps_.stores_depfile = true;
-    Pass pass = {kind, true, words};
-    if (const std::string depfile = ValueOf(words, "-dependency-file"); !depfile.empty()) {
-      if (invocation_.is_nvcc()) return Uncached{Why::kOption, "-MD"};
+    if (!pass.precompiled.empty()) steps_.stores_depfile = true;
+    if (const std::string depfile = ValueOf(command, "-dependency-file"); !depfile.empty()) {
+      if (steps_.is_nvcc) return RefusedOption("-MD");
       steps_.depfile = depfile;
       pass.depfile_option = {"-dependency-file"};
     }
     for (const char* option : {"-o", "-dependency-file", "-fcuda-include-gpubinary"})
-      EraseWithValue(pass.command, option);
-    std::erase_if(pass.command, [](const std::string& word) {
-      return IsOneOf(word, {"-E", "-S", "-emit-obj", "-emit-pch", "-emit-llvm-bc"});
+      EraseWithValue(command, option);
+    std::erase_if(command, [](const std::string& word) {
+      return IsOneOf(word, {"-E", "-S"}) || word.starts_with("-emit-");
     });
-    pass.command.insert(pass.command.begin() + 2, {"-E", "-dI", "-v"});
+    Append(command, {"-E", "-dI", "-v", "-o", "-"});
     steps_.passes.push_back(std::move(pass));
-    return AddRun(Tool::kClangProper, words);
+    return absl::OkStatus();
   }
 
-  std::optional<Uncached> AddChecked(Tool tool, const Words& words, Words files) {
-    Append(files, temporaries_);
-    absl::c_copy_if(words, std::back_inserter(files), IsNvccTemporary);
-    if (std::optional<Uncached> obstacle =
-            steps_.effects.Add(tool, {words.begin() + 1, words.end()}, files))
-      return obstacle;
-    return AddRun(tool, words);
+  absl::Status NoteEffects(StepOption& option, Pass::Kind kind) {
+    const std::string& name = option.words[0];
+    // nvcc's host compiler would name a coverage or .dwo file after one of nvcc's temporaries.
+    const bool names_temporary = option.effect == Effect::kRecordsOwnPath &&
+                                 kind == Pass::Kind::kStandIn && name != "-frecord-gcc-switches";
+    if (option.effect == Effect::kRefused || names_temporary) return RefusedOption(name);
+    for (const auto& [start, extension] : kSideOutputs) {
+      if (absl::StartsWith(name, start)) AddOnce(steps_.side_extensions, extension);
+    }
+    // A macro counts through the text of nvcc's passes, but no pass prints the generated file.
+    if (option.effect == Effect::kMacro && kind == Pass::Kind::kStandIn)
+      option.effect = Effect::kPlain;
+    if (option.effect == Effect::kMacro && kind == Pass::Kind::kToFile)
+      option.effect = Effect::kSearch;
+    steps_.effects.insert(option.effect);
+    for (std::string& word : option.words) GiveFixedNames(word);
+    return absl::OkStatus();
   }
 
-  std::optional<Uncached> AddRun(Tool tool, const Words& words) {
-    const std::string program = RealProgram(steps_.env.FindProgram(words[0]), steps_.env);
-    if (program.empty()) return Uncached{Why::kStep, words[0]};
-    steps_.runs.push_back({tool, program, {words.begin() + 1, words.end()}});
-    return std::nullopt;
-  }
+  bool IsTemporary(const std::string& file) const { return IsWithin(file, tools_.scratch()); }
 
-  // It holds each macro, and the full path of each file.
-  void NotePrecompiledHeader() {
-    steps_.effects.is_verbatim = true;
-    steps_.effects.is_placed = true;
-  }
-
-  void NoteOutput(const std::string& file) {
-    if (file.empty() || file == "-" || IsNvccTemporary(file)) return;
-    if (Tidy(JoinPath(invocation_.directory, file)) == output_) {
-      makes_output_ = true;
-    } else {
-      AddOnce(temporaries_, file);
+  // Temporary files have random names, and nvcc gives some of them without their directory.
+  void GiveFixedNames(std::string& word) const {
+    for (const absl::string_view start : {absl::string_view(tools_.scratch()), {"tmpxft_"}}) {
+      for (size_t at = 0; (at = word.find(start.data(), 0, start.size())) != std::string::npos;)
+        word.replace(at, word.find(',', at + start.size()) - at, "<temporary>");
     }
   }
 
   const Invocation& invocation_;
-  std::string output_;
-  CompileSteps& steps_;
-  Words temporaries_;
-  bool makes_output_ = false;
+  ToolRunner& tools_;
+  CompileSteps steps_;
+  Words outputs_;  // Each file that a step writes outside the temporary directory.
+  std::string followed_script_;
+  os::RunningProgram followed_;
+  std::string gcc_help_;
 };
-
-// A hit replaces the file, which would not do for a device or a symlink.
-bool IsOrdinaryOutput(const std::string& path) {
-  return os::ReadLink(path).empty() && (os::IsFile(path) || !os::Exists(path));
-}
 
 }  // namespace
 
-std::optional<Uncached> AskForSteps(const Invocation& invocation, const os::Environment& env,
-                                    CompileSteps& steps) {
-  if (std::optional<Uncached> obstacle = CheckCommand(invocation, env, steps.effects))
-    return obstacle;
-  if (!os::IsFile(JoinPath(invocation.directory, invocation.sources[0])))
-    return Uncached{Why::kInputs};
-  if (invocation.output == "-" || !IsOrdinaryOutput(OutputFor(invocation, invocation.sources[0])))
-    return Uncached{Why::kOutput};
-  steps.env = env;
-  StepReader reader(invocation, steps);
-  if (std::optional<Uncached> obstacle =
-          invocation.is_nvcc() ? reader.AddNvcc()
-                               : reader.AddDriver(invocation, Pass::Kind::kInCompiler))
-    return obstacle;
-  if (steps.depfile == "-" || (!steps.depfile.empty() && !IsOrdinaryOutput(steps.depfile)))
-    return Uncached{Why::kOutput};
-  return reader.Finish();
+Words CompileSteps::OutputFiles() const {
+  Words files = {output};
+  const std::string stem = output.substr(0, output.size() - Extension(output).size());
+  for (const std::string& extension : side_extensions) files.push_back(stem + extension);
+  return files;
+}
+
+absl::StatusOr<CompileSteps> AskForSteps(const Invocation& invocation, const os::Environment& env,
+                                         ToolRunner& tools) {
+  RETURN_IF_ERROR(CheckCommand(invocation, env));
+  return StepReader(invocation, tools).Read(env);
 }
 
 }  // namespace cushim

@@ -1,6 +1,7 @@
 #include "lib/cache/tools.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_join.h"
 #include "lib/cache/local_records.h"
@@ -51,11 +52,14 @@ std::string IdentifyTool(const std::string& program, const os::Environment& env,
   const std::string name = Digest(
       {program, std::string(env.Get("LD_LIBRARY_PATH")), std::string(env.Get("LD_PRELOAD"))});
   Record record = LoadLocalRecord(name, env);
-  if (record.empty() || !Snapshot::From(record).HasSameStamps()) {
+  Snapshot files = Snapshot::From(record);
+  if (record.empty() || files.Refresh() != Snapshot::Change::kNone) {
     record = Survey(program, env);
     SaveLocalRecord(name, record, env);
+    files = Snapshot::From(record);
+    files.Refresh();
   }
-  inputs.AddAgain(Snapshot::From(record));
+  inputs.Merge(std::move(files));
   return record[0].second;
 }
 

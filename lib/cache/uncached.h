@@ -1,47 +1,27 @@
-// Why a compile is not cached.
+// Why a compile is not cached. The reason is the message of a status, and completes the sentence
+// "It is not cached, because ...".
 #pragma once
 
 #include <string>
-#include <tuple>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 
 namespace cushim {
 
-struct Uncached {
-  enum class Why {
-    kOption,  // The subject is the option.
-    kInputs,
-    kAlsoLinks,
-    kOutput,
-    kVariable,  // The subject is its name.
-    kShell,
-    kNoPlan,
-    kStep,  // The subject is the program.
-    kPreprocessing,
-    kAssemblerInput,
-    kClock,
-    kLookup,  // The subject is the file.
-    kChanging,
-    kMessages,
-    kOldSccache,
-    kCacheInFront,
-    kUnknownWrapper,  // The subject is the program.
-    kDistributor,     // Likewise.
-    kNoLauncher,
-    kNvccByPath,
-    kCacheOff,
-    kNoCcache,
-    kCacheFault,  // The subject is the cache's message.
-  };
+template <typename... Parts>
+absl::Status Uncached(const Parts&... reason) {
+  return absl::FailedPreconditionError(absl::StrCat(reason...));
+}
 
-  Why why;
-  std::string subject;
+// Any other error is a fault of the cache and not of the compile, and the user is warned of it.
+inline bool IsCacheFault(const absl::Status& status) {
+  return !status.ok() && !absl::IsFailedPrecondition(status);
+}
 
-  // Completes "not cached, because ...".
-  std::string Text() const;
-
-  bool operator<(const Uncached& other) const {
-    return std::tie(why, subject) < std::tie(other.why, other.subject);
-  }
-};
+inline std::string ReasonIn(const absl::Status& status) {
+  if (IsCacheFault(status)) return absl::StrCat("the cache does not work: ", status.message());
+  return std::string(status.message());
+}
 
 }  // namespace cushim

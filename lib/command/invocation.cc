@@ -201,6 +201,7 @@ class Parser {
         return AddContext(argument, receiver);
       case Role::kOther:
       case Role::kDepfileTarget:
+      case Role::kThreads:
       case Role::kUndefine:
         break;
       case Role::kSideOutput:

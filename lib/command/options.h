@@ -56,6 +56,7 @@ enum class Role : uint8_t {
   kToHostCompiler,
   kHostCompiler,  // -ccbin
   kOptionsFile,
+  kThreads,  // nvcc --threads
   kSysroot,
   kCudaPath,
   kNoDefaultDirs,

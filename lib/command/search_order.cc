@@ -115,10 +115,6 @@ Words AskOnce(const Invocation& invocation, os::Environment env) {
 
 }  // namespace
 
-Words AskSearchList(const Invocation& invocation, const os::Environment& env) {
-  return AskCompilerForDirs(invocation, env).angled;
-}
-
 Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env) {
   static std::mutex mutex;
   static auto& answers = *new std::map<Words, Words>();

@@ -24,9 +24,6 @@ Words GuessBuiltInDirs(const Invocation& invocation);
 // All of them, from the compiler itself, which is asked once; the guess if it does not answer.
 Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env);
 
-// Where the compiler looks with none of the command's own directories, but with this environment.
-Words AskSearchList(const Invocation& invocation, const os::Environment& env);
-
 // What a preprocessor prints under -v.
 struct SearchList {
   Words quoted;

@@ -8,7 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
-#include "lib/cache/cached_compile.h"
+#include "lib/cache/uncached.h"
+#include "lib/cache/with_ccache.h"
 #include "lib/command/ask.h"
 #include "lib/command/chain.h"
 #include "lib/command/invocation.h"
@@ -67,24 +68,38 @@ absl::StatusOr<Runner::Result> CompilerRunner::Run(const Plan& plan,
   for (const Addition& addition : plan.additions)
     PrintTrace(request_.settings, DescribeAddition(addition));
   const Words command = ApplyPlan(plan, request_.invocation.command);
-  const bool has_own_key = TakesOwnKey(request_.cache, request_.invocation, request_.settings,
-                                       !plan.additions.empty()) &&
-                           !request_.env.IsSet(kCcacheDisable);
   included_.clear();
-  logged_ = {.result = LoggedCompile::Result::kUsersCache};
-  if (request_.cache.kind == CompilerCache::Kind::kNone)
-    logged_ = {.cause = WhyNoCache(request_.wrappers, request_.settings).Text()};
-  ASSIGN_OR_RETURN(os::Attempt finished, has_own_key ? RunWithOwnKey(command, meanwhile)
-                                                     : RunBehindCache(command, meanwhile));
+  const CacheUse use = UseOf(request_.cache, request_.wrappers, request_.invocation,
+                             request_.settings, request_.env, !plan.additions.empty());
+  ASSIGN_OR_RETURN(os::Attempt finished, RunWith(use, command, meanwhile));
   const os::Attempt& attempt = attempts_.emplace_back(std::move(finished));
   if (attempt.succeeded()) return Result{.succeeded = true};
   PrintTrace(request_.settings, "it failed");
   std::string diagnostics = attempt.errors.Excerpt();
   // clang-tidy reports on standard output.
   if (absl::c_any_of(request_.wrappers, IsCoCompile)) diagnostics += attempt.output.Excerpt();
-  return Result{
-      .can_retry = attempt.can_retry() && absl::c_none_of(request_.invocation.sources, IsPipe),
-      .diagnostics = std::move(diagnostics)};
+  const bool reads_pipe = absl::c_any_of(request_.invocation.sources, IsPipe) ||
+                          absl::c_any_of(request_.invocation.forced_includes, IsPipe);
+  return Result{.can_retry = attempt.can_retry() && !reads_pipe,
+                .diagnostics = std::move(diagnostics)};
+}
+
+absl::StatusOr<os::Attempt> CompilerRunner::RunWith(const CacheUse& use, const Words& command,
+                                                    Meanwhile meanwhile) {
+  logged_ = {.result = LoggedCompile::Result::kUsersCache};
+  switch (use.kind) {
+    case CacheUse::Kind::kOwnKey:
+      return RunWithOwnKey(command, meanwhile);
+    case CacheUse::Kind::kAsItIs:
+      return RunBehindCache(command, meanwhile);
+    case CacheUse::Kind::kLeftOut:
+      Note(Uncached(use.reason));
+      return RunWithoutCache(command, meanwhile);
+    case CacheUse::Kind::kNone:
+      break;
+  }
+  logged_ = {.result = LoggedCompile::Result::kUncached, .cause = use.reason};
+  return Supervise(Wrap(request_.wrappers, command), request_.env, meanwhile);
 }
 
 absl::StatusOr<os::Attempt> CompilerRunner::RunWithOwnKey(const Words& command,
@@ -101,31 +116,27 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunWithOwnKey(const Words& command,
       ParseInvocation(command, request_.env, request_.invocation.directory, Detail::kFull);
   if (!invocation.ok()) return RunWithoutCache(command, meanwhile);
   invocation->compiler = request_.invocation.compiler;
-  CacheResult result = CompileCached(
-      *invocation, request_.cache, request_.env,
-      [&](const Words& prefix) { return RunWithoutCache(Wrap({prefix}, command), meanwhile); });
+  const auto compile = [&](const Words& prefix, const Words& real) {
+    return RunWithoutCache(Wrap({prefix}, real), meanwhile);
+  };
+  CacheResult result = CompileWithCcache(*invocation, request_.cache, request_.env, compile);
   logged_ = {.result = LoggedCompile::Result::kMiss, .cause = result.why_missed};
   if (result.is_hit) {
     logged_ = {.result = LoggedCompile::Result::kHit, .saved_us = result.compile_us};
     PrintTrace(request_.settings, "found in the cache");
     meanwhile();
   }
-  if (result.uncached) Note(*result.uncached);
-  if (result.has_remote_failed)
-    Warn("ccache's remote storage does not answer", "see `ccache --show-stats --verbose`");
+  if (!result.uncached.ok()) Note(result.uncached);
+  if (!result.remote_error.empty())
+    Warn("ccache's remote storage does not work", result.remote_error);
   for (const std::string& file : result.sources)
     included_.push_back(JoinPath(invocation->directory, file));
-  return *std::move(result.attempt);
+  return std::move(result.attempt);
 }
 
 absl::StatusOr<os::Attempt> CompilerRunner::RunBehindCache(const Words& command,
                                                            Meanwhile meanwhile) {
   const CompilerCache& cache = request_.cache;
-  if (!request_.settings.plain_cache && request_.invocation.is_nvcc() &&
-      !UnsafeSccacheVersion(cache, request_.env).empty()) {
-    Note({Uncached::Why::kOldSccache});
-    return RunWithoutCache(command, meanwhile);
-  }
   std::vector<Words> wrappers = request_.wrappers;
   if (!cache.added) return Supervise(Wrap(wrappers, command), request_.env, meanwhile);
   if (wrappers.empty()) {
@@ -137,7 +148,7 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunBehindCache(const Words& command,
   const std::string fault =
       attempt.ok() ? OwnErrorOf(cache, *attempt) : std::string(attempt.status().message());
   if (fault.empty()) return attempt;
-  Note({Uncached::Why::kCacheFault, fault});
+  Note(absl::UnavailableError(fault));
   return RunWithoutCache(command, meanwhile);
 }
 
@@ -160,11 +171,11 @@ absl::StatusOr<os::Attempt> CompilerRunner::Supervise(const Words& words,
   return supervisor_.Run({file, words}, env, meanwhile);
 }
 
-void CompilerRunner::Note(const Uncached& uncached) {
-  logged_ = {.result = LoggedCompile::Result::kUncached, .cause = uncached.Text()};
-  PrintTrace(request_.settings, absl::StrCat("not cached, because ", uncached.Text()));
-  if (uncached.why == Uncached::Why::kCacheFault)
-    Warn("compiling without the cache, which does not work", uncached.subject);
+void CompilerRunner::Note(const absl::Status& uncached) {
+  logged_ = {.result = LoggedCompile::Result::kUncached, .cause = ReasonIn(uncached)};
+  PrintTrace(request_.settings, absl::StrCat("not cached, because ", logged_.cause));
+  if (IsCacheFault(uncached))
+    Warn("compiling without the cache, which does not work", std::string(uncached.message()));
 }
 
 void CompilerRunner::Warn(std::string message, std::string evidence) {

@@ -8,7 +8,6 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "lib/cache/cache.h"
-#include "lib/cache/uncached.h"
 #include "lib/command/invocation.h"
 #include "lib/os/environment.h"
 #include "lib/os/supervisor.h"
@@ -50,12 +49,14 @@ class CompilerRunner : public Runner {
  private:
   using Meanwhile = absl::FunctionRef<void()>;
 
+  absl::StatusOr<os::Attempt> RunWith(const CacheUse& use, const Words& command,
+                                      Meanwhile meanwhile);
   absl::StatusOr<os::Attempt> RunWithOwnKey(const Words& command, Meanwhile meanwhile);
   absl::StatusOr<os::Attempt> RunBehindCache(const Words& command, Meanwhile meanwhile);
   absl::StatusOr<os::Attempt> RunWithoutCache(const Words& command, Meanwhile meanwhile);
   absl::StatusOr<os::Attempt> Supervise(const Words& words, const os::Environment& env,
                                         Meanwhile meanwhile);
-  void Note(const Uncached& uncached);
+  void Note(const absl::Status& uncached);
   void Warn(std::string message, std::string evidence);
 
   const LaunchRequest& request_;

@@ -10,7 +10,6 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "lib/cache/uncached.h"
 #include "lib/command/parents.h"
 #include "lib/command/purpose.h"
 #include "lib/finding/finding.h"
@@ -94,10 +93,6 @@ void AddCompile(LoggedCompile compile, const Invocation& invocation, int64_t sta
     compile.build = parent[0].identity;
   }
   compile.directory = invocation.directory;
-  if (invocation.links() && compile.result != LoggedCompile::Result::kFailed) {
-    compile.result = LoggedCompile::Result::kUncached;
-    compile.cause = Uncached{Uncached::Why::kAlsoLinks}.Text();
-  }
   compile.output = invocation.output;
   compile.start_us = start_us;
   compile.duration_us = absl::ToUnixMicros(absl::Now()) - start_us;

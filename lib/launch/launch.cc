@@ -14,7 +14,6 @@
 #include "absl/time/clock.h"
 #include "lib/build/build.h"
 #include "lib/cache/cache.h"
-#include "lib/cache/uncached.h"
 #include "lib/command/alias.h"
 #include "lib/command/compiler.h"
 #include "lib/command/parents.h"
@@ -78,7 +77,9 @@ void NoteBypass(const Invocation& host_compile, int64_t start_us, const os::Envi
   const std::string name = FirstMatch(host_compile.sources[0],
                                       R"(/tmpxft_\w+-\d+_(.*?)(?:\.compute_\w+)?\.cudafe1\.cpp$)");
   if (!name.empty())
-    AddCompile({.source = name + ".cu", .cause = Uncached{Uncached::Why::kNvccByPath}.Text()},
+    AddCompile({.source = name + ".cu",
+                .cause = "the build runs nvcc by its full path; have it run plain `nvcc`, as with "
+                         "`make NVCC=nvcc`"},
                host_compile, start_us, env);
 }
 

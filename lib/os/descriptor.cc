@@ -17,7 +17,6 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "lib/os/files.h"
 
 namespace cushim::os {
 namespace {
@@ -99,11 +98,6 @@ std::string ReadFromStart(const Descriptor& file) {
     return text.size() < kLimit;
   });
   return text;
-}
-
-// In a process namespace, /proc may know this process by another number than getpid gives.
-std::string PathForChildren(const Descriptor& file) {
-  return absl::StrCat("/proc/", ReadLink("/proc/self"), "/fd/", file.get());
 }
 
 bool CopyBytes(const Descriptor& from, int64_t offset, int64_t size, const Descriptor& to) {

@@ -52,9 +52,6 @@ bool ReadLines(int fd, size_t longest, absl::FunctionRef<void(absl::string_view)
 Descriptor MemoryFile();
 std::string ReadFromStart(const Descriptor& file);
 
-// A name by which a child process can open `file`.
-std::string PathForChildren(const Descriptor& file);
-
 // Appends `size` bytes of `from`, from `offset` on, to `to`.
 bool CopyBytes(const Descriptor& from, int64_t offset, int64_t size, const Descriptor& to);
 

@@ -246,6 +246,22 @@ absl::string_view SymbolText(absl::string_view object) {
   return names.empty() || SkipTo("__gnu_lto_slim", searched) ? object : names;
 }
 
+Words StrongSymbols(absl::string_view object) {
+  const ElfReader reader(object);
+  const absl::string_view names = reader.Section(".strtab");
+  Words symbols;
+  Elf64_Sym symbol = {};
+  for (absl::string_view table = reader.Section(".symtab"); table.size() >= sizeof symbol;
+       table.remove_prefix(sizeof symbol)) {
+    std::memcpy(&symbol, table.data(), sizeof symbol);
+    const bool is_defined = symbol.st_shndx != SHN_UNDEF && symbol.st_shndx != SHN_COMMON;
+    if (!is_defined || ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL) continue;
+    const absl::string_view name = absl::ClippedSubstr(names, symbol.st_name);
+    symbols.emplace_back(name.substr(0, name.find('\0')));
+  }
+  return symbols;
+}
+
 std::string WithOrigin(absl::string_view run_path, absl::string_view origin) {
   return absl::StrReplaceAll(run_path, {{"$ORIGIN", origin}, {"${ORIGIN}", origin}});
 }

@@ -39,6 +39,9 @@ Words ReadStrings(const std::string& path, absl::string_view prefix, size_t at_m
 // object is for link-time optimization, or of an unknown format.
 absl::string_view SymbolText(absl::string_view object);
 
+// The symbols that an object defines, and that no other object of its link may define too.
+Words StrongSymbols(absl::string_view object);
+
 // A run path with $ORIGIN replaced, as the loader does for a file in the directory `origin`.
 std::string WithOrigin(absl::string_view run_path, absl::string_view origin);
 

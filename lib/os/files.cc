@@ -33,6 +33,16 @@ mode_t TypeOf(const std::string& path) {
   return stat(path.c_str(), &info) == 0 ? info.st_mode & S_IFMT : 0;
 }
 
+FileStatus StatusFrom(const struct stat& info) {
+  FileStatus::Type type = FileStatus::Type::kOther;
+  if (S_ISREG(info.st_mode)) type = FileStatus::Type::kFile;
+  if (S_ISDIR(info.st_mode)) type = FileStatus::Type::kDirectory;
+  if (S_ISLNK(info.st_mode)) type = FileStatus::Type::kSymlink;
+  return {
+      type,         info.st_ino, info.st_size, Nanoseconds(info.st_mtim), Nanoseconds(info.st_ctim),
+      info.st_nlink};
+}
+
 }  // namespace
 
 bool Exists(const std::string& path) { return TypeOf(path) != 0; }
@@ -51,16 +61,13 @@ bool SameFile(const std::string& a, const std::string& b) {
 }
 
 FileStatus StatusOf(const std::string& path) {
-  using enum FileStatus::Type;
   struct stat info = {};
-  if (stat(path.c_str(), &info) != 0) return {};
-  const FileStatus::Type other = S_ISDIR(info.st_mode) ? kDirectory : kOther;
-  return {S_ISREG(info.st_mode) ? kFile : other,
-          info.st_ino,
-          info.st_size,
-          Nanoseconds(info.st_mtim),
-          Nanoseconds(info.st_ctim),
-          info.st_nlink};
+  return stat(path.c_str(), &info) == 0 ? StatusFrom(info) : FileStatus();
+}
+
+FileStatus LinkStatusOf(const std::string& path) {
+  struct stat info = {};
+  return lstat(path.c_str(), &info) == 0 ? StatusFrom(info) : FileStatus();
 }
 
 // No device number: it differs between the machines that mount one network file system.
@@ -82,10 +89,7 @@ int64_t FileClock() {
 
 std::string Stamp(const std::string& path) { return StatusOf(path).stamp(); }
 
-int64_t ModifiedTime(const std::string& path) {
-  struct stat info = {};
-  return lstat(path.c_str(), &info) == 0 ? Nanoseconds(info.st_mtim) : 0;
-}
+int64_t ModifiedTime(const std::string& path) { return LinkStatusOf(path).modified; }
 
 int64_t BirthTime(const std::string& path) {
   struct statx info = {};

@@ -20,7 +20,7 @@ bool SameFile(const std::string& a, const std::string& b);
 
 // What the file system says of a path, with symlinks followed. Times are as ModifiedTime's.
 struct FileStatus {
-  enum class Type { kAbsent, kFile, kDirectory, kOther };
+  enum class Type { kAbsent, kFile, kDirectory, kSymlink, kOther };
 
   Type type = Type::kAbsent;
   uint64_t inode = 0;
@@ -37,6 +37,9 @@ struct FileStatus {
 };
 
 FileStatus StatusOf(const std::string& path);
+
+// As StatusOf, but of a symlink itself.
+FileStatus LinkStatusOf(const std::string& path);
 
 // The time that a file would get if it were written now.
 int64_t FileClock();

@@ -5,40 +5,54 @@
 
 #include <cstring>
 
-#include "lib/util/path.h"
+#include "lib/os/files.h"
 
 namespace cushim::os {
+namespace {
 
-void NameWatch::Add(const std::string& dir) {
-  if (watches_.contains(dir)) return;
-  if (watches_.empty()) events_ = Own(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
-  watches_[dir] = {.id = inotify_add_watch(events_.get(), dir.c_str(),
-                                           IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR),
-                   .at_start = StatusOf(dir)};
+constexpr unsigned kAddedOrRemoved = IN_CREATE | IN_DELETE | IN_MOVE;
+
+}  // namespace
+
+NameWatch::NameWatch(const Words& dirs) : events_(Own(inotify_init1(IN_NONBLOCK | IN_CLOEXEC))) {
+  for (const std::string& dir : dirs) Add(dir, kAddedOrRemoved);
 }
 
-void NameWatch::Stop() {
-  for (auto& [dir, watch] : watches_) {
-    inotify_rm_watch(events_.get(), watch.id);
-    watch.has_changed = StatusOf(dir) != watch.at_start;
-  }
+void NameWatch::CountWritesIn(const std::string& dir) {
+  Add(dir, IN_OPEN | IN_CLOSE_WRITE | IN_MOVED_TO);
+}
+
+void NameWatch::Add(const std::string& dir, unsigned mask) {
+  const int watch = inotify_add_watch(events_.get(), dir.c_str(), mask | IN_MASK_ADD | IN_ONLYDIR);
+  if (watch < 0) is_complete_ = false;
+  watches_.insert(watch);
+  stamps_[dir] = Stamp(dir);
+}
+
+std::optional<NameWatch::Events> NameWatch::Stop() {
+  for (const int watch : watches_) inotify_rm_watch(events_.get(), watch);
+  Events events;
+  std::set<std::string> opened;
   char buffer[8192];
   for (ssize_t size = 0; (size = read(events_.get(), buffer, sizeof buffer)) > 0;) {
     for (const char* at = buffer; at < buffer + size;) {
       inotify_event event = {};
       std::memcpy(&event, at, sizeof event);
-      at += sizeof event;
-      has_lost_events_ = has_lost_events_ || (event.mask & IN_Q_OVERFLOW) != 0;
-      if (event.len > 0) seen_.emplace(event.wd, at);
-      at += event.len;
+      const char* name = at + sizeof event;
+      at = name + event.len;
+      if ((event.mask & IN_Q_OVERFLOW) != 0) is_complete_ = false;
+      if ((event.mask & kAddedOrRemoved) != 0) events.added_or_removed.insert(name);
+      // clang closes its object after it has given that its name, which is one write and not two.
+      if ((event.mask & IN_OPEN) != 0) opened.insert(name);
+      const bool is_rewritten = (event.mask & IN_CLOSE_WRITE) != 0 && opened.contains(name);
+      if (is_rewritten || (event.mask & IN_MOVED_TO) != 0) events.written.insert(name);
     }
   }
-}
-
-bool NameWatch::MayHaveChanged(const std::string& path) const {
-  const Watch& watch = watches_.at(Dirname(path));
-  if (watch.id < 0 || has_lost_events_) return watch.has_changed;
-  return seen_.contains({watch.id, std::string(Basename(path))});
+  if (is_complete_) return events;
+  for (const auto& [dir, stamp] : stamps_) {
+    if (Stamp(dir) != stamp) return std::nullopt;
+  }
+  return events;
 }
 
 }  // namespace cushim::os

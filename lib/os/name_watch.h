@@ -1,38 +1,39 @@
-// Notices a file that appears or vanishes, even if it is put back before anyone looks.
+// Notices a file that appears, vanishes or is written, even if it is put back before anyone looks.
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
-#include <utility>
 
 #include "lib/os/descriptor.h"
-#include "lib/os/files.h"
+#include "lib/util/text.h"
 
 namespace cushim::os {
 
 class NameWatch {
  public:
-  void Add(const std::string& dir);
-
-  // Ends the watches. The kernel takes a while over that, and the destructor waits for it.
-  void Stop();
-
-  // Afterwards, for a path in one of the directories: false only if nothing of that name has come
-  // or gone. If the directory could not be watched, any change to it may be that one.
-  bool MayHaveChanged(const std::string& path) const;
-
- private:
-  struct Watch {
-    int id = -1;
-    bool has_changed = false;
-    FileStatus at_start;
+  struct Events {
+    std::set<std::string> added_or_removed;  // Names, in any of the directories.
+    std::multiset<std::string> written;      // A name for each time that it was written.
   };
 
+  explicit NameWatch(const Words& dirs);
+
+  // Also counts the writes to files in `dir`.
+  void CountWritesIn(const std::string& dir);
+
+  // Ends the watches. Empty if a directory has changed and the kernel does not say how, as when
+  // the user has run out of watches.
+  std::optional<Events> Stop();
+
+ private:
+  void Add(const std::string& dir, unsigned mask);
+
   Descriptor events_;
-  std::map<std::string, Watch> watches_;
-  std::set<std::pair<int, std::string>> seen_;
-  bool has_lost_events_ = false;
+  std::map<std::string, std::string> stamps_;  // Of each directory at the start.
+  std::set<int> watches_;
+  bool is_complete_ = true;
 };
 
 }  // namespace cushim::os

@@ -1,6 +1,7 @@
 #include "lib/os/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -16,6 +17,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/files.h"
+#include "lib/os/signals.h"
 #include "lib/util/status.h"
 
 namespace cushim::os {
@@ -38,6 +40,7 @@ std::vector<char*> Pointers(const Strings& strings) {
   for (int fd = kStdin; fd <= kStderr; ++fd) {
     if (options.streams[fd] >= 0) dup2(options.streams[fd], fd);
   }
+  for (const int fd : options.closed) close(fd);
   if (options.own_group) setpgid(0, 0);
   if (options.ignore_sigchld) signal(SIGCHLD, SIG_IGN);
   if (options.signal_mask != nullptr) sigprocmask(SIG_SETMASK, options.signal_mask, nullptr);
@@ -47,13 +50,11 @@ std::vector<char*> Pointers(const Strings& strings) {
   _exit(1);
 }
 
-// Kills a process group once the time is up, unless it is called off first.
+// Kills a process group once the time is up or a stop signal has come, unless it is called off.
 class Watchdog {
  public:
   Watchdog(pid_t group, std::chrono::seconds limit)
-      : has_killed_(std::async(std::launch::async, [group, limit, off = off_.get_future()] {
-          return off.wait_for(limit) == std::future_status::timeout && kill(-group, SIGKILL) == 0;
-        })) {}
+      : has_killed_(std::async(std::launch::async, Watch, group, limit, off_.get_future())) {}
 
   // Returns whether it was too late.
   bool CallOff() {
@@ -62,9 +63,28 @@ class Watchdog {
   }
 
  private:
+  static bool Watch(pid_t group, std::chrono::seconds limit, const std::future<void>& off) {
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    while (off.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout) {
+      if (DeferredSignals::HasArrived() || std::chrono::steady_clock::now() > deadline)
+        return kill(-group, SIGKILL) == 0;
+    }
+    return false;
+  }
+
   std::promise<void> off_;
   std::future<bool> has_killed_;
 };
+
+// A pipe that this process has inherited, as from `-include <(echo)`, can be read only once. It is
+// meant for the real command, and not for one that is only asked something.
+std::vector<int> DescriptorsAboveStandardError() {
+  std::vector<int> descriptors;
+  for (const std::string& name : List("/proc/self/fd")) {
+    if (LeadingNumber(name) > kStderr) descriptors.push_back(LeadingNumber(name));
+  }
+  return descriptors;
+}
 
 }  // namespace
 
@@ -75,6 +95,7 @@ absl::Status Exec(const Program& program, const Environment& env) {
 
 absl::StatusOr<pid_t> Spawn(const Program& program, const Environment& env,
                             const SpawnOptions& options) {
+  if (DeferredSignals::HasArrived()) return absl::CancelledError("a signal has come");
   std::vector<char*> argv = Pointers(program.words);
   std::vector<char*> envp = Pointers(env.entries());
   const pid_t parent = getpid();
@@ -111,7 +132,8 @@ absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
   ASSIGN_OR_RETURN(const pid_t child, Spawn({file, words}, env,
                                             {.streams = {input.get(), output.get(), errors.get()},
                                              .directory = directory.c_str(),
-                                             .own_group = time_limit.has_value()}));
+                                             .own_group = time_limit.has_value(),
+                                             .closed = DescriptorsAboveStandardError()}));
   std::optional<Watchdog> watchdog;
   if (time_limit) watchdog.emplace(child, *time_limit);
   if (take_output) {
@@ -131,6 +153,38 @@ absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
   }
   RETURN_IF_ERROR(waited);
   return Captured{status == 0, take_output ? "" : ReadFromStart(output), ReadFromStart(errors)};
+}
+
+absl::StatusOr<RunningProgram> InspectWhileItReads(const Words& words, const Environment& env,
+                                                   const std::string& directory,
+                                                   std::chrono::seconds time_limit) {
+  int ends[2] = {-1, -1};
+  if (pipe2(ends, O_CLOEXEC) != 0) return ErrnoAbout(words[0]);
+  Descriptor theirs = Own(ends[0]);
+  Descriptor ours = Own(ends[1]);
+  const int capacity = fcntl(ours.get(), F_SETPIPE_SZ, 1);
+  if (capacity <= 0 || !WriteAll(ours.get(), std::string(capacity, '\n')))
+    return ErrnoAbout(words[0]);
+  const Descriptor discarded = MemoryFile();
+  ASSIGN_OR_RETURN(const pid_t child,
+                   Spawn({words[0], words}, env,
+                         {.streams = {theirs.get(), discarded.get(), discarded.get()},
+                          .directory = directory.c_str(),
+                          .own_group = true,
+                          .closed = DescriptorsAboveStandardError()}));
+  theirs.Close();
+  Watchdog watchdog(child, time_limit);
+  // The full pipe has room again once the program has begun to read, and it then waits for more.
+  pollfd room = {ours.get(), POLLOUT, 0};
+  while (poll(&room, 1, -1) < 0 && errno == EINTR) {
+  }
+  const std::string variables = ReadFile(absl::StrCat("/proc/", child, "/environ")).value_or("");
+  RunningProgram running = {ReadLink(absl::StrCat("/proc/", child, "/exe")),
+                            Environment(absl::StrSplit(variables, '\0', absl::SkipEmpty()))};
+  ours.Close();
+  waitpid(child, nullptr, 0);
+  watchdog.CallOff();
+  return running;
 }
 
 int64_t PeakBytesOfChildren() {

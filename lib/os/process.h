@@ -31,7 +31,8 @@ struct SpawnOptions {
   const char* directory = nullptr;
   const sigset_t* signal_mask = nullptr;
   bool ignore_sigchld = false;
-  bool own_group = false;  // So that it can be killed with all that it has started.
+  bool own_group = false;   // So that it can be killed with all that it has started.
+  std::vector<int> closed;  // The descriptors that it must not inherit.
 };
 
 // Starts a child that is killed if the calling thread dies.
@@ -47,12 +48,24 @@ struct Captured {
 // Gets standard output piece by piece, so that none of it is kept.
 using OutputTaker = std::function<void(absl::string_view)>;
 
-// Runs `words` in `directory` with no input, for what it prints. Past the `time_limit` it is killed
-// with its children, and that is an error. Safe to call from many threads.
+// Runs `words` in `directory` with no input and no inherited descriptor, for what it prints. Past
+// the `time_limit` it is killed with its children, and that is an error. Safe to call from many
+// threads.
 absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
                                  const std::string& directory,
                                  std::optional<std::chrono::seconds> time_limit = std::nullopt,
                                  const OutputTaker& take_output = nullptr);
+
+struct RunningProgram {
+  std::string executable;  // Empty if the process had ended.
+  Environment env;
+};
+
+// Runs `words`, and looks at its process once something reads its standard input. For a script,
+// that shows which program it has become by `exec`, and with which variables.
+absl::StatusOr<RunningProgram> InspectWhileItReads(const Words& words, const Environment& env,
+                                                   const std::string& directory,
+                                                   std::chrono::seconds time_limit);
 
 // The executable of this process, with symlinks resolved.
 std::string OwnExecutable();

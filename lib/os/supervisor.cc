@@ -19,12 +19,11 @@
 #include "absl/strings/string_view.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/files.h"
+#include "lib/os/signals.h"
 #include "lib/util/status.h"
 
 namespace cushim::os {
 namespace {
-
-constexpr int kForwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
 // Carries one stream from the child.
 struct Channel {
@@ -70,11 +69,6 @@ void Drain(Descriptor& from, Spool& to) {
   }
 }
 
-bool IsIgnored(int signal) {
-  struct sigaction action = {};
-  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
 // While it lives, signals arrive on a descriptor.
 class SignalTrap {
  public:
@@ -82,7 +76,7 @@ class SignalTrap {
     sigset_t trapped;
     sigemptyset(&trapped);
     sigaddset(&trapped, SIGCHLD);
-    for (const int signal : kForwarded) sigaddset(&trapped, signal);
+    for (const int signal : kStopSignals) sigaddset(&trapped, signal);
     sigprocmask(SIG_BLOCK, &trapped, &previous_);
     signals_ = Own(signalfd(-1, &trapped, SFD_CLOEXEC | SFD_NONBLOCK));
   }

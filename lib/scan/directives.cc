@@ -13,15 +13,6 @@
 namespace cushim {
 namespace {
 
-absl::string_view TakeIdentifier(absl::string_view& text) {
-  text = absl::StripLeadingAsciiWhitespace(text);
-  const size_t size =
-      absl::c_find_if_not(text, [](char c) { return IsWordChar(c) || c == '$'; }) - text.begin();
-  const absl::string_view name = text.substr(0, size);
-  text.remove_prefix(size);
-  return name;
-}
-
 // The characters that can end a line, or start a comment or a literal.
 constexpr std::array<bool, 256> kLexerStops = [] {
   std::array<bool, 256> stops = {};
@@ -236,6 +227,23 @@ class DirectiveCollector {
 };
 
 }  // namespace
+
+absl::string_view TakeIdentifier(absl::string_view& text) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  const size_t size =
+      absl::c_find_if_not(text, [](char c) { return IsWordChar(c) || c == '$'; }) - text.begin();
+  const absl::string_view name = text.substr(0, size);
+  text.remove_prefix(size);
+  return name;
+}
+
+Words DirectiveLines(absl::string_view source) {
+  Lexer lexer(source);
+  Words lines;
+  std::string directive;
+  for (int line = 0; lexer.Next(directive, line);) lines.push_back(directive);
+  return lines;
+}
 
 Directives ScanDirectives(absl::string_view source, SymbolTable& symbols) {
   Lexer lexer(source);

@@ -8,6 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/locate/library.h"
 #include "lib/scan/symbols.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -45,5 +46,11 @@ struct Directives {
 };
 
 Directives ScanDirectives(absl::string_view source, SymbolTable& symbols);
+
+// What follows the "#" of each directive, as one line without comments.
+Words DirectiveLines(absl::string_view source);
+
+// Removes any blanks and then the identifier from the start of `text`, and returns the identifier.
+absl::string_view TakeIdentifier(absl::string_view& text);
 
 }  // namespace cushim

@@ -1,6 +1,5 @@
 #include "lib/state/snapshot.h"
 
-#include <set>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -25,66 +24,55 @@ std::string ContentOf(const std::string& path, FileType type) {
     case FileType::kFile:
       return absl::StrCat("f", os::DigestOfFile(path));
     case FileType::kDirectory:
+    case FileType::kSymlink:
     case FileType::kOther:
       return absl::StrCat("d", Digest({os::RealPath(path)}));
   }
   return "";
 }
 
+}  // namespace
+
 // The status comes before the content, so that a write in between shows as a later change.
-Snapshot::Item ItemWithoutContent(const std::string& path) {
+Snapshot::Item Snapshot::Glance(const std::string& path) {
   const int64_t now = os::FileClock();
   const os::FileStatus status = os::StatusOf(path);
   return {status, status.ChangedSince(now) ? "" : status.stamp()};
 }
 
-}  // namespace
-
 const Snapshot::Item& Snapshot::Add(const std::string& path) {
   const auto [at, is_new] = items_.try_emplace(path);
   if (is_new) {
-    at->second = ItemWithoutContent(path);
+    at->second = Glance(path);
     at->second.content = ContentOf(path, at->second.status.type);
   }
   return at->second;
 }
 
 absl::StatusOr<std::string> Snapshot::Read(const std::string& path) {
-  Item item = ItemWithoutContent(path);
+  Item item = Glance(path);
   ASSIGN_OR_RETURN(std::string text, os::ReadFile(path));
   item.content = absl::StrCat("f", DigestOfBytes(text));
   items_.try_emplace(path, std::move(item));
   return text;
 }
 
-void Snapshot::AddAgain(const Snapshot& earlier) {
-  for (const auto& [path, before] : earlier.items_) {
-    Item item = ItemWithoutContent(path);
-    const bool is_same = !before.stamp.empty() && item.stamp == before.stamp;
-    item.content = is_same ? before.content : ContentOf(path, item.status.type);
-    items_.try_emplace(path, std::move(item));
-  }
-}
-
 void Snapshot::RemoveBelow(const std::string& dir) {
   std::erase_if(items_, [&](const auto& entry) { return IsWithin(entry.first, dir); });
 }
 
-bool Snapshot::Holds() const {
-  return absl::c_all_of(items_, [](const auto& entry) {
-    const auto& [path, item] = entry;
-    const os::FileStatus now = os::StatusOf(path);
-    return (!item.stamp.empty() && now.stamp() == item.stamp) ||
-           ContentOf(path, now.type) == item.content;
-  });
-}
-
-bool Snapshot::HasSameStamps() const {
-  return absl::c_all_of(items_, [](const auto& entry) {
-    const auto& [path, item] = entry;
-    const os::FileStatus now = os::StatusOf(path);
-    return now.stamp() == item.stamp && (now.type == FileType::kAbsent) == item.content.empty();
-  });
+Snapshot::Change Snapshot::Refresh() {
+  Change change = Change::kNone;
+  for (auto& [path, item] : items_) {
+    Item now = Glance(path);
+    if (item.stamp.empty() || now.stamp != item.stamp) {
+      if (ContentOf(path, now.status.type) != item.content) return Change::kChanged;
+      if (item.is_file()) change = Change::kTouched;
+    }
+    item.status = now.status;
+    item.stamp = std::move(now.stamp);
+  }
+  return change;
 }
 
 bool Snapshot::HasFileNewerThan(int64_t time) const {
@@ -92,16 +80,6 @@ bool Snapshot::HasFileNewerThan(int64_t time) const {
     const os::FileStatus& status = entry.second.status;
     return status.type == FileType::kFile && status.ChangedSince(time);
   });
-}
-
-bool Snapshot::MayHaveChangedSince(int64_t time) const {
-  std::set<std::string> dirs;
-  for (const auto& [path, item] : items_) {
-    if (item.content.empty()) dirs.insert(Dirname(path));
-  }
-  return HasFileNewerThan(time) || absl::c_any_of(dirs, [&](const std::string& dir) {
-           return os::StatusOf(dir).ChangedSince(time);
-         });
 }
 
 bool Snapshot::IsUntouched() const {

@@ -20,30 +20,37 @@ class Snapshot {
     bool is_file() const { return content.starts_with('f'); }
   };
 
+  // The status and the stamp of `path`, without its content.
+  static Item Glance(const std::string& path);
+
   // Notes what `path` holds now, unless it has been noted already. A path may hold nothing.
   const Item& Add(const std::string& path);
 
   // The same for a file, and returns the text that was noted.
   absl::StatusOr<std::string> Read(const std::string& path);
 
-  // Notes the paths of `earlier` afresh, without reading the files that have not changed since.
-  void AddAgain(const Snapshot& earlier);
+  // Takes over the paths of `other` that have not been noted here.
+  void Merge(Snapshot other) { items_.merge(other.items_); }
 
   void RemoveBelow(const std::string& dir);
 
   const std::map<std::string, Item>& items() const { return items_; }
 
-  // Whether each path holds the same as it did. A file that was only touched does.
-  bool Holds() const;
+  enum class Change {
+    kNone,
+    kTouched,  // Each path holds the same, but a file had to be read to see that.
+    kChanged,
+  };
 
-  // Whether that can be seen without reading any file.
-  bool HasSameStamps() const;
+  // Compares each path with what it holds now, and takes over the status of those that are the
+  // same.
+  Change Refresh();
+
+  // Whether each path holds the same as it did. A file that was only touched does.
+  bool Holds() const { return Snapshot(*this).Refresh() != Change::kChanged; }
 
   // Whether a file may have changed between `time` and the moment at which it was noted.
   bool HasFileNewerThan(int64_t time) const;
-
-  // The same, and also whether one may have vanished from where nothing was found.
-  bool MayHaveChangedSince(int64_t time) const;
 
   // Whether no file was written to or replaced since it was noted, even if it was put back.
   bool IsUntouched() const;

@@ -1,83 +1,49 @@
 // The parts of the cache's key that need no compiler.
 #include <set>
 #include <string>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "lib/cache/entry.h"
+#include "lib/cache/file_inputs.h"
 #include "lib/cache/local_records.h"
-#include "lib/cache/option_effects.h"
 #include "lib/cache/preprocessed.h"
-#include "lib/cache/probes.h"
 #include "lib/cache/roots.h"
-#include "lib/cache/source_text.h"
-#include "lib/command/invocation.h"
+#include "lib/cache/source_survey.h"
 #include "lib/command/search_order.h"
 #include "lib/os/files.h"
 #include "lib/os/name_watch.h"
 #include "lib/state/snapshot.h"
 #include "lib/util/digest.h"
 #include "lib/util/record.h"
-#include "lib/util/shell.h"
 #include "lib/util/text.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {
 namespace {
 
-// The option that keeps `command` out of the cache; empty if none does.
-std::string Refused(const std::string& command, OptionEffects effects = {}) {
-  const Invocation invocation =
-      ParseInvocation(SplitWords(command, Quoting::kShell).value(), {}, "/", Detail::kFull).value();
-  const std::optional<Uncached> obstacle = CheckCommand(invocation, {}, effects);
-  return obstacle ? obstacle->subject : "";
-}
-
-TEST(KnownOptions, UsualCommandsPass) {
-  EXPECT_EQ(Refused("g++ -O2 -g -Wall -fPIC -fno-rtti -DA -I b -isystem c -Wp,-MD,d "
-                    "-Wa,--noexecstack -c a.cc -oa.o"),
-            "");
-  EXPECT_EQ(
-      Refused(
-          "nvcc -gencode=arch=compute_80,code=sm_80 -Xcudafe --diag_suppress=1,--diag_suppress=2 "
-          "-Xptxas -v -Xcompiler -fPIC,-O2 --use_fast_math -dc a.cu"),
-      "");
-}
-
-TEST(KnownOptions, AnyOtherIsNamed) {
-  EXPECT_EQ(Refused("g++ -fsomething-new=1 -c a.cc"), "-fsomething-new");
-  EXPECT_EQ(Refused("g++ -Wa,-al=list -c a.cc"), "-al");
-  EXPECT_EQ(Refused("g++ -Wp,-MD,d,-Ia -c a.cc"), "-Wp,-MD,d,-Ia");
-  EXPECT_EQ(Refused("clang++ -Xclang -load -Xclang a.so -c a.cc"), "-load");
-  EXPECT_EQ(Refused("nvcc --keep -c a.cu"), "--keep");
-  EXPECT_EQ(Refused("nvcc -Xcompiler -fprofile-use -c a.cu"), "-fprofile-use");
-  EXPECT_EQ(Refused("nvcc -Xptxas --options-file=f -c a.cu"), "--options-file");
-}
-
 TEST(Roots, OnlyAWholeDirectoryAtTheStartOfAPathIsReplaced) {
   Roots one;
-  one.AddBase("/src", "/src/a/build");
+  one.AddBase("/src", "/src/a/build", "", {});
   Roots two;
-  two.AddBase("/src", "/src/b/build");
+  two.AddBase("/src", "/src/b/build", "", {});
   EXPECT_EQ(
       two.Restore(one.Abstract("/src/a/x.h:1 \x1b[01m\x1b[K/src/a/build '/src/ab' /usr/src/a/y.h")),
       "/src/b/x.h:1 \x1b[01m\x1b[K/src/b/build '/src/ab' /usr/src/a/y.h");
 }
 
-TEST(Roots, ADirectoryThatOnlyResemblesPipsIsKept) {
-  Roots roots;
-  roots.AddThrowaway({"-I/tmp/pip-build-env-abcd_123/include", "/home/pip-build-env-mine/a.h",
-                      "/tmp/tmpabcd1234/build"});
-  EXPECT_TRUE(roots.IsMentionedIn("/tmp/pip-build-env-abcd_123/a.h"));
-  EXPECT_FALSE(roots.IsMentionedIn("/home/pip-build-env-mine/a.h /tmp/tmpabcd1234/build"));
+TEST(Roots, APythonEnvironmentBelowBaseDirCountsByNoName) {
+  const auto abstract = [](const std::string& headers) {
+    Roots roots;
+    roots.AddBase("/src", "/src/a", "/src/a/k.cu", {headers});
+    return roots.Abstract(headers);
+  };
+  EXPECT_EQ(abstract("/src/one/lib/python3.11/h"), abstract("/src/two/lib/python3.11/h"));
+  EXPECT_NE(abstract("/opt/one/lib/python3.11/h"), abstract("/opt/two/lib/python3.11/h"));
 }
 
 Preprocessed ReadInPieces(const std::string& text, size_t size = 3) {
   const Roots roots;
-  PreprocessedReader reader(roots, [](const std::string& path, const std::vector<bool>& gave_text) {
-    EXPECT_TRUE(path != "d/b.h" || (gave_text.at(2) && !gave_text.at(1)));
-    return "";
-  });
+  PreprocessedReader reader(roots);
   for (size_t at = 0; at < text.size(); at += size) reader.Add(text.substr(at, size));
   return reader.Finish();
 }
@@ -89,7 +55,16 @@ TEST(PreprocessedText, ShowsFilesLinesAndLookups) {
   const Preprocessed read = ReadInPieces(text);
   EXPECT_EQ(read.digest, ReadInPieces(text, 1000).digest);
   EXPECT_EQ(read.files, (std::set<std::string>{"d/a.c", "d/b.h"}));
-  EXPECT_TRUE(read.lookups == (std::set<HeaderLookup>{{"b.h", "d"}, {"c.h", "", false}}));
+  EXPECT_TRUE(read.lookups == (std::set<HeaderLookup>{{"b.h", "d"}, {"c.h", ""}}));
+}
+
+TEST(PreprocessedText, ALineThatLooksLikeAMarkerCountsWhole) {
+  const auto digest = [](const std::string& line) {
+    return ReadInPieces("# 1 \"a.c\"\nR\"(\n" + line + "\n)\"\n").digest;
+  };
+  EXPECT_NE(digest("# 1. Run \"make\" first"), digest("# 1. Type \"make\" first"));
+  EXPECT_NE(digest("# 1 \"<built-in>\""), digest("# 2 \"<built-in>\""));
+  EXPECT_NE(digest("# 1 \"a//\""), digest("# 1 \"b//\""));
 }
 
 TEST(PreprocessedText, IsNotUnderstoodUnlessItStartsWithAMarker) {
@@ -103,27 +78,18 @@ TEST(PreprocessedText, TellsAnAssemblersFileFromAMember) {
   EXPECT_FALSE(ReadInPieces("# 1 \"a.c\"\nset.include(x); y = a.includes;\n").has_assembler_input);
 }
 
-std::string LayoutOf(const std::string& text) { return ReadSourceText(text, {false, true}).layout; }
-
-TEST(SourceText, ColumnsCountAndCommentsDoNot) {
-  EXPECT_EQ(LayoutOf("f(); // one\n#if 0\na\n#endif\n"),
-            LayoutOf("f(); /* other */\n#if 0\nb\n#endif\n// more\n"));
-  EXPECT_NE(LayoutOf("f();\n"), LayoutOf(" f();\n"));
-  EXPECT_NE(LayoutOf("M(a,\n b)\n"), LayoutOf("M(a,\n  b)\n"));
-  EXPECT_NE(LayoutOf("f(\"//\", 1'0, '\"',  x);\n"), LayoutOf("f(\"//\", 1'0, '\"', x);\n"));
-  EXPECT_NE(LayoutOf("f(); // FALLTHRU\n"), LayoutOf("f(); // GO ON\n"));
-}
-
 // The names that `text` tests for, or "?" if they cannot all be known.
 std::string TestsIn(const std::string& text) {
-  std::set<HeaderLookup> lookups;
-  if (!FindHeaderTests({{"a.h", ReadSourceText(text, {}).conditions}}, lookups)) return "?";
+  SourceSurvey survey({"BY_OPTION=1"});
+  survey.Add("a.h", text);
+  const SourceSurvey::HeaderTests tests = survey.FindHeaderTests();
+  if (!tests.is_complete) return "?";
   std::string names;
-  for (const HeaderLookup& lookup : lookups) absl::StrAppend(&names, lookup.name, " ");
+  for (const HeaderLookup& lookup : tests.lookups) absl::StrAppend(&names, lookup.name, " ");
   return names;
 }
 
-TEST(SourceText, HeaderTestsAreKnownOnlyIfWrittenOut) {
+TEST(SourceSurvey, HeaderTestsAreKnownOnlyIfWrittenOut) {
   EXPECT_EQ(
       TestsIn("#if defined(__has_include) && \\\n __has_include( <a> ) // __has_include(X)\n"),
       "a ");
@@ -132,39 +98,92 @@ TEST(SourceText, HeaderTestsAreKnownOnlyIfWrittenOut) {
   EXPECT_EQ(TestsIn("#define HAS_A __has_include(<a>)\n#if HAS_A\n"), "a ");
   EXPECT_EQ(TestsIn("#if __has_include(NAME)\n"), "?");
   EXPECT_EQ(TestsIn("#define HAS(x) __has_include(<x.h>)\n#if HAS(a)\n"), "?");
+  EXPECT_EQ(TestsIn("#define HAS __has_include\n#if HAS(<a>)\n"), "a ");
+  for (const char* operand : {"<BY_OPTION.h>", "<linux/a.h>"})
+    EXPECT_EQ(TestsIn(absl::StrCat("#define HAS(x) __has_include(x)\n#if HAS(", operand, ")")),
+              "?");
+  EXPECT_EQ(TestsIn("#define HAS(x) __has_include(SUB(x))\n#if HAS(<a>)\n"), "?");
+  EXPECT_EQ(TestsIn("#if JOIN(__has_, include)(<a>)\n"), "a ");
+}
+
+TEST(SourceSurvey, AMacroIsMentionedOnlyByItsWholeName) {
+  SourceSurvey survey({"A=1", "B(x)=x", "SPLIT", "PART"});
+  survey.Add("a.h", "// A\nB(1) SPL\\\nIT PARTS");
+  EXPECT_THAT(survey.unmentioned(), ElementsAre("PART"));
 }
 
 using CacheFiles = Sandbox;
 
-TEST_F(CacheFiles, ALookupNotesEachPlaceBeforeTheOneThatHasTheFile) {
-  Write("b/sub/h.h", "");
-  Write("c/sub/h.h", "");
-  Snapshot inputs;
-  const SearchList list = {.angled = {Path("a"), Path("b"), Path("c")}};
-  EXPECT_EQ(Prober(inputs).Look({"sub/h.h"}, list), Words{Path("b/sub/h.h")});
-  Write("c/sub/h.h", "later");
-  EXPECT_TRUE(inputs.Holds());
-  Write("a/sub/h.h", "");
-  EXPECT_FALSE(inputs.Holds());
+TEST_F(CacheFiles, ADirectoryIsTemporaryOnlyWhereItsToolMakesIt) {
+  const Words temporary = {"tmp/pip-build-env-abcd_123", "uv/builds-v0/.tmpAbCd12",
+                           "tmp/tmpabcd1234", "uv/git-v0/checkouts/0123/abcd"};
+  const Words others = {"home/pip-build-env-abcd_123", "tmp/pip-build-env-mine", "tmp/tmpzzzz1234",
+                        "home/builds-v0/.tmpAbCd12", "home/sdists-v1/x/src"};
+  Write("uv/CACHEDIR.TAG", "");
+  Write("tmp/tmpabcd1234/wheel/platlib/a", "");
+  for (const Words* dirs : {&temporary, &others}) {
+    for (const std::string& dir : *dirs) {
+      Write(dir + "/build/a.h", "");
+      Roots roots;
+      roots.AddTemporary({"-I" + Path(dir + "/build")}, env_);
+      EXPECT_EQ(roots.temporary(), dirs == &temporary ? Words{Path(dir)} : Words()) << dir;
+    }
+  }
 }
 
-TEST_F(CacheFiles, AWatchTellsOneNameFromAnother) {
-  os::NameWatch watch;
-  watch.Add(root());
-  Passes("touch a; rm a");
-  watch.Stop();
-  EXPECT_TRUE(watch.MayHaveChanged(Path("a")));
-  EXPECT_FALSE(watch.MayHaveChanged(Path("b")));
+class SearchedFiles : public Sandbox {
+ protected:
+  // Whether a record that is made before `change` still holds after it.
+  bool HoldsAfter(const std::string& change) const {
+    FileInputs inputs;
+    inputs.Search({{"sub/h.h"}, {"twin.h"}}, {.angled = {Path("a"), Path("b"), Path("absent")}});
+    inputs.Complete();
+    Record record;
+    inputs.AppendTo(record);
+    Passes(change);
+    return FileInputs::From(record).Refresh() != Snapshot::Change::kChanged;
+  }
+};
+
+TEST_F(SearchedFiles, OnlyANameThatIsLookedForMatters) {
+  Write("a/other.h", "");
+  Write("b/sub/h.h", "h");
+  EXPECT_TRUE(HoldsAfter("touch a/new.h b/sub/h.h b/sub/new.h"));
+  EXPECT_FALSE(HoldsAfter("mkdir a/sub"));
+  EXPECT_FALSE(HoldsAfter("ln -s later a/sub/h.h"));
+  EXPECT_FALSE(HoldsAfter("touch a/sub/later"));
+  EXPECT_FALSE(HoldsAfter("mkdir absent"));
+}
+
+TEST_F(SearchedFiles, ASymlinkCountsThoughItLeadsToTheSameFile) {
+  Write("one/h.h", "h");
+  Passes("mkdir -p two b/sub; ln one/h.h two; ln -s one current; ln -s $T/current/h.h b/sub");
+  EXPECT_FALSE(HoldsAfter("ln -sfn two current"));
+}
+
+TEST_F(SearchedFiles, TheTimesOfTwoFilesWithTheSameBytesCount) {
+  Write("a/twin.h", "#pragma once");
+  Passes("mkdir b; cp -p a/twin.h b");
+  EXPECT_TRUE(HoldsAfter("touch -d 2020-01-01 a/twin.h b/twin.h"));
+  EXPECT_FALSE(HoldsAfter("touch b/twin.h"));
+}
+
+TEST_F(CacheFiles, AWatchTellsOneNameFromAnotherAndCountsWrites) {
+  os::NameWatch watch({root()});
+  watch.CountWritesIn(root());
+  Passes("touch a; rm a; echo >b; echo >>b");
+  const os::NameWatch::Events events = watch.Stop().value();
+  EXPECT_TRUE(events.added_or_removed.contains("a"));
+  EXPECT_FALSE(events.added_or_removed.contains("home"));
+  EXPECT_EQ(events.written.count("b"), 2);
 }
 
 TEST_F(CacheFiles, AnEntryGivesItsFilesBackUnlessItIsDamaged) {
   Write("a.o", "object");
   Write("a.dwo", "side");
-  ASSERT_TRUE((CacheEntry{.errors = "a\nb", .side_extensions = {".dwo"}}
-                   .Pack(Path("a.o"), Path("entry"))
-                   .ok()));
+  ASSERT_TRUE(CacheEntry{.errors = "a\nb"}.Pack({Path("a.o"), Path("a.dwo")}, Path("entry")).ok());
   const CacheEntry entry = CacheEntry::Open(Path("entry")).value();
-  ASSERT_TRUE(entry.Unpack(Path("entry"), Path("b.o")).ok());
+  ASSERT_TRUE(entry.Unpack(Path("entry"), {Path("b.o"), Path("b.dwo")}).ok());
   EXPECT_EQ(Read("b.o") + Read("b.dwo") + entry.errors, "objectsidea\nb");
   Passes("truncate -s -1 entry");
   EXPECT_FALSE(CacheEntry::Open(Path("entry")).ok());
@@ -172,10 +191,10 @@ TEST_F(CacheFiles, AnEntryGivesItsFilesBackUnlessItIsDamaged) {
 
 TEST_F(CacheFiles, LocalRecordsStayWithinTheirRoom) {
   std::string noise;
-  for (int i = 0; i < 10000; ++i) noise += DigestOfBytes(absl::StrCat(i));
+  for (int i = 0; i < 40000; ++i) noise += DigestOfBytes(absl::StrCat(i));
   for (int i = 0; i < 20; ++i) SaveLocalRecord(absl::StrCat("ab", i), {{"text", noise}}, env_);
   EXPECT_EQ(LoadLocalRecord("ab19", env_), (Record{{"text", noise}}));
-  EXPECT_LE(LeadingNumber(Passes("du -sk home/.cache/cushim/inputs/ab").out), 1024 + 4);
+  EXPECT_LE(LeadingNumber(Passes("du -sk home/.cache/cushim/inputs/ab").out), 4096 + 4);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@
 #include "lib/build/target.h"
 #include "lib/cache/preprocessed.h"
 #include "lib/cache/roots.h"
-#include "lib/cache/source_text.h"
+#include "lib/cache/source_survey.h"
 #include "lib/command/chain.h"
 #include "lib/command/invocation.h"
 #include "lib/command/purpose.h"
@@ -63,11 +63,13 @@ void Arguments(absl::string_view input) {
 
 void CacheInputs(absl::string_view input) {
   Roots roots;
-  roots.AddBase("/a", "/a/b");
-  PreprocessedReader reader(roots, [](const std::string& path, const auto&) { return path; });
+  roots.AddBase("/a", "/a/b", "/a/b/c.cc", {});
+  PreprocessedReader reader(roots);
   reader.Add(input);
-  std::set<HeaderLookup> lookups = reader.Finish().lookups;
-  FindHeaderTests({{"a.h", ReadSourceText(std::string(input), {true, true}).conditions}}, lookups);
+  reader.Finish();
+  SourceSurvey survey({std::string(input.substr(0, 8))});
+  survey.Add("a.h", input);
+  survey.FindHeaderTests();
   Require(absl::StrContains(input, "\x01") || roots.Restore(roots.Abstract(input)) == input);
 }
 

@@ -1,9 +1,9 @@
-// Counts the compiles of a build that will bypass the compiler cache, by reason.
+// Counts the compiles of a build that will bypass the compiler cache, by the launcher's own
+// reasons.
 #include "lib/cache/uncached.h"
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,13 +16,14 @@
 #include "lib/build/generated.h"
 #include "lib/build/target.h"
 #include "lib/cache/cache.h"
-#include "lib/cache/option_effects.h"
+#include "lib/cache/with_ccache.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
 #include "lib/command/invocation.h"
 #include "lib/finding/report.h"
 #include "lib/launch/aliases.h"
 #include "lib/os/environment.h"
+#include "lib/os/files.h"
 #include "lib/reports/doctor/doctor.h"
 #include "lib/resolve/resolver.h"
 #include "lib/settings/settings.h"
@@ -32,67 +33,81 @@
 namespace cushim {
 namespace {
 
-class CachingSurvey {
- public:
-  CachingSurvey(Resolver& resolver, Report& report) : resolver_(resolver), report_(report) {}
-
-  // Why the step bypasses the cache; empty if it is cached, or is no compile.
-  std::optional<Uncached> ReasonFor(const Step& step, const Invocation& invocation) {
-    if (!CacheInFront(step).empty()) return Uncached{Uncached::Why::kCacheInFront};
-    Chain chain = ParseChain(Wrap({step.launchers}, step.command), resolver_.env());
-    ExpandAliases(chain);
-    // A scan for modules makes no object.
-    if (absl::c_any_of(chain.wrappers, [](const Words& wrapper) {
-          return absl::StrContains(wrapper[0], "clang-scan-deps");
-        }))
-      return std::nullopt;
-    if (GoesThroughCushim(step) && !chain.command.empty() && !IdentifyCompiler(chain.command[0]))
-      return Uncached{Uncached::Why::kUnknownWrapper, std::string(Basename(chain.command[0]))};
-    const Settings settings = LoadSettings(chain.settings, chain.env);
-    const CompilerCache cache =
-        CacheOf(chain.wrappers, invocation, settings, chain.env).value_or(CompilerCache());
-    const bool launched = GoesThroughCushim(step) && !settings.disabled;
-    if (cache.added && !launched) return Uncached{Uncached::Why::kNoLauncher};
-    if (cache.kind == CompilerCache::Kind::kNone) return WhyNoCache(chain.wrappers, settings);
-    const auto [known, is_new] = is_old_sccache_.try_emplace(cache.program);
-    if (is_new) known->second = !UnsafeSccacheVersion(cache, chain.env).empty();
-    const bool is_unsafe = known->second && invocation.is_nvcc();
-    if (is_unsafe) ExamineSccache(cache, chain.env, report_);
-    if (!launched || settings.plain_cache) return std::nullopt;
-    if (is_unsafe) return Uncached{Uncached::Why::kOldSccache};
-    if (!TakesOwnKey(cache, invocation, settings, /*is_repaired=*/false)) return std::nullopt;
-    OptionEffects effects;
-    return CheckCommand(invocation, chain.env, effects);
+// The same for compiles that differ only in their files, macros and include directories.
+Words ShapeOf(const Step& step, const Invocation& invocation) {
+  constexpr Role kOfOneFile[] = {Role::kOutput, Role::kDepfileName, Role::kDepfileTarget,
+                                 Role::kDefine, Role::kIncludeDir,  Role::kSystemDir};
+  Words shape = step.launchers;
+  shape.push_back(invocation.command[0]);
+  for (const Argument& argument : invocation.arguments) {
+    if (argument.is_input) {
+      shape.emplace_back(Extension(argument.value));
+    } else if (!absl::c_linear_search(kOfOneFile, argument.role) ||
+               absl::StrContains(argument.value, '$') || absl::StrContains(argument.value, '`')) {
+      Append(shape, argument.words);
+    }
   }
+  return shape;
+}
 
- private:
-  Resolver& resolver_;
-  Report& report_;
-  std::map<std::string, bool> is_old_sccache_;
-};
+// Why the step bypasses the cache; empty if it is cached, or is no compile.
+std::string WhyBypassed(const Step& step, const Invocation& invocation, const os::Environment& env,
+                        Report& report) {
+  if (!CacheInFront(step).empty()) return "a cache runs in front of cushim";
+  Chain chain = ParseChain(Wrap({step.launchers}, step.command), env);
+  ExpandAliases(chain);
+  // A scan for modules makes no object.
+  if (absl::c_any_of(chain.wrappers, [](const Words& wrapper) {
+        return absl::StrContains(wrapper[0], "clang-scan-deps");
+      }))
+    return "";
+  if (GoesThroughCushim(step) && !chain.command.empty() && !IdentifyCompiler(chain.command[0]))
+    return absl::StrCat("cushim does not know the wrapper ", Basename(chain.command[0]));
+  const Settings settings = LoadSettings(chain.settings, chain.env);
+  const CompilerCache cache =
+      CacheOf(chain.wrappers, invocation, settings, chain.env).value_or(CompilerCache());
+  const CacheUse use =
+      UseOf(cache, chain.wrappers, invocation, settings, chain.env, /*is_repaired=*/false);
+  if (use.kind == CacheUse::Kind::kLeftOut) ExamineSccache(cache, chain.env, report);
+  if (!GoesThroughCushim(step) || settings.disabled) {
+    const bool has_own_cache = !cache.added && cache.kind != CompilerCache::Kind::kNone;
+    return has_own_cache ? "" : "the command has neither cushim nor a cache";
+  }
+  if (use.kind != CacheUse::Kind::kOwnKey) return use.reason;
+  return ReasonIn(TryWithCcache(invocation, cache, chain.env));
+}
 
 }  // namespace
 
 void ExamineCaching(const std::vector<Step>& steps, Resolver& resolver, Report& report) {
-  CachingSurvey survey(resolver, report);
-  std::map<Uncached, std::pair<int64_t, Words>> groups;
+  std::map<Words, std::string> reasons_by_shape;
+  std::map<std::string, std::pair<int64_t, Words>> groups;
   for (const Step& step : steps) {
     const absl::StatusOr<Invocation> invocation =
         ParseAndLocate(step.command, resolver.env(), step.directory, Detail::kFull);
     if (!invocation.ok() || invocation->mode != Mode::kCompile) continue;
-    const std::optional<Uncached> reason = survey.ReasonFor(step, *invocation);
-    if (!reason) continue;
-    ++groups[*reason].first;
-    AddOnce(groups[*reason].second, TargetOrOutputOf(*invocation));
+    // The compiler cannot be asked about a source that the build has yet to generate.
+    const bool can_be_asked = absl::c_all_of(invocation->sources, [&](const std::string& source) {
+      return os::Exists(JoinPath(step.directory, source));
+    });
+    const Words shape = ShapeOf(step, *invocation);
+    if (!reasons_by_shape.contains(shape)) {
+      if (!can_be_asked) continue;
+      reasons_by_shape[shape] = WhyBypassed(step, *invocation, resolver.env(), report);
+    }
+    const std::string& reason = reasons_by_shape[shape];
+    if (reason.empty()) continue;
+    ++groups[reason].first;
+    AddOnce(groups[reason].second, TargetOrOutputOf(*invocation));
   }
   report.lists["uncached"];
   for (const auto& [reason, group] : groups) {
     const auto& [count, targets] = group;
-    report.sections.back().lines.push_back(
-        absl::StrCat(Count(count, "compile"), " will bypass the cache, because ", reason.Text(),
-                     " (", ListSome(targets), ")"));
+    report.sections.back().lines.push_back(absl::StrCat(Count(count, "compile"),
+                                                        " will bypass the cache, because ", reason,
+                                                        " (", ListSome(targets), ")"));
     report.lists["uncached"].push_back(
-        {{"reason", reason.Text()}, {"compiles", count}, {"targets", targets}});
+        {{"reason", reason}, {"compiles", count}, {"targets", targets}});
   }
 }
 

@@ -1,0 +1,302 @@
+#include "lib/cache/inputs.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "lib/cache/local_records.h"
+#include "lib/cache/passes.h"
+#include "lib/cache/source_survey.h"
+#include "lib/cache/tools.h"
+#include "lib/cache/uncached.h"
+#include "lib/command/search_order.h"
+#include "lib/os/files.h"
+#include "lib/util/digest.h"
+#include "lib/util/path.h"
+#include "lib/util/status.h"
+
+namespace cushim {
+namespace {
+
+// The values of the -D and -U options of all steps.
+Words DefinitionsIn(const CompileSteps& steps) {
+  Words definitions;
+  for (const std::vector<StepOption>& step : steps.options) {
+    for (const auto& [effect, words] : step) {
+      if (!words[0].starts_with("-D") && !words[0].starts_with("-U")) continue;
+      AddOnce(definitions, words.size() > 1 ? words[1] : words[0].substr(2));
+    }
+  }
+  return definitions;
+}
+
+class InputReader {
+ public:
+  InputReader(const KeyRequest& request, const os::Environment& env)
+      : inputs_{request},
+        steps_(request.steps),
+        roots_(request.roots),
+        files_(inputs_.disk.files()),
+        env_(env),
+        survey_(DefinitionsIn(steps_)) {}
+
+  absl::StatusOr<CompileInputs> Read(ToolRunner& tools) {
+    for (const StepProgram& program : steps_.programs) AddProgram(program);
+    for (const std::vector<StepOption>& step : steps_.options) {
+      for (const StepOption& option : step) AddFilesNamedBy(option);
+    }
+    ASSIGN_OR_RETURN(passes_, RunPasses(steps_.passes, roots_, tools));
+    for (const PassOutput& pass : passes_) {
+      inputs_.texts.push_back(pass.text.digest + DigestOfBytes(roots_.Abstract(pass.messages)));
+      if (!pass.depfile.empty()) inputs_.depfile = pass.depfile;
+    }
+    RETURN_IF_ERROR(ReadSources());
+    for (const PassOutput& pass : passes_) AddPrecompiled(pass.text.precompiled);
+    RepeatLookups();
+    RETURN_IF_ERROR(AddTimes());
+    if (!HidesMacros()) inputs_.unused_macros = survey_.unmentioned();
+    inputs_.needs_own_directories = CouldShowTemporaryPath();
+    inputs_.disk.Complete();
+    return std::move(inputs_);
+  }
+
+ private:
+  bool AnyText(bool Preprocessed::*fact) const {
+    return absl::c_any_of(passes_, [&](const PassOutput& pass) { return pass.text.*fact; });
+  }
+
+  void AddNamedFile(const std::string& path) {
+    if (const Snapshot::Item& item = files_.Add(path); item.is_file())
+      inputs_.named_files.push_back(item.content);
+  }
+
+  void AddProgram(const StepProgram& program) {
+    inputs_.programs.push_back(IdentifyTool(program.file, program.env, files_));
+    if (Basename(program.file) != "cicc") return;
+    for (const std::string& dir : {std::string(program.env.Get("NVVMIR_LIBRARY_DIR")),
+                                   JoinPath(Dirname(program.file), "../libdevice"),
+                                   JoinPath(Dirname(os::RealPath(program.file)), "../libdevice")})
+      AddNamedFile(JoinPath(dir, "libdevice.10.bc"));
+  }
+
+  // Any value may be a path, such as that of a sanitizer's list. If the step writes to that path
+  // instead, the watch takes that for a changed input, and nothing is stored.
+  void AddFilesNamedBy(const StepOption& option) {
+    // gcc leaves out of its search list what is no directory yet.
+    if (option.effect == Effect::kSearch &&
+        IsOneOf(option.words[0], {"-I", "-isystem", "-iquote", "-idirafter"}))
+      files_.Add(option.words.back());
+    if (option.effect != Effect::kUnlisted) return;
+    const std::string& word = option.words[0];
+    const std::string value = word.starts_with("-") ? word.substr(word.find('=') + 1) : word;
+    if (value.starts_with("-") || value == "/dev/null" || os::SameFile(value, steps_.source))
+      return;
+    const Words outputs = steps_.OutputFiles();
+    if (!absl::c_linear_search(outputs, Tidy(JoinPath(steps_.directory, value))))
+      AddNamedFile(value);
+  }
+
+  absl::Status ReadSources() {
+    std::map<std::string, bool> is_read_as_it_is;
+    for (size_t i = 0; i < passes_.size(); ++i) {
+      const bool sees_bytes =
+          steps_.passes[i].kind != Pass::Kind::kToFile || steps_.Has(Effect::kEmbedsSources);
+      for (const std::string& path : passes_[i].text.files) is_read_as_it_is[path] |= sees_bytes;
+    }
+    std::multiset<std::string> digests;
+    for (const auto& [path, is_in_key] : is_read_as_it_is) {
+      // The passes have other descriptors than the real compile.
+      const bool is_descriptor =
+          Dirname(path) == "/dev" || IsWithin(path, "/dev/fd") || IsWithin(path, "/proc");
+      const absl::StatusOr<std::string> bytes = files_.Read(path);
+      if (is_descriptor || !bytes.ok()) return Uncached(path, " is not an ordinary file");
+      inputs_.sources.push_back(path);
+      survey_.Add(path, *bytes);
+      if (!is_in_key) continue;
+      const std::string content = roots_.IsMentionedIn(*bytes)
+                                      ? "f" + DigestOfBytes(roots_.Abstract(*bytes))
+                                      : files_.Add(path).content;
+      digests.insert(content + roots_.Abstract(path));
+    }
+    inputs_.source_bytes = DigestOfBytes(absl::StrJoin(digests, "\n"));
+    return absl::OkStatus();
+  }
+
+  // The macros in a precompiled header can hide a header test, so its sources are surveyed too.
+  void AddPrecompiled(const std::string& path) {
+    if (path.empty()) return;
+    AddNamedFile(path);
+    const Snapshot made_from = Snapshot::From(
+        LoadLocalRecord(std::string(absl::StripPrefix(files_.Add(path).content, "f")), env_));
+    if (made_from.items().empty()) inputs_.is_reusable = false;
+    for (const auto& [source, item] : made_from.items()) {
+      survey_.Add(source, files_.Read(source).value_or(""));
+      if (files_.Add(source).content != item.content) inputs_.is_reusable = false;
+    }
+  }
+
+  // The lookups count as known only if they lead to each file that a pass has entered.
+  void RepeatLookups() {
+    const SourceSurvey::HeaderTests tests = survey_.FindHeaderTests();
+    if (!tests.is_complete) {
+      inputs_.is_reusable = false;
+      inputs_.disk.ExpectOtherLookups();
+    }
+    std::vector<std::pair<SearchList, std::set<HeaderLookup>>> searches;
+    for (const PassOutput& pass : passes_) {
+      if (searches.empty() || searches.back().first != pass.search_list)
+        searches.emplace_back(pass.search_list, tests.lookups);
+      searches.back().second.insert(pass.text.lookups.begin(), pass.text.lookups.end());
+    }
+    std::set<uint64_t> found = {files_.Add(steps_.source).status.inode};
+    for (const auto& [list, lookups] : searches) {
+      for (const std::string& path : inputs_.disk.Search(lookups, list))
+        found.insert(files_.Add(path).status.inode);
+    }
+    for (const std::string& source : inputs_.sources) {
+      if (!found.contains(files_.Add(source).status.inode)) inputs_.is_reusable = false;
+    }
+    for (const PassOutput& pass : passes_) SearchForGch(pass);
+  }
+
+  void SearchForGch(const PassOutput& pass) {
+    std::set<HeaderLookup> lookups;
+    for (const HeaderLookup& header : pass.first_headers)
+      lookups.insert({header.name + ".gch", header.beside});
+    // gcc may know a system header by its real path.
+    for (const std::string& path : inputs_.disk.Search(pass.first_headers, pass.search_list))
+      lookups.insert({os::RealPath(path) + ".gch"});
+    for (const std::string& path : inputs_.disk.Search(lookups, pass.search_list)) {
+      AddNamedFile(path);
+      // NAME.gch may be a directory, in which gcc tries each file.
+      for (const std::string& name : os::List(path)) AddNamedFile(JoinPath(path, name));
+      if (os::IsDirectory(path)) inputs_.is_reusable = false;
+    }
+  }
+
+  absl::Status AddTimes() {
+    if (!inputs_.request.rules.ignores_time_macros) {
+      if (AnyText(&Preprocessed::has_time))
+        return Uncached("the source uses __TIME__ or __TIMESTAMP__");
+      if (AnyText(&Preprocessed::has_date) || AnyText(&Preprocessed::may_have_clock))
+        inputs_.times = absl::StrCat(env_.Get("SOURCE_DATE_EPOCH"), " ",
+                                     absl::FormatTime("%F", absl::Now(), absl::LocalTimeZone()));
+    }
+    for (const std::string& file : steps_.checks_file_times ? inputs_.sources : Words()) {
+      if (file != steps_.source || steps_.makes_precompiled)
+        absl::StrAppend(&inputs_.times, " ", files_.Add(file).status.modified);
+    }
+    if (!inputs_.times.empty()) inputs_.is_reusable = false;
+    return absl::OkStatus();
+  }
+
+  // Whether the compiler may use a macro whose name is in no source, and that no pass expands.
+  // In `#pragma unroll JOIN(A, B)`, the name AB is made by token pasting.
+  bool HidesMacros() const {
+    const auto may_be_macro = [&](const std::string& word) { return survey_.MayBeMacro(word); };
+    return absl::c_any_of(passes_, [&](const PassOutput& pass) {
+      return !pass.text.precompiled.empty() || pass.skips_compiled_code ||
+             absl::c_any_of(pass.text.pragma_words, may_be_macro);
+    });
+  }
+
+  // A program that the build runs may open a file beside its __FILE__. The code of a shared
+  // library runs after pip has deleted the directory, with or without a cache.
+  bool CouldShowTemporaryPath() const {
+    if (steps_.is_for_shared_library && !AnyText(&Preprocessed::has_main)) return false;
+    const KeyRules& rules = inputs_.request.rules;
+    const bool has_exact_debug_paths =
+        steps_.is_debug() && rules.hash_dir && rules.base_dir.empty();
+    const auto is_temporary = [&](const std::string& path) { return roots_.IsTemporary(path); };
+    const bool names_its_files =
+        has_exact_debug_paths || AnyText(&Preprocessed::asks_for_file_name);
+    return AnyText(&Preprocessed::has_temporary_path) ||
+           (has_exact_debug_paths && is_temporary(steps_.directory)) ||
+           (names_its_files && absl::c_any_of(inputs_.sources, is_temporary));
+  }
+
+  CompileInputs inputs_;
+  const CompileSteps& steps_;
+  const Roots& roots_;
+  Snapshot& files_;
+  const os::Environment& env_;
+  SourceSurvey survey_;
+  std::vector<PassOutput> passes_;
+};
+
+Words OptionsAsWritten(const Invocation& invocation, const os::Environment& env) {
+  Words words;
+  for (const Argument& argument : invocation.arguments) {
+    constexpr Role kNotInKey[] = {Role::kThreads,       Role::kOutput,   Role::kDepfileName,
+                                  Role::kDepfileTarget, Role::kQuoteDir, Role::kIncludeDir,
+                                  Role::kSystemDir,     Role::kAfterDir};
+    if (absl::c_linear_search(kNotInKey, argument.role)) continue;
+    const bool is_macro = argument.role == Role::kDefine || argument.role == Role::kUndefine;
+    if (is_macro) {
+      words.push_back(absl::StrCat(argument.role == Role::kDefine ? "-D" : "-U", argument.value));
+    } else {
+      words.push_back(absl::StrJoin(argument.words, " "));
+    }
+  }
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    if (invocation.is_nvcc() && env.IsSet(name))
+      words.push_back(absl::StrCat(name, "=", env.Get(name)));
+  }
+  return words;
+}
+
+}  // namespace
+
+KeyRequest MakeKeyRequest(const Invocation& invocation, CompileSteps steps, KeyRules rules,
+                          const os::Environment& env) {
+  KeyRequest request = {OptionsAsWritten(invocation, env), std::move(steps), std::move(rules)};
+  if (request.steps.Has(Effect::kRecordsOwnPath)) return request;
+  const std::string& directory = request.steps.directory;
+  Words words = {directory};
+  for (const std::vector<StepOption>& step : request.steps.options) {
+    for (const StepOption& option : step) Append(words, option.words);
+  }
+  for (const absl::string_view name : kIncludeVariables)
+    Append(words, os::SearchPathEntries(env.Get(name)));
+  request.roots.AddTemporary(words, env);
+  request.roots.AddBase(request.rules.base_dir, directory,
+                        Tidy(JoinPath(directory, request.steps.source)), words);
+  if (request.steps.stores_depfile) request.roots.DropThoseThatNeedEscapes();
+  return request;
+}
+
+absl::StatusOr<CompileInputs> ReadInputs(const KeyRequest& request, ToolRunner& tools,
+                                         const os::Environment& env) {
+  const int64_t started = os::FileClock();
+  ASSIGN_OR_RETURN(CompileInputs first, InputReader(request, env).Read(tools));
+  if (!first.disk.MayHaveChangedSince(started)) return first;
+
+  // The files were noted only after the passes had read them. Now they can be watched meanwhile.
+  InputWatch watch(first.disk);
+  const int64_t restarted = os::FileClock();
+  ASSIGN_OR_RETURN(CompileInputs second, InputReader(request, env).Read(tools));
+  const bool is_steady = !second.disk.MayHaveChangedSince(restarted) ||
+                         (second.texts == first.texts && watch.IsUndisturbed());
+  if (!is_steady) return Uncached("its inputs are changing");
+  return second;
+}
+
+void RememberPrecompiled(const CompileInputs& inputs, const os::Environment& env) {
+  const CompileSteps& steps = inputs.request.steps;
+  Snapshot sources;
+  for (const std::string& source : inputs.sources) {
+    const std::string& content = sources.Add(JoinPath(steps.directory, source)).content;
+    if (content != inputs.disk.files().items().at(source).content) return;
+  }
+  Record record;
+  sources.AppendTo(record);
+  SaveLocalRecord(os::DigestOfFile(steps.output), record, env);
+}
+
+}  // namespace cushim

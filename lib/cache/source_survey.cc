@@ -1,0 +1,134 @@
+#include "lib/cache/source_survey.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "lib/scan/directives.h"
+#include "lib/util/path.h"
+#include "re2/re2.h"
+
+namespace cushim {
+namespace {
+
+// The offset of the first `name` at or after `from` that is a whole word.
+size_t FindWord(absl::string_view text, absl::string_view name, size_t from = 0) {
+  for (absl::string_view rest = text.substr(from); SkipTo(name, rest); rest.remove_prefix(1)) {
+    const size_t start = text.size() - rest.size();
+    const bool starts_word = start == 0 || !IsWordChar(text[start - 1]);
+    const bool ends_word = rest.size() == name.size() || !IsWordChar(rest[name.size()]);
+    if (starts_word && ends_word) return start;
+  }
+  return absl::string_view::npos;
+}
+
+}  // namespace
+
+bool HasWord(absl::string_view text, absl::string_view name) {
+  return FindWord(text, name) != absl::string_view::npos;
+}
+
+std::string MacroName(absl::string_view definition) {
+  return std::string(TakeIdentifier(definition));
+}
+
+SourceSurvey::SourceSurvey(const Words& definitions) {
+  Words lines;
+  for (std::string definition : definitions) {
+    unmentioned_.insert(MacroName(definition));
+    if (const size_t equals = definition.find('='); equals != std::string::npos)
+      definition[equals] = ' ';
+    lines.push_back("define " + definition);
+  }
+  AddDirectives(".", lines);
+}
+
+void SourceSurvey::Add(const std::string& path, absl::string_view bytes) {
+  AddDirectives(Dirname(path), DirectiveLines(bytes));
+  if (unmentioned_.empty()) return;
+  // A name may be continued on the next line.
+  const std::string joined = absl::StrReplaceAll(bytes, {{"\\\n", ""}, {"\\\r\n", ""}});
+  std::erase_if(unmentioned_, [&](const std::string& name) { return HasWord(joined, name); });
+}
+
+void SourceSurvey::AddDirectives(const std::string& directory, const Words& lines) {
+  FileDirectives& file = files_.emplace_back(FileDirectives{directory});
+  for (const std::string& line : lines) {
+    absl::string_view rest = line;
+    const absl::string_view kind = TakeIdentifier(rest);
+    if (IsOneOf(kind, {"if", "elif", "define"})) absl::StrAppend(&file.lines, kind, rest, "\n");
+    if (kind == "define") macros_.emplace(TakeIdentifier(rest));
+    if (kind == "embed" || (kind == "pragma" && HasWord(rest, "dependency")))
+      written_out_.is_complete = false;
+    // Whatever macro takes it, such an operand of an #if can only be the name of a header.
+    static const re2::LazyRE2 kOperand = {R"(\(\s*(<[^<>]+>|"[^"]+")\s*\))", RE2::Latin1};
+    re2::StringPiece condition(rest.data(), IsOneOf(kind, {"if", "elif"}) ? rest.size() : 0);
+    for (std::string operand; RE2::FindAndConsume(&condition, *kOperand, &operand);)
+      written_out_.lookups.insert(
+          {operand.substr(1, operand.size() - 2), operand[0] == '"' ? directory : ""});
+  }
+}
+
+SourceSurvey::HeaderTests SourceSurvey::FindHeaderTests() const {
+  HeaderTests tests = written_out_;
+  Words names = {"__has_include", "__has_include_next", "__has_embed"};
+  const size_t built_in = names.size();
+  // NOLINTNEXTLINE(modernize-loop-convert): each alias that is found is added to the list.
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::string name = names[i];
+    for (const FileDirectives& file : files_) {
+      const absl::string_view lines = file.lines;
+      for (size_t at = FindWord(lines, name); at != absl::string_view::npos;
+           at = FindWord(lines, name, at + 1)) {
+        const size_t line_start = lines.rfind('\n', at) + 1;
+        absl::string_view rest = lines.substr(at + name.size());
+        const Mention mention = {lines.substr(line_start, at - line_start), TakeLine(rest)};
+        if (!ReadMention(mention, i >= built_in, file.directory, tests.lookups, names))
+          tests.is_complete = false;
+      }
+    }
+  }
+  return tests;
+}
+
+// Returns false unless the mention is harmless, tests for a header that is written out, or defines
+// a plain alias such as `#define HAS(x) __has_include(x)`.
+bool SourceSurvey::ReadMention(const Mention& mention, bool is_alias, const std::string& directory,
+                               std::set<HeaderLookup>& tests, Words& aliases) const {
+  static const re2::LazyRE2 kNoUse = {R"(^define\s*$|\bdefined[\s(]*$)", RE2::Latin1};
+  static const re2::LazyRE2 kDefinition = {R"(^define\s+(\w+)(?:\(\s*([^)]*?)\s*\))?)",
+                                           RE2::Latin1};
+  static const re2::LazyRE2 kOperand = {R"(^\s*\(\s*(<[^>]*>|"[^"]*"|\w+)\s*\))", RE2::Latin1};
+  const std::string before(mention.before);
+  if (RE2::PartialMatch(before, *kNoUse)) return true;
+  std::string macro;
+  std::string parameters;
+  std::string operand;
+  const bool is_in_macro = RE2::PartialMatch(before, *kDefinition, &macro, &parameters);
+  RE2::PartialMatch(std::string(mention.after), *kOperand, &operand);
+
+  const bool is_quoted = operand.starts_with("\"");
+  if (!is_quoted && !operand.starts_with("<")) {
+    const bool passes_parameter =
+        !parameters.empty() &&
+        (operand == parameters || (parameters == "..." && operand == "__VA_ARGS__"));
+    const bool renames =
+        RE2::FullMatch(std::string(absl::StripAsciiWhitespace(before)), *kDefinition) &&
+        parameters.empty() && absl::StripAsciiWhitespace(mention.after).empty();
+    if (passes_parameter || renames) AddOnce(aliases, macro);
+    return passes_parameter || renames;
+  }
+  // A quoted name is looked for beside the file in which the macro is used, which could be any.
+  if (is_quoted && is_in_macro) return false;
+  const std::string header = operand.substr(1, operand.size() - 2);
+  // Only __has_include itself, in an #if, keeps the words between < and > from being expanded.
+  for (absl::string_view rest = header; !is_quoted && (is_alias || is_in_macro) && !rest.empty();) {
+    const absl::string_view word = TakeIdentifier(rest);
+    if (!word.empty() && (MayBeMacro(word) || HasWord(parameters, word))) return false;
+    if (word.empty() && !rest.empty()) rest.remove_prefix(1);
+  }
+  tests.insert({header, is_quoted ? directory : ""});
+  return true;
+}
+
+}  // namespace cushim

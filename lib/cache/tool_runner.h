@@ -1,0 +1,36 @@
+// Runs the programs that a key is made with. The unit tests have a runner that needs no compiler.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "lib/os/environment.h"
+#include "lib/os/process.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+class ToolRunner {
+ public:
+  // The programs run in `directory`, and keep their temporary files in `scratch`.
+  ToolRunner(std::string directory, std::string scratch)
+      : directory_(std::move(directory)), scratch_(std::move(scratch)) {}
+  virtual ~ToolRunner() = default;
+
+  const std::string& scratch() const { return scratch_; }
+
+  // Safe to call from many threads.
+  virtual absl::StatusOr<os::Captured> Run(const Words& command, os::Environment env,
+                                           const os::OutputTaker& take_output);
+
+  // `command` runs a script, and has the compiler behind it read standard input.
+  virtual absl::StatusOr<os::RunningProgram> FollowScript(const Words& command,
+                                                          os::Environment env);
+
+ private:
+  std::string directory_;
+  std::string scratch_;
+};
+
+}  // namespace cushim

@@ -1,0 +1,137 @@
+#include "lib/cache/with_ccache.h"
+
+#include <future>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "lib/cache/ccache_config.h"
+#include "lib/cache/ccache_store.h"
+#include "lib/cache/uncached.h"
+#include "lib/command/chain.h"
+#include "lib/os/files.h"
+#include "lib/os/signals.h"
+#include "lib/os/writing.h"
+#include "lib/util/path.h"
+#include "lib/util/status.h"
+
+namespace cushim {
+namespace {
+
+// The command that the user's own ccache would run for `invocation`.
+absl::StatusOr<Invocation> AsCcacheRunsIt(const Invocation& invocation, const CcacheConfig& config,
+                                          const os::Environment& env) {
+  Words command = invocation.command;
+  std::erase(command, "--ccache-skip");
+  // Behind ccache's symlink or a script, ccache finds the compiler itself.
+  if (invocation.compiler.traits().cache.empty()) {
+    if (!config.Get("compiler").empty()) command[0] = config.Get("compiler");
+    if (!config.Get("path").empty() && !absl::StrContains(command[0], "/")) {
+      const std::string name = command[0];
+      command[0] = os::Environment({"PATH=" + config.Get("path")}).FindProgram(name);
+      if (command[0].empty()) return Uncached("ccache's path setting has no ", name);
+    }
+  }
+  if (command == invocation.command) return invocation;
+  absl::StatusOr<Invocation> changed = ParseAndLocate(command, env, invocation.directory);
+  if (!changed.ok()) return Uncached(changed.status().message());
+  return changed;
+}
+
+// The program that ccache would put in front of the compiler, with its arguments.
+absl::StatusOr<Words> PrefixFor(const Invocation& invocation, const CompilerCache& ccache,
+                                const CcacheConfig& config, const os::Environment& env) {
+  const Words prefix = absl::StrSplit(config.Get("prefix_command"), ' ', absl::SkipEmpty());
+  // No distributor knows nvcc, and a cushim in that place would have nothing left to do.
+  if (prefix.empty() || (ccache.added && invocation.is_nvcc()) || absl::c_any_of(prefix, IsCushim))
+    return Words();
+  if (env.FindProgram(prefix[0]).empty())
+    return absl::NotFoundError(
+        absl::StrCat("ccache's prefix_command is ", prefix[0], ", and there is no such program"));
+  return prefix;
+}
+
+absl::Status CheckIsEnabled(const Invocation& invocation, const CcacheConfig& config) {
+  if (config.Get("disable") == "true")
+    return Uncached("ccache is disabled in ", config.values.at("disable").origin);
+  for (const std::string& source : invocation.sources) {
+    if (absl::StrContains(os::ReadHead(JoinPath(invocation.directory, source), 4096),
+                          "ccache:disable"))
+      return Uncached("the source says ccache:disable");
+  }
+  return absl::OkStatus();
+}
+
+// What is decided before any source is read.
+struct Preparation {
+  Words prefix;
+  Words command;
+  absl::StatusOr<KeyRequest> request;
+  CcacheConfig config;
+};
+
+Preparation Prepare(const Invocation& given, const CompilerCache& ccache,
+                    const os::Environment& env, ToolRunner& tools) {
+  const auto config = std::async(std::launch::async, ReadCcacheConfig, ccache, env).share();
+  absl::StatusOr<Invocation> invocation = given;
+  if (!ccache.added && config.get().ok()) invocation = AsCcacheRunsIt(given, *config.get(), env);
+  // ccache then has to make of the command what it can.
+  if (!invocation.ok())
+    return {Wrap({{ccache.program}}, ccache.overrides), given.command, invocation.status()};
+  absl::StatusOr<CompileSteps> steps = AskForSteps(*invocation, env, tools);
+
+  const Words& command = invocation->command;
+  if (!config.get().ok()) return {{}, command, config.get().status()};
+  const CcacheConfig& settings = *config.get();
+  const absl::StatusOr<Words> prefix = PrefixFor(*invocation, ccache, settings, env);
+  if (!prefix.ok()) return {{}, command, prefix.status()};
+  absl::Status status = CheckIsEnabled(*invocation, settings);
+  status.Update(steps.status());
+  if (!status.ok()) return {*prefix, command, status};
+  KeyRules rules = {settings.Get("base_dir"), settings.Get("hash_dir") != "false",
+                    absl::StrContains(settings.Get("sloppiness"), "time_macros")};
+  return {*prefix, command, MakeKeyRequest(*invocation, *std::move(steps), std::move(rules), env),
+          settings};
+}
+
+absl::StatusOr<os::TemporaryDirectory> MakeScratch(const os::Environment& env) {
+  return os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-");
+}
+
+}  // namespace
+
+CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache& ccache,
+                              const os::Environment& env, RealCompile compile) {
+  const os::DeferredSignals signals;
+  const absl::StatusOr<os::TemporaryDirectory> scratch = MakeScratch(env);
+  if (!scratch.ok())
+    return {.attempt = compile({}, invocation.command), .uncached = scratch.status()};
+  ToolRunner tools(invocation.directory, scratch->path());
+  const std::string name = NameOfCompile(invocation, env);
+  auto checking = std::async(std::launch::async, CheckKeyRecord, name, env);
+  const Preparation prepared = Prepare(invocation, ccache, env, tools);
+  std::optional<KeyRecord> record = checking.get();
+
+  const auto run = [&] { return compile(prepared.prefix, prepared.command); };
+  if (!prepared.request.ok()) return {.attempt = run(), .uncached = prepared.request.status()};
+  CcacheStore store(ccache, prepared.config, scratch->path(), env);
+  CacheResult result =
+      CompileCached(*prepared.request, name, std::move(record), {tools, store, run, env});
+  result.remote_error = store.RemoteError();
+  if (prepared.config.Get("recache") == "true") result.why_missed = "ccache's recache is set";
+  if (prepared.config.Get("read_only") == "true" ||
+      prepared.config.Get("read_only_direct") == "true")
+    result.why_missed += ", and ccache is set to store nothing";
+  return result;
+}
+
+absl::Status TryWithCcache(const Invocation& invocation, const CompilerCache& ccache,
+                           const os::Environment& env) {
+  ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch, MakeScratch(env));
+  ToolRunner tools(invocation.directory, scratch.path());
+  return Prepare(invocation, ccache, env, tools).request.status();
+}
+
+}  // namespace cushim

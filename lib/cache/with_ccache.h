@@ -1,0 +1,29 @@
+// A cached compile with the real tools, and with ccache's settings applied to its command.
+#pragma once
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "lib/cache/cache.h"
+#include "lib/cache/cached_compile.h"
+#include "lib/command/invocation.h"
+#include "lib/os/environment.h"
+#include "lib/os/supervisor.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+
+// Runs the real compiler. `prefix` is ccache's prefix_command, such as distcc.
+using RealCompile =
+    absl::FunctionRef<absl::StatusOr<os::Attempt>(const Words& prefix, const Words& command)>;
+
+// `invocation` needs Detail::kFull, and is run in this process's directory.
+CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache& ccache,
+                              const os::Environment& env, RealCompile compile);
+
+// Does what CompileWithCcache does up to the point at which that reads the sources, and says why
+// it would not cache the compile.
+absl::Status TryWithCcache(const Invocation& invocation, const CompilerCache& ccache,
+                           const os::Environment& env);
+
+}  // namespace cushim
