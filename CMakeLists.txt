@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(cushim VERSION 0.3.0 LANGUAGES CXX
+project(cushim VERSION 0.4.0 LANGUAGES CXX
         DESCRIPTION "Compiler launcher that supplies dropped cuDNN and CUDA library paths")
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)

@@ -24,6 +24,7 @@
 #include "lib/setup/build_tools.h"
 #include "lib/setup/hook.h"
 #include "lib/setup/keep.h"
+#include "lib/setup/meson.h"
 #include "lib/setup/setup.h"
 #include "lib/state/compile_log.h"
 #include "lib/util/path.h"
@@ -63,6 +64,7 @@ int RunAndReport(Words command, const Setup& setup, const Caller& caller) {
           if (shows_progress) progress.emplace(journal->path());
         });
     progress.reset();
+    KeepMesonsNvcc(given);
     if (MayHideOutput(given)) os::WriteAll(os::kStderr, FindingsInJournal(journal->path()));
     if (attempt.ok() && !is_quiet)
       os::WriteAll(os::kStderr, AccountOfRun(given, setup.supplied, journal->path()));

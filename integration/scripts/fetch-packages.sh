@@ -35,8 +35,9 @@ wheels() {
   fetch "$name" python3 -m pip install -q --no-deps --only-binary :all: --target "$dir/$name" "$@"
 }
 
+# torch_environment NAME PACKAGE...
 torch_environment() {
-  python3 -m venv "$dir/torch" && "$dir/torch/bin/pip" install -q "$@"
+  python3 -m venv "$dir/$1" && "$dir/$1/bin/pip" install -q "${@:2}"
 }
 
 # The files of Debian's own CUDA toolkit and of the gcc that it uses, from the non-free component.
@@ -83,7 +84,8 @@ conda new-compilers gxx=14 clangxx=19 clang-tools=19
 conda gcc14 gxx_impl_linux-64=14
 
 if [[ ${2-} == --slow ]]; then
-  fetch torch torch_environment torch==2.10.0 setuptools wheel ninja numpy \
+  fetch new-torch torch_environment new-torch torch==2.16.0 setuptools wheel ninja numpy
+  fetch torch torch_environment torch torch==2.10.0 setuptools wheel ninja numpy \
     nvidia-cuda-nvcc-cu12==12.8.93 nvidia-cuda-cccl-cu12==12.8.90
   wheels uv uv
   fetch debian-toolkit debian_toolkit

@@ -38,6 +38,14 @@ class CacheTest : public Integration {
     return CacheCount("direct_cache_hit") > hits && CacheCount("cache_miss") == misses;
   }
 
+  // The files that are opened for `command`, which must be a hit.
+  std::string OpenedByHit(const std::string& command) {
+    env_.Set("ASAN_OPTIONS", "detect_leaks=0");  // The leak check cannot run under strace.
+    Passes("ccache -z; strace -f -e trace=openat -o log cushim " + command);
+    EXPECT_EQ(CacheCount("direct_cache_hit"), 1);
+    return Read("log");
+  }
+
   void ExpectNoticed(const std::string& change, const std::string& compile) const {
     const std::string before = Observe("cushim $CC " + compile);
     Passes(change);

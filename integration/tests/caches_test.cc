@@ -194,19 +194,50 @@ TEST_F(Caches, TwoUsersShareHitsThroughRedisAndADeadServerCostsOneWarning) {
       trap 'kill $server 2>/dev/null || :' EXIT
       for try in {1..100}; do grep -q Ready redis.log && break; sleep 0.1; done
       for user in one two; do
-        mkdir -p $user/tmp; cp use.cpp plain.cpp $user
-        (cd $user; for file in use plain; do HOME=$PWD TMPDIR=$PWD/tmp cushim $GXX -MD -c $file.cpp; done)
+        mkdir -p $user/tmp; cp use.cpp plain.cpp $user; cp $BUILD/bin/cushim $user/cushim-0.4$user
+        (cd $user; for file in use plain; do HOME=$PWD TMPDIR=$PWD/tmp ./cushim-0.4$user $GXX -MD -c $file.cpp; done)
       done
+      redis-cli -p $PORT config set maxmemory 1 >/dev/null; (cd one; HOME=$PWD cushim $GXX -O3 -c plain.cpp 2>../full)
       kill $server; wait
       for flag in -O1 -O2; do cushim $GXX $flag -c warns.cpp; done)");
   EXPECT_EQ(Occurrences(outcome.err, "cushim: warning: ccache's remote storage does not work"), 1)
       << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("Connection refused"));
+  EXPECT_THAT(Read("full"), HasSubstr("maxmemory"));
   EXPECT_EQ(Occurrences(outcome.err, "warning: #warning careful"), 2);
   env_.Set("HOME", Path("two"));
   EXPECT_EQ(CacheCount("direct_cache_hit"), 2);
   EXPECT_THAT(Read("two/use.d"), HasSubstr(Path("two/")));
   EXPECT_THAT(Read("two/use.d"), ::testing::Not(HasSubstr(Path("one/"))));
+}
+
+TEST_F(Caches, TheUsersOwnCcacheChoosesNvccByItsSettings) {
+  for (const char* package : {"cuda12", "cuda13"}) NEED_PACKAGE(package);
+  Write("k.cu",
+        "#define TEXT(x) #x\n#define OF(x) TEXT(x)\nconst char* v = \"cuda-\" "
+        "OF(__CUDACC_VER_MAJOR__);\n");
+  env_.Set("PATH", absl::StrCat(env_.Get("PACKAGES"), "/cuda12/bin:", env_.Get("PATH")));
+  const auto made_by = [&](const std::string& start) {
+    return Passes(start + " -c k.cu; strings k.o | grep -o '^cuda-1.'").out;
+  };
+  EXPECT_EQ(made_by("CCACHE_PATH=$PACKAGES/cuda13/bin:/usr/bin cushim ccache nvcc"), "cuda-13\n");
+  EXPECT_EQ(made_by("CCACHE_COMPILER=$PACKAGES/cuda13/bin/nvcc cushim ccache nvcc"), "cuda-13\n");
+  EXPECT_EQ(CacheCount("direct_cache_hit"), 1);
+  EXPECT_EQ(made_by("CCACHE_PATH=$PACKAGES/cuda13/bin:/usr/bin cushim nvcc"), "cuda-12\n");
+  EXPECT_EQ(made_by("cushim ccache nvcc --ccache-skip -w"), "cuda-12\n");
+  FailsWith("Could not find compiler", "CCACHE_PATH=/usr/bin cushim ccache nvcc -c k.cu");
+  EXPECT_THAT(
+      Passes("sed -i '1i // ccache:disable' k.cu; cushim verbosity=trace ccache nvcc -c k.cu").err,
+      HasSubstr("not cached, because the source says ccache:disable"));
+}
+
+TEST_F(Caches, ASettingThatKeepsCcacheFromWorkingIsNamed) {
+  EXPECT_THAT(Passes("CCACHE_PREFIX=nosuch cushim $GXX -c plain.cpp").err,
+              HasSubstr("prefix_command is nosuch"));
+  Write("home/.config/ccache/ccache.conf", "disable = true\n");
+  EXPECT_THAT(Passes("cushim run -- $GXX -c plain.cpp").err,
+              HasAll("1 not cached, because ccache is disabled in", "ccache.conf"));
+  EXPECT_THAT(Run("cushim doctor").out, HasAll("ccache is disabled in", "every rebuild"));
 }
 
 TEST_F(Caches, RecacheCompilesAgain) {

@@ -55,10 +55,17 @@ TEST_P(Hits, AnEditThatTheCompilerCannotSeeAnUnusedFlagAndATouch) {
 
 TEST_P(Hits, AnUnchangedCompileRunsNoPreprocessor) {
   WriteSource("#include <stdio.h>\n");
-  env_.Set("ASAN_OPTIONS", "detect_leaks=0");  // The leak check cannot run under strace.
-  Passes("cushim $CC -c a.$X; touch a.$X; strace -f -e trace=openat -o log cushim $CC -c a.$X");
-  EXPECT_EQ(CacheCount("direct_cache_hit"), 1);
-  EXPECT_THAT(Read("log"), Not(HasSubstr("/stdio.h")));
+  Passes("cushim $CC -c a.$X; touch a.$X");
+  EXPECT_THAT(OpenedByHit("$CC -c a.$X"), Not(HasSubstr("/stdio.h")));
+}
+
+TEST_P(Hits, TwinHeadersUnderPragmaOnceAndATouchedHeaderNeedNoPreprocessor) {
+  Write("one.h", "#pragma once\n");
+  WriteSource("#include \"one.h\"\n#include \"two.h\"\n#include \"other.h\"\n");
+  Write("other.h", "int other;\n");
+  Passes("cp -p one.h two.h; cushim $CC -c a.$X; touch other.h; sleep 0.05; cushim $CC -c a.$X");
+  EXPECT_THAT(OpenedByHit("$CC -c a.$X"),
+              AllOf(Not(HasSubstr("one.h")), Not(HasSubstr("other.h"))));
 }
 
 TEST_P(Hits, AHeaderWhosePathHasOddCharacters) {
@@ -127,6 +134,43 @@ TEST_P(Hits, HashDirOrAPrefixMapDecidesWhetherDebugInformationIsShared) {
   const std::string mapped = "-g -fdebug-prefix-map=$PWD=/src -c ../a.cpp -o out/a.o";
   EXPECT_FALSE(ExpectAsBare(mapped, "one"));
   EXPECT_TRUE(ExpectAsBare(mapped, "two"));
+}
+
+using HitsWithGcc = CacheTest;
+
+TEST_F(HitsWithGcc, ThousandsOfHeadersWithTestsNeedNoPreprocessor) {
+  std::string source;
+  for (int i = 0; i < 5000; ++i) {
+    Write(absl::StrCat("inc", i % 100, "/h", i, ".h"),
+          absl::StrCat("#if __has_include(<new", i, ".h>)\n#error appeared\n#endif\n"));
+    absl::StrAppend(&source, "#include <h", i, ".h>\n");
+  }
+  Write("a.cpp", source);
+  const std::string compile = "$GXX -Iinc{0..99} -c a.cpp";
+  Passes("sleep 0.05; cushim " + compile);
+  EXPECT_THAT(OpenedByHit(compile), Not(HasSubstr("/h1.h")));
+  FailsWith("appeared", "touch inc7/new4321.h; cushim " + compile);
+}
+
+TEST_F(HitsWithGcc, AUserOfAPrecompiledHeaderNeedsNoPreprocessor) {
+  Write("p.h", "#include <stdio.h>\n");
+  const std::string compile = "$GXX -include p.h -c plain.cpp";
+  Passes("cushim $GXX -x c++-header -c p.h; sleep 0.05; cushim " + compile);
+  EXPECT_THAT(OpenedByHit(compile), Not(HasSubstr("p.h")));
+}
+
+TEST_F(HitsWithGcc, ASecondVenvAndScikitBuildsDirectoryHitUnderBaseDir) {
+  env_.Set("CCACHE_BASEDIR", Path("work"));
+  for (const std::string n : {"1", "2"}) {
+    Write("work/tree" + n + "/pyproject.toml", "");
+    Write("work/tree" + n + "/src/a.cpp", "#include <h.h>\nconst char* file = __FILE__;\n");
+    Write("work/venv" + n + "/lib/python3.11/site-packages/include/h.h",
+          "const char* h = __FILE__;\n");
+    Passes("n=" + n +
+           R"(; mkdir -p tmp/tmpabcd123$n/{build,wheel/platlib}; cd tmp/tmpabcd123$n/build
+        cushim $GXX -g -fPIC -isystem $T/work/venv$n/lib/python3.11/site-packages/include -c $T/work/tree$n/src/a.cpp)");
+  }
+  EXPECT_EQ(CacheCount("direct_cache_hit"), 1);
 }
 
 using ClangCuda = CacheTest;

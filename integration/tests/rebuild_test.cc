@@ -35,6 +35,27 @@ const char* optional = "mark-optional";
 #endif
 #if !defined(__CUDA_ARCH__)
 #include "host.h"
+#include <linked.h>
+#ifdef HAS
+#if HAS(<hidden.h>)
+const char* hidden = "mark-hidden";
+#endif
+const char* precompiled = MARK("precompiled", PRECOMPILED);
+#endif
+const char* linked = MARK("linked", LINKED);
+@MACRO@
+#pragma pack(push, PACK)
+struct Packed { char c; long l; };
+#pragma pack(pop)
+int size = sizeof(Packed);
+int falls(int i) {
+  switch (i) {
+    case 1: ++size;
+    @FALL@
+    case 2: return size;
+  }
+  return 0;
+}
 const char* marks[] = {MARK("source", @SOURCE@), MARK("user", USER), MARK("system", SYSTEM), MARK("host", HOST),
     MARK("flag", FLAG), MARK("passed", PASSED), MARK("file", FROM_FILE), MARK("variable", VARIABLE), MARK("compiler", COMPILER)};
 int checked() {@GAP@int unused; return HOST; }  // @COMMENT@
@@ -42,6 +63,8 @@ int checked() {@GAP@int unused; return HOST; }  // @COMMENT@
 #include "new_gpu.h"
 #else
 #include "old_gpu.h"
+#include <cstdio>
+#include "absl/strings/str_split.h"
 #endif
 #ifdef __CUDA_ARCH__
 __global__ void kernel(int* out) { *out = 7770000 + GPU; }
@@ -63,30 +86,44 @@ class EditAndRebuild : public EachCompiler {
   void SetUp() override {
     EachCompiler::SetUp();
     env_.Set("REAL", env_.Get("CC"));
-    env_.Set("CC", Path(is_nvcc() ? "bin/nvcc" : "bin/c++"));
+    script_ = Path(is_nvcc() ? "bin/nvcc" : "bin/c++");
     Write("first/other.h", "");
   }
 
   std::vector<Knob> Knobs() const {
     const Words plain = {"1", "2"};
     const Words breakable = {"1", "2", "3", "undeclared"};
-    std::vector<Knob> knobs = {{"source", plain},
-                               {"user", plain},
-                               {"system", plain},
-                               {"host", breakable},
-                               {"file", plain},
-                               {"compiler", plain},
-                               {"variable", plain},
-                               {"flag", plain},
-                               {"passed", plain},
-                               {"comment", plain},
-                               {"gap", {" ", "   "}},
-                               {"shadow", {"absent", "3", "4"}},
-                               {"optional", {"absent", "1"}},
-                               {"unused", {"", "-DUNUSED", "-Iunused"}},
-                               {"code", {"-fPIC", "-fstack-protector-all", "-g", "-Wall"}},
-                               {"depfile", {"", "-MD -MF out/k.d", "-MMD -MP -MF out/k.d"}}};
-    if (is_nvcc()) Append(knobs, {{"new_gpu", breakable}, {"old_gpu", breakable}});
+    std::vector<Knob> knobs = {
+        {"source", plain},
+        {"user", plain},
+        {"system", plain},
+        {"host", breakable},
+        {"file", plain},
+        {"compiler", plain},
+        {"variable", plain},
+        {"flag", plain},
+        {"passed", plain},
+        {"comment", plain},
+        {"gap", {" ", "   "}},
+        {"shadow", {"absent", "3", "4"}},
+        {"optional", {"absent", "1"}},
+        {"unused", {"", "-DUNUSED", "-Iunused"}},
+        {"code", {"-fPIC", "-fstack-protector-all", "-g", "-Wall"}},
+        {"strict", {"", "-Wextra,-Werror", "-Wunused-macros,-Werror"}},
+        {"fall", {"// fall through", "// go on", "// fall through\n#undef NOTHING"}},
+        {"macro", {"", "#define NEVER_USED 1", "#define NEVER_USED 2"}},
+        {"pack", {"1", "2", "4"}},
+        {"pack_by", {"header", "option"}},
+        {"link", {"1", "2"}},
+        {"wrapper", {"script", "none"}},
+        {"depfile", {"", "-MD -MF out/k.d", "-MMD -MP -MF out/k.d"}}};
+    if (is_nvcc()) {
+      Append(knobs, {{"new_gpu", breakable}, {"old_gpu", breakable}});
+    } else {
+      Append(knobs, {{"precompile", {"always", "stale", "never"}},
+                     {"precompiled", plain},
+                     {"hidden", {"absent", "1"}}});
+    }
     return knobs;
   }
 
@@ -104,12 +141,27 @@ class EditAndRebuild : public EachCompiler {
     Put(absl::StrCat("k.", env_.Get("X")),
         absl::StrReplaceAll(kSource, {{"@SOURCE@", state["source"]},
                                       {"@GAP@", state["gap"]},
-                                      {"@COMMENT@", state["comment"]}}));
+                                      {"@COMMENT@", state["comment"]},
+                                      {"@FALL@", state["fall"]},
+                                      {"@MACRO@", state["macro"]}}));
     Put("user.h", "#define USER ", state["user"]);
     Put("sys/system.h", "#define SYSTEM ", state["system"]);
     Put("first/system.h", "#define SYSTEM ", state["shadow"]);
     Put("first/optional.h", "", state["optional"]);
-    Put("host.h", "#define HOST ", state["host"]);
+    const bool packs_by_option = state["pack_by"] == "option";
+    Put("host.h",
+        absl::StrCat(packs_by_option ? "" : "#define PACK " + state["pack"], "\n#define HOST "),
+        state["host"]);
+    Put("pch.h", "#define HAS(x) __has_include(x)\n#define PRECOMPILED ", state["precompiled"]);
+    Put("first/hidden.h", "", state["hidden"]);
+    // Both copies of linked.h are the same, and gcc looks for number.h beside the real one.
+    for (const std::string copy : {"1", "2"}) {
+      Put(copy + "/linked.h", "#include \"number.h\"");
+      Put(copy + "/number.h", "#define LINKED ", copy);
+    }
+    if (std::exchange(written_["links"], state["link"]) != state["link"])
+      Passes(absl::StrCat("ln -sf $T/", state["link"], "/* sys"));
+    env_.Set("CC", state["wrapper"] == "none" ? std::string(env_.Get("REAL")) : script_);
     Put("new_gpu.h", "#define GPU ", state["new_gpu"]);
     Put("old_gpu.h", "#define GPU ", state["old_gpu"]);
     Put("flags", "-DFROM_FILE=", state["file"]);
@@ -119,12 +171,20 @@ class EditAndRebuild : public EachCompiler {
       Put(absl::StrCat("variable", value, "/variable.h"), "#define VARIABLE ", value);
     env_.Set("CPATH", Path("variable" + state["variable"]));
     env_.Set("NVCC_APPEND_FLAGS", "-DFLAG=" + state["flag"]);
-    return absl::StrCat(is_nvcc() ? "--options-file=flags -Xfatbin -compress=false -gencode "
-                                    "arch=compute_80,code=compute_80 "
-                                    "-gencode arch=compute_90,code=compute_90"
-                                  : "@flags -DFLAG=" + state["flag"],
-                        " -Ifirst -isystem sys -include variable.h $FOR_HOST -DPASSED=",
-                        state["passed"], " $FOR_HOST ", state["code"], " ", state["unused"], " ",
+    std::string options = "@flags -DFLAG=" + state["flag"];
+    if (is_nvcc())
+      options =
+          "--options-file=flags -Xfatbin -compress=false -gencode arch=compute_80,code=compute_80 "
+          "-gencode arch=compute_90,code=compute_90";
+    absl::StrAppend(&options, " -Ifirst -isystem $T/sys $FOR_HOST -DPASSED=", state["passed"],
+                    " $FOR_HOST ", state["code"], " ", state["unused"]);
+    if (packs_by_option) absl::StrAppend(&options, " -DPACK=", state["pack"]);
+    if (state["precompile"] == "always")
+      Run(absl::StrCat("cushim $CC ", options, " -x c++-header -c pch.h -o pch.h.gch"));
+    if (state["precompile"] == "never") os::Remove(Path("pch.h.gch"));
+    for (const absl::string_view option : absl::StrSplit(state["strict"], ',', absl::SkipEmpty()))
+      absl::StrAppend(&options, " $FOR_HOST ", option);
+    return absl::StrCat(options, is_nvcc() ? "" : " -include pch.h", " -include variable.h ",
                         state["depfile"], " -c k.$X -o out/k.o");
   }
 
@@ -135,6 +195,7 @@ class EditAndRebuild : public EachCompiler {
   }
 
  private:
+  std::string script_;
   std::map<std::string, std::string> written_;
 };
 
@@ -173,6 +234,8 @@ TEST_P(EditAndRebuild, AWarmCacheGivesWhatTheCompilerWould) {
       while (state[knob.name] == old) state[knob.name] = knob.values[random() % knob.values.size()];
     }
   }
+  std::printf("%d edits, %zu builds that work, %d hits\n", steps, working.size(),
+              CacheCount("direct_cache_hit"));
   EXPECT_GT(CacheCount("direct_cache_hit"), 0);
 }
 

@@ -172,5 +172,21 @@ TEST_F(Running, ACompileThatAlsoLinksIsCounted) {
   EXPECT_THAT(Passes("cushim run -- $GXX plain.cpp").err, HasSubstr("1 compile: 1 not cached"));
 }
 
+using MesonsNvcc = Integration;
+
+TEST_F(MesonsNvcc, ACustomTargetIsStillCachedAfterMesonRegeneratesInAnotherShell) {
+  NEED_PACKAGE("cuda12");
+  env_.Set("PATH", absl::StrCat(env_.Get("PATH"), ":", env_.Get("PACKAGES"), "/cuda12/bin"));
+  Write("k.cu", "__global__ void k() {}\n");
+  Write("meson.build", R"(project('p', 'cpp')
+custom_target('k', input: 'k.cu', output: 'k.o', build_by_default: true,
+              command: [find_program('nvcc'), '-c', '@INPUT@', '-o', '@OUTPUT@'])
+)");
+  EXPECT_THAT(Passes("cushim run -- meson setup b >/dev/null; ninja -C b").out,
+              Not(HasSubstr("Regenerating")));
+  EXPECT_THAT(Passes("touch meson.build; rm b/k.o; ninja -C b").out, HasSubstr("Regenerating"));
+  EXPECT_EQ(CacheCount("direct_cache_hit"), 1);
+}
+
 }  // namespace
 }  // namespace cushim

@@ -85,6 +85,28 @@ TEST_F(StatsReport, NewDirectoriesOfPipAreNoCause) {
   EXPECT_EQ(Get("causes/*/cause"), Path("tmp/pip-req-build-bbbb2222/h.h") + " changed");
 }
 
+TEST_F(StatsReport, ASecondCheckoutIsToldOfBaseDir) {
+  const auto build_in = [&](const std::string& name) {
+    Passes(absl::StrCat("d=$T/work/", name,
+                        "; mkdir -p $d/build; cp a.cpp h.h $d; cd $d/build; cushim run -- $GXX -g "
+                        "-c $d/build/../a.cpp"));
+    return Get("causes/*/cause");
+  };
+  build_in("one");
+  EXPECT_THAT(build_in("two"),
+              HasAll("compiled in another checkout", "base_dir to " + Path("work")));
+  EXPECT_EQ(Get("compiles/*/file"), Path("work/two/a.cpp"));
+  env_.Set("CCACHE_BASEDIR", Path("work"));
+  EXPECT_THAT(build_in("two"), HasSubstr("base_dir has changed"));
+  EXPECT_EQ(build_in("three"), "");
+}
+
+TEST_F(StatsReport, ARunWithNoHomeDoesNotHideLaterOnes) {
+  Passes("HOME=/dev/null/home cushim run -- g++ -c c.cpp");
+  Build();
+  EXPECT_EQ(Get("counts/compiles"), "3");
+}
+
 TEST_F(StatsReport, EachSourceOfACommandThatAlsoLinksIsCounted) {
   Write("main.cpp", "int main() {}");
   Write("empty.cpp", "");

@@ -9,6 +9,7 @@
 #include "lib/command/ask.h"
 #include "lib/command/chain.h"
 #include "lib/command/purpose.h"
+#include "lib/locate/exported.h"
 #include "lib/locate/naming.h"
 #include "lib/util/path.h"
 
@@ -20,6 +21,15 @@ CompilerCache CacheAt(const std::string& program) {
   const absl::string_view name = Basename(program);
   if (program.empty()) return {};
   return {name == "ccache" ? kCcache : (name == "sccache" ? kSccache : kOther), program};
+}
+
+// torch puts ccache in front of an extension's compilers by itself. That is not the user's choice
+// of ccache's key, which would miss in each of pip's and uv's new directories.
+bool IsAddedByTorch(const Invocation& invocation, const os::Environment& env) {
+  return env.IsSet(kExportedVariable) &&
+         absl::c_any_of(invocation.command, [](const std::string& word) {
+           return word.starts_with("-DTORCH_EXTENSION_NAME=");
+         });
 }
 
 std::string WhyNoCache(const std::vector<Words>& wrappers, const Invocation& invocation,
@@ -91,8 +101,8 @@ CacheUse UseOf(const CompilerCache& cache, const std::vector<Words>& wrappers,
   if (settings.plain_cache) return {kAsItIs};
   if (invocation.is_nvcc() && !UnsafeSccacheVersion(cache, env).empty())
     return {kLeftOut, "this sccache can return a stale nvcc object"};
-  const bool needs_own_key =
-      cache.added || is_repaired || invocation.is_nvcc() || invocation.compiler.is_mpi;
+  const bool needs_own_key = cache.added || IsAddedByTorch(invocation, env) || is_repaired ||
+                             invocation.is_nvcc() || invocation.compiler.is_mpi;
   const bool is_ccache = cache.kind == CompilerCache::Kind::kCcache;
   if (is_ccache && env.IsSet(kCcacheDisable)) return {kNone, "CCACHE_DISABLE is set"};
   return {is_ccache && needs_own_key ? kOwnKey : kAsItIs};

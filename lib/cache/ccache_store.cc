@@ -96,7 +96,7 @@ std::string CcacheStore::RemoteError() const {
   if (!absl::StrContains(lines, "_storage_error") && !absl::StrContains(lines, "_storage_timeout"))
     return "";
   const std::string cause = FirstMatch(
-      lines, R"(\] (Failed to (?:construct|get|put|set) .*|Redis \w+ (?:error|failed|time).*))");
+      lines, R"(\] (Failed to (?:construct|get|put|set) .*|Redis (?:connection|command) (?:error|failed|time).*))");
   return cause.empty() ? "see `ccache --show-stats --verbose`" : cause;
 }
 

@@ -70,7 +70,8 @@ absl::Status CheckCommand(const Invocation& invocation, const os::Environment& e
                         entry.substr(0, entry.find('=')));
     }
   }
-  if (invocation.sources.size() != 1 || !invocation.link_inputs.empty())
+  const auto is_input = [](const Argument& argument) { return argument.is_input; };
+  if (invocation.sources.size() != 1 || absl::c_count_if(invocation.arguments, is_input) != 1)
     return Uncached("the command has other inputs than one source file");
   const std::string& source = invocation.sources[0];
   if (!os::IsFile(JoinPath(invocation.directory, source)))

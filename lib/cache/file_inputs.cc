@@ -65,6 +65,7 @@ bool FileInputs::Lists(const std::string& dir, const std::string& name) {
 }
 
 void FileInputs::Complete() {
+  for (const auto& [path, item] : files_.items()) names_.emplace(Basename(path));
   for (auto& [path, directory] : directories_) directory.digest = DigestOfNames(listings_[path]);
   listings_.clear();
   TraceRoute();
@@ -73,7 +74,12 @@ void FileInputs::Complete() {
 
 void FileInputs::TraceRoute() {
   route_ = {};
-  for (const auto& [path, item] : files_.items()) route_.Add(path);
+  std::string last;
+  for (const auto& [path, item] : files_.items()) {
+    std::string next = item.is_file() && !item.is_symlink ? Dirname(path) : path;
+    if (next != last) route_.Add(next);
+    last = std::move(next);
+  }
 }
 
 std::string FileInputs::DigestOfNames(const Words& listing) const {
@@ -130,7 +136,9 @@ void FileInputs::AppendTo(Record& record) const {
   for (const auto& [path, directory] : directories_)
     record.emplace_back("searched",
                         absl::StrCat(directory.stamp, " ", directory.digest, " ", path));
-  record.emplace_back("names", absl::StrJoin(std::set(names_.begin(), names_.end()), "/"));
+  std::set<absl::string_view> other_names(names_.begin(), names_.end());
+  for (const auto& [path, item] : files_.items()) other_names.erase(Basename(path));
+  record.emplace_back("names", absl::StrJoin(other_names, "/"));
   record.emplace_back("layout", layout_);
 }
 
@@ -145,6 +153,7 @@ FileInputs FileInputs::From(const Record& record) {
     fields.resize(3);
     inputs.directories_[fields[2]] = {fields[0], fields[1]};
   }
+  for (const auto& [path, item] : inputs.files_.items()) inputs.names_.emplace(Basename(path));
   return inputs;
 }
 

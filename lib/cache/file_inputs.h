@@ -70,7 +70,7 @@ class FileInputs {
 
   Snapshot files_;
   std::map<std::string, Directory> directories_;
-  absl::flat_hash_set<std::string> names_;  // Each part of the name of each lookup.
+  absl::flat_hash_set<std::string> names_;  // Of each file, and of each part of each lookup.
   absl::flat_hash_map<std::string, Words> listings_;
   bool has_other_lookups_ = false;
   os::Route route_;

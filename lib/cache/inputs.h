@@ -36,7 +36,7 @@ KeyRequest MakeKeyRequest(const Invocation& invocation, CompileSteps steps, KeyR
 struct CompileInputs {
   KeyRequest request;
   FileInputs disk;
-  Words sources;        // The source and its headers.
+  Words sources;        // The source and its headers, sorted.
   std::string depfile;  // As a pass has written it.
 
   // Digests.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/cache/local_records.h"
 #include "lib/command/search_order.h"
@@ -27,6 +29,23 @@ std::string DigestOfRequest(const KeyRequest& request) {
   return hasher.Finish();
 }
 
+// A "1" or a "0" for each of the `files`, which is far shorter than the sorted `chosen` paths.
+std::string MarksFor(const Words& chosen, const Snapshot& files) {
+  std::string marks;
+  for (const auto& [path, item] : files.items())
+    marks += absl::c_binary_search(chosen, path) ? '1' : '0';
+  return marks;
+}
+
+Words MarkedFiles(absl::string_view marks, const Snapshot& files) {
+  Words chosen;
+  for (const auto& [path, item] : files.items()) {
+    if (absl::StartsWith(marks, "1")) chosen.push_back(path);
+    marks = absl::ClippedSubstr(marks, 1);
+  }
+  return chosen;
+}
+
 std::optional<KeyRecord> LoadKeyRecord(const std::string& name, const os::Environment& env) {
   const Record record = LoadLocalRecord(name, env);
   if (record.empty()) return std::nullopt;
@@ -42,7 +61,7 @@ std::optional<KeyRecord> LoadKeyRecord(const std::string& name, const os::Enviro
     if (field == "main_source") request.steps.source = value;
     if (field == "program_file") request.steps.programs.push_back({value});
     if (field == "base_dir") request.rules.base_dir = value;
-    if (field == "source") inputs.sources.push_back(value);
+    if (field == "sources") inputs.sources = MarkedFiles(value, inputs.disk.files());
     if (field == "depfile") inputs.depfile = value;
     if (field == "program") inputs.programs.push_back(value);
     if (field == "named_file") inputs.named_files.push_back(value);
@@ -115,7 +134,7 @@ void SaveKeyRecord(const std::string& name, const CompileInputs& inputs, const s
   AddEach(record, "word", request.words);
   for (const StepProgram& program : request.steps.programs)
     record.emplace_back("program_file", program.file);
-  AddEach(record, "source", inputs.sources);
+  record.emplace_back("sources", MarksFor(inputs.sources, inputs.disk.files()));
   AddEach(record, "program", inputs.programs);
   AddEach(record, "named_file", inputs.named_files);
   AddEach(record, "text", inputs.texts);

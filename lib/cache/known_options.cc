@@ -46,7 +46,8 @@ constexpr OptionRow kGccProperRows[] = {
     {Effect::kEmbedsSources, "-fno-diagnostics-show-line-numbers"},
     {Effect::kRecordsOwnPath,
      "--output-pch=: --output-pch: --output-pch=* -ftest-coverage -fprofile-arcs "
-     "-fprofile-generate* -fprofile-abs-path -gsplit-dwarf -fstack-usage -frecord-gcc-switches"},
+     "-fprofile-generate* -fprofile-abs-path -gsplit-dwarf -fstack-usage -frecord-gcc-switches "
+     "-fverbose-asm"},
     {Effect::kPlain, "-g0 -gz* -gno-* -gcolumn-info -gstrict-dwarf -grecord-gcc-switches"},
     {Effect::kDebug, "-g*"},
     {Effect::kPlain,
@@ -70,7 +71,7 @@ constexpr OptionRow kGccProperRows[] = {
      "-fsplit-stack -fstack-check -fstack-limit* -fstrength-reduce -fstrict-* -fsync-libcalls "
      "-ftabstop=* -ftls-model=* -ftrampoline* -ftree-* -funit-at-a-time "
      "-funsafe-loop-optimizations -fuse-ld=* -fuse-linker-plugin -fvect-cost-model -fvisibility* "
-     "-fwhole-program -fzero-* "
+     "-fwhole-program -fzero-* -fdiagnostics-generate-patch -fira-verbose=* -H -C -CC "
      // These are in gcc's classes too. They are so usual that it is not worth asking for them.
      "-fasynchronous-unwind-tables -fdelete-null-pointer-checks -fexceptions -ffast-math "
      "-fomit-frame-pointer -fopenmp -fpermissive -fstack-clash-protection -fstack-protector* "

@@ -11,7 +11,7 @@ namespace cushim {
 namespace {
 
 std::string FullPath(const CompileInputs& inputs, const std::string& path) {
-  return Tidy(JoinPath(inputs.request.steps.directory, path));
+  return ForDisplay(JoinPath(inputs.request.steps.directory, path));
 }
 
 // A compile's inputs by names that have fixed words for the roots. Each maps to its real spelling.

@@ -253,7 +253,7 @@ class StepReader {
     if (IsOneOf(name, {"cudafe++", "cicc", "ptxas", "fatbinary"})) return Tool::kNvidiaTool;
     const bool splits_dwarf =
         IsNamed(name, "objcopy") && IsOneOf(first, {"--extract-dwo", "--strip-dwo"});
-    if (IsNamed(name, "as") || splits_dwarf) return Tool::kAssembler;
+    if (IsNamed(name, "as") || first == "-cc1as" || splits_dwarf) return Tool::kAssembler;
     return absl::NotFoundError(name);
   }
 

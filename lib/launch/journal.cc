@@ -10,6 +10,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "lib/build/build.h"
+#include "lib/build/build_system.h"
 #include "lib/command/parents.h"
 #include "lib/command/purpose.h"
 #include "lib/finding/finding.h"
@@ -44,6 +46,18 @@ void AddEntry(const std::string& name, const std::string& text, const os::Enviro
   const std::string dir(env.Get(kJournalVariable));
   if (!dir.empty() && os::IsPrivate(dir))
     os::WriteAtomically(JoinPath(dir, name), text).IgnoreError();
+}
+
+std::string AdviceOnNvccByPath(const Invocation& invocation, const os::Environment& env) {
+  switch (BuildSystemOf(OpenBuild(invocation.directory), &invocation)) {
+    case BuildSystem::kSetuptools:
+      return "; install ninja, and build without use_ninja=False";
+    case BuildSystem::kNone:
+      if (env.IsSet("MAKELEVEL")) return "; have it run plain `nvcc`, as with `make NVCC=nvcc`";
+      [[fallthrough]];
+    default:
+      return "; put cushim in front of it in the build's files";
+  }
 }
 
 }  // namespace
@@ -81,16 +95,22 @@ void AddToJournal(const Outcome& outcome, const std::vector<Repair::Item>& suppl
 
 void AddCompile(LoggedCompile compile, const Invocation& invocation, int64_t start_us,
                 const os::Environment& env) {
-  if ((invocation.mode != Mode::kCompile && !invocation.links()) || invocation.sources.empty() ||
-      IsProbe(invocation) || invocation.output == "/dev/null")
+  // An nvcc that cushim did not start has found a compiler link for its host compiler's pass.
+  const bool is_of_other_nvcc =
+      absl::StrContains(invocation.output, "/tmpxft_") && invocation.output.ends_with(".cpp4.ii");
+  const bool compiles = invocation.mode == Mode::kCompile || invocation.links() || is_of_other_nvcc;
+  if (!compiles || invocation.sources.empty() || IsProbe(invocation) ||
+      invocation.output == "/dev/null")
     return;
+  if (is_of_other_nvcc && compile.result != LoggedCompile::Result::kFailed)
+    compile.cause = "the build runs nvcc by its full path" + AdviceOnNvccByPath(invocation, env);
   const std::string journal(env.Get(kJournalVariable));
   if (!journal.empty()) {
     compile.build = BuildOfRun(journal);
   } else if (const std::optional<os::Ancestor> tool = OutermostBuildTool()) {
     compile.build = tool->identity;
   } else if (const std::vector<os::Ancestor> parent = os::Ancestors(1); !parent.empty()) {
-    compile.build = parent[0].identity;
+    compile.build = absl::StrCat(kTypedByHand, parent[0].identity);
   }
   compile.directory = invocation.directory;
   compile.output = invocation.output;
@@ -98,9 +118,8 @@ void AddCompile(LoggedCompile compile, const Invocation& invocation, int64_t sta
   compile.duration_us = absl::ToUnixMicros(absl::Now()) - start_us;
   compile.saved_us = std::max<int64_t>(compile.saved_us - compile.duration_us, 0);
   compile.peak_bytes = os::PeakBytesOfChildren();
-  const Words sources = compile.source.empty() ? invocation.sources : Words{compile.source};
-  compile.duration_us /= static_cast<int64_t>(sources.size());
-  for (const std::string& source : sources) {
+  compile.duration_us /= static_cast<int64_t>(invocation.sources.size());
+  for (const std::string& source : invocation.sources) {
     compile.source = source;
     LogCompile(compile, env);
     if (!journal.empty() && os::IsPrivate(journal))

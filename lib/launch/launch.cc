@@ -43,7 +43,6 @@
 #include "lib/state/build_state.h"
 #include "lib/state/compile_log.h"
 #include "lib/state/repairs.h"
-#include "lib/util/pattern.h"
 #include "lib/util/shell.h"
 #include "lib/util/status.h"
 
@@ -72,17 +71,6 @@ void Withdraw(const Invocation& invocation, const Finding& reason, Outcome& outc
   outcome.attempt.reset();
 }
 
-// An nvcc that cushim did not start has found a compiler link for its host compiler.
-void NoteBypass(const Invocation& host_compile, int64_t start_us, const os::Environment& env) {
-  const std::string name = FirstMatch(host_compile.sources[0],
-                                      R"(/tmpxft_\w+-\d+_(.*?)(?:\.compute_\w+)?\.cudafe1\.cpp$)");
-  if (!name.empty())
-    AddCompile({.source = name + ".cu",
-                .cause = "the build runs nvcc by its full path; have it run plain `nvcc`, as with "
-                         "`make NVCC=nvcc`"},
-               host_compile, start_us, env);
-}
-
 Launched RunAndRepair(Chain& chain, bool aliased) {
   const int64_t start_us = absl::ToUnixMicros(absl::Now());
   const Settings settings = LoadSettings(chain.settings, chain.env);
@@ -98,10 +86,8 @@ Launched RunAndRepair(Chain& chain, bool aliased) {
                                     invocation->compiler.is_mpi ||
                                     chain.env.IsSet(kExportedVariable);
   if (may_run_cushim_again) chain.env.Set(kActiveVariable, "1");
-  if (const auto reason = ReasonToRunAsGiven(settings, *invocation)) {
-    if (reason == PassThrough::kIntermediateFile) NoteBypass(*invocation, start_us, chain.env);
+  if (const auto reason = ReasonToRunAsGiven(settings, *invocation))
     return as_given(Describe(*reason));
-  }
   // Some configure checks take any word on standard error for a failure.
   const bool is_probe = IsProbe(*invocation);
   if (!settings.error.ok()) return is_probe ? Launched(std::nullopt) : settings.error;

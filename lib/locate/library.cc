@@ -194,6 +194,8 @@ constexpr Library kRestOfToolkit = {
     .key = "cuda_other", .name = "CUDA", .kind = LibraryKind::kToolkitPart};
 
 bool Matches(absl::string_view pattern, absl::string_view word) {
+  // Most words are ruled out here, which counts when a source has thousands of headers.
+  if (word.empty() || (pattern[0] != word[0] && pattern[0] != '*')) return false;
   const size_t star = pattern.find('*');
   if (star == absl::string_view::npos) return pattern == word;
   return word.size() >= pattern.size() - 1 && absl::StartsWith(word, pattern.substr(0, star)) &&

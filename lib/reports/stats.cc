@@ -10,6 +10,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
@@ -36,22 +37,23 @@ constexpr const char* kResultNames[] = {"hit", "miss", "uncached", "own-cache", 
 std::string ResultName(CompileResult result) { return kResultNames[static_cast<int>(result)]; }
 
 std::string FileOf(const LoggedCompile& compile) {
-  return Tidy(JoinPath(compile.directory, compile.source));
+  return ForDisplay(JoinPath(compile.directory, compile.source));
 }
 
+// Within `dir`, any compile counts as a build. Elsewhere one that was typed by hand does not hide
+// the last `run`, make or ninja.
 Compiles LastBuild(Compiles all, const std::string& dir) {
-  const auto last_run = std::find_if(all.rbegin(), all.rend(),
-                                     [](const LoggedCompile& each) { return each.source.empty(); });
-  std::string build = dir.empty() && last_run != all.rend() ? last_run->build : "";
   std::erase_if(all, [&](const LoggedCompile& each) {
     const bool is_inside = dir.empty() || IsWithin(each.directory, dir) ||
                            IsWithin(JoinPath(each.directory, each.output), dir);
     return each.source.empty() || !is_inside;
   });
-  const auto is_of_build = [&](const LoggedCompile& each) { return each.build == build; };
-  if (!all.empty() && (build.empty() || absl::c_none_of(all, is_of_build)))
-    build = all.back().build;
-  std::erase_if(all, std::not_fn(is_of_build));
+  if (all.empty()) return all;
+  const auto last_of_tool = std::find_if(all.rbegin(), all.rend(), [&](const LoggedCompile& each) {
+    return !dir.empty() || !absl::StartsWith(each.build, kTypedByHand);
+  });
+  const std::string build = last_of_tool == all.rend() ? all.back().build : last_of_tool->build;
+  std::erase_if(all, [&](const LoggedCompile& each) { return each.build != build; });
   return all;
 }
 

@@ -12,6 +12,7 @@
 #include "lib/setup/keep.h"
 #include "lib/setup/meson.h"
 #include "lib/setup/store.h"
+#include "lib/setup/torch_build.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 #include "lib/util/status.h"
@@ -103,13 +104,6 @@ esac
 )sh");
 }
 
-// torch.utils.cpp_extension calls nvcc by its full path, which it works out in this way.
-constexpr absl::string_view kTorchNvcc = R"sh(#!/bin/sh
-home=${CUDA_HOME:-$CUDA_PATH}
-[ -n "$home" ] && nvcc=$home/bin/nvcc || nvcc=$(command -v nvcc) || nvcc=/usr/local/cuda/bin/nvcc
-exec "${0%/*}/cushim-run" "$nvcc" "$@"
-)sh";
-
 }  // namespace
 
 bool IsCMakeConfigure(const Words& command) {
@@ -128,28 +122,21 @@ bool IsBuildTool(absl::string_view name) { return IsOneOf(name, {"cmake", "cmake
 absl::Status SetUpBuildTools(const std::string& root, const std::string& launcher,
                              os::Environment& env) {
   using enum ViewEntry::Type;
-  ASSIGN_OR_RETURN(const std::string dir,
-                   Store(root, "hooks",
-                         {{std::string(kLauncherAlias), kScript, launcher},
-                          {std::string(kKeepProgram), kSymlink, os::OwnExecutable()},
-                          {"link-substitutions", kScript, LinkSubstitutions(env)},
-                          {"cushim-run.cmake", kFile, absl::StrCat(kRunHookStart, HookText())},
-                          {"init.cmake", kFile, std::string(kCMakeInit)},
-                          {"keep.cmake", kFile, std::string(kCMakeKeep)},
-                          {"torch-nvcc", kScript, std::string(kTorchNvcc)}}));
+  std::vector<ViewEntry> files = {
+      {std::string(kLauncherAlias), kScript, launcher},
+      {std::string(kKeepProgram), kSymlink, os::OwnExecutable()},
+      {"link-substitutions", kScript, LinkSubstitutions(env)},
+      {"cushim-run.cmake", kFile, absl::StrCat(kRunHookStart, HookText())},
+      {"init.cmake", kFile, std::string(kCMakeInit)},
+      {"keep.cmake", kFile, std::string(kCMakeKeep)}};
+  Append(files, TorchFiles());
+  ASSIGN_OR_RETURN(const std::string dir, Store(root, "hooks", std::move(files)));
   env.Set(kSetupVariable, dir);
   // configure splits this variable at blanks.
   ASSIGN_OR_RETURN(const std::string site,
                    Store(IsSafeForNvcc(root) ? root : SetupRoots(env).back(), "hooks",
                          {{"config.site", kFile, ConfigSite(env)}}));
   env.Set("CONFIG_SITE", JoinPath(site, "config.site"));
-
-  const std::string own(env.Get("PYTORCH_NVCC"));
-  env.Set("PYTORCH_NVCC", own.empty()
-                              ? ShellQuote(JoinPath(dir, "torch-nvcc"))
-                              : absl::StrCat(ShellQuote(JoinPath(dir, kLauncherAlias)), " ", own));
-  // It would otherwise put ccache in front of cushim.
-  env.Set("TORCH_NO_COMPILER_WRAPPER", "1");
   return absl::OkStatus();
 }
 

@@ -13,6 +13,7 @@
 #include "lib/setup/build_tools.h"
 #include "lib/setup/store.h"
 #include "lib/setup/toolkit.h"
+#include "lib/setup/torch_build.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 #include "lib/util/status.h"
@@ -53,7 +54,8 @@ absl::StatusOr<std::string> CompilerLinks::SearchPath() const {
     bool has_new = false;
     for (const std::string& name : IsAbsolute(dir) ? os::List(dir) : Words()) {
       // The caches too, so that a makefile's "ccache g++" has cushim outside.
-      if (!IsWrapper(name) && !IdentifyCompiler(name) && !IsBuildTool(name)) continue;
+      if (!IsWrapper(name) && !IdentifyCompiler(name) && !IsBuildTool(name) && name != "ninja")
+        continue;
       const std::string file = JoinPath(dir, name);
       if (!os::IsExecutable(file) || IsAlias(file)) continue;
       commands[name] = {file};
@@ -90,6 +92,8 @@ absl::StatusOr<std::string> CompilerLinks::StoreLinks(const Commands& commands,
     if (IsBuildTool(name)) {
       entries.push_back({"bin/" + name, ViewEntry::Type::kSymlink, self});
       entries.push_back({"aliases/" + name, ViewEntry::Type::kFile, AliasRecord({command})});
+    } else if (name == "ninja") {
+      entries.push_back({"bin/ninja", ViewEntry::Type::kScript, NinjaLinkScript(command[0])});
     } else {
       entries.push_back(
           {"bin/" + name, ViewEntry::Type::kScript, LinkScript({command, defaults_})});

@@ -1,5 +1,6 @@
 #include "lib/setup/meson.h"
 
+#include <filesystem>
 #include <string>
 
 #include "absl/algorithm/container.h"
@@ -8,7 +9,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/string_view.h"
+#include "lib/build/ninja_file.h"
 #include "lib/command/alias.h"
 #include "lib/command/chain.h"
 #include "lib/os/files.h"
@@ -136,6 +139,26 @@ void AdaptMeson(Words& command, os::Environment& env) {
   const absl::StatusOr<KeptSetup> kept = KeepSetupIn(dir, /*takes_blanks=*/true, env);
   if (!kept.ok()) return WarnNotKept(kept.status(), env);
   env = kept->env;
+}
+
+// This cannot be in the native file from the start. There it would also beat an nvcc that the
+// project prefers to the one on PATH.
+void KeepMesonsNvcc(const Words& command) {
+  const std::string dir = MesonBuildDirectory(command);
+  const std::string file = JoinPath(dir, kNativeFile);
+  const std::string text = dir.empty() ? "" : os::ReadFile(file).value_or("");
+  if (text.empty() || absl::StrContains(text, "\nnvcc = ")) return;
+  const std::string link =
+      FirstMatch(NinjaFileText(dir), R"(\n COMMAND = '?(/[^\n']*?/bin/nvcc)[ '])");
+  const std::string nvcc = absl::StrReplaceAll(link, {{"$ ", " "}});
+  if (!IsAlias(nvcc)) return;
+  const std::string entry = absl::StrCat("nvcc = [", MesonString(JoinPath(dir, kLauncherFile)),
+                                         ", ", MesonString(RealProgram(nvcc, {})), "]\n");
+  // With a newer time on this file, the first build would start by regenerating.
+  std::error_code ignored;
+  const auto written = std::filesystem::last_write_time(file, ignored);
+  if (os::WriteAtomically(file, text + entry).ok())
+    std::filesystem::last_write_time(file, written, ignored);
 }
 
 }  // namespace cushim

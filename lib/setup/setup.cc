@@ -34,6 +34,7 @@
 #include "lib/setup/links.h"
 #include "lib/setup/store.h"
 #include "lib/setup/toolkit.h"
+#include "lib/setup/torch_build.h"
 #include "lib/state/directories.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
@@ -148,6 +149,7 @@ class SetupMaker {
     const std::string nvcc = env.FindProgram("nvcc");
     env.Set("PATH", path);
     RETURN_IF_ERROR(SetUpBuildTools(root_, links.LauncherScript(), env));
+    CoverIsolatedTorch(command, std::string(env.Get(kSetupVariable)), env);
     NameToolkit(nvcc, env.FindProgram("nvcc"), from_wheel, env);
 
     Append(setup_.findings, CheckExistingBuild(command, setup_.supplied, resolver_.env()));

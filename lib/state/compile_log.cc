@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -91,8 +92,13 @@ void LogCompile(const LoggedCompile& compile, const os::Environment& env) {
 }
 
 std::vector<LoggedCompile> LoadCompileLog(const os::Environment& env) {
+  // A command that had no usable home has written to the second root, perhaps long ago.
+  Words roots = CacheRoots(env);
+  absl::c_stable_sort(roots, [](const std::string& a, const std::string& b) {
+    return os::ModifiedTime(JoinPath(a, kLogName)) < os::ModifiedTime(JoinPath(b, kLogName));
+  });
   std::string text;
-  for (const std::string& root : CacheRoots(env)) {
+  for (const std::string& root : roots) {
     if (!os::IsPrivate(root)) continue;
     const std::string file = JoinPath(root, kLogName);
     for (const std::string& part : {absl::StrCat(file, kOlderSuffix), file})

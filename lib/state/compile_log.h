@@ -26,6 +26,9 @@ struct LoggedCompile {
   int64_t peak_bytes = 0;
 };
 
+// Starts the `build` of a compile that no `run`, make or ninja has started.
+inline constexpr absl::string_view kTypedByHand = "shell:";
+
 // The `build` of a `run`, and of the compiles below it. A record with no source marks its start.
 std::string BuildOfRun(const std::string& journal);
 

@@ -36,8 +36,11 @@ std::string ContentOf(const std::string& path, FileType type) {
 // The status comes before the content, so that a write in between shows as a later change.
 Snapshot::Item Snapshot::Glance(const std::string& path) {
   const int64_t now = os::FileClock();
-  const os::FileStatus status = os::StatusOf(path);
-  return {status, status.ChangedSince(now) ? "" : status.stamp()};
+  Item item = {.status = os::LinkStatusOf(path)};
+  item.is_symlink = item.status.type == FileType::kSymlink;
+  if (item.is_symlink) item.status = os::StatusOf(path);
+  if (!item.status.ChangedSince(now)) item.stamp = item.status.stamp();
+  return item;
 }
 
 const Snapshot::Item& Snapshot::Add(const std::string& path) {
@@ -69,8 +72,8 @@ Snapshot::Change Snapshot::Refresh() {
       if (ContentOf(path, now.status.type) != item.content) return Change::kChanged;
       if (item.is_file()) change = Change::kTouched;
     }
-    item.status = now.status;
-    item.stamp = std::move(now.stamp);
+    now.content = std::move(item.content);
+    item = std::move(now);
   }
   return change;
 }

@@ -13,9 +13,10 @@ namespace cushim {
 class Snapshot {
  public:
   struct Item {
-    os::FileStatus status;  // Not stored.
-    std::string stamp;      // Empty if the file was so new that it could change and keep it.
-    std::string content;    // A digest of a file's text or a directory's real path; else empty.
+    os::FileStatus status;    // Not stored.
+    std::string stamp;        // Empty if the file was so new that it could change and keep it.
+    std::string content;      // A digest of a file's text or a directory's real path; else empty.
+    bool is_symlink = false;  // Not stored.
 
     bool is_file() const { return content.starts_with('f'); }
   };

@@ -1,5 +1,7 @@
 #include "lib/util/path.h"
 
+#include <filesystem>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 
@@ -36,6 +38,10 @@ std::string Tidy(absl::string_view path) {
     absl::StrAppend(&tidy, part);
   }
   return tidy.empty() ? "." : tidy;
+}
+
+std::string ForDisplay(const std::string& path) {
+  return Tidy(std::filesystem::path(path).lexically_normal().string());
 }
 
 bool IsWithin(absl::string_view path, absl::string_view dir) {

@@ -24,6 +24,9 @@ absl::string_view Extension(absl::string_view path);
 // Drops "." components and repeated or trailing slashes. ".." stays: it may follow a symlink.
 std::string Tidy(absl::string_view path);
 
+// Also folds "..", so the result is only for messages and for comparing names.
+std::string ForDisplay(const std::string& path);
+
 // Whether `path` is `dir` or lies below it.
 bool IsWithin(absl::string_view path, absl::string_view dir);
 

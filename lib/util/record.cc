@@ -1,6 +1,6 @@
 #include "lib/util/record.h"
 
-#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "lib/util/digest.h"
@@ -28,14 +28,14 @@ std::optional<Record> Deserialize(absl::string_view format, absl::string_view te
   absl::string_view body = text.substr(0, last);
   if (text.substr(last) != LastLine(body) || TakeLine(body) != format) return std::nullopt;
   Record record;
-  record.reserve(absl::c_count(body, '\n'));
   while (!body.empty()) {
     const absl::string_view line = TakeLine(body);
     const size_t equals = line.find('=');
     if (equals == absl::string_view::npos) return std::nullopt;
-    record.emplace_back(
-        line.substr(0, equals),
-        absl::StrReplaceAll(line.substr(equals + 1), {{"\\\\", "\\"}, {"\\n", "\n"}}));
+    std::string& value =
+        record.emplace_back(line.substr(0, equals), line.substr(equals + 1)).second;
+    if (absl::StrContains(value, '\\'))
+      absl::StrReplaceAll({{"\\\\", "\\"}, {"\\n", "\n"}}, &value);
   }
   return record;
 }

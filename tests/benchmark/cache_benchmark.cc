@@ -3,7 +3,7 @@
 //
 //   cache_benchmark [ROUNDS]
 //
-// It needs the packages that tests/run.sh fetches.
+// It needs the packages that tests/run.sh --slow fetches.
 #include <algorithm>
 #include <cstdio>
 #include <string>
@@ -102,7 +102,7 @@ class Lane {
     source_ = absl::StrCat("pip-req-build-", ++count, "/", subject_.file);
     headers_ = absl::StrCat("pip-build-env-", count, "/include");
     bench_.Shell(absl::StrCat("mkdir pip-build-env-", count, "; ln -s ", ShellQuote(PackagesDir()),
-                              "/libtorch/include ", headers_));
+                              "/new-torch/lib/python*/site-packages/torch/include ", headers_));
   }
 
   const Bench& bench_;
@@ -164,18 +164,28 @@ void Run(int rounds) {
   bench.env.Set("SCCACHE_SERVER_UDS", bench.Path("sccache.socket"));
   bench.env.Set("SCCACHE_IDLE_TIMEOUT", "300");
   bench.Shell("sccache --start-server >/dev/null 2>&1");
-  // As torch.utils.cpp_extension writes them.
+  bench.env.Set("TMPDIR", bench.Path(""));
+  // As torch.utils.cpp_extension writes them for flash-attention.
   const Words nvcc = {packages + "/cuda12/bin/nvcc",
-                      "--generate-dependencies-with-compile",
-                      "--dependency-output",
+                      "-MD",
+                      "-MF",
                       "out.o.d",
                       "-D__CUDA_NO_HALF_OPERATORS__",
                       "--expt-relaxed-constexpr",
                       "--compiler-options",
                       "-fPIC",
-                      "-gencode=arch=compute_80,code=sm_80",
-                      "-std=c++17"};
-  const Words gxx = {"g++", "-MMD", "-MF", "out.o.d", "-O2", "-fPIC", "-std=c++17"};
+                      "-O3",
+                      "-std=c++20",
+                      "-U__CUDA_NO_HALF_OPERATORS__",
+                      "--expt-extended-lambda",
+                      "--use_fast_math",
+                      "-gencode",
+                      "arch=compute_80,code=sm_80",
+                      "-gencode",
+                      "arch=compute_90,code=sm_90",
+                      "--threads",
+                      "4"};
+  const Words gxx = {"g++", "-MMD", "-MF", "out.o.d", "-O2", "-fPIC", "-std=c++20"};
   Compare(bench, {"small.cpp", kSmall, gxx, rounds * 10 + 1});
   Compare(bench, {"binding.cpp", kBinding, gxx, rounds});
   Compare(bench, {"kernel.cu", kKernel, nvcc, rounds});

@@ -30,6 +30,9 @@
 namespace cushim {
 namespace {
 
+constexpr absl::string_view kWithoutCache =
+    ", so nothing is cached, and every rebuild takes as long as the first build";
+
 void ExamineCcache(const CompilerCache& ccache, const Resolver& resolver, Report& report) {
   const absl::StatusOr<CcacheConfig> config = ReadCcacheConfig(ccache, resolver.env());
   if (!config.ok()) {
@@ -39,6 +42,9 @@ void ExamineCcache(const CompilerCache& ccache, const Resolver& resolver, Report
          .fix = "correct that setting"});
     return;
   }
+  if (config->Get("disable") == "true")
+    report.hints.push_back(
+        absl::StrCat("ccache is disabled in ", config->values.at("disable").origin, kWithoutCache));
   if (absl::StrContains(config->Get("prefix_command"), "cushim") ||
       absl::StrContains(config->Get("prefix_command_cpp"), "cushim")) {
     AddOnce(report.findings, CacheInFrontFinding("ccache"));
@@ -128,6 +134,9 @@ void ExamineCache(Resolver& resolver, const std::vector<Step>& steps, Report& re
   const std::string ccache =
       cache.kind == CompilerCache::Kind::kCcache ? cache.program : env.FindProgram("ccache");
   if (!ccache.empty()) ExamineCcache({.program = ccache}, resolver, report);
+  if (ccache.empty() && resolver.settings().cache() == "auto" && chain.size() < 3)
+    report.hints.push_back(
+        absl::StrCat("there is no ccache on PATH", kWithoutCache, "; install ccache"));
 }
 
 }  // namespace cushim

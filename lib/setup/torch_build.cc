@@ -1,0 +1,72 @@
+#include "lib/setup/torch_build.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "lib/command/alias.h"
+#include "lib/util/path.h"
+#include "lib/util/shell.h"
+
+namespace cushim {
+namespace {
+
+// Ninja looks a rule's variables up when it runs the rule, so the later value counts.
+constexpr absl::string_view kTorchNinja = R"(include build.ninja
+nvcc = "$$CUSHIM_SETUP/cushim-run" $nvcc
+)";
+
+// A setup.py may change torch's CUDA_HOME, so the toolkit is taken from the build file, where torch
+// puts its include directory after its own. Without one there, this works it out as torch does.
+constexpr absl::string_view kTorchNvcc = R"sh(#!/bin/sh
+home=${CUDA_HOME:-$CUDA_PATH}
+[ -n "$home" ] && nvcc=$home/bin/nvcc || nvcc=$(command -v nvcc) || nvcc=/usr/local/cuda/bin/nvcc
+set -f
+torch= cache=
+for word in $(sed -n 's/^cuda_cflags = //p' build.ninja 2>/dev/null); do
+  dir=${word#-I}
+  case $dir in
+    */include/torch/csrc/api/include*) torch=${dir%/include/torch/csrc/*} ;;
+    */include) [ -n "$torch" ] && [ -x "${dir%include}bin/nvcc" ] && nvcc=${dir%include}bin/nvcc && break ;;
+  esac
+done
+if [ -z "$TORCH_NO_COMPILER_WRAPPER" ] && grep -qs _wrap_compiler "$torch/utils/cpp_extension.py"; then
+  cache=$(command -v ccache || command -v sccache)
+fi
+exec "${0%/*}/cushim-run" ${cache:+"$cache"} "$nvcc" "$@"
+)sh";
+
+bool MayIsolateBuild(const Words& command) {
+  const auto has = [&](const char* word) { return absl::c_linear_search(command, word); };
+  const bool runs_script =
+      !command.empty() && absl::StartsWith(Basename(command[0]), "python") && !has("-m");
+  return !runs_script && !has("--no-build-isolation") && !has("--no-isolation");
+}
+
+}  // namespace
+
+std::string NinjaLinkScript(const std::string& ninja) {
+  return absl::StrCat(R"sh(#!/bin/sh
+if [ "$1" = -v ] && [ -f "$CUSHIM_SETUP/torch.ninja" ] && grep -qs '^rule cuda_compile$' build.ninja; then
+  set -- -f "$CUSHIM_SETUP/torch.ninja" "$@"
+fi
+exec )sh",
+                      ShellQuote(ninja), " \"$@\"\n");
+}
+
+std::vector<ViewEntry> TorchFiles() {
+  return {{"torch.ninja", ViewEntry::Type::kFile, std::string(kTorchNinja)},
+          {"torch-nvcc", ViewEntry::Type::kScript, std::string(kTorchNvcc)}};
+}
+
+void CoverIsolatedTorch(const Words& command, const std::string& setup_dir, os::Environment& env) {
+  if (!MayIsolateBuild(command)) return;
+  const std::string own(env.Get("PYTORCH_NVCC"));
+  if (own.empty()) {
+    env.Set("PYTORCH_NVCC", ShellQuote(JoinPath(setup_dir, "torch-nvcc")));
+  } else {
+    env.Set("PYTORCH_NVCC",
+            absl::StrCat(ShellQuote(JoinPath(setup_dir, kLauncherAlias)), " ", own));
+  }
+}
+
+}  // namespace cushim
