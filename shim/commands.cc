@@ -15,8 +15,8 @@
 #include "lib/reports/describe.h"
 #include "lib/reports/doctor/doctor.h"
 #include "lib/reports/explain/explain.h"
-#include "lib/reports/patch.h"
-#include "lib/reports/repairs.h"
+#include "lib/reports/repairs/patch.h"
+#include "lib/reports/repairs/repairs.h"
 #include "lib/reports/stats.h"
 
 namespace cushim {

@@ -1,4 +1,4 @@
-#include "lib/reports/repairs.h"
+#include "lib/reports/repairs/repairs.h"
 
 #include <map>
 #include <optional>
@@ -25,7 +25,7 @@
 #include "lib/repair/reasons.h"
 #include "lib/reports/describe.h"
 #include "lib/reports/dry_runner.h"
-#include "lib/reports/still_supplied.h"
+#include "lib/reports/repairs/still_supplied.h"
 #include "lib/resolve/resolver.h"
 #include "lib/state/compile_log.h"
 #include "lib/state/repairs.h"

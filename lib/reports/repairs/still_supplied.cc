@@ -1,4 +1,4 @@
-#include "lib/reports/still_supplied.h"
+#include "lib/reports/repairs/still_supplied.h"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "lib/reports/patch.h"
+#include "lib/reports/repairs/patch.h"
 
 #include <map>
 #include <string>
@@ -12,7 +12,7 @@
 #include "lib/finding/finding.h"
 #include "lib/os/files.h"
 #include "lib/repair/portable_path.h"
-#include "lib/reports/list_file_editor.h"
+#include "lib/reports/repairs/list_file_editor.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 

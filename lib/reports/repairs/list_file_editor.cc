@@ -1,4 +1,4 @@
-#include "lib/reports/list_file_editor.h"
+#include "lib/reports/repairs/list_file_editor.h"
 
 #include <set>
 #include <tuple>
