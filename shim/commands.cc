@@ -23,8 +23,10 @@ namespace cushim {
 namespace {
 
 int PrintPatch(const Report& report) {
-  const ProjectPatch patch = PatchFor(report.findings, report.build_dir);
+  const ProjectPatch patch = PatchFor(report.findings);
   for (const std::string& line : patch.left_out) PrintMessage(line);
+  // An empty patch must not pass for an all-clear.
+  if (report.findings.empty()) os::WriteAll(os::kStderr, FormatText(report, /*colour=*/false));
   return Print(patch.diff);
 }
 

@@ -6,28 +6,35 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
+#include "lib/build/generated.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
 #include "lib/finding/finding.h"
-#include "lib/launch/journal.h"
 #include "lib/launch/launch.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/os/supervisor.h"
 #include "lib/os/writing.h"
-#include "lib/reports/account.h"
 #include "lib/reports/caller.h"
 #include "lib/reports/failed_configure.h"
 #include "lib/settings/settings.h"
+#include "lib/setup/account.h"
 #include "lib/setup/build_tools.h"
+#include "lib/setup/existing_build.h"
 #include "lib/setup/hook.h"
 #include "lib/setup/keep.h"
 #include "lib/setup/meson.h"
 #include "lib/setup/setup.h"
+#include "lib/setup/uptake.h"
 #include "lib/state/compile_log.h"
+#include "lib/state/journal.h"
+#include "lib/state/last_run.h"
 #include "lib/util/path.h"
+#include "lib/util/pattern.h"
+#include "lib/util/status.h"
 #include "lib/util/text.h"
 #include "shim/commands.h"
 
@@ -42,38 +49,77 @@ bool MayHideOutput(const Words& command) {
          !IdentifyCompiler(name) && !IsCushim(command[0]);
 }
 
-// Ends as the command does, after saying what its compilers may have had no chance to.
-int RunAndReport(Words command, const Setup& setup, const Caller& caller) {
+// Warns of each library that the project has not taken. Returns the build's commands.
+std::vector<Invocation> CheckConfigured(const Words& command, const std::string& dir,
+                                        const Setup& setup) {
+  absl::StatusOr<Resolver> resolver = OpenResolver({.env = setup.env}, OpenBuild(dir));
+  if (!resolver.ok()) return {};
+  const absl::StatusOr<std::vector<Step>> steps = GeneratedSteps(resolver->build(), setup.env);
+  if (!steps.ok()) return {};
+  std::vector<Invocation> commands = ParseSteps(*steps, setup.env);
+  const std::string arguments = absl::StrJoin(command, " ");
+  const auto is_given = [&](const std::string& name) {
+    return HasMatch(arguments, absl::StrCat("-D ?", name, "[:=]"));
+  };
+  for (const NotTaken& library : LibrariesNotTaken(commands, *resolver)) {
+    if (absl::c_none_of(library.switches_off, is_given))
+      os::WriteAll(os::kStderr, LauncherLines(library.finding));
+  }
+  return commands;
+}
+
+// Runs `command`, which is the `given` one as adapted for its tool, and then gives its account.
+absl::StatusOr<os::Attempt> RunWithJournal(const Words& given, const os::Program& command,
+                                           os::Environment env, const Setup& setup, bool is_quiet) {
   const int64_t started = os::FileClock();
-  const Words given = command;
+  ASSIGN_OR_RETURN(const os::TemporaryDirectory directory,
+                   os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-"));
+  env.Set(kJournalVariable, directory.path());
+  const Journal journal(env);
+  if (MayHideOutput(given)) journal.MarkOutputHidden();
+  LogCompile({.build = journal.build()}, env);
+
+  const bool has_title =
+      os::IsTerminal(os::kStderr) && !IsOneOf(env.Get("TERM"), {"dumb", "linux"});
+  std::optional<TitleProgress> progress;
+  const auto start_progress = [&] {
+    if (has_title && !is_quiet && MayHideOutput(given)) progress.emplace(journal);
+  };
+  os::Supervisor supervisor({.hold_output = false, .hold_errors = false});
+  ASSIGN_OR_RETURN(os::Attempt attempt, supervisor.Run(command, env, start_progress));
+  progress.reset();
+
+  KeepMesonsNvcc(given);
+  os::WriteAll(os::kStderr, WarningsOfRun(given, journal, env));
+  UpdateLastRun(os::WorkingDirectory(), journal, env);
+  std::vector<Invocation> configured;
+  if (attempt.succeeded()) {
+    const std::string dir = DirectoryConfiguredBy(given, started);
+    if (!dir.empty()) configured = CheckConfigured(given, dir, setup);
+  }
+  if (!is_quiet) os::WriteAll(os::kStderr, AccountOfRun(setup, journal, configured));
+  return attempt;
+}
+
+// Ends as the command does, after saying what its compilers may have had no chance to.
+int RunAndReport(const Words& given, const Setup& setup, const Caller& caller) {
+  const int64_t started = os::FileClock();
+  Words command = given;
   os::Environment env = setup.env;
   const std::string file = env.FindProgram(command[0]);
   if (!IsAlias(file)) AdaptBuildTool(command, env);
   const Settings settings = LoadSettings(caller.settings, caller.env);
-  const bool is_quiet = settings.disabled || settings.verbosity == Settings::Verbosity::kQuiet;
-  const bool shows_progress = !is_quiet && MayHideOutput(given) && os::IsTerminal(os::kStderr) &&
-                              !IsOneOf(env.Get("TERM"), {"dumb", "linux"});
-  absl::StatusOr<os::Attempt> attempt;
-  if (const auto journal = os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-");
-      journal.ok()) {
-    env.Set(kJournalVariable, journal->path());
-    if (!settings.disabled) LogCompile({.build = BuildOfRun(journal->path())}, env);
-    std::optional<TitleProgress> progress;
-    attempt =
-        os::Supervisor({.hold_output = false, .hold_errors = false}).Run({file, command}, env, [&] {
-          if (shows_progress) progress.emplace(journal->path());
-        });
-    progress.reset();
-    KeepMesonsNvcc(given);
-    if (MayHideOutput(given)) os::WriteAll(os::kStderr, FindingsInJournal(journal->path()));
-    if (attempt.ok() && !is_quiet)
-      os::WriteAll(os::kStderr, AccountOfRun(given, setup.supplied, journal->path()));
-  }
-  if (attempt.ok() && attempt->can_retry()) {
+  if (settings.disabled) return ExecCommand(command, env);
+
+  const bool is_quiet = settings.verbosity == Settings::Verbosity::kQuiet;
+  const absl::StatusOr<os::Attempt> attempt =
+      RunWithJournal(given, {file, command}, env, setup, is_quiet);
+  if (!attempt.ok()) return ExecCommand(command, env);
+  if (attempt->can_retry()) {
     for (const Finding& cause : CauseOfFailedConfigure(given, started, caller))
       os::WriteAll(os::kStderr, LauncherLines(cause));
   }
-  return attempt.ok() ? attempt->ExitStatus() : ExecCommand(command, env);
+  return attempt->ExitStatus();
 }
 
 int WithSetup(const Request& request, absl::FunctionRef<int(const Setup&)> use) {

@@ -211,7 +211,33 @@ TEST_F(CheckLoads, OnlyTheOptionalPartsOfCudnnMayBeAbsent) {
   Passes(opening("engines_tensor_ir") + ":");
   MakeLibrary("ext.so", "init", "cudnnCreate", "libcudnn.so.99 -Wl,-rpath,$T");
   Passes("cushim check ext.so");
+  MakeLibrary("other/libcudnn_engines_tensor_ir.so.99.5.0", "engine");
+  MakeLibrary("other/libcudnn.so.99.5.0", "cudnnCreate");
+  Passes("mkdir part; ln -s $T/other/libcudnn_engines* part/libcudnn_engines_tensor_ir.so.99");
+  EXPECT_EQ(
+      Query(Fails("LD_LIBRARY_PATH=$T/part cushim check --json ext.so").out, "/findings/*/id"),
+      "mixed-at-load");
   FailsWith("will not find libcudnn_graph.so.99", opening("graph") + "cushim check ext.so");
+}
+
+TEST_F(CheckLoads, ADriverThatOnlyAnEngineNeedsDoesNotStopTheLoad) {
+  if (Run("/sbin/ldconfig -p | grep libcuda.so.1").status == 0)
+    GTEST_SKIP() << "needs a machine with no driver";
+  MakeLibrary("link/libcuda.so.1", "cuInit");
+  MakeLibrary("libcudnn_graph.so.99", "graph", "cuInit", "link/libcuda.so.1");
+  Passes(R"(echo 'const char part[] = "libcudnn_graph.so.99"; void cudnnCreate() {}' |
+      cc -xc - -shared -Wl,-soname,libcudnn.so.99,-rpath,$T -o libcudnn.so.99)");
+  MakeLibrary("ext.so", "init", "cudnnCreate", "libcudnn.so.99 -Wl,-rpath,$T");
+  EXPECT_THAT(Passes("cushim check ext.so").out, HasSubstr("loads without the driver"));
+  MakeLibrary("direct.so", "init", "cuInit", "link/libcuda.so.1");
+  FailsWith("driver", "cushim check direct.so");
+}
+
+TEST_F(CheckLoads, AFullDiskIsNamed) {
+  NEED_NAMESPACES();
+  Passes("head -c 3M /dev/zero >big.so; python3 -m zipfile -c p.whl big.so");
+  FailsWith("no space left in " + Path("tmp"),
+            "unshare -rm sh -c 'mount -t tmpfs -o size=1m none $TMPDIR; cushim check p.whl'");
 }
 
 TEST_F(CheckLoads, AWheelThatLacksALibrary) {

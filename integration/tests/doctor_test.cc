@@ -102,7 +102,7 @@ TEST_F(DoctorToolchain, ALibraryThatIsSwitchedOffIsNotMissed) {
       "project(p NONE)\noption(USE_CUDNN \"\" OFF)\nset(CUDNN_LIBRARY CUDNN_LIBRARY-NOTFOUND CACHE "
       "FILEPATH \"\")");
   NameCudnn();
-  EXPECT_THAT(Passes("cmake -B b; cushim doctor -p b").out, HasSubstr("no problems found"));
+  EXPECT_THAT(Passes("cmake -B b; cushim doctor -p b").out, HasSubstr("USE_CUDNN is off"));
 }
 
 TEST_F(DoctorToolchain, MesonThatMissedALibraryIsToldTheProjectsOption) {

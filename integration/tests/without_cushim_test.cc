@@ -1,4 +1,4 @@
-// `repairs` is clean only for a build that works without cushim.
+// `repairs` lists what a build is known to have from cushim, and says what it has not checked.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -20,12 +20,69 @@ class WithoutCushim : public Integration {
   void NameRoot() { env_.Set("CUDNN_ROOT", Cudnn("first", "8.9.7")); }
 };
 
-TEST_F(WithoutCushim, AProjectThatReadsTheUsersVariableDoesNotDependOnRun) {
-  env_.Set("CUDNN_ROOT", Cudnn("first", "8.9.7"));
+TEST_F(WithoutCushim, ABuildThatHadRunsVariablesIsNotSaidToWorkWithoutThem) {
+  NameRoot();
   Write("Makefile", "CPPFLAGS = -I$(CUDNN_HOME)/include\nall: use.o\n");
-  FailsWith("variables that `run` sets", "cushim run -- make; cushim repairs");
-  Write("Makefile", "CPPFLAGS = -I$(CUDNN_ROOT)/include\nall: use.o\n");
-  Passes("cushim run -- make -B; cushim repairs");
+  EXPECT_THAT(Passes("cushim run -- make; cushim repairs").out,
+              HasAll("not checked: whether the project finds cuDNN without",
+                     "no command needed a repair, in a record of 1 compile"));
+}
+
+TEST_F(WithoutCushim, NorIsOneThatWasConfiguredWithThem) {
+  WriteProject("add_library(use OBJECT ../plain.cpp)\n");
+  EXPECT_THAT(Passes("cushim run -- cmake -S p -B b; cmake --build b; cushim repairs -p b").out,
+              HasSubstr("not checked: whether the project configures"));
+  EXPECT_THAT(Passes("cmake -S p -B h $HOOK; cmake --build h; cushim repairs -p h").out,
+              Not(HasSubstr("not checked")));
+}
+
+TEST_F(WithoutCushim, AWheelThatOnlyRunShowedIsListedAndPatchedFromTheRepositorysRoot) {
+  CudnnWheel("site-packages", "8.9.7");
+  env_.Set("PYTHONPATH", Path("site-packages"));
+  WriteProject(R"cmake(find_path(HEADERS cudnn.h)
+    find_library(DNN cudnn)
+    add_executable(use use.cpp)
+    target_include_directories(use PRIVATE ${HEADERS})
+    target_link_libraries(use ${DNN}))cmake",
+               "repo/lib");
+  env_.Set("CMAKE_GENERATOR", "Ninja");
+  const RunResult patch = Fails(
+      "cd repo; git init -q; cushim run -- cmake -S lib -B build >&2; cmake --build build >&2; "
+      "cushim repairs --patch");
+  EXPECT_THAT(patch.out, HasSubstr("+++ b/lib/CMakeLists.txt"));
+  Write("fix.diff", patch.out);
+  EXPECT_THAT(
+      Passes("cd repo/lib; git apply $T/fix.diff; git apply -R $T/fix.diff; cd ..; git "
+             "apply $T/fix.diff; cmake -S lib -B $T/bare; cmake --build $T/bare; $T/bare/use")
+          .out,
+      HasSubstr(kRuns897));
+}
+
+TEST_F(WithoutCushim, WhatAPatchLeavesOutIsSaidInWholeLines) {
+  NameRoot();
+  WriteProject("add_library(use OBJECT use.cpp)\n");
+  const RunResult patch = Fails(
+      "for b in b other; do cmake -S p -B $b $HOOK; cmake --build $b; done >log 2>&1; cushim "
+      "repairs --patch");
+  EXPECT_EQ(Occurrences(patch.out, "+target_include_directories") +
+                Occurrences(patch.out, "+  target_include_directories"),
+            1)
+      << patch;
+  EXPECT_THAT(patch.err,
+              AllOf(HasAll("not patched", Path("other"), "fix: find_path"), Not(HasSubstr("\\n"))));
+}
+
+TEST_F(WithoutCushim, TheRepairsOfARunOutlastItsBuildDirectory) {
+  NameRoot();
+  WriteProject("add_executable(use use.cpp)\n");
+  WriteScript("p/pip", "cmake -B $T/gone && cmake --build $T/gone && rm -r $T/gone");
+  EXPECT_THAT(Fails("cd p; cushim run -- ./pip >log; cushim run -- true; cushim repairs").out,
+              HasAll("in the last `run`", "target_include_directories(use", "2 repairs"));
+  FailsWith("2 repairs", "cushim repairs");
+
+  WriteProject("add_executable(use ../plain.cpp)\n");
+  EXPECT_THAT(Passes("cd p; cushim run -- ./pip; cushim repairs").out,
+              HasSubstr("no command needed a repair"));
 }
 
 TEST_F(WithoutCushim, FilesWithTheSameRepairShareOneFinding) {
@@ -37,51 +94,6 @@ TEST_F(WithoutCushim, FilesWithTheSameRepairShareOneFinding) {
   EXPECT_EQ(Passes("{ cushim repairs -p b || true; } | grep -c '^warning'").out, "1\n");
 }
 
-TEST_F(WithoutCushim, OneVariableOfRunsIsEnoughUnlessItHasADefault) {
-  NameRoot();
-  const std::string rule = "use: use.o\n\t$(CXX) use.o -L$(CUDNN_LIB_DIR) -lcudnn -o use\n";
-  Write("Makefile", "CPPFLAGS = -I$(CUDNN_ROOT)/include\n" + rule);
-  FailsWith("gets the library of cuDNN", "cushim run -- make; cushim repairs");
-  Write("Makefile.config",
-        "CPPFLAGS = -I$(CUDNN_ROOT)/include\nCUDNN_LIB_DIR ?= $(CUDNN_ROOT)/lib\n");
-  Write("Makefile", "include Makefile.config\n" + rule);
-  Passes("cushim repairs; make -B");
-}
-
-TEST_F(WithoutCushim, APathThatTheUserGivesToMakeIsTheirOwn) {
-  NameRoot();
-  Write("Makefile", "CPPFLAGS = -I$(DNN)/include\nall: use.o\n");
-  Passes("cushim run -- make DNN=$CUDNN_ROOT; cushim repairs");
-}
-
-TEST_F(WithoutCushim, TheToolkitThatRunNamedIsListedUntilTheMakefileHasADefault) {
-  NEED_PACKAGE("cuda12");
-  Write("a.cpp", "#include <cuda.h>\n");
-  const std::string rules = "CPPFLAGS = -I$(wildcard $(CUDA_HOME)/targets/*/include)\nall: a.o\n";
-  Write("Makefile", rules);
-  FailsWith("CUDA_HOME ?=", "cushim cuda=$PACKAGES/cuda12 run -- make; cushim repairs");
-  Write("Makefile", "CUDA_HOME ?= /usr/local/cuda\n" + rules);
-  Passes("cushim repairs");
-}
-
-TEST_F(WithoutCushim, ACMakeVariableIsNotTheVariableOfTheEnvironment) {
-  NameRoot();
-  const std::string find = "find_path(HEADERS cudnn.h HINTS ${CUDNN_ROOT}/include REQUIRED)\n";
-  const std::string target =
-      "add_library(use OBJECT use.cpp)\ntarget_include_directories(use PRIVATE ${HEADERS})\n";
-  WriteProject(find + target);
-  FailsWith("the configure step: gets the headers",
-            "cushim run -- cmake -S p -B b; cushim repairs -p b");
-  Passes(
-      "cushim run -- cmake -S p -B given -DCUDNN_ROOT=$CUDNN_ROOT; cmake --build given; cushim "
-      "repairs -p given");
-
-  // CMake reads it by itself in a find module.
-  WriteProject("set(CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR})\nfind_package(CUDNN)\n" + target);
-  Write("p/FindCUDNN.cmake", "find_path(HEADERS cudnn.h)\n");
-  Passes("cushim run -- cmake -S p -B module; cmake --build module; cushim repairs -p module");
-}
-
 TEST_F(WithoutCushim, ARepairedCheckIsListedUntilTheProjectIsConfiguredAfresh) {
   NameRoot();
   const std::string check = "include(CheckIncludeFileCXX)\ncheck_include_file_cxx(cudnn.h HAVE)\n";
@@ -90,16 +102,6 @@ TEST_F(WithoutCushim, ARepairedCheckIsListedUntilTheProjectIsConfiguredAfresh) {
   FailsWith("CMAKE_REQUIRED_INCLUDES", "cushim repairs -p b");
   WriteProject("set(CMAKE_REQUIRED_INCLUDES $ENV{CUDNN_ROOT}/include)\n" + check);
   Passes("rm -r b/CMakeCache.txt b/CMakeFiles; cushim run -- cmake -S p -B b; cushim repairs -p b");
-}
-
-TEST_F(WithoutCushim, WhatConfigureWroteIntoAMakefileIsNotTheProjectsOwn) {
-  NameRoot();
-  Write("configure.ac",
-        "AC_INIT([p], [1])\nAC_PROG_CXX\nAC_SUBST([DNN], "
-        "[$CUDNN_HOME])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n");
-  Write("Makefile.in", "use.o: ; @CXX@ @CXXFLAGS@ -I@DNN@/include -c @srcdir@/use.cpp\n");
-  Passes("autoconf; mkdir b; cd b; cushim run -- ../configure; make");
-  FailsWith("gets the headers", "cushim repairs -p b");
 }
 
 TEST_F(WithoutCushim, ABuildInsideTheBuildCounts) {
@@ -114,8 +116,9 @@ TEST_F(WithoutCushim, ABuildInsideTheBuildCounts) {
 
 TEST_F(WithoutCushim, WhatHasNotBeenBuiltIsSaidToBeUnknown) {
   WriteProject("add_executable(use use.cpp)\n");
+  EXPECT_EQ(Fails("cushim repairs").status, 2);
   EXPECT_THAT(Passes("cmake -S p -B b $HOOK; cushim repairs -p b").out,
-              HasSubstr("2 commands of the build made no file yet"));
+              HasAll("no command was checked", "2 commands of the build made no file yet"));
   EXPECT_THAT(Passes("cmake --build b || cushim repairs -p b").out, HasSubstr("use.cpp failed"));
 }
 

@@ -28,7 +28,7 @@ bool IsOfInterest(absl::string_view entry) {
   if (!name.starts_with("CMAKE_")) return name == "CUSHIM_SETTINGS" || MayNameInstall(entry);
   return name.ends_with("_COMPILER") || name.ends_with("_LAUNCHER") || name.ends_with("_RPATH") ||
          name == "CMAKE_HOME_DIRECTORY" || name == "CMAKE_PREFIX_PATH" ||
-         name == "CMAKE_MAKE_PROGRAM" || IsHookEntry(name);
+         name == "CMAKE_MAKE_PROGRAM" || name == "CMAKE_CACHEFILE_DIR" || IsHookEntry(name);
 }
 
 std::string FindCMakeBuild(const std::string& directory) {

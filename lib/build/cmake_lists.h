@@ -6,6 +6,7 @@
 
 #include "absl/strings/string_view.h"
 #include "lib/build/build.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
@@ -23,6 +24,8 @@ struct CMakeCommand {
   size_t last_line = 0;
   int depth = 0;                // How many conditions, loops and functions it is in.
   bool is_in_function = false;  // Or in a macro.
+
+  bool is_search() const { return IsOneOf(name, {"find_path", "find_library", "find_file"}); }
 
   // Empty if there are fewer.
   std::string Argument(size_t index) const {

@@ -83,41 +83,34 @@ std::string CMakeProject::TakeFileOf(const Command& command) {
 
 std::vector<const CMakeProject::Command*> CMakeProject::SettersOf(
     const std::string& variable) const {
-  std::vector<const Command*> named;
-  std::vector<const Command*> computed;
+  std::vector<const Command*> setters;
   for (const Command& command : commands_) {
-    const bool finds = IsOneOf(command.name, {"find_path", "find_library", "find_file"});
-    const bool sets = finds || IsOneOf(command.name, {"set", "foreach", "get_filename_component"});
-    if ((sets && command.Argument(0) == variable) ||
-        (IsOneOf(command.name, {"list", "file"}) && command.Argument(1) == variable))
-      named.push_back(&command);
-    if (finds && absl::StrContains(command.Argument(0), "${")) computed.push_back(&command);
+    const bool sets_first =
+        command.is_search() || IsOneOf(command.name, {"set", "foreach", "get_filename_component"});
+    const bool sets_second = IsOneOf(command.name, {"list", "file"});
+    if ((sets_first && command.Argument(0) == variable) ||
+        (sets_second && command.Argument(1) == variable))
+      setters.push_back(&command);
   }
-  return named.empty() ? computed : named;
+  return setters;
 }
 
 bool CMakeProject::IsSetBefore(const std::string& variable, const std::string& file,
                                size_t line) const {
+  std::vector<const Command*> setters = SettersOf(variable);
+  if (setters.empty()) {
+    // A search whose result has a computed name may be the one.
+    for (const Command& command : commands_) {
+      if (command.is_search() && absl::StrContains(command.Argument(0), "${"))
+        setters.push_back(&command);
+    }
+  }
   const auto here = absl::c_find_if(commands_, [&](const Command& command) {
     return command.file == file && command.last_line >= line;
   });
-  return absl::c_all_of(SettersOf(variable), [&](const Command* setter) {
+  return absl::c_all_of(setters, [&](const Command* setter) {
     return here != commands_.end() && here->is_placed && setter->is_placed && setter < &*here;
   });
-}
-
-std::string CMakeProject::SourcesOf(const std::string& variable) const {
-  std::string text;
-  Words variables = {variable};
-  for (size_t i = 0; i < variables.size(); ++i) {
-    for (const Command* setter : SettersOf(variables[i])) {
-      if (i > 0 && absl::StrContains(setter->Argument(0), "${")) continue;
-      const std::string own = setter->Text();
-      absl::StrAppend(&text, own, "\n");
-      for (const std::string& used : AllMatches(own, R"(\$\{(\w+)\})")) AddOnce(variables, used);
-    }
-  }
-  return text;
 }
 
 }  // namespace cushim

@@ -25,14 +25,11 @@ class CMakeProject {
 
   const std::vector<Command>& commands() const { return commands_; }
 
-  // The commands that may give `variable` a value.
+  // The commands that give `variable` a value by that name.
   std::vector<const Command*> SettersOf(const std::string& variable) const;
 
-  // Whether all of those are known to come before that line.
+  // Whether all commands that may give `variable` a value are known to come before that line.
   bool IsSetBefore(const std::string& variable, const std::string& file, size_t line) const;
-
-  // The text of those commands, and of the ones that set the variables which they use.
-  std::string SourcesOf(const std::string& variable) const;
 
  private:
   void Read(const std::string& file, bool is_placed, bool always_runs);

@@ -25,7 +25,7 @@ constexpr int kLargestRecord = 32 << 20;
 std::string LocalRecordPath(const std::string& name, const os::Environment& env) {
   for (const std::string& root : CacheRoots(env)) {
     const std::string dir = absl::StrCat(root, "/inputs/", name.substr(0, 2));
-    if (MakeTrustedDirectory(dir).ok()) return JoinPath(dir, name);
+    if (MakeCacheRoot(root).ok() && MakeTrustedDirectory(dir).ok()) return JoinPath(dir, name);
   }
   return "";
 }

@@ -196,6 +196,9 @@ class Parser {
       case Role::kShared:
         result_.is_shared = true;
         break;
+      case Role::kCudaRuntime:
+        if (value == "shared") result_.libraries.push_back({"cudart"});
+        break;
       case Role::kCudaPath:
         result_.cuda_path = std::string(value);
         return AddContext(argument, receiver);

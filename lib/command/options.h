@@ -56,7 +56,8 @@ enum class Role : uint8_t {
   kToHostCompiler,
   kHostCompiler,  // -ccbin
   kOptionsFile,
-  kThreads,  // nvcc --threads
+  kCudaRuntime,  // nvcc -cudart
+  kThreads,      // nvcc --threads
   kSysroot,
   kCudaPath,
   kNoDefaultDirs,

@@ -160,7 +160,7 @@ bool DiagnosisContext::Works(const Nvcc& nvcc, const std::string& host) {
       host.empty() ? HostCompilerChoice() : std::pair(host, std::string());
   const bool is_default = runs_nvcc() && host.empty() && invocation_->host_compiler.empty();
   if (!own_host.empty() && !is_default) Append(compiler, {"-ccbin", own_host});
-  return machine_.Try({compiler}).empty();
+  return machine_.Try({compiler}).passed();
 }
 
 const Nvcc* DiagnosisContext::OtherToolkit(absl::FunctionRef<bool(const Nvcc&)> fits) {
@@ -183,7 +183,7 @@ std::optional<Install> DiagnosisContext::WorkingInstall(
     const Install toolkit = machine_.InstallInUse(Toolkit(), nullptr);
     if (toolkit.headers.found()) Append(compiler, {"-isystem", toolkit.headers.dir});
     // The install is not at fault if the toolkit's headers or a compiler are missing.
-    const std::string errors = machine_.Try({compiler, &install});
+    const std::string errors = machine_.Try({compiler, &install}).errors;
     if (errors.empty() || !absl::StrContains(errors, install.library->key) ||
         HasMatch(errors, R"(error: (?:cuda|crt/|driver_|library_|cudnn\.h))"))
       return install;

@@ -41,6 +41,10 @@ bool IsRepeat(const Finding& finding, const Finding& earlier) {
                                                      earlier.header, earlier.include_chain);
 }
 
+bool IsOfCommand(const Finding& finding) {
+  return finding.stage == Stage::kCompile || finding.stage == Stage::kLink;
+}
+
 Findings CausesOf(const std::vector<LogMessage>& errors,
                   absl::FunctionRef<DiagnosisContext(const LogMessage&)> context_of) {
   std::multimap<size_t, Finding> by_row;
@@ -61,11 +65,14 @@ Findings CausesOf(const std::vector<LogMessage>& errors,
     }
   }
 
+  const bool has_failed_command = absl::c_any_of(by_row, [](const auto& entry) {
+    return entry.second.id != FindingId::kNoNvcc && IsOfCommand(entry.second);
+  });
   Findings findings;
   for (const auto& entry : by_row) {
     const Finding& finding = entry.second;
     // CMake says that it has no compiler when nvcc fails its test for one of the deeper causes.
-    if (finding.id == FindingId::kNoNvcc && !findings.empty()) continue;
+    if (finding.id == FindingId::kNoNvcc && (!findings.empty() || has_failed_command)) continue;
     if (absl::c_none_of(findings,
                         [&](const Finding& earlier) { return IsRepeat(finding, earlier); }))
       findings.push_back(finding);
@@ -88,9 +95,7 @@ std::optional<Finding> CauseOfFailure(absl::string_view diagnostics, const Invoc
     return DiagnosisContext(machine, &invocation, &error);
   });
   // What a configure step or a program prints can reach a compiler's output only as a quotation.
-  const auto of_command = absl::c_find_if(findings, [](const Finding& finding) {
-    return finding.stage == Stage::kCompile || finding.stage == Stage::kLink;
-  });
+  const auto of_command = absl::c_find_if(findings, IsOfCommand);
   return of_command != findings.end() ? std::optional(*of_command) : std::nullopt;
 }
 
@@ -107,8 +112,13 @@ Findings PredictCauses(const Invocation* invocation, Machine& machine) {
 
 std::optional<Finding> TryToolchain(const Invocation& invocation, Machine& machine) {
   const Words compiler = ToolchainOf(invocation);
-  const std::string errors = machine.Try({compiler});
-  if (errors.empty()) return std::nullopt;
+  const auto [kind, errors] = machine.Try({compiler});
+  if (kind == TrialResult::Kind::kPassed) return std::nullopt;
+  if (kind == TrialResult::Kind::kNotRun)
+    return Finding{.id = FindingId::kCommandFails,
+                   .message = "the toolchain could not be tried, for want of a temporary file",
+                   .evidence = {errors},
+                   .fix = "set TMPDIR to a directory that you can write to, and that has room"};
   const Log log = ReadLog(errors);
   const std::string said =
       log.main_error() != nullptr ? log.main_error()->heading : errors.substr(0, errors.find('\n'));

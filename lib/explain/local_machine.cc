@@ -31,7 +31,7 @@ const std::vector<Nvcc>& LocalMachine::Nvccs() {
   return *nvccs_;
 }
 
-std::string LocalMachine::Try(const Trial& trial) {
+TrialResult LocalMachine::Try(const Trial& trial) {
   Words key = trial.compiler;
   if (trial.install != nullptr) key.push_back(trial.install->place());
   const auto [known, is_new] = trials_.try_emplace(key);

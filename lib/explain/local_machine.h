@@ -67,7 +67,7 @@ class LocalMachine : public Machine {
   std::string HostCompilerOf(const Invocation& nvcc) override {
     return cushim::HostCompilerOf(nvcc, env());
   }
-  std::string Try(const Trial& trial) override;
+  TrialResult Try(const Trial& trial) override;
 
   const std::vector<Install>& Installs(const Library& library) override;
   Install InstallInUse(const Library& library, Via* via) override;
@@ -87,7 +87,7 @@ class LocalMachine : public Machine {
   const Invocation* invocation_;
   std::optional<std::vector<Nvcc>> nvccs_;
   std::map<std::string, Words> symbols_;
-  std::map<Words, std::string> trials_;
+  std::map<Words, TrialResult> trials_;
   std::map<const Library*, std::vector<Install>> installs_;
   std::map<std::pair<const Library*, std::string>, std::string> header_texts_;
 };

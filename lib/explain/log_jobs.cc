@@ -113,11 +113,14 @@ std::optional<Job> JobInLine(absl::string_view line) {
     return Job{".o", std::string(line.substr(0, kLongestCommand))};
   // Matching without a capture is much faster, and few lines match.
   if (RE2::PartialMatch(text, *kAnnounced) && RE2::PartialMatch(text, *kAnnounced, &output))
-    return Job{output};
+    return Job{.output = output, .has_failed = absl::StrContains(line, "FAILED: ")};
   return std::nullopt;
 }
 
 void RecentJobs::Add(Job job) {
+  // Ninja gives the command of a failed job on the next line.
+  if (!jobs_.empty() && jobs_.back().has_failed && jobs_.back().command.empty())
+    job.has_failed = job.has_failed || !job.command.empty();
   jobs_.push_back(std::move(job));
   if (jobs_.size() > kJobsKept) jobs_.pop_front();
 }
@@ -126,31 +129,47 @@ void RecentJobs::Attribute(LogMessage& message) const {
   const bool is_link = message.stage == Stage::kLink;
   if (!is_link && message.stage != Stage::kCompile) return;
   const std::string source = message.source();
-  const auto job = std::find_if(jobs_.rbegin(), jobs_.rend(), [&](const Job& each) {
-    if (is_link) return !absl::EndsWith(each.output, ".o");
-    // Without a source file, only the order tells.
+  const auto may_have_printed_it = [&](const Job& job) {
+    if (is_link) return !absl::EndsWith(job.output, ".o");
     if (!IsSourceFile(source)) return true;
-    return each.command.empty() ? IsObjectOf(each.output, source)
-                                : absl::StrContains(each.command, source);
-  });
+    if (job.command.empty()) return IsObjectOf(job.output, source);
+    return absl::StrContains(job.command, source);
+  };
+  const auto job = std::find_if(jobs_.rbegin(), jobs_.rend(), may_have_printed_it);
   if (job == jobs_.rend()) return;
   message.command = job->command;
   message.output = job->output;
+  // Under make -j, the latest job need not be the one that has failed.
+  const bool is_certain = job->has_failed || absl::c_all_of(jobs_, [&](const Job& other) {
+                            return other.output == job->output || !may_have_printed_it(other);
+                          });
+  if (!is_certain) return;
   message.target = is_link ? TargetOfLink(job->command, job->output) : TargetOfObject(job->output);
 }
 
-void AttributeByMakeError(absl::string_view line, LogMessage& message) {
+std::optional<MakeError> MakeErrorIn(absl::string_view line) {
   static const re2::LazyRE2 kMakeError = {R"(\*\*\* \[(?:(\S+):\d+ ?: )?(\S+)\])", RE2::Latin1};
   std::string rules;
   std::string output;
-  if (!message.command.empty() ||
-      !RE2::PartialMatch({line.data(), line.size()}, *kMakeError, &rules, &output))
-    return;
-  const bool is_link = message.stage == Stage::kLink;
-  const bool fits = is_link ? !absl::EndsWith(output, ".o") && absl::EndsWith(rules, "build.make")
-                            : IsObjectOf(output, message.source());
-  if (const std::string target = TargetOfObject(is_link ? rules : output); fits && !target.empty())
-    message.target = target;
+  if (!RE2::PartialMatch({line.data(), line.size()}, *kMakeError, &rules, &output))
+    return std::nullopt;
+  if (absl::EndsWith(output, ".o"))
+    return MakeError{output, TargetOfObject(output), Stage::kCompile};
+  if (absl::EndsWith(rules, "build.make"))
+    return MakeError{output, TargetOfObject(rules), Stage::kLink};
+  return std::nullopt;
+}
+
+bool AttributeTo(const MakeError& error, LogMessage& message) {
+  const std::string source = message.source();
+  if (message.stage != error.stage || (IsSourceFile(source) && !IsObjectOf(error.output, source)))
+    return false;
+  if (!error.target.empty()) message.target = error.target;
+  if (Basename(message.output) != Basename(error.output) && message.output != ".o") {
+    message.command.clear();
+    message.output = error.output;
+  }
+  return true;
 }
 
 }  // namespace cushim

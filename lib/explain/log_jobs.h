@@ -32,7 +32,8 @@ class IncludeChains {
 
 struct Job {
   std::string output;
-  std::string command;  // Empty if the build only announces its jobs.
+  std::string command;      // Empty if the build only announces its jobs.
+  bool has_failed = false;  // Ninja says so before the job's messages.
 };
 
 // The job whose command the line is, or which it announces.
@@ -49,7 +50,15 @@ class RecentJobs {
   std::deque<Job> jobs_;
 };
 
-// Make names a job after its messages. Gives an earlier `message` the target that `line` names.
-void AttributeByMakeError(absl::string_view line, LogMessage& message);
+// Make names a failed job after its messages, in a line such as "*** [RULES: OUTPUT] Error 1".
+struct MakeError {
+  std::string output;
+  std::string target;
+  Stage stage = Stage::kUnknown;
+};
+std::optional<MakeError> MakeErrorIn(absl::string_view line);
+
+// Gives the message that job's target, if the job can have printed it. Returns whether it can.
+bool AttributeTo(const MakeError& error, LogMessage& message);
 
 }  // namespace cushim

@@ -72,7 +72,7 @@ Stage StageOf(absl::string_view line) {
   static const re2::LazyRE2 kConfigure = {
       R"(^CMake Error|meson\.build:|^configure:(?:\d+:)? error)", RE2::Latin1};
   static const re2::LazyRE2 kLoad = {
-      R"(ImportError|OSError|loading shared|symbol lookup|=> not found|\.so[.\d]*: undefined symbol)",
+      R"(ImportError|OSError|loading shared|open shared object|symbol lookup|=> not found|\.so[.\d]*: undefined symbol)",
       RE2::Latin1};
   static const re2::LazyRE2 kLink = {
       R"(undefined (?:reference|symbol)|relocation |cannot find -l|\b(?:ld|ld\.\w+|collect2|mold):|^nvlink )",
@@ -240,7 +240,10 @@ void LogReader::EndMessage() {
   const bool follows_miss = latest_miss_ && message.stage == Stage::kConfigure &&
                             HasMatch(message.text, R"(^CMake Error .*\(message\):)") &&
                             !HasMatch(message.text, "(?i)not (?:be )?(?:find|found)");
-  if (follows_miss) tracker_.AddMessage(*latest_miss_);
+  if (follows_miss) {
+    latest_miss_->stage = Stage::kConfigure;
+    tracker_.AddMessage(*latest_miss_);
+  }
   // These two may come between them, if the log has standard output before standard error.
   if (message.level != LogMessage::Level::kRelay && !absl::StartsWith(message.text, "See also"))
     latest_miss_.reset();

@@ -7,6 +7,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
+#include "lib/command/invocation.h"
 #include "lib/explain/log_jobs.h"
 #include "lib/explain/log_message.h"
 #include "lib/finding/finding.h"
@@ -104,7 +105,7 @@ void FailureTracker::AddLine(absl::string_view line) {
     }
   }
   if (markers.contains(Marker::kStepFailed)) {
-    for (LogMessage& error : errors_) AttributeByMakeError(line, error);
+    if (const std::optional<MakeError> error = MakeErrorIn(line)) Attribute(*error);
   }
   // A configure step says why it stops, so its last status line is not needed in place of that.
   if (markers.contains(Marker::kConfigureFailed)) last_status_.reset();
@@ -144,6 +145,21 @@ void FailureTracker::AddMessage(LogMessage message) {
   }
   // These stand for themselves: nothing that follows can undo them.
   if (!is_in_probe_ && errors_.back().stage == Stage::kConfigure) confirmed_ = errors_.size();
+}
+
+void FailureTracker::Attribute(const MakeError& job) {
+  bool has_own_message = false;
+  for (size_t i = confirmed_; i < errors_.size(); ++i)
+    has_own_message = AttributeTo(job, errors_[i]) || has_own_message;
+  if (has_own_message) return;
+  // This job's messages came before another job's end, and only a source file tells them apart.
+  for (LogMessage& error : errors_) {
+    if (IsSourceFile(error.source())) {
+      AttributeTo(job, error);
+    } else if (error.stage == job.stage && error.target != job.target) {
+      error.target.clear();
+    }
+  }
 }
 
 void FailureTracker::MarkLastErrorInstantiated() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "lib/explain/log_jobs.h"
 #include "lib/explain/log_message.h"
 
 namespace cushim {
@@ -29,6 +30,7 @@ class FailureTracker {
   bool overflowed() const { return overflowed_; }
 
  private:
+  void Attribute(const MakeError& job);
   void StartProbe();
   void EndProbe();
   void StepPassed();

@@ -30,6 +30,14 @@ struct Trial {
   const Install* install = nullptr;  // If set, the program uses this library instead of CUDA.
 };
 
+struct TrialResult {
+  enum class Kind { kPassed, kFailed, kNotRun };
+  Kind kind = Kind::kPassed;
+  std::string errors;  // What the compiler printed, or why it was not run.
+
+  bool passed() const { return kind == Kind::kPassed; }
+};
+
 class Machine {
  public:
   Machine() = default;
@@ -56,8 +64,7 @@ class Machine {
   virtual HostCompiler HostCompilerAt(const std::string& program) = 0;
   virtual std::string HostCompilerOf(const Invocation& nvcc) = 0;
 
-  // What the compiler prints if the trial fails; empty if it passes.
-  virtual std::string Try(const Trial& trial) = 0;
+  virtual TrialResult Try(const Trial& trial) = 0;
 
   // Every install in sight, with the one in use first.
   virtual const std::vector<Install>& Installs(const Library& library) = 0;

@@ -64,67 +64,77 @@ std::string NameOfTrial(const Words& command, const std::string& directory,
   return hasher.Finish();
 }
 
-// Empty if the command succeeds.
-std::string ErrorsOf(const Words& command, const std::string& directory,
-                     const os::Environment& env) {
+TrialResult NotRun(const absl::Status& status) {
+  return {TrialResult::Kind::kNotRun, std::string(status.message())};
+}
+
+TrialResult TryCommand(const Words& command, const std::string& directory,
+                       const os::Environment& env) {
   const absl::StatusOr<os::Captured> run = Ask(command, env, directory, kTrialTime);
-  if (!run.ok()) return std::string(run.status().message());
-  return run->succeeded ? "" : absl::StrCat(run->errors, run->output, "\n");
+  if (!run.ok()) return {TrialResult::Kind::kFailed, std::string(run.status().message())};
+  if (run->succeeded) return {};
+  return {TrialResult::Kind::kFailed, absl::StrCat(run->errors, run->output, "\n")};
 }
 
 // The library's main header compiles, and a program links with its main file.
-std::string TryInstall(const Trial& trial, const std::string& scratch, const std::string& directory,
+TrialResult TryInstall(const Trial& trial, const std::string& scratch, const std::string& directory,
                        const os::Environment& env) {
   const Install& install = *trial.install;
   const std::string source = JoinPath(scratch, "trial.cpp");
   const std::string header = install.PathOf(install.library->main_header());
   if (const absl::Status written = os::WriteAtomically(source, "int main() {}\n"); !written.ok())
-    return std::string(written.message());
+    return NotRun(written);
   Words command = Wrap({trial.compiler}, {source, "-o", JoinPath(scratch, "trial")});
   if (!header.empty()) Append(command, {"-I", install.headers.dir, "-include", header});
   if (install.binaries.found())
     Append(command, {install.binaries.file, "-Wl,--allow-shlib-undefined"});
-  return ErrorsOf(command, directory, env);
+  return TryCommand(command, directory, env);
 }
 
-}  // namespace
-
-std::string RunTrial(const Trial& trial, const std::string& directory, const os::Environment& env) {
-  // A trial that cannot be made shows nothing wrong.
-  const absl::StatusOr<os::TemporaryDirectory> scratch =
-      os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-");
-  if (!scratch.ok()) return "";
-  if (trial.install != nullptr) return TryInstall(trial, scratch->path(), directory, env);
-
-  const std::string name = NameOfTrial(trial.compiler, directory, env);
-  if (const Record passed = LoadLocalRecord(name, env);
-      !passed.empty() && Snapshot::From(passed).Holds())
-    return "";
-  const std::string source = JoinPath(scratch->path(), "trial.cu");
-  const std::string object = JoinPath(scratch->path(), "trial.o");
-  if (!os::WriteAtomically(source, kTrialSource).ok()) return "";
-  std::string errors =
-      ErrorsOf(Wrap({trial.compiler}, {"-c", source, "-o", object}), directory, env);
-  if (!errors.empty()) return errors;
+TrialResult TryCudaProgram(const Words& nvcc, const std::string& source,
+                           const std::string& directory, const os::Environment& env) {
+  if (const absl::Status written = os::WriteAtomically(source, kTrialSource); !written.ok())
+    return NotRun(written);
+  const std::string object = source + ".o";
+  TrialResult compiled = TryCommand(Wrap({nvcc}, {"-c", source, "-o", object}), directory, env);
+  if (!compiled.passed()) return compiled;
   // The nvcc in NVIDIA's wheel looks for the runtime in the wrong place, which the launcher
   // repairs.
-  const std::string libraries =
-      JoinPath(ToolkitRootOf(env.FindProgram(trial.compiler[0]), env), "lib");
-  Words link = Wrap({trial.compiler}, {object, "-o", JoinPath(scratch->path(), "trial")});
+  const std::string libraries = JoinPath(ToolkitRootOf(env.FindProgram(nvcc[0]), env), "lib");
+  Words link = Wrap({nvcc}, {object, "-o", source + ".out"});
   if (!SiteOf(libraries).empty()) Append(link, {"-L", libraries});
-  errors = ErrorsOf(link, directory, env);
-  if (!errors.empty()) return errors;
+  return TryCommand(link, directory, env);
+}
 
+Record HeadersOfTrial(const Words& nvcc, const std::string& source, const std::string& directory,
+                      const os::Environment& env) {
   Snapshot headers;
   const os::Captured listed =
-      Ask(Wrap({trial.compiler}, {"-M", source}), env, directory).value_or(os::Captured());
+      Ask(Wrap({nvcc}, {"-M", source}), env, directory).value_or(os::Captured());
   for (const std::string& file : PrerequisitesIn(listed.output)) {
     if (file != source) headers.Add(JoinPath(directory, file));
   }
   Record record;
   headers.AppendTo(record);
-  SaveLocalRecord(name, record, env);
-  return "";
+  return record;
+}
+
+}  // namespace
+
+TrialResult RunTrial(const Trial& trial, const std::string& directory, const os::Environment& env) {
+  const absl::StatusOr<os::TemporaryDirectory> scratch =
+      os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-");
+  if (!scratch.ok()) return NotRun(scratch.status());
+  if (trial.install != nullptr) return TryInstall(trial, scratch->path(), directory, env);
+
+  const std::string name = NameOfTrial(trial.compiler, directory, env);
+  const Record passed = LoadLocalRecord(name, env);
+  if (!passed.empty() && Snapshot::From(passed).Holds()) return {};
+  const std::string source = JoinPath(scratch->path(), "trial.cu");
+  TrialResult result = TryCudaProgram(trial.compiler, source, directory, env);
+  if (result.passed())
+    SaveLocalRecord(name, HeadersOfTrial(trial.compiler, source, directory, env), env);
+  return result;
 }
 
 Words ToolchainOf(const Invocation& invocation) {

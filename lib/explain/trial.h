@@ -11,9 +11,8 @@
 
 namespace cushim {
 
-// What the compiler prints if the trial fails; empty if it passes. A pass is remembered for as long
-// as the tools and the headers stay the same.
-std::string RunTrial(const Trial& trial, const std::string& directory, const os::Environment& env);
+// A pass is remembered for as long as the tools and the headers stay the same.
+TrialResult RunTrial(const Trial& trial, const std::string& directory, const os::Environment& env);
 
 // The compiler of a command that is parsed in full, with the flags that bear on its toolchain.
 Words ToolchainOf(const Invocation& invocation);

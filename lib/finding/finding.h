@@ -23,6 +23,7 @@ struct CMakeFix {
   Words replaces;       // The link names that give way to those.
   std::string setting;  // "NAME=PATH", if `finds` read a variable that the user has yet to set.
   bool is_found_by_name = false;  // The directory of the libraries would do for those names.
+  std::string build_dir;          // Of the target.
 
   bool empty() const { return finds.empty() && is_for_project(); }
   // Then `finds` alone are the fix, and must come before the project's own search.

@@ -33,7 +33,6 @@ struct Report {
 
   Findings findings;
   Words hints;
-  std::string build_dir;  // Of a report whose findings can be made into a patch.
 };
 
 std::string FormatText(const Report& report, bool colour);

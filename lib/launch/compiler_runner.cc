@@ -184,7 +184,7 @@ void CompilerRunner::Warn(std::string message, std::string evidence) {
                   .message = std::move(message),
                   .evidence = {std::move(evidence)},
                   .occasion = request_.cache.program}},
-                state_);
+                request_.invocation, request_.env, state_);
 }
 
 }  // namespace cushim

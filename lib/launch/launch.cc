@@ -23,11 +23,9 @@
 #include "lib/launch/cache_order.h"
 #include "lib/launch/compiler_runner.h"
 #include "lib/launch/header_tests.h"
-#include "lib/launch/journal.h"
 #include "lib/launch/messages.h"
 #include "lib/launch/object_headers.h"
 #include "lib/launch/remember.h"
-#include "lib/launch/supplied.h"
 #include "lib/locate/exported.h"
 #include "lib/locate/need.h"
 #include "lib/os/files.h"
@@ -40,6 +38,7 @@
 #include "lib/repair/view_store.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/resolver.h"
+#include "lib/resolve/supplied.h"
 #include "lib/state/build_state.h"
 #include "lib/state/compile_log.h"
 #include "lib/state/repairs.h"
@@ -69,6 +68,21 @@ void Withdraw(const Invocation& invocation, const Finding& reason, Outcome& outc
   outcome.succeeded = false;
   outcome.blocked = true;
   outcome.attempt.reset();
+}
+
+// What the command has from `run`, unless the plan puts another install ahead of that.
+std::vector<Repair::Item> SuppliedItems(const Invocation& invocation, const Plan& plan,
+                                        const os::Environment& env) {
+  std::vector<Repair::Item> items;
+  if (env.Get(kInstallsVariable).empty()) return items;
+  for (const Library& library : Libraries()) {
+    const bool is_overridden = absl::c_any_of(plan.additions, [&](const Addition& addition) {
+      return addition.need.library == &library && addition.need.is_override();
+    });
+    const std::optional<Repair::Item> item = SuppliedTo(invocation, library, env);
+    if (item && !is_overridden) items.push_back(*item);
+  }
+  return items;
 }
 
 Launched RunAndRepair(Chain& chain, bool aliased) {
@@ -128,7 +142,7 @@ Launched RunAndRepair(Chain& chain, bool aliased) {
         outcome.findings.push_back(*std::move(path));
     }
   }
-  const std::vector<Repair::Item> supplied = SuppliedTo(*invocation, outcome.plan, chain.env);
+  const std::vector<Repair::Item> supplied = SuppliedItems(*invocation, outcome.plan, chain.env);
   // A run path, or an override that the user did not ask for, only completes the work of `run`.
   const bool asked_for_overrides = settings.conflict == Settings::Conflict::kOverride;
   std::erase_if(outcome.plan.additions, [&](const Addition& addition) {
@@ -137,8 +151,7 @@ Launched RunAndRepair(Chain& chain, bool aliased) {
   });
   PrintOutcome(outcome, *invocation, resolver, state);
   StoreOutcome(outcome, effects, supplied, *invocation, resolver, state);
-  AddToJournal(outcome, supplied, *invocation, resolver);
-  AddCompile(
+  StoreCompile(
       outcome.succeeded ? runner.logged() : LoggedCompile{.result = LoggedCompile::Result::kFailed},
       *invocation, start_us, chain.env);
   return outcome.attempt ? runner.attempt(*outcome.attempt).ExitStatus() : 1;

@@ -15,12 +15,14 @@
 #include "lib/explain/local_machine.h"
 #include "lib/finding/id.h"
 #include "lib/launch/cache_order.h"
-#include "lib/launch/journal.h"
 #include "lib/locate/need.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/process.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
+#include "lib/repair/two_copies.h"
+#include "lib/resolve/command_lookup.h"
+#include "lib/state/journal.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -32,10 +34,14 @@ void PrintNote(const Addition& addition, const Invocation& invocation, const Res
   // What a setting adds, it adds to every target.
   Words topic = {"note", addition.need.came_from_failure() ? target : ""};
   Append(topic, addition.words());
-  if (!state.MarkPrinted(topic)) return;
+  Append(topic, addition.caveats);
+  const bool is_news = state.MarkPrinted(topic);
+  for (const std::string& caveat : addition.caveats)
+    Journal(resolver.env()).AddFinding({.message = caveat, .occasion = caveat}, "", is_news);
+  if (!is_news) return;
   std::string text =
       LauncherLine(absl::StrCat(target, target.empty() ? "" : ": ", SummarizeAddition(addition)));
-  if (!addition.caveat.empty()) text += LauncherLine(absl::StrCat("  ", addition.caveat));
+  for (const std::string& caveat : addition.caveats) text += LauncherLine("  " + caveat);
   const Fix fix =
       PermanentFix(addition, FixSiteOf(resolver.build(), resolver.env(), target, &invocation));
   const char* label = "  to fix it for good: ";
@@ -56,6 +62,15 @@ bool IsNewsToThisRun(const Finding& cause, BuildState& state) {
                       {"cause", std::string(NameOf(cause.id)), cause.occasion, tool->identity});
 }
 
+// The journal also gets a finding that is no news, since `run` may have to repeat it.
+void Tell(const Finding& finding, bool is_news, const Invocation& invocation,
+          const os::Environment& env) {
+  if (is_news) os::WriteAll(os::kStderr, LauncherLines(finding));
+  if (!StderrIsVisible(invocation)) return;
+  const std::string source = invocation.sources.empty() ? "" : invocation.sources[0];
+  Journal(env).AddFinding(finding, OutputFor(invocation, source), is_news);
+}
+
 }  // namespace
 
 void PrintMessage(absl::string_view text) { os::WriteAll(os::kStderr, LauncherLine(text)); }
@@ -71,12 +86,13 @@ bool StderrIsVisible(const Invocation& invocation) {
          !absl::c_linear_search(invocation.link_inputs, null) && !os::IsNullDevice(os::kStderr);
 }
 
-void PrintFindings(const Findings& findings, BuildState& state) {
+void PrintFindings(const Findings& findings, const Invocation& invocation,
+                   const os::Environment& env, BuildState& state) {
   for (const Finding& finding : findings) {
-    if (finding.severity == Severity::kError ||
-        state.MarkPrinted({std::string(NameOf(finding.id)), finding.library, finding.occasion})) {
-      os::WriteAll(os::kStderr, LauncherLines(finding));
-    }
+    const bool is_news =
+        finding.severity == Severity::kError ||
+        state.MarkPrinted({std::string(NameOf(finding.id)), finding.library, finding.occasion});
+    Tell(finding, is_news, invocation, env);
   }
 }
 
@@ -89,7 +105,7 @@ void PrintOutcome(const Outcome& outcome, const Invocation& invocation, Resolver
   if (!StderrIsVisible(invocation)) {
     std::erase_if(findings,
                   [](const Finding& finding) { return finding.severity != Severity::kError; });
-    return PrintFindings(findings, state);
+    return PrintFindings(findings, invocation, resolver.env(), state);
   }
 
   const bool quiet = resolver.settings().verbosity == Settings::Verbosity::kQuiet;
@@ -101,16 +117,26 @@ void PrintOutcome(const Outcome& outcome, const Invocation& invocation, Resolver
   }
   if (const std::optional<Finding> order = CheckCacheOrder(resolver, state))
     findings.push_back(*order);
-  if (outcome.succeeded) return PrintFindings(findings, state);
+  if (outcome.succeeded) return PrintFindings(findings, invocation, resolver.env(), state);
 
   LocalMachine machine(resolver, &invocation);
   DiagnosisContext context(machine, &invocation);
   OfferOtherInstalls(remaining, context, findings);
-  PrintFindings(findings, state);
+  PrintFindings(findings, invocation, resolver.env(), state);
   if (quiet || absl::c_any_of(findings, ExplainsFailure)) return;
-  const std::optional<Finding> cause = CauseOfFailure(outcome.diagnostics, invocation, machine);
-  if (cause) AddToJournal({*cause}, resolver.env());
-  if (cause && IsNewsToThisRun(*cause, state)) os::WriteAll(os::kStderr, LauncherLines(*cause));
+
+  Findings causes;
+  if (std::optional<Finding> cause = CauseOfFailure(outcome.diagnostics, invocation, machine))
+    causes.push_back(*std::move(cause));
+  CommandLookup lookup(resolver, invocation);
+  for (Finding& copies : HeadersFoundTwice(lookup, outcome.plan)) {
+    const bool is_told = absl::c_any_of(findings, [&](const Finding& finding) {
+      return finding.id == copies.id && finding.library == copies.library;
+    });
+    if (!is_told) causes.push_back(std::move(copies));
+  }
+  for (const Finding& cause : causes)
+    Tell(cause, IsNewsToThisRun(cause, state), invocation, resolver.env());
 }
 
 }  // namespace cushim

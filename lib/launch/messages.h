@@ -21,7 +21,8 @@ void PrintTrace(const Settings& settings, absl::string_view text);
 bool StderrIsVisible(const Invocation& invocation);
 
 // Errors always; warnings once for each build directory.
-void PrintFindings(const Findings& findings, BuildState& state);
+void PrintFindings(const Findings& findings, const Invocation& invocation,
+                   const os::Environment& env, BuildState& state);
 
 // One note for each target and repair, and then the findings. After a failure that those do not
 // explain, its cause, once for each run of the build.

@@ -6,14 +6,18 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "lib/build/build_system.h"
 #include "lib/build/target.h"
 #include "lib/command/parents.h"
 #include "lib/command/purpose.h"
-#include "lib/launch/journal.h"
 #include "lib/launch/messages.h"
+#include "lib/locate/layout.h"
+#include "lib/os/process.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
 #include "lib/state/choices.h"
+#include "lib/state/journal.h"
 #include "lib/state/snapshot.h"
 #include "lib/util/text.h"
 
@@ -30,10 +34,33 @@ Repair RepairOf(const Plan& plan, const Invocation& invocation, const Resolver& 
   for (const Addition& addition : plan.additions) {
     const Fix fix = PermanentFix(
         addition, FixSiteOf(resolver.build(), resolver.env(), repair.target, &invocation));
-    repair.items.push_back({addition.need, addition.install.Fingerprint(), addition.words(),
-                            DescribeAddition(addition), fix.text, fix.cmake});
+    const Install& install = addition.install;
+    repair.items.push_back({.need = addition.need,
+                            .fingerprint = install.Fingerprint(),
+                            .added = addition.words(),
+                            .account = DescribeAddition(addition),
+                            .fix = fix.text,
+                            .cmake = fix.cmake,
+                            .root = RootOf(install.place()),
+                            .title = Title(*install.library, install.version())});
   }
   return repair;
+}
+
+std::string AdviceOnNvccByPath(const Invocation& invocation, const os::Environment& env) {
+  const BuildSystem system = BuildSystemOf(OpenBuild(invocation.directory), &invocation);
+  if (system == BuildSystem::kSetuptools) return "install ninja, and build without use_ninja=False";
+  if (system == BuildSystem::kNone && env.IsSet("MAKELEVEL"))
+    return "have it run plain `nvcc`, as with `make NVCC=nvcc`";
+  return "put cushim in front of it in the build's files";
+}
+
+// What the compiles of one `run`, make or ninja have in common.
+std::string NameOfBuildRun(const Journal& journal) {
+  if (journal.is_open()) return journal.build();
+  if (const std::optional<os::Ancestor> tool = OutermostBuildTool()) return tool->identity;
+  const std::vector<os::Ancestor> parent = os::Ancestors(1);
+  return parent.empty() ? "" : absl::StrCat(kTypedByHand, parent[0].identity);
 }
 
 }  // namespace
@@ -46,8 +73,7 @@ std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Envir
     return std::nullopt;
   const Snapshot& inputs = repair->effects.inputs;
   if (inputs.items().empty() || !inputs.Holds()) return std::nullopt;
-  std::erase_if(repair->items,
-                [](const Repair::Item& item) { return !item.supplied_path.empty(); });
+  std::erase_if(repair->items, [](const Repair::Item& item) { return item.is_supplied(); });
   return repair;
 }
 
@@ -70,12 +96,42 @@ void StoreOutcome(const Outcome& outcome, const RepairEffects& effects,
     StoreChoices(outcome.uses, LoadChoices(top_state), keep_earlier, top_state);
   }
 
-  if (!outcome.succeeded || outcome.recalled) return;
+  if (!outcome.succeeded) return;
+
   if (outcome.plan.additions.empty() && supplied.empty()) return ForgetRepair(state, invocation);
   Repair repair = RepairOf(outcome.plan, invocation, resolver);
   Append(repair.items, supplied);
+  if (StderrIsVisible(invocation)) Journal(resolver.env()).AddRepair(repair);
+  if (outcome.recalled) return;
   if (!outcome.plan.additions.empty()) repair.effects = effects;
   SaveRepair(state, invocation, repair);
+}
+
+void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t start_us,
+                  const os::Environment& env) {
+  // An nvcc that cushim did not start has found a compiler link for its host compiler's pass.
+  const bool is_of_other_nvcc =
+      absl::StrContains(invocation.output, "/tmpxft_") && invocation.output.ends_with(".cpp4.ii");
+  const bool compiles = invocation.mode == Mode::kCompile || invocation.links() || is_of_other_nvcc;
+  if (!compiles || invocation.sources.empty() || invocation.output == "/dev/null") return;
+  if (is_of_other_nvcc && compile.result != LoggedCompile::Result::kFailed)
+    compile.cause = "the build runs nvcc by its full path; " + AdviceOnNvccByPath(invocation, env);
+
+  const Journal journal(env);
+  compile.build = NameOfBuildRun(journal);
+  compile.directory = invocation.directory;
+  compile.output = invocation.output;
+  compile.start_us = start_us;
+  compile.duration_us = absl::ToUnixMicros(absl::Now()) - start_us;
+  compile.saved_us = std::max<int64_t>(compile.saved_us - compile.duration_us, 0);
+  compile.peak_bytes = os::PeakBytesOfChildren();
+  compile.duration_us /= static_cast<int64_t>(invocation.sources.size());
+  for (const std::string& source : invocation.sources) {
+    compile.source = source;
+    LogCompile(compile, env);
+    journal.AddCompile(compile);
+    compile.start_us += compile.duration_us;
+  }
 }
 
 void StoreProbe(const Outcome& outcome, const Invocation& probe, const os::Environment& env) {
@@ -109,6 +165,7 @@ void StoreProbe(const Outcome& outcome, const Invocation& probe, const os::Envir
     record.identity = step;
     record.directory = checks.directory;
     SaveRepair(state, checks, record);
+    Journal(env).AddRepair(record);
   }
 }
 

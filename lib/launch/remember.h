@@ -9,6 +9,7 @@
 #include "lib/repair/loop.h"
 #include "lib/resolve/resolver.h"
 #include "lib/state/build_state.h"
+#include "lib/state/compile_log.h"
 #include "lib/state/repairs.h"
 
 namespace cushim {
@@ -17,9 +18,14 @@ namespace cushim {
 std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Environment& env,
                                    const BuildState& state);
 
+// Stores the installs that the command used, and its repair.
 void StoreOutcome(const Outcome& outcome, const RepairEffects& effects,
                   const std::vector<Repair::Item>& supplied, const Invocation& invocation,
                   const Resolver& resolver, BuildState& state);
+
+// Completes `compile`, which started at `start_us`, and adds it to the compile log and the journal.
+void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t start_us,
+                  const os::Environment& env);
 
 // Keeps one record of all that the checks of a directory's last configure step needed.
 void StoreProbe(const Outcome& outcome, const Invocation& probe, const os::Environment& env);

@@ -30,6 +30,14 @@ absl::Status MakeDirectories(const std::string& dir, Access access) {
   return IsDirectory(dir) ? absl::OkStatus() : failure;
 }
 
+absl::Status CloseToOthers(const std::string& dir) {
+  struct stat info = {};
+  if (stat(dir.c_str(), &info) != 0) return ErrnoAbout(dir);
+  const bool is_open = (info.st_mode & (S_IRWXG | S_IRWXO)) != 0;
+  if (is_open && chmod(dir.c_str(), S_IRWXU) != 0) return ErrnoAbout(dir);
+  return absl::OkStatus();
+}
+
 absl::Status WriteAtomically(const std::string& path, absl::string_view text, Access access) {
   return WriteAtomically(
       path, [&](const Descriptor& file) { return WriteAll(file.get(), text); }, access);

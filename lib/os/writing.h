@@ -21,6 +21,9 @@ enum class Access {
 // Creates `dir` and its missing parents.
 absl::Status MakeDirectories(const std::string& dir, Access access = Access::kPrivate);
 
+// Keeps other users from reading anything below `dir`.
+absl::Status CloseToOthers(const std::string& dir);
+
 // Replaces `path` in one step, so that a reader or a kill never sees half of it.
 absl::Status WriteAtomically(const std::string& path, absl::string_view text,
                              Access access = Access::kPrivate);

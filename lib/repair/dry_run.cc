@@ -43,6 +43,10 @@ absl::StatusOr<os::Captured> DryRun(const Invocation& given, const Plan& plan, b
   ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
                    os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-"));
   Words mode = {"-M", "-w"};
+  // Under -M alone, gcc expands no macro outside directives, and so obeys no _Pragma.
+  const bool has_one_output = !invocation.is_nvcc() && !invocation.is_cuda && !invocation.is_hip &&
+                              given.sources.size() == 1;
+  if (has_one_output) mode = {"-E", "-w", "-MD", "-MF", "-", "-o", "/dev/null"};
   if (list_includes) {
     mode = invocation.is_nvcc() ? Words{"-E", "-w", "-Xcompiler", "-dI"} : Words{"-E", "-w", "-dI"};
   }

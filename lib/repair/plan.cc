@@ -110,8 +110,8 @@ class Planner {
     std::erase_if(dirs, [&](const std::string& dir) {
       const std::string obstacle = RunPathObstacle(absl::StripPrefix(dir, "$ORIGIN/"));
       if (!obstacle.empty())
-        addition.caveat = absl::StrCat("no run path was added, because one cannot hold the ",
-                                       obstacle, " in ", dir);
+        addition.caveats.push_back(absl::StrCat(
+            "no run path was added, because one cannot hold the ", obstacle, " in ", dir));
       return !obstacle.empty();
     });
     if (dirs.empty()) return {};
@@ -128,6 +128,10 @@ class Planner {
     const Binaries& binaries = supply.install.binaries;
     if (supply.need.kind != Need::Kind::kRunPath)
       addition.before = {absl::StrCat("-L", Directory(supply, binaries.dir()))};
+    if (!supply.unknown_object.empty())
+      addition.caveats.push_back(absl::StrCat(
+          "cushim did not compile ", Basename(supply.unknown_object), ", so the version of its ",
+          supply.need.library->name, " headers is unknown"));
     Words first;
     Words last;
     const Words run_path = RunPath(supply, addition);

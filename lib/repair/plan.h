@@ -33,6 +33,7 @@ struct Supply {
   Words run_paths_ahead;          // Links: entries that go before all others.
   std::string replaced_run_path;  // Links: the command's own entry that `run_paths` stand in for.
   Replacement replacement;        // Links: empty if the install's main library will do.
+  std::string unknown_object;  // Links: one that uses the library, and that cushim did not compile.
 };
 
 struct Addition {
@@ -41,7 +42,7 @@ struct Addition {
   Replacement replacement;
   Words before;  // Straight after the compiler.
   Words after;   // After the user's arguments.
-  std::string caveat;
+  Words caveats;
   Words run_paths;
   std::string replaced_run_path;
 

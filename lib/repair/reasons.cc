@@ -144,6 +144,11 @@ Fix LinkFix(const Addition& addition, const FixSite& site) {
     return InCMake(std::move(cmake), site);
   }
 
+  const bool has_own_directory = LibraryContents(addition.install).real_dir_will_do;
+  if (site.system <= BuildSystem::kMake && need.kind == NeedKind::kLinkName && has_own_directory) {
+    words = {"-L" + binaries.dir()};
+    names.clear();
+  }
   const std::string drop =
       names.empty() ? "" : absl::StrCat("drop -l", absl::StrJoin(names, " -l"), " and ");
   const bool needs_run_path = !shared.empty() && !IsStub(binaries.file);
@@ -219,11 +224,12 @@ std::string DescribeAddition(const Addition& addition) {
   const bool headers = addition.need.is_for_headers();
   Origin origin = headers ? install.origin : install.binaries_origin;
   origin.is_earlier = false;  // A repair reads the same for the build's first file as for the rest.
-  return absl::StrCat(
-      "added ", ShellJoin(addition.words()), " (",
-      Title(*install.library, headers ? install.version() : install.binaries.version), ", from ",
-      origin.Text(), ") because ", Reason(addition.need), addition.caveat.empty() ? "" : "; ",
-      addition.caveat);
+  std::string text =
+      absl::StrCat("added ", ShellJoin(addition.words()), " (",
+                   Title(*install.library, headers ? install.version() : install.binaries.version),
+                   ", from ", origin.Text(), ") because ", Reason(addition.need));
+  for (const std::string& caveat : addition.caveats) absl::StrAppend(&text, "; ", caveat);
+  return text;
 }
 
 FixSite FixSiteOf(const Build& build, const os::Environment& env, const std::string& target,

@@ -7,6 +7,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "lib/command/depfile.h"
+#include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/inspect.h"
@@ -188,6 +189,8 @@ void Repairer::NoteUse(const Resolution& resolution, Use use) {
 bool Repairer::Accept(SupplyResult answer) {
   if (answer.problem) AddOnce(problems_, *answer.problem);
   if (!answer.supply) return false;
+  // A configure check that passes switches a feature on, and the program may then need a GPU.
+  if (IsProbe(lookup_.invocation()) && !lookup_.IsUsersOwn(answer.supply->install)) return false;
   for (const Finding& conflict : answer.resolution.conflicts) AddOnce(conflicts_, conflict);
   const bool is_part = answer.supply->need.library->kind == LibraryKind::kToolkitPart;
   NoteUse(is_part ? lookup_.ResolveToolkit() : answer.resolution, Use::kSupplied);

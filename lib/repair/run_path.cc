@@ -113,13 +113,8 @@ class RunPathChooser {
         searched_(RunPathDirs(lookup.invocation(), env_)) {}
 
   std::vector<Supply> Choose() {
-    const Words files = lookup_.LinkedFiles(nullptr);
-    // A program that `run` has made possible must also find the toolkit's libraries.
-    wants_toolkit_ = absl::c_any_of(files, [&](const std::string& file) {
-      return IsOfExportedInstall(LibraryOfFile(file), file, env_) && !IsIn(searched_, file);
-    });
     std::vector<Supply> supplies;
-    for (const std::string& file : files) {
+    for (const std::string& file : lookup_.LinkedFiles(nullptr)) {
       const std::string loaded = absl::EndsWith(file, ".a") ? "" : FileToLoad(file);
       if (loaded.empty()) continue;
       Supply supply = RunPathTo(loaded, file, lookup_);
@@ -148,8 +143,7 @@ class RunPathChooser {
     const Library* library = LibraryOfFile(file);
     const bool is_wanted =
         IsOfExportedInstall(library, file, env_) || (is_repaired_ && library != nullptr);
-    const bool wants_toolkit = wants_toolkit_ || is_repaired_ || always;
-    return is_wanted || (wants_toolkit && IsInToolkit(file, lookup_)) ? os::RealPath(file) : "";
+    return is_wanted || IsInToolkit(file, lookup_) ? os::RealPath(file) : "";
   }
 
   CommandLookup& lookup_;
@@ -157,7 +151,6 @@ class RunPathChooser {
   bool is_repaired_;
   RunPathPolicy policy_;
   Words searched_;
-  bool wants_toolkit_ = false;
 };
 
 // How the libraries in the directory of an install compare with those on the link's own run path.

@@ -318,6 +318,8 @@ class LibrarySupplier {
       }
     }
     supply.replacement = ReplacementFor(supply);
+    const Words& unknown = lookup_.CompiledWith(is_standalone() ? library_ : Toolkit()).unknown;
+    if (!unknown.empty()) supply.unknown_object = unknown[0];
     PlaceRunPath(lookup_, supply);
     answer.supply = std::move(supply);
   }

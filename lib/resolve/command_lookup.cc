@@ -9,7 +9,9 @@
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/locate/inspect.h"
+#include "lib/locate/layout.h"
 #include "lib/locate/origin.h"
+#include "lib/locate/python.h"
 #include "lib/locate/version.h"
 #include "lib/os/files.h"
 #include "lib/state/objects.h"
@@ -176,6 +178,27 @@ Resolution CommandLookup::Resolve(const Library& library, Wanted wanted, std::ve
   hints.first = std::move(first);
   hints.toolkit = OwnToolkit().found() ? OwnToolkit() : Known(Toolkit()).install;
   return resolver_.Resolve(library, {wanted, hints, torch()});
+}
+
+bool CommandLookup::IsUsersOwn(const Install& install) {
+  const Library& library = *install.library;
+  if (library.kind == LibraryKind::kStandalone && Known(library).is_by_user()) return true;
+
+  const os::Environment& env = resolver_.env();
+  Words environments = AbsolutePathsIn(env.Get("CONDA_PREFIX"), env);
+  Append(environments, SitePackages(env));
+  Append(environments, BuildSitePackages(env));
+  for (const std::string& environment : environments) {
+    if (IsWithin(install.place(), os::RealPath(environment))) return true;
+  }
+
+  const Install toolkit = invocation_.is_nvcc() ? OwnToolkit() : resolver_.ToolkitOfShell();
+  if (!toolkit.found()) return false;
+  const std::string prefix = AboveTargets(RootOf(install.place()));
+  return absl::c_any_of(ToolkitRoots(toolkit), [&](const std::string& root) {
+    // Debian's toolkit has /usr for its root, which also holds much that is not the toolkit's.
+    return prefix == root || (root != "/usr" && IsWithin(install.place(), AboveTargets(root)));
+  });
 }
 
 Invocation TypicalCompile(Resolver& resolver) {

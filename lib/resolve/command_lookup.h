@@ -62,6 +62,10 @@ class CommandLookup {
   // The toolkit that the command uses, or else the one that it is due.
   Resolution ResolveToolkit();
 
+  // Whether the user has named the install or has it in the active Python or conda environment. An
+  // nvcc on PATH names its toolkit. False for one that only a search of the machine has found.
+  bool IsUsersOwn(const Install& install);
+
  private:
   ToolkitEvidence EvidenceOfToolkit();
   Preference Prefer(const Library& library);

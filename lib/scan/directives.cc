@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "lib/util/pattern.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -171,6 +172,15 @@ class DirectiveCollector {
     }
   }
 
+  // A _Pragma takes effect in ordinary code, perhaps through a macro, where the scan cannot follow.
+  void AddPragmaOperators(absl::string_view source) {
+    if (absl::string_view rest = source; SkipTo("_Pragma(\"once", rest))
+      Push(Directive::Kind::kUnsupported);
+    if (absl::string_view rest = source; !SkipTo("pop_macro", rest)) return;
+    for (const std::string& name : AllMatches(source, R"(["(]\s*pop_macro\s*\(\s*(?:\\?"(\w+))?)"))
+      Push(name.empty() ? Directive::Kind::kUnsupported : Directive::Kind::kMayPopMacro, name);
+  }
+
   Directives Take() {
     if (!balanced_ || !open_.empty()) return {.all = {Directive()}};
     result_.all.shrink_to_fit();
@@ -250,6 +260,7 @@ Directives ScanDirectives(absl::string_view source, SymbolTable& symbols) {
   DirectiveCollector collector(symbols);
   std::string directive;
   for (int line = 0; lexer.Next(directive, line);) collector.Add(directive, line);
+  collector.AddPragmaOperators(source);
   return collector.Take();
 }
 

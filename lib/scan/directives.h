@@ -20,6 +20,7 @@ struct Directive {
     kUndef,
     kPushMacro,
     kPopMacro,
+    kMayPopMacro,  // A _Pragma in the file can pop the macro, at a point that is not known.
     kOnce,
     kIf,
     kIfdef,

@@ -80,6 +80,10 @@ void IncludeScanner::RunPass(const Invocation& invocation, const Words& definiti
     Enter(edge, -1, 0, 1);
   }
   Enter(EdgeTo({&source}, source.path), -1, 0, 0);
+  // Thrust pops `min` and `max` in this way, which changes nothing unless something defines them.
+  for (const Symbol name : std::exchange(may_be_popped_, {})) {
+    if (macros_.WasEverDefined(name)) NoteInexact();
+  }
 }
 
 void IncludeScanner::Enter(const Edge& edge, int parent, int line, int depth) {
@@ -114,6 +118,9 @@ void IncludeScanner::Run(const Frame& frame) {
         break;
       case kPopMacro:
         macros_.Pop(directive.name);
+        break;
+      case kMayPopMacro:
+        AddOnce(may_be_popped_, directive.name);
         break;
       case kOnce:
         macros_.Set(IdentityOf(*frame.node.file), &directive);

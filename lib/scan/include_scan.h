@@ -128,7 +128,8 @@ class IncludeScanner {
   absl::flat_hash_set<std::string> missing_;
   PreprocessorPass* pass_ = nullptr;
   bool is_clang_ = false;
-  Words unasked_;              // Tests that the compiler has yet to answer, taken as false so far.
+  Words unasked_;  // Tests that the compiler has yet to answer, taken as false so far.
+  std::vector<Symbol> may_be_popped_;
   bool is_repeatable_ = true;  // The last expansion depended on nothing but macros.
 };
 

@@ -34,7 +34,7 @@ size_t ClosingParenthesis(std::span<const PpToken> tokens, size_t open) {
 void MacroTable::Set(Symbol name, const Directive* definition) {
   if (name >= definitions_.size()) definitions_.resize(name + 1);
   definitions_[name] = definition;
-  set_.push_back(name);
+  if (definition != nullptr) set_.push_back(name);
 }
 
 void MacroTable::Pop(Symbol name) {

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"  // IWYU pragma: keep
 #include "absl/container/node_hash_map.h"
@@ -27,6 +28,7 @@ class MacroTable {
     return name < definitions_.size() ? definitions_[name] : nullptr;
   }
   void Set(Symbol name, const Directive* definition);
+  bool WasEverDefined(Symbol name) const { return absl::c_linear_search(set_, name); }
 
   // #pragma push_macro and pop_macro.
   void Push(Symbol name) { pushed_[name].push_back(Find(name)); }

@@ -45,6 +45,23 @@ Words BuildDirectoriesOf(const Words& command) {
   return candidates;
 }
 
+std::string DirectoryConfiguredBy(const Words& command, int64_t started) {
+  if (!IsCMakeConfigure(command)) return MesonBuildDirectory(command);
+  Words dirs = BuildDirectoriesOf(command);
+  // A preset names its directory in a file.
+  for (const char* below : {"*/CMakeFiles", "*/*/CMakeFiles", "*/*/*/CMakeFiles"}) {
+    if (absl::c_none_of(command,
+                        [](const std::string& word) { return word.starts_with("--preset"); }))
+      break;
+    for (const std::string& dir : os::Glob(".", below)) dirs.push_back(Dirname(dir));
+  }
+  for (const std::string& dir : dirs) {
+    if (os::StatusOf(JoinPath(dir, "CMakeFiles/cmake.check_cache")).ChangedSince(started))
+      return os::RealPath(dir);
+  }
+  return "";
+}
+
 Findings CheckExistingBuild(const Words& command, const std::vector<Install>& exported,
                             const os::Environment& env) {
   const Words candidates = BuildDirectoriesOf(command);

@@ -13,6 +13,9 @@ namespace cushim {
 // The directories that the command may build in, most likely first.
 Words BuildDirectoriesOf(const Words& command);
 
+// The directory that a `command` of CMake or Meson has configured since that file time; else empty.
+std::string DirectoryConfiguredBy(const Words& command, int64_t started);
+
 // For the build directory that `command` is about to use, if there is one.
 Findings CheckExistingBuild(const Words& command, const std::vector<Install>& exported,
                             const os::Environment& env);

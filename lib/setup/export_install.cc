@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "lib/locate/contents.h"
+#include "lib/locate/exported.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
@@ -25,6 +26,7 @@ struct Prefix {
   std::string root;
   std::string include_dir;
   std::string library_dir;
+  std::string library_file;
   bool is_dedicated = false;  // It holds nothing else, so a search in it can shadow nothing.
 };
 
@@ -83,12 +85,25 @@ void MirrorLibraries(const Install& install, const std::string& name,
   }
 }
 
-absl::StatusOr<Prefix> PrefixFor(const Install& install, const std::string& store) {
+std::string MainLibraryIn(const std::string& dir, const Install& install) {
+  if (!install.binaries.found()) return "";
+  if (install.binaries.is_archive()) return JoinPath(dir, Basename(install.binaries.file));
+  return JoinPath(dir, absl::StrCat("lib", install.library->main_library(), ".so"));
+}
+
+absl::StatusOr<Prefix> PrefixFor(const Install& install, const std::string& store,
+                                 const os::Environment& env) {
   const std::string root = RootOf(install.place());
-  if (IsAcceptable(install, root)) {
-    const bool dedicated = install.headers.found() && HeaderContents(install).real_dir_will_do &&
-                           (!install.binaries.found() || LibraryContents(install).real_dir_will_do);
-    return Prefix{root, install.headers.dir, install.binaries.dir(), dedicated};
+  const bool is_dedicated =
+      install.headers.found() && HeaderContents(install).real_dir_will_do &&
+      (!install.binaries.found() || LibraryContents(install).real_dir_will_do);
+  // CUDNN_LIBRARY is about to name a file. A project that searches the directory which the user put
+  // there then finds the library through CMAKE_PREFIX_PATH, and that takes a dedicated prefix.
+  const bool must_be_dedicated =
+      os::IsDirectory(UsersValue(absl::StrCat(install.library->prefix, "_LIBRARY"), env));
+  if (IsAcceptable(install, root) && (is_dedicated || !must_be_dedicated)) {
+    const std::string dir = install.binaries.dir();
+    return Prefix{root, install.headers.dir, dir, MainLibraryIn(dir, install), is_dedicated};
   }
   const std::string name(install.library->key);
   std::vector<ViewEntry> entries;
@@ -96,21 +111,26 @@ absl::StatusOr<Prefix> PrefixFor(const Install& install, const std::string& stor
   if (install.binaries.found()) MirrorLibraries(install, name, entries);
   ASSIGN_OR_RETURN(const std::string stored, Store(store, "prefixes", std::move(entries)));
   const std::string made = JoinPath(stored, name);
-  return Prefix{made, install.headers.found() ? JoinPath(made, "include") : "",
-                install.binaries.found() ? JoinPath(made, "lib") : "", true};
+  Prefix prefix = {.root = made, .is_dedicated = true};
+  if (install.headers.found()) prefix.include_dir = JoinPath(made, "include");
+  if (install.binaries.found()) prefix.library_dir = JoinPath(made, "lib");
+  prefix.library_file = MainLibraryIn(prefix.library_dir, install);
+  return prefix;
+}
+
+const std::string& ValueFor(const Variable& variable, const Prefix& prefix) {
+  if (variable.part == Part::kRoot) return prefix.root;
+  if (variable.part == Part::kHeaders) return prefix.include_dir;
+  return absl::EndsWith(variable.name, "_LIBRARY") ? prefix.library_file : prefix.library_dir;
 }
 
 }  // namespace
 
 absl::Status ExportInstall(const Install& install, const std::string& root, os::Environment& env) {
-  ASSIGN_OR_RETURN(const Prefix prefix, PrefixFor(install, root));
+  ASSIGN_OR_RETURN(const Prefix prefix, PrefixFor(install, root, env));
   const Library& library = *install.library;
   for (const Variable& variable : VariablesOf(library)) {
-    // PyTorch takes only a directory in CUDNN_LIBRARY.
-    const std::string& value =
-        variable.part == Part::kRoot
-            ? prefix.root
-            : (variable.part == Part::kHeaders ? prefix.include_dir : prefix.library_dir);
+    const std::string& value = ValueFor(variable, prefix);
     // The others belong to module systems and single projects; cushim reads them, no more.
     if (!value.empty() && !absl::c_linear_search(library.other_roots, variable.name) &&
         !absl::EndsWith(variable.name, absl::StrCat(library.prefix, "_DIR")))

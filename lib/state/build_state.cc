@@ -55,7 +55,7 @@ std::string BuildState::PathForWriting(absl::string_view name) {
   for (const std::string& place : places_) {
     if (!dir_.empty()) break;
     const bool in_build = IsInBuild(place);
-    if (!in_build && !MakeTrustedDirectory(Dirname(Dirname(place))).ok()) continue;
+    if (!in_build && !MakeCacheRoot(Dirname(Dirname(place))).ok()) continue;
     if (!MakeDirectory(place).ok() || !IsTrusted(place)) continue;
     dir_ = place;
     if (!in_build) Prune(Dirname(place), kMostBuilds);
@@ -103,6 +103,26 @@ bool BuildState::MarkPrinted(const Words& topic) {
   if (!dir_.empty() && IsTrusted(JoinPath(dir_, name))) return false;
   const std::string path = PathForWriting(name);
   return path.empty() || !absl::IsAlreadyExists(os::CreateMarker(path));
+}
+
+// The state of a directory is named by a digest, but these records of it name the directory.
+Words DirectoriesWithStateBelow(const std::string& dir, const os::Environment& env) {
+  Words below;
+  for (const std::string& root : CacheRoots(env)) {
+    Words files = os::Glob(root, "builds/*/last-run");
+    for (const std::string& group : os::Glob(root, "builds/*/repairs")) {
+      if (const Words names = os::List(group); !names.empty())
+        files.push_back(JoinPath(group, names[0]));
+    }
+    for (const std::string& file : files) {
+      if (!os::IsPrivate(file)) continue;
+      const std::string text = os::ReadFile(file).value_or("");
+      const std::string format = text.substr(0, text.find('\n'));
+      const std::string named = ValueOf(Deserialize(format, text).value_or(Record()), "directory");
+      if (named != dir && IsWithin(named, dir)) AddOnce(below, named);
+    }
+  }
+  return below;
 }
 
 }  // namespace cushim

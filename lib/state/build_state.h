@@ -50,4 +50,7 @@ class BuildState {
   std::string dir_;  // Empty until a trusted one exists.
 };
 
+// The directories below `dir` whose state is in the user's cache, as a recursive make leaves it.
+Words DirectoriesWithStateBelow(const std::string& dir, const os::Environment& env);
+
 }  // namespace cushim

@@ -53,10 +53,6 @@ std::optional<LoggedCompile> ParseLogLine(absl::string_view line) {
 
 }  // namespace
 
-std::string BuildOfRun(const std::string& journal) {
-  return absl::StrCat("run:", Basename(journal));
-}
-
 // The newline comes first, so that what a killed writer has left is a line of its own.
 std::string FormatLogLine(const LoggedCompile& compile) {
   std::string line = "\n";
@@ -80,7 +76,7 @@ std::vector<LoggedCompile> ParseLogLines(absl::string_view text) {
 
 void LogCompile(const LoggedCompile& compile, const os::Environment& env) {
   for (const std::string& root : CacheRoots(env)) {
-    if (!MakeTrustedDirectory(root).ok()) continue;
+    if (!MakeCacheRoot(root).ok()) continue;
     const std::string file = JoinPath(root, kLogName);
     if (os::AppendToFile(file, FormatLogLine(compile)).value_or(0) <= kLargestLog) return;
     // Another writer may have moved it aside already.

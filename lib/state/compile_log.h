@@ -29,9 +29,6 @@ struct LoggedCompile {
 // Starts the `build` of a compile that no `run`, make or ninja has started.
 inline constexpr absl::string_view kTypedByHand = "shell:";
 
-// The `build` of a `run`, and of the compiles below it. A record with no source marks its start.
-std::string BuildOfRun(const std::string& journal);
-
 std::string FormatLogLine(const LoggedCompile& compile);
 // Leaves out any line that is damaged.
 std::vector<LoggedCompile> ParseLogLines(absl::string_view text);

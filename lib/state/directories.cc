@@ -39,6 +39,11 @@ absl::Status MakeTrustedDirectory(const std::string& dir) {
   return os::IsPrivate(dir) && os::IsSafeFromOthers(dir) ? absl::OkStatus() : untrusted(dir);
 }
 
+absl::Status MakeCacheRoot(const std::string& root) {
+  RETURN_IF_ERROR(MakeTrustedDirectory(root));
+  return os::CloseToOthers(root);
+}
+
 std::string OwnDirectoryIn(const std::string& build_dir) { return JoinPath(build_dir, ".cushim"); }
 
 absl::Status MakeDirectoryInBuild(const std::string& dir, const std::string& build_dir) {

@@ -20,6 +20,10 @@ std::string DataRoot(const os::Environment& env);
 // compiled.
 absl::Status MakeTrustedDirectory(const std::string& dir);
 
+// The same for one of the CacheRoots, which is also closed to other readers, since it holds command
+// lines.
+absl::Status MakeCacheRoot(const std::string& root);
+
 // The directory in which cushim keeps what belongs to a build.
 std::string OwnDirectoryIn(const std::string& build_dir);
 

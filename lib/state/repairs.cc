@@ -8,8 +8,6 @@
 #include "lib/command/search_order.h"
 #include "lib/locate/library.h"
 #include "lib/os/files.h"
-#include "lib/os/writing.h"
-#include "lib/state/directories.h"
 #include "lib/util/digest.h"
 #include "lib/util/path.h"
 #include "lib/util/record.h"
@@ -27,8 +25,7 @@ std::string NameOf(const Invocation& invocation) {
   return JoinPath(kGroup, Digest(parts));
 }
 
-std::optional<Repair> Load(const BuildState& state, const std::string& name) {
-  const std::optional<Record> record = state.Load(kRepairFormat, name);
+std::optional<Repair> FromRecord(const std::optional<Record>& record) {
   if (!record) return std::nullopt;
   Repair repair = {.effects = {Snapshot::From(*record)}};
   std::vector<HeaderTest>& tests = repair.effects.changed_tests;
@@ -58,30 +55,13 @@ std::optional<Repair> Load(const BuildState& state, const std::string& name) {
     if (key == "cmake_setting") item.cmake.setting = value;
     if (key == "cmake_by_name") item.cmake.is_found_by_name = !value.empty();
     if (key == "supplied") item.supplied_path = value;
-    if (key == "supplied_root") item.supplied_root = value;
+    if (key == "supplied_root") item.root = value;
+    if (key == "title") item.title = value;
   }
   return repair;
 }
 
-}  // namespace
-
-std::string IdentityOf(const Invocation& invocation, const os::Environment& env) {
-  Words parts = invocation.command;
-  Append(parts, {invocation.directory, invocation.compiler.file, invocation.response_digest});
-  for (const absl::string_view variable : kIncludeVariables) parts.emplace_back(env.Get(variable));
-  for (const std::string& source : invocation.sources) {
-    absl::StatusOr<std::string> text = os::ReadFile(JoinPath(invocation.directory, source));
-    if (!text.ok() || invocation.reads_stdin) return "";
-    parts.push_back(*std::move(text));
-  }
-  return Digest(parts);
-}
-
-std::optional<Repair> LoadRepair(const BuildState& state, const Invocation& invocation) {
-  return Load(state, NameOf(invocation));
-}
-
-void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& repair) {
+Record ToRecord(const Repair& repair) {
   Record record = {{"identity", repair.identity},
                    {"directory", repair.directory},
                    {"target", repair.target},
@@ -99,7 +79,8 @@ void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& r
                     {"cmake_setting", item.cmake.setting},
                     {"cmake_by_name", item.cmake.is_found_by_name ? "1" : ""},
                     {"supplied", item.supplied_path},
-                    {"supplied_root", item.supplied_root}});
+                    {"supplied_root", item.root},
+                    {"title", item.title}});
     AddEach(record, "cmake_find", item.cmake.finds);
     AddEach(record, "cmake_library", item.cmake.libraries);
     AddEach(record, "cmake_replaces", item.cmake.replaces);
@@ -108,38 +89,48 @@ void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& r
   for (const HeaderTest& test : repair.effects.changed_tests)
     Append(record, {{"test_in", test.file}, {"test_of", test.header}});
   repair.effects.inputs.AppendTo(record);
-  state.Save(kRepairFormat, NameOf(invocation), record);
+  return record;
+}
+
+}  // namespace
+
+std::string SerializeRepair(const Repair& repair) {
+  return Serialize(kRepairFormat, ToRecord(repair));
+}
+
+std::optional<Repair> DeserializeRepair(absl::string_view text) {
+  return FromRecord(Deserialize(kRepairFormat, text));
+}
+
+std::string IdentityOf(const Invocation& invocation, const os::Environment& env) {
+  Words parts = invocation.command;
+  Append(parts, {invocation.directory, invocation.compiler.file, invocation.response_digest});
+  for (const absl::string_view variable : kIncludeVariables) parts.emplace_back(env.Get(variable));
+  for (const std::string& source : invocation.sources) {
+    absl::StatusOr<std::string> text = os::ReadFile(JoinPath(invocation.directory, source));
+    if (!text.ok() || invocation.reads_stdin) return "";
+    parts.push_back(*std::move(text));
+  }
+  return Digest(parts);
+}
+
+std::optional<Repair> LoadRepair(const BuildState& state, const Invocation& invocation) {
+  return FromRecord(state.Load(kRepairFormat, NameOf(invocation)));
+}
+
+void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& repair) {
+  state.Save(kRepairFormat, NameOf(invocation), ToRecord(repair));
 }
 
 void ForgetRepair(BuildState& state, const Invocation& invocation) {
   state.Remove(NameOf(invocation));
 }
 
-std::vector<Repair> LoadRepairsBelow(const std::string& dir, const os::Environment& env) {
-  Words below;
-  for (const std::string& root : CacheRoots(env)) {
-    for (const std::string& group : os::Glob(root, absl::StrCat("builds/*/", kGroup))) {
-      // All records of one such directory name it.
-      const Words names = os::List(group);
-      const std::string file = JoinPath(group, names.empty() ? "" : names[0]);
-      if (!os::IsPrivate(file)) continue;
-      for (const auto& [key, value] :
-           Deserialize(kRepairFormat, os::ReadFile(file).value_or("")).value_or(Record())) {
-        if (key == "directory" && value != dir && IsWithin(value, dir)) AddOnce(below, value);
-      }
-    }
-  }
-  std::vector<Repair> repairs;
-  for (const std::string& each : below) {
-    Append(repairs, LoadAllRepairs(BuildState({each}, env)));
-  }
-  return repairs;
-}
-
 std::vector<Repair> LoadAllRepairs(const BuildState& state) {
   std::vector<Repair> repairs;
   for (const std::string& name : state.NamesIn(kGroup)) {
-    if (std::optional<Repair> repair = Load(state, name)) repairs.push_back(*std::move(repair));
+    if (std::optional<Repair> repair = FromRecord(state.Load(kRepairFormat, name)))
+      repairs.push_back(*std::move(repair));
   }
   return repairs;
 }

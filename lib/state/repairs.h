@@ -31,9 +31,13 @@ struct Repair {
     std::string account;
     std::string fix;
     CMakeFix cmake;
-    // Instead of those, for what `run` supplied to a command that needed no repair:
-    std::string supplied_path;  // As the command has it.
-    std::string supplied_root;  // Of the real install.
+    // Set instead of those where `run` supplied the install to a command that needed no repair.
+    // This is the full form of the path that the command has.
+    std::string supplied_path;
+    std::string root;   // Of the real install.
+    std::string title;  // "cuDNN 9.1.0"
+
+    bool is_supplied() const { return !supplied_path.empty(); }
   };
 
   std::string identity;
@@ -44,18 +48,21 @@ struct Repair {
   Words command;  // As the build gave it. Empty in the one record for a configure step's checks.
   std::vector<Item> items;
   RepairEffects effects;
+
+  bool is_of_configure_step() const { return command.empty(); }
 };
 
 // Equal for two runs only if they have the same directory, arguments, response files,
 // include-path variables and source text. Empty if a source cannot be read twice.
 std::string IdentityOf(const Invocation& invocation, const os::Environment& env);
 
+std::string SerializeRepair(const Repair& repair);
+// Empty if the text is damaged.
+std::optional<Repair> DeserializeRepair(absl::string_view text);
+
 std::optional<Repair> LoadRepair(const BuildState& state, const Invocation& invocation);
 void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& repair);
 void ForgetRepair(BuildState& state, const Invocation& invocation);
 std::vector<Repair> LoadAllRepairs(const BuildState& state);
-
-// Those made outside CMake in the directories below `dir`, as by a recursive make.
-std::vector<Repair> LoadRepairsBelow(const std::string& dir, const os::Environment& env);
 
 }  // namespace cushim

@@ -59,7 +59,10 @@ std::string LineEdits::Diff(const std::string& path) const {
   }
   // A tab ends a name that has blanks in it.
   const char* tab = absl::StrContains(path, " ") ? "\t" : "";
-  return hunks.empty() ? "" : absl::StrCat("--- a/", path, tab, "\n+++ b/", path, tab, "\n", hunks);
+  if (hunks.empty()) return "";
+  // The first line makes git take the path from the repository's root, wherever it runs.
+  return absl::StrCat("diff --git a/", path, " b/", path, "\n--- a/", path, tab, "\n+++ b/", path,
+                      tab, "\n", hunks);
 }
 
 }  // namespace cushim

@@ -40,6 +40,13 @@ std::optional<Record> Deserialize(absl::string_view format, absl::string_view te
   return record;
 }
 
+std::string ValueOf(const Record& record, absl::string_view key) {
+  for (const auto& [name, value] : record) {
+    if (name == key) return value;
+  }
+  return "";
+}
+
 void AddEach(Record& record, absl::string_view key, const Words& values) {
   for (const std::string& value : values) record.emplace_back(key, value);
 }

@@ -20,6 +20,9 @@ std::string Serialize(absl::string_view format, const Record& record);
 // Empty if the text is damaged or in another format.
 std::optional<Record> Deserialize(absl::string_view format, absl::string_view text);
 
+// The first value of `key`; empty if the record has none.
+std::string ValueOf(const Record& record, absl::string_view key);
+
 void AddEach(Record& record, absl::string_view key, const Words& values);
 
 }  // namespace cushim

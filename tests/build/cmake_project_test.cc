@@ -33,7 +33,8 @@ TEST_F(WholeProject, KnowsWhichDirectoriesComeAfterASearch) {
   EXPECT_FALSE(project.IsSetBefore("X_DIR", Path("p/a/CMakeLists.txt"), 0));
   EXPECT_TRUE(project.IsSetBefore("X_DIR", Path("p/b/CMakeLists.txt"), 0));
   EXPECT_FALSE(project.IsSetBefore("X_DIR", Path("p/c/CMakeLists.txt"), 0));
-  EXPECT_THAT(project.SourcesOf("X_DIR"), ::testing::HasSubstr("$ENV{X_HOME}"));
+  EXPECT_EQ(project.SettersOf("HINT").size(), 1);
+  EXPECT_EQ(project.SettersOf("X_HOME").size(), 0);
 }
 
 TEST_F(WholeProject, ASearchInAFunctionHasNoKnownPlace) {

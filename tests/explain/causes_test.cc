@@ -115,6 +115,51 @@ TEST_F(Causes, ANumberThatTheToolkitDroppedDoesNotNeedANewerOne) {
               AllOf(HasAll("dropped that number", "-arch=sm_110"), Not(HasSubstr("newer"))));
 }
 
+TEST_F(Causes, WhatARunningProgramCannotFindIsNoMissOfAConfigureStep) {
+  for (const char* line :
+       {"Failed to find dynamic library: libcudnn.so (... cannot open shared object file)",
+        "RuntimeError: cuDNN not found", "Could not find cuDNN, falling back to the CPU"})
+    EXPECT_THAT(machine_.Say(line), Not(HasSubstr("configure"))) << line;
+  EXPECT_THAT(machine_.Say("Failed to find dynamic library: libcudnn.so ( libcudnn.so: cannot open "
+                           "shared object file: No such file or directory )"),
+              HasSubstr("could not load libcudnn.so"));
+}
+
+TEST_F(Causes, AStandardThatNvccAcceptsAndCMakeDoesNotIsCMakesFault) {
+  const std::string error =
+      "CMake Error in CMakeLists.txt:\n  Target \"a\" requires the language dialect \"CUDA20\" .";
+  EXPECT_THAT(machine_.Say(error), HasSubstr("either CMake or nvcc"));
+  machine_.AddNvcc("12.4");
+  EXPECT_THAT(machine_.Say(error), HasSubstr("nvcc does not accept C++20"));
+  machine_.nvccs[0].standards.emplace_back("20");
+  EXPECT_THAT(machine_.Say(error), HasSubstr("CMake is too old"));
+}
+
+TEST_F(Causes, AFailedCompilerTestWhoseLogShowsWhyGetsOneFinding) {
+  const std::string test =
+      "CMake Error at CMakeDetermineCompilerId.cmake:739 (message):\n  Compiling the CUDA compiler "
+      "identification source file \"CMakeCUDACompilerId.cu\" failed.\n\n";
+  EXPECT_THAT(machine_.Say(test), HasSubstr("does not show why"));
+  const Findings findings = machine_.Explain(test + "  /usr/bin/ld: cannot find -lcudadevrt\n");
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_THAT(findings[0].message, HasSubstr("-lcudadevrt"));
+}
+
+TEST_F(Causes, UnderParallelMakeTheTargetIsTheOneThatMakeNames) {
+  const std::string start =
+      "[ 25%] Building CUDA object CMakeFiles/kern.dir/k.cu.o\n"
+      "[ 50%] Building CXX object CMakeFiles/info.dir/i.cpp.o\n"
+      "[ 75%] Linking CXX executable info\n[ 75%] Built target info\n"
+      "nvcc fatal   : Something that nobody has seen\n";
+  const auto failure_of = [](const std::string& target) {
+    return absl::StrCat("make[2]: *** [CMakeFiles/", target, ".dir/build.make:77: CMakeFiles/",
+                        target, ".dir/k.cu.o] Error 1\n");
+  };
+  EXPECT_EQ(ReadLog(start + failure_of("kern")).main_error()->target, "kern");
+  EXPECT_EQ(ReadLog(start).main_error()->target, "");
+  EXPECT_EQ(ReadLog(start + failure_of("kern") + failure_of("more")).main_error()->target, "");
+}
+
 TEST_F(Causes, AnOldNvccIsNotTakenForAMissingGpu) {
   EXPECT_THAT(
       machine_.Say("nvcc fatal   : Value 'native' is not defined for option 'gpu-architecture'"),
@@ -188,15 +233,6 @@ TEST_F(Causes, ALibraryOfOnlyHeadersIsGivenToTheVariableThatTheErrorNames) {
   EXPECT_THAT(machine_.Say("CMake Error at CMakeLists.txt:9 (message):\n  Could not find cuDNN "
                            "frontend API.  Set CUDNN_FRONTEND_INCLUDE_DIR.\n"),
               HasSubstr("-DCUDNN_FRONTEND_INCLUDE_DIR=/opt/cudnn_frontend-1.9.0/include"));
-}
-
-TEST_F(Causes, AConfigureStepThatStoppedAtTheHeaderGetsTheLibraryToo) {
-  machine_.directory.is_cmake = true;
-  machine_.cache = {{"CUDNN_INCLUDE_DIR", "CUDNN_INCLUDE_DIR-NOTFOUND"}};
-  machine_.AddInstall("cudnn", "9.1.0");
-  EXPECT_THAT(PredictCauses(nullptr, machine_).at(0).fix,
-              HasAll("-DCUDNN_INCLUDE_DIR=/opt/cudnn-9.1.0/include",
-                     "-DCUDNN_LIBRARY=/opt/cudnn-9.1.0/lib/libcudnn.so"));
 }
 
 TEST_F(Causes, AKilledCompileOfAnExtensionIsToldMaxJobs) {

@@ -119,13 +119,13 @@ class FakeMachine : public Machine {
   std::string HostCompilerOf(const Invocation&) override {
     return compilers.empty() ? "gcc" : compilers[0].file;
   }
-  std::string Try(const Trial& trial) override {
+  TrialResult Try(const Trial& trial) override {
     for (const auto& [word, errors] : failing_trials) {
       if (absl::c_linear_search(trial.compiler, word) ||
           (trial.install != nullptr && trial.install->place() == word))
-        return errors;
+        return {TrialResult::Kind::kFailed, errors};
     }
-    return "";
+    return {};
   }
 
   const std::vector<Install>& Installs(const Library& library) override {

@@ -60,7 +60,7 @@ TEST_F(Launcher, ASetUpWrapsTheUsersCompilerAndNamesTheInstallEveryWay) {
   env_.Set("CXX", "ccache g++ -m64");
   const os::Environment set = cushim::SetUp({"conflict=error"}, env_, {})->env;
   EXPECT_EQ(set.Get("CUDNN_PATH"), Path("a"));
-  EXPECT_EQ(set.Get("CUDNN_LIBRARY"), Path("a/lib"));
+  EXPECT_EQ(set.Get("CUDNN_LIBRARY"), Path("a/lib/libcudnn.so"));
   EXPECT_EQ(set.Get("CUSHIM_CONFLICT"), "error");
   EXPECT_TRUE(absl::EndsWith(set.Get("CXX"), "/bin/g++ -m64"));
   os::Environment bare;

@@ -89,6 +89,17 @@ TEST_F(CheckReport, ATruncatedWheelIsRefused) {
   EXPECT_THAT(Text("cut.whl"), HasSubstr("cut.whl: not a zip file"));
 }
 
+TEST_F(CheckReport, AWheelThatWouldUnpackPastTheLimitIsRefused) {
+  Write("make.py", R"(import zipfile
+with zipfile.ZipFile("p.whl", "w") as wheel:
+    for name in "abcdef":
+        wheel.writestr(name + ".so", "x")
+        wheel.getinfo(name + ".so").file_size = 3 << 30
+)");
+  Passes("python3 make.py");
+  EXPECT_THAT(Text("p.whl"), HasSubstr("p.whl: its libraries would unpack to more than the limit"));
+}
+
 TEST_F(CheckReport, AWheelCannotWriteOutsideItself) {
   Passes(R"(python3 -c 'import zipfile; zipfile.ZipFile("p.whl", "w").writestr("../x.so", "x")')");
   EXPECT_THAT(Text("p.whl"), HasSubstr("leads out of the wheel"));

@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "lib/build/build_system.h"
+#include "lib/build/project_options.h"
 #include "lib/explain/causes/link.h"
 #include "lib/explain/context.h"
 #include "lib/explain/fixes.h"
@@ -39,153 +40,72 @@
 namespace cushim {
 namespace {
 
-// The cache entries that a search for `library` left empty-handed.
-Words MissedEntries(const Library& library, const CacheEntries& cache) {
-  Words missed;
-  for (const auto& [name, value] : cache) {
-    const bool is_switch =
-        !library.prefix.empty() && (absl::EndsWith(name, absl::StrCat("USE_", library.prefix)) ||
-                                    absl::EndsWith(name, absl::StrCat("WITH_", library.prefix)));
-    // A project that turns its own switch off after a miss leaves the cache's as it was.
-    if (is_switch && IsOneOf(absl::AsciiStrToUpper(value), {"OFF", "0", "FALSE", "NO"})) return {};
-    // NAME_DIR is for a package file, which few of these libraries have.
-    if (absl::EndsWith(value, "NOTFOUND") && LibraryNamedIn(name) == &library &&
-        !HasMatch(name, "^[A-Za-z]+_DIR$"))
-      missed.push_back(name);
-  }
-  return missed;
-}
-
-std::string MesonLog(const DiagnosisContext& context) {
-  return context.build().is_cmake
-             ? ""
-             : context.machine().Read(JoinPath(context.build().path, "meson-logs/meson-log.txt"));
-}
-
-std::string UnderRun(const Install& install) {
-  return absl::StrCat(
-      "cushim ",
-      install.library->kind == LibraryKind::kStandalone ? install.library->key : Toolkit().key, "=",
-      ShellQuote(RootOf(install.place())), " run -- ");
-}
-
-std::string CMakeCure(const Install& install, const Words& entries,
-                      const DiagnosisContext& context) {
-  Words options;
-  bool names_headers = false;
-  bool names_library = false;
-  for (const std::string& entry : entries) {
-    const std::string name = absl::AsciiStrToLower(entry);
-    std::string value =
-        absl::EndsWith(name, "_dir") ? install.binaries.dir() : install.binaries.file;
-    if (absl::StrContains(name, "root")) value = RootOf(install.place());
-    if (absl::StrContains(name, "include") || value.empty()) value = install.headers.dir;
-    (value == install.headers.dir ? names_headers : names_library) = true;
-    options.push_back(absl::StrCat("-D", entry, "=", value));
-  }
-  const bool is_standalone = install.library->kind == LibraryKind::kStandalone;
-  const bool has_two_halves = is_standalone && install.binaries.found();
-  if (!context.build().is_cmake || options.empty()) {
-    // A log gives the names of results, which need not be cache entries. `run` sets every hint.
-    if (!options.empty() && !has_two_halves)
-      return absl::StrCat("give cmake: ", ShellJoin(options));
-    return is_standalone
-               ? absl::StrCat("configure a new build directory under: ", UnderRun(install),
-                              "COMMAND")
-               : UseInstall(install, context);
-  }
-  // After a miss, dlib forces its switch for CUDA off in the cache, and then never looks again.
-  for (const auto& [name, value] : context.machine().WholeCMakeCache()) {
-    if (absl::EndsWith(name, "USE_CUDA") && value == "OFF")
-      options.push_back(absl::StrCat("-D", name, "=ON"));
-  }
-  if (!has_two_halves || (names_headers && names_library))
-    return Phrase({.cmake = options}, context);
-  // The configure step stopped before it looked for the other half, under a name that is not known
-  // yet.
-  const absl::string_view prefix = install.library->prefix;
-  options.push_back(names_headers
-                        ? absl::StrCat("-D", prefix, "_LIBRARY=", install.binaries.file)
-                        : absl::StrCat("-D", prefix, "_INCLUDE_DIR=", install.headers.dir));
-  return absl::StrCat("reconfigure: ", UnderRun(install), "cmake ", ShellJoin(options), " ",
-                      ShellQuote(context.build().path));
-}
-
-std::string MesonCure(const Install& install, const DiagnosisContext& context) {
-  const std::string& dir = context.build().path;
-  const std::string options =
-      context.machine().Read(JoinPath(dir, "meson-info/intro-buildoptions.json"));
-  Change change;
-  // A project that passes its own directories to find_library has an option for them.
-  for (const std::string& name : AllMatches(
-           options,
-           absl::StrCat(R"re("name": "()re", install.library->key, R"re(_(?:lib|inc)\w*)")re"))) {
-    Words dirs = {absl::StrContains(name, "_inc") ? install.headers.dir : install.binaries.dir()};
-    // An array may hold the toolkit's directories too.
-    const std::string array =
-        FirstMatch(options, absl::StrCat(R"("name": ")", name, R"(", "value": \[(.*?)\])"));
-    Append(dirs, AllMatches(array, R"re("([^"]+)")re"));
-    change.meson.push_back(absl::StrCat("-D", name, "=", absl::StrJoin(dirs, ",")));
-  }
-  if (!change.meson.empty()) return Phrase(change, context);
-  const std::string source = FirstMatch(MesonLog(context), R"((?m)^Source dir: (.*))");
-  return absl::StrCat("reconfigure: ", UnderRun(install), "meson setup --wipe ",
-                      source.empty() ? "BUILD_DIR" : ShellJoin({dir, source}));
-}
-
 bool IsWhole(const Install& install) {
   return install.headers.found() &&
          (install.binaries.found() || install.library->main_library().empty());
 }
 
-Diagnosis Missed(const Library& library, DiagnosisContext& context) {
-  Machine& machine = context.machine();
-  Words entries = MissedEntries(library, machine.WholeCMakeCache());
+// `text` is the message of the miss, which may name the project's variables.
+std::string HowToTake(const Install& install, absl::string_view text,
+                      const DiagnosisContext& context) {
+  const Library& library = *install.library;
+  if (library.kind == LibraryKind::kStandalone && install.binaries.found()) {
+    const Build& build = context.build();
+    const ProjectOptions options = OptionsAbout(library, build);
+    const std::string command = options.has_missed ? CommandToTake(install, options, build) : "";
+    if (!command.empty()) return "reconfigure: " + command;
+    // A log gives the names of results, which need not be cache entries. `run` sets every hint.
+    return absl::StrCat("configure a new build directory under: ", ShellJoin(UnderRunWith(install)),
+                        " COMMAND");
+  }
+  Words options;
+  for (const std::string& name : AllMatches(text, R"((\w+_(?:LIBRAR|INCLUDE)\w*))")) {
+    const std::optional<PathOption> option = PathOptionNamed(name, library);
+    if (option) options.push_back(absl::StrCat("-D", name, "=", PathFor(option->kind, install)));
+  }
+  return options.empty() ? UseInstall(install, context) : "give cmake: " + ShellJoin(options);
+}
+
+Finding Missed(const Library& library, DiagnosisContext& context) {
   Finding finding = {.id = FindingId::kConfigureMissed,
                      .message = absl::StrCat("the configure step did not find ", library.name),
-                     .evidence = {entries.empty() ? ""
-                                                  : absl::StrCat("NOTFOUND in CMakeCache.txt: ",
-                                                                 absl::StrJoin(entries, ", "))},
                      .library = std::string(library.key),
                      .stage = Stage::kConfigure};
-  if (entries.empty()) {
-    entries = AllMatches(context.message().text, R"((\w+_(?:LIBRAR|INCLUDE)\w*))");
-    std::erase_if(entries,
-                  [&](const std::string& entry) { return LibraryNamedIn(entry) != &library; });
-  }
-
-  const bool is_of_other_toolkit = library.kind != LibraryKind::kStandalone &&
-                                   !context.nvcc().found() && !context.ToolkitRoot().empty();
-  std::optional<Install> install = machine.InstallInUse(library, nullptr);
-  // A project may well do without a library that its own search would not lead to.
-  if (!IsWhole(*install) && context.log() == nullptr) return std::nullopt;
+  const bool is_standalone = library.kind == LibraryKind::kStandalone;
+  const bool is_of_other_toolkit =
+      !is_standalone && !context.nvcc().found() && !context.ToolkitRoot().empty();
+  std::optional<Install> install = context.machine().InstallInUse(library, nullptr);
   if (!IsWhole(*install)) install = context.WorkingInstall(library, IsWhole);
-  if (library.kind != LibraryKind::kStandalone && (!install || is_of_other_toolkit)) {
-    finding.fix =
-        InstallPartFix(library.main_header(), context.ToolkitRoot(), context.ToolkitVersion());
-  } else if (!install) {
-    finding.evidence.push_back(
-        absl::StrCat("this machine has no ", library.name, " with its development files"));
+  if (install && !is_of_other_toolkit) {
+    finding.evidence = {absl::StrCat("on this machine: ", TitleAndPlace(*install))};
+    finding.fix = HowToTake(*install, context.message().text, context);
+  } else if (is_standalone) {
+    finding.evidence = {
+        absl::StrCat("this machine has no ", library.name, " with its development files")};
     finding.fix = absl::StrCat(
         "install ", library.name,
         " with its development files, and configure a new build directory under `cushim run`");
   } else {
-    finding.evidence.push_back(absl::StrCat("on this machine: ", TitleAndPlace(*install)));
-    finding.fix = context.system() == BuildSystem::kMeson ? MesonCure(*install, context)
-                                                          : CMakeCure(*install, entries, context);
+    finding.fix =
+        InstallPartFix(library.main_header(), context.ToolkitRoot(), context.ToolkitVersion());
   }
   return finding;
 }
 
+// A running program also says that it cannot find a library, but in none of these forms, and never
+// of a header or a CMake variable.
+bool IsOfConfigureStep(const LogMessage& message) {
+  if (message.stage != Stage::kUnknown) return message.stage == Stage::kConfigure;
+  return BuildSystemOfLine(message.text) >= BuildSystem::kMeson ||
+         HasMatch(message.text, R"(^-- |^checking |\w\.h\b|[A-Z]\w*_(?:LIBRARY|INCLUDE_DIRS?)\b)");
+}
+
 // Projects say this in words of their own, so any message of a miss counts if it names a library.
 Diagnosis MissedLibrary(const Match& match, DiagnosisContext& context) {
-  const Stage stage = context.message().stage;
-  if (context.log() == nullptr || (stage != Stage::kConfigure && stage != Stage::kUnknown))
-    return std::nullopt;
-  // It is a running program that asks for a library by its version.
-  if (stage == Stage::kUnknown && HasMatch(match["subject"], R"(\.so\.\d)")) return std::nullopt;
   const Library* library = LibraryNamedIn(match["subject"]);
-  return library != nullptr ? Missed(*library, context) : std::nullopt;
+  if (library == nullptr || context.log() == nullptr || !IsOfConfigureStep(context.message()))
+    return std::nullopt;
+  return Missed(*library, context);
 }
 
 // FindCUDA has an entry CUDA_NAME_LIBRARY for each library, whether or not the table has it.
@@ -299,32 +219,6 @@ Diagnosis VanishedFile(const Match& match, DiagnosisContext& context) {
   return finding;
 }
 
-Findings PredictMissedLibraries(DiagnosisContext& context) {
-  if (context.invocation() != nullptr) return {};
-  std::vector<const Library*> missed;
-  const CacheEntries cache = context.machine().WholeCMakeCache();
-  for (const Library& library : Libraries()) {
-    // FindCUDAToolkit looks for every part, whether or not the project uses it.
-    if (library.kind == LibraryKind::kStandalone && !MissedEntries(library, cache).empty())
-      missed.push_back(&library);
-  }
-  const std::string log = MesonLog(context);
-  for (const std::string& name : AllMatches(
-           log,
-           R"((?m)^(?:Library|Run-time dependency|Has header) \W?([\w.]+)\W? (?:found)?: NO)")) {
-    // A project may try several ways.
-    const bool was_found =
-        HasMatch(log, absl::StrCat("(?i) \"?", RE2::QuoteMeta(name), "\"? (?:found)?: YES"));
-    if (const Library* library = LibraryNamedIn(name); library != nullptr && !was_found)
-      AddOnce(missed, library);
-  }
-  Findings findings;
-  for (const Library* library : missed) {
-    if (Diagnosis finding = Missed(*library, context)) findings.push_back(*std::move(finding));
-  }
-  return findings;
-}
-
 }  // namespace
 
 const Library* LibraryNamedIn(absl::string_view text) {
@@ -377,7 +271,7 @@ Family ConfigureCauses() {
        R"((?P<subject>\w+_(?:LIBRARY|INCLUDE_DIRS?))(?: \(ADVANCED\)| linked by target| used as include))",
        EmptyCacheEntry},
   };
-  return {kRows, PredictMissedLibraries};
+  return {kRows};
 }
 
 }  // namespace cushim

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "lib/command/invocation.h"
 #include "lib/explain/context.h"
 #include "lib/explain/fixes.h"
@@ -46,10 +48,47 @@ std::string Reinstall(const Nvcc& nvcc) {
   return absl::StrCat("reinstall the toolkit in ", nvcc.root, " with every part of one version");
 }
 
+// The version of the wheel whose .dist-info starts with `name`; empty if it is not installed.
+std::string VersionOfWheel(absl::string_view name, const std::string& site, Machine& machine) {
+  const Words found = machine.Glob(site, absl::StrCat(name, "-*.dist-info"));
+  return found.empty() ? "" : WheelOfDirectory(found[0]).version;
+}
+
+// pip installs the newest of each of these wheels, while torch holds the runtime's at its own CUDA.
+Diagnosis WheelsDisagree(const Nvcc& nvcc, Machine& machine) {
+  const std::string site = SiteOf(nvcc.root);
+  if (site.empty()) return std::nullopt;
+  const auto release_of = [&](absl::string_view wheel) {
+    return FirstMatch(VersionOfWheel(wheel, site, machine), R"(^(\d+\.\d+))");
+  };
+  std::string release = release_of("nvidia_cuda_runtime");
+  if (release.empty()) release = release_of("nvidia_cuda_nvcc");
+  const std::string of_nvcc = VersionOfWheel("nvidia_cuda_nvcc", site, machine);
+  Words strays;
+  Words pins;
+  for (const char* wheel : {"nvidia_cuda_nvcc", "nvidia_nvvm", "nvidia_cuda_crt"}) {
+    if (VersionsAgree(release_of(wheel), release)) continue;
+    const std::string name = absl::StrReplaceAll(wheel, {{"_", "-"}});
+    strays.push_back(absl::StrCat(name, " ", VersionOfWheel(wheel, site, machine)));
+    pins.push_back(absl::StrCat(name, "==", of_nvcc));
+  }
+  if (strays.empty()) return std::nullopt;
+  if (!VersionsAgree(of_nvcc, release)) {
+    // The wheel cuda-toolkit pins all parts of one release.
+    std::string version = VersionOfWheel("cuda_toolkit", site, machine);
+    if (version.empty() || !VersionsAgree(version, release)) version = release + ".*";
+    pins = {"cuda-toolkit[nvcc,cccl]==" + version};
+  }
+  return Mismatch(absl::StrCat("nvcc's wheels do not match the rest of CUDA ", release),
+                  {absl::StrCat("in ", site, ": ", absl::StrJoin(strays, ", "))},
+                  "in that environment: pip install " + ShellJoin(pins));
+}
+
 // If the command gets the runtime headers of another version than its nvcc.
 Diagnosis ForeignHeaders(DiagnosisContext& context, bool is_major_only) {
   if (!context.runs_nvcc() || !context.invocation()->preprocesses() || !context.nvcc().found())
     return std::nullopt;
+  if (Diagnosis wheels = WheelsDisagree(context.nvcc(), context.machine())) return wheels;
   Via via = Via::kAfter;
   const Headers headers = context.machine().InstallInUse(Toolkit(), &via).headers;
   const std::string& own = context.nvcc().version;
@@ -76,26 +115,9 @@ Diagnosis ErrorInToolkitHeader(const Match&, DiagnosisContext& context) {
 
 Diagnosis HeadersDisagree(const Match&, DiagnosisContext& context) {
   if (context.log() == nullptr) return ForeignHeaders(context, false);
+  if (Diagnosis wheels = WheelsDisagree(context.nvcc(), context.machine())) return wheels;
   return Mismatch("nvcc and the CUDA headers are from different toolkits",
                   ListToolkits(context.machine()), UseOneToolkit(context));
-}
-
-// nvcc's wheel takes any version of nvidia-nvvm, and its ptxas refuses what a newer cicc writes.
-Diagnosis WheelsDisagree(DiagnosisContext& context) {
-  const std::string site = context.nvcc().found() ? SiteOf(context.nvcc().root) : "";
-  const auto version_of = [&](const char* name) {
-    const Words found =
-        site.empty() ? Words() : context.machine().Glob(site, absl::StrCat(name, "-*.dist-info"));
-    return found.empty() ? "" : WheelOfDirectory(found[0]).version;
-  };
-  const std::string of_nvcc = version_of("nvidia_cuda_nvcc");
-  const std::string of_nvvm = version_of("nvidia_nvvm");
-  if (of_nvcc.empty() || !IsOlder(context.nvcc().version, FirstMatch(of_nvvm, R"(^(\d+\.\d+))")))
-    return std::nullopt;
-  return Mismatch(absl::StrCat("nvcc's wheel is version ", of_nvcc,
-                               ", but nvidia-nvvm, which holds its cicc, is ", of_nvvm),
-                  {DescribeNvcc(context)},
-                  absl::StrCat("in that environment: pip install nvidia-nvvm==", of_nvcc));
 }
 
 Diagnosis ToolIsMissing(const Match&, DiagnosisContext& context) {
@@ -108,7 +130,7 @@ Diagnosis ToolIsMissing(const Match&, DiagnosisContext& context) {
 }
 
 Diagnosis ToolOfAnotherToolkit(const Match& match, DiagnosisContext& context) {
-  if (Diagnosis wheels = WheelsDisagree(context)) return wheels;
+  if (Diagnosis wheels = WheelsDisagree(context.nvcc(), context.machine())) return wheels;
   const bool is_clang =
       context.log() != nullptr ? context.log()->clang_compiles_cuda : !context.runs_nvcc();
   if (is_clang) {
@@ -149,6 +171,11 @@ Diagnosis NewerObject(const Match&, DiagnosisContext& context) {
 }
 
 Findings PredictMixture(DiagnosisContext& context) {
+  if (context.invocation() == nullptr) {
+    for (const Nvcc& nvcc : context.machine().Nvccs()) {
+      if (Diagnosis wheels = WheelsDisagree(nvcc, context.machine())) return {*wheels};
+    }
+  }
   if (!context.runs_nvcc()) return {};
   // Another minor version's headers often compile.
   if (Diagnosis foreign = ForeignHeaders(context, true)) return {*foreign};
@@ -159,7 +186,6 @@ Findings PredictMixture(DiagnosisContext& context) {
       !machine.Exists(file + ".profile") && machine.Exists(machine.RealPath(file) + ".profile");
   if (is_linked_out && context.env().FindProgram("cicc").empty())
     return {NvccWithoutItsToolkit(context)};
-  if (Diagnosis wheels = WheelsDisagree(context)) return {*wheels};
   return {};
 }
 

@@ -74,7 +74,7 @@ Finding RefusedStandard(const std::string& refused, bool is_gnu, DiagnosisContex
         absl::StrCat(Describe(nvcc), " accepts c++", absl::StrJoin(nvcc.standards, ", c++"))};
   if (is_gnu && has_it(nvcc)) {
     finding.fix = StandardFix(refused, true, context);
-  } else if (const Nvcc* other = has_it(nvcc) ? &nvcc : context.OtherToolkit(has_it)) {
+  } else if (const Nvcc* other = context.OtherToolkit(has_it)) {
     finding.fix = UseToolkit(*other, context);
   } else if (!nvcc.standards.empty()) {
     finding.fix = StandardFix(nvcc.standards.back(), true, context);
@@ -84,6 +84,27 @@ Finding RefusedStandard(const std::string& refused, bool is_gnu, DiagnosisContex
 
 Diagnosis NvccRefusesStandard(const Match& match, DiagnosisContext& context) {
   return RefusedStandard(match["standard"], match["dialect"] == "gnu", context);
+}
+
+// CMake prints the same whether it is nvcc that lacks the standard, or CMake itself.
+Diagnosis CMakeLacksDialect(const Match& match, DiagnosisContext& context) {
+  const std::string standard = match["standard"];
+  const Words& accepted = context.nvcc().standards;
+  if (!accepted.empty() && !absl::c_linear_search(accepted, standard)) {
+    Finding refused = RefusedStandard(standard, false, context);
+    refused.stage = Stage::kConfigure;
+    return refused;
+  }
+  Finding finding = {
+      .id = FindingId::kLanguageStandard,
+      .message = absl::StrCat("either CMake or nvcc is too old for C++", standard, " in CUDA code"),
+      .fix = "use a newer CMake, such as that of: pip install --upgrade cmake",
+      .stage = Stage::kConfigure};
+  if (!accepted.empty()) {
+    finding.message = absl::StrCat("this CMake is too old to ask nvcc for C++", standard);
+    finding.evidence = {absl::StrCat(Describe(context.nvcc()), " accepts c++", standard)};
+  }
+  return finding;
 }
 
 Findings PredictRefusedStandard(DiagnosisContext& context) {
@@ -110,7 +131,7 @@ Family StandardCauses() {
        R"(Value '(?P<dialect>c|gnu)\+\+(?P<standard>\w+)' is not defined for option 'std')",
        NvccRefusesStandard},
       {Scope::kInError, R"(requires the language dialect "CUDA(?P<standard>\d+))",
-       NvccRefusesStandard},
+       CMakeLacksDialect},
   };
   return {kRows, PredictRefusedStandard};
 }

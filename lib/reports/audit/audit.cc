@@ -269,7 +269,7 @@ absl::StatusOr<Report> Audit(const std::string& path, const Caller& caller, size
   ASSIGN_OR_RETURN(const std::vector<Verdict> verdicts,
                    Survey(database, resolver, {.threads = threads, .filter = filter}));
   ASSIGN_OR_RETURN(Report report, Auditor(database, verdicts, resolver).Run());
-  report.build_dir = database.build.path;
+  for (Finding& finding : report.findings) finding.cmake.build_dir = database.build.path;
   return report;
 }
 

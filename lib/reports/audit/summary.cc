@@ -123,6 +123,7 @@ void SummarizeAudit(const Database& database, const std::vector<Verdict>& verdic
                           ? absl::StrCat("judged ", Count(files, "file"), ": ", found)
                           : absl::StrCat("judged ", files - left, " of ", Count(files, "file"),
                                          ": ", found, "; ", left, " cannot be judged yet");
+  if (files == 0) report.conclusion = "there was no compile to judge";
 }
 
 }  // namespace cushim

@@ -318,6 +318,9 @@ absl::StatusOr<Report> Check(const Words& files, const Caller& caller) {
                                               : CheckFile(file, file, caller, loader, report));
   }
   report.conclusion = CountFindings(report.findings);
+  if (report.findings.empty())
+    absl::StrAppend(&report.conclusion, " in what this machine would load");
+  if (loader.loaded().empty()) report.conclusion = "there was no shared library to check";
   return report;
 }
 

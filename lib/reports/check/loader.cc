@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "lib/command/ask.h"
@@ -23,6 +24,19 @@ namespace cushim {
 namespace {
 
 constexpr size_t kMostLoaded = 10000;
+
+// The names under which `main` tries to open a part. It tries a name that has no version with its
+// own full version first, and with the major last.
+Words NamesOfPart(const std::string& name, const Loaded& main, const Library& library) {
+  if (!absl::EndsWith(name, ".so")) return {name};
+  std::string version = InstallAt(library, main.file).binaries.version;
+  if (version.empty()) version = VersionInFileName(main.elf.soname);
+  if (version.empty()) return {name};
+  Words names;
+  for (Words numbers = absl::StrSplit(version, '.'); !numbers.empty(); numbers.pop_back())
+    names.push_back(absl::StrCat(name, ".", absl::StrJoin(numbers, ".")));
+  return names;
+}
 
 }  // namespace
 
@@ -140,22 +154,14 @@ void Loader::RequireParts(Loaded& object) {
   for (const std::string& name :
        os::ReadStrings(object.file, absl::StrCat("lib", library->main_library(), "_"), 64)) {
     if (LibraryOfFile(name) != library) continue;
-    // Only its own copy of such a part is taken for granted: another version's is what crashes.
+    const Words names = NamesOfPart(name, object, *library);
+    // The library does without such a part, but takes another version's if the loader has one.
     const bool is_optional = absl::c_linear_search(library->optional_parts, LinkNameOf(name));
-    if (is_optional &&
-        os::Glob(Dirname(os::RealPath(object.file)), absl::StrCat(name, "*")).empty())
-      continue;
-    // A name with no version is tried with the library's full version first, and its major last.
-    Words names;
-    std::string version =
-        absl::EndsWith(name, ".so") ? InstallAt(*library, object.file).binaries.version : "";
-    if (version.empty() && absl::EndsWith(name, ".so"))
-      version = VersionInFileName(object.elf.soname);
-    for (; !version.empty();
-         version.resize(absl::StrContains(version, ".") ? version.rfind('.') : 0)) {
-      names.push_back(absl::StrCat(name, ".", version));
-    }
-    Require(names.empty() ? Words{name} : names, object);
+    const bool is_shipped =
+        !os::Glob(Dirname(os::RealPath(object.file)), absl::StrCat(name, "*")).empty();
+    const bool is_found = absl::c_any_of(
+        names, [&](const std::string& each) { return !Search(each, object, false).file.empty(); });
+    if (!is_optional || is_shipped || is_found) Require(names, object);
   }
 }
 
@@ -169,6 +175,7 @@ void Loader::RequireAll(Loaded& root) {
       for (const std::string& name : object.elf.needed) Require({name}, object);
       if (opened) RequireParts(object);
       object.is_used = !root.is_preloaded;
+      if (!opened && object.is_used) object.is_needed_at_start = true;
       for (Loaded* needed : object.needs) AddOnce(queue, needed);
     }
   }

@@ -24,9 +24,10 @@ struct Loaded {
   std::string via;   // The run path, variable or cache entry that decides.
   const Loaded* wanted_by = nullptr;
   os::ElfFile elf;
-  std::string invalid_file;   // The search stopped at this file, which is no library.
-  bool is_preloaded = false;  // It was in the process before the file came.
-  bool is_used = false;       // The file needs it, at some remove.
+  std::string invalid_file;         // The search stopped at this file, which is no library.
+  bool is_preloaded = false;        // It was in the process before the file came.
+  bool is_used = false;             // The file needs it, at some remove.
+  bool is_needed_at_start = false;  // Otherwise only a part that is opened later needs it.
   std::vector<Loaded*> needs;
 };
 

@@ -66,6 +66,12 @@ class UnresolvedFinder {
   void ReportMissing(const Loaded& object) {
     incomplete_.insert(LibraryOfFile(object.name));
     Finding finding = NotFoundAtLoad(object.name, context_);
+    if (finding.id == FindingId::kDriver && !object.is_needed_at_start) {
+      AddOnce(report_.hints,
+              absl::StrCat(name_, " loads without the driver, which this machine lacks; ",
+                           Basename(object.wanted_by->file), " needs it once it is used"));
+      return;
+    }
     if (finding.id == FindingId::kNotFoundAtLoad || !object.invalid_file.empty()) {
       finding = {.id = FindingId::kNotFoundAtLoad,
                  .message = absl::StrCat("will not find ", object.name),

@@ -16,6 +16,7 @@
 #include "lib/reports/doctor/torch.h"
 #include "lib/reports/failed_configure.h"
 #include "lib/settings/settings.h"
+#include "lib/setup/uptake.h"
 #include "lib/state/directories.h"
 #include "lib/util/status.h"
 #include "lib/util/text.h"
@@ -34,12 +35,15 @@ void ExamineState(Resolver& resolver, Report& report) {
 }
 
 void ExamineUnfinished(Resolver& resolver, Report& report) {
+  // What a trial has shown of the toolchain is the cause, and the log has only its effects.
+  const bool has_failed_trial = absl::c_any_of(report.findings, [](const Finding& finding) {
+    return finding.stage == Stage::kCompile || finding.stage == Stage::kLink;
+  });
   for (const Finding& cause : CausesInConfigureLog(resolver, 0)) {
     const auto is_same = [&](const Finding& other) { return other.id == cause.id; };
-    // That nvcc failed its test is no news once a trial has shown why.
-    const bool is_known = absl::c_any_of(report.findings, is_same) ||
-                          (cause.id == FindingId::kNoNvcc && !report.findings.empty());
-    if (!is_known) report.findings.push_back(cause);
+    const bool is_of_toolchain = cause.id == FindingId::kNoNvcc || cause.stage != Stage::kConfigure;
+    if (absl::c_none_of(report.findings, is_same) && !(has_failed_trial && is_of_toolchain))
+      report.findings.push_back(cause);
   }
   // Only a finding with a stage is known to stop a step.
   const bool has_cause = absl::c_any_of(
@@ -53,6 +57,40 @@ void ExamineUnfinished(Resolver& resolver, Report& report) {
        .stage = Stage::kConfigure});
 }
 
+void ExamineUptake(Resolver& resolver, const std::vector<Step>& steps, Report& report) {
+  for (const auto& [finding, switches_off] :
+       LibrariesNotTaken(ParseSteps(steps, resolver.env()), resolver)) {
+    if (switches_off.empty()) {
+      report.findings.push_back(finding);
+    } else {
+      report.hints.push_back(
+          absl::StrCat(finding.message, ", since ", ListSome(switches_off), " is off"));
+    }
+  }
+}
+
+// CMake's files name their directory, so a build that was moved or copied is of no use.
+std::optional<Finding> MovedBuild(const Build& build) {
+  const std::string original = build.Entry("CMAKE_CACHEFILE_DIR");
+  if (original.empty() || os::SameFile(original, build.path)) return std::nullopt;
+  return Finding{.id = FindingId::kStaleCMakeCache,
+                 .severity = Severity::kError,
+                 .message = absl::StrCat(build.path, " was configured as ", original),
+                 .fix = "move it back, or configure a new build directory"};
+}
+
+std::string Conclusion(const Findings& findings, bool is_about_build, size_t commands) {
+  std::string found = CountFindings(findings);
+  if (is_about_build && commands == 0) {
+    const std::string set_up = findings.empty() ? "the set-up is in order" : found;
+    return set_up + "; no command of the build was read, so the build was not checked";
+  }
+  if (!findings.empty()) return found;
+  if (commands == 0) return found + " in the set-up shown above; no build was checked";
+  return absl::StrCat(found, " in the set-up shown above and in the build's ",
+                      Count(commands, "command"));
+}
+
 }  // namespace
 
 absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& caller) {
@@ -63,8 +101,10 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
   ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, build));
   Report report = {.findings = resolver.settings().warnings};
   // Whatever else is wrong with such a build follows from this.
-  if (std::optional<Finding> lost = LostSetup(resolver)) {
-    report.findings.push_back(*std::move(lost));
+  std::optional<Finding> unusable = MovedBuild(build);
+  if (!unusable) unusable = LostSetup(resolver);
+  if (unusable) {
+    report.findings.push_back(*unusable);
     report.conclusion = absl::StrCat(CountFindings(report.findings), "; nothing else was checked");
     return report;
   }
@@ -77,6 +117,7 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
 
   ExamineInstalls(resolver, steps, report);
   ExamineToolchain(resolver, steps, report);
+  if (RecordsLauncher(build)) ExamineUptake(resolver, steps, report);
   ExamineTorch(resolver, report);
   ExamineCache(resolver, steps, report);
   ExamineState(resolver, report);
@@ -89,9 +130,8 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
         build_path,
         " is no build directory of CMake, Meson or PyTorch, so its commands were not checked"));
   }
-  report.conclusion = CountFindings(report.findings);
-  if (!has_steps && (build.is_cmake || !build_path.empty()))
-    report.conclusion += ", without checking the build's commands";
+  report.conclusion =
+      Conclusion(report.findings, build.is_cmake || !build_path.empty(), steps.size());
   return report;
 }
 

@@ -9,6 +9,7 @@
 #include "lib/build/build.h"
 #include "lib/build/build_system.h"
 #include "lib/build/cmake_cache.h"
+#include "lib/build/meson_info.h"
 #include "lib/build/ninja_file.h"
 #include "lib/command/compiler.h"
 #include "lib/finding/finding.h"
@@ -72,10 +73,8 @@ std::string CMakeRecovery(const Resolver& resolver) {
 
 std::string MesonRecovery(const Resolver& resolver) {
   const std::string& dir = resolver.build().path;
-  const std::string info = os::ReadFile(JoinPath(dir, "meson-info/meson-info.json")).value_or("");
   Words command = RunWithSameInstalls(resolver);
-  Append(command,
-         {"meson", "setup", "--wipe", dir, FirstMatch(info, R"re("source": "([^"]*)")re")});
+  Append(command, {"meson", "setup", "--wipe", dir, MesonSourceDirectory(dir)});
   return ShellJoin(command);
 }
 

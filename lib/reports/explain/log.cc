@@ -70,7 +70,7 @@ absl::StatusOr<Report> ExplainLog(const std::string& file, const Caller& caller)
   const bool has_failed =
       error != nullptr && (error->level >= LogMessage::Level::kRelay || !report.findings.empty());
   if (!has_failed) {
-    report.conclusion = "the log shows no failure";
+    report.conclusion = "cushim sees no failure in the log";
     return report;
   }
   report.objects["first_error"] = {{"line", error->heading},

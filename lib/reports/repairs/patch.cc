@@ -18,64 +18,122 @@
 
 namespace cushim {
 
-ProjectPatch PatchFor(const Findings& findings, const std::string& build_dir) {
-  const Build build = OpenBuild(build_dir);
-  ProjectPatch patch;
-  std::map<std::pair<std::string, std::string>, std::vector<CMakeFix>> by_target_and_library;
-  Words for_project;
-  for (const Finding& finding : findings) {
-    if (!build.is_cmake || finding.cmake.empty()) {
-      AddOnce(patch.left_out,
-              absl::StrCat("not patched: ", finding.message, "; fix: ", finding.fix));
-    } else if (finding.cmake.is_for_project()) {
-      for (const std::string& find : finding.cmake.finds) AddOnce(for_project, find);
-    } else {
-      AddOnce(by_target_and_library[{finding.target, finding.library}], finding.cmake);
-    }
-    if (!finding.cmake.setting.empty())
-      AddOnce(patch.left_out, absl::StrCat("the patched project needs ", finding.cmake.setting,
-                                           " in its environment"));
-  }
-  if (!build.is_cmake) return patch;
+namespace {
 
-  const CMakeProject project(build);
-  const std::string root = os::RealPath(build.Entry("CMAKE_HOME_DIRECTORY"));
-  const std::string top = os::RealPath(JoinPath(root, "CMakeLists.txt"));
-  std::map<std::string, ListFileEditor> editors;
-  const auto editor_of = [&](const std::string& file) -> ListFileEditor& {
-    return editors.try_emplace(file, os::ReadFile(file).value_or(""), project).first->second;
-  };
-  if (!for_project.empty() && !(IsWithin(top, root) && editor_of(top).AddAfterProject(for_project)))
-    patch.left_out.emplace_back(
-        "not patched: what `run` supplied, since CMakeLists.txt has no project()");
-  for (const auto& [key, fixes] : by_target_and_library) {
-    const auto& [target, library] = key;
-    const std::string listed = ListFileOf(target, build);
-    const std::string file = listed.empty() ? "" : os::RealPath(listed);
-    if (!IsWithin(file, root) || (build.path != root && IsWithin(file, build.path))) {
-      AddOnce(patch.left_out,
-              absl::StrCat("not patched: target ", target,
-                           file.empty() ? " is made in a file that the build does not name"
-                                        : " is made outside the source directory, in ",
-                           file));
-      continue;
+// The root of the repository that holds the build's sources, or else the top of those.
+std::string RepositoryOf(const Build& build) {
+  std::string sources = os::RealPath(build.Entry("CMAKE_HOME_DIRECTORY"));
+  for (std::string dir = sources; dir != Dirname(dir); dir = Dirname(dir)) {
+    if (os::Exists(JoinPath(dir, ".git"))) return dir;
+  }
+  return sources;
+}
+
+// Patches the CMake files of one build's project.
+class ProjectPatcher {
+ public:
+  ProjectPatcher(const Build& build, std::string root)
+      : build_(build),
+        project_(build),
+        root_(std::move(root)),
+        top_(os::RealPath(JoinPath(build.Entry("CMAKE_HOME_DIRECTORY"), "CMakeLists.txt"))) {}
+
+  ProjectPatch Patch(const Findings& findings) {
+    std::map<std::pair<std::string, std::string>, std::vector<CMakeFix>> by_target_and_library;
+    Words for_project;
+    for (const Finding& finding : findings) {
+      if (finding.cmake.is_for_project()) {
+        for (const std::string& find : finding.cmake.finds) AddOnce(for_project, find);
+      } else {
+        AddOnce(by_target_and_library[{finding.target, finding.library}], finding.cmake);
+      }
+    }
+    if (!for_project.empty() && !(MayEdit(top_) && EditorOf(top_).AddAfterProject(for_project)))
+      LeaveOut("what `run` supplied, since CMakeLists.txt has no project()");
+    for (const auto& [key, fixes] : by_target_and_library)
+      PatchTarget(key.first, key.second, fixes);
+    for (const auto& [file, editor] : editors_)
+      patch_.diff += editor.edits().Diff(file.substr(root_.size() + 1));
+    return patch_;
+  }
+
+ private:
+  bool MayEdit(const std::string& file) const {
+    const bool is_generated = !IsWithin(top_, build_.path) && IsWithin(file, build_.path);
+    return IsWithin(file, root_) && !is_generated;
+  }
+
+  ListFileEditor& EditorOf(const std::string& file) {
+    return editors_.try_emplace(file, os::ReadFile(file).value_or(""), project_).first->second;
+  }
+
+  void LeaveOut(const std::string& what) { AddOnce(patch_.left_out, "not patched: " + what); }
+
+  void PatchTarget(const std::string& target, const std::string& library,
+                   const std::vector<CMakeFix>& fixes) {
+    const std::string listed = ListFileOf(target, build_);
+    if (listed.empty()) {
+      LeaveOut(absl::StrCat("target ", target, " is made in a file that the build does not name"));
+      return;
+    }
+    const std::string file = os::RealPath(listed);
+    if (!MayEdit(file)) {
+      LeaveOut(absl::StrCat("target ", target, " is made outside the source directory, in ", file));
+      return;
     }
     // On a first configure, one of the project's variables may get its value only after the target.
-    const size_t line = editor_of(file).FirstLineOf(target);
+    const size_t line = EditorOf(file).FirstLineOf(target);
     bool at_end = false;
     for (const CMakeFix& fix : fixes) {
-      for (const std::string& entry : EntriesUsedBy(fix, build))
-        at_end |= !project.IsSetBefore(entry, file, line);
+      for (const std::string& entry : EntriesUsedBy(fix, build_))
+        at_end |= !project_.IsSetBefore(entry, file, line);
     }
-    for (const std::string& name : editor_of(at_end && IsWithin(top, root) ? top : file)
-                                       .Apply(target, library, fixes, at_end)) {
-      patch.left_out.push_back(absl::StrCat(
-          "not patched: target ", target, " gets -l", name,
+    ListFileEditor& editor = EditorOf(at_end && MayEdit(top_) ? top_ : file);
+    for (const std::string& name : editor.Apply(target, library, fixes, at_end)) {
+      LeaveOut(absl::StrCat(
+          "target ", target, " gets -l", name,
           " in a way that cushim cannot edit; the report without --patch has the fix"));
     }
   }
-  for (const auto& [file, editor] : editors)
-    patch.diff += editor.edits().Diff(file.substr(root.size() + 1));
+
+  const Build& build_;
+  CMakeProject project_;
+  std::string root_;
+  std::string top_;
+  std::map<std::string, ListFileEditor> editors_;
+  ProjectPatch patch_;
+};
+
+}  // namespace
+
+// One diff cannot hold two sets of changes to a file, so it is for one build: the outermost.
+ProjectPatch PatchFor(const Findings& findings) {
+  std::string build_dir;
+  for (const Finding& finding : findings) {
+    const std::string& dir = finding.cmake.build_dir;
+    if (!finding.cmake.empty() && (build_dir.empty() || dir.size() < build_dir.size()))
+      build_dir = dir;
+  }
+  const Build build = build_dir.empty() ? Build() : OpenBuild(build_dir);
+
+  Findings patchable;
+  Words notes;
+  Words told;
+  for (const Finding& finding : findings) {
+    const CMakeFix& fix = finding.cmake;
+    if (build.is_cmake && !fix.empty() && fix.build_dir == build_dir) {
+      patchable.push_back(finding);
+      if (!fix.setting.empty())
+        AddOnce(notes,
+                absl::StrCat("the patched project needs ", fix.setting, " in its environment"));
+    } else if (AddOnce(told, finding.message)) {
+      notes.push_back("not patched: " + finding.message);
+      for (const std::string& line : FixLines(finding.fix)) notes.push_back("  fix: " + line);
+    }
+  }
+  ProjectPatch patch;
+  if (!patchable.empty()) patch = ProjectPatcher(build, RepositoryOf(build)).Patch(patchable);
+  Append(patch.left_out, notes);
   return patch;
 }
 

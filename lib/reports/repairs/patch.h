@@ -9,10 +9,10 @@
 namespace cushim {
 
 struct ProjectPatch {
-  std::string diff;  // To be applied in the source directory.
-  Words left_out;    // A message for each finding that is not in it, and for what else it needs.
+  std::string diff;  // To be applied in the root of the repository, or else of the sources.
+  Words left_out;    // Lines about each finding that is not in it, and about what else it needs.
 };
 
-ProjectPatch PatchFor(const Findings& findings, const std::string& build_dir);
+ProjectPatch PatchFor(const Findings& findings);
 
 }  // namespace cushim

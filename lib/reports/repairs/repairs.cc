@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -9,9 +10,11 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "lib/build/build.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
+#include "lib/command/chain.h"
 #include "lib/command/invocation.h"
 #include "lib/explain/causes/dropped.h"
 #include "lib/finding/finding.h"
@@ -25,9 +28,11 @@
 #include "lib/repair/reasons.h"
 #include "lib/reports/describe.h"
 #include "lib/reports/dry_runner.h"
-#include "lib/reports/repairs/still_supplied.h"
+#include "lib/reports/repairs/supplied_fix.h"
 #include "lib/resolve/resolver.h"
 #include "lib/state/compile_log.h"
+#include "lib/state/compiles.h"
+#include "lib/state/last_run.h"
 #include "lib/state/repairs.h"
 #include "lib/util/path.h"
 #include "lib/util/status.h"
@@ -97,19 +102,23 @@ void RecheckAdditions(Repair& repair, const Step& step, Resolver& resolver) {
   });
 }
 
-void Recheck(Repair& repair, const std::optional<Step>& step, const SupplyChecker& checker,
-             Resolver& resolver) {
-  if (repair.command.empty()) return;
-  if (!step) return repair.items.clear();
-  const absl::StatusOr<Invocation> invocation =
-      ParseInvocation(step->command, resolver.env(), step->directory);
-  std::vector<Repair::Item> supplied;
-  for (Repair::Item& item : repair.items) {
-    if (item.supplied_path.empty() || !invocation.ok()) continue;
-    checker.Describe(item, *invocation);
-    if (checker.DependsOnRun(item, *step)) supplied.push_back(item);
+// Keeps the items that the build's present `step` for the same output still has or needs.
+void Recheck(Repair& repair, const std::optional<Step>& step, Resolver& resolver) {
+  if (repair.is_of_configure_step()) return;
+  if (!step) {
+    repair.items.clear();
+    return;
   }
-  std::erase_if(repair.items, [](const Repair::Item& item) { return !item.supplied_path.empty(); });
+  std::vector<Repair::Item> supplied;
+  for (const Repair::Item& item : repair.items) {
+    // Ninja's commands name what is in the build directory by a relative path.
+    const absl::string_view path = absl::StripPrefix(item.supplied_path, step->directory + "/");
+    const auto has_path = [&](const std::string& word) { return absl::EndsWith(word, path); };
+    const bool is_unchanged = step->command == repair.command;
+    if (item.is_supplied() && (is_unchanged || absl::c_any_of(step->command, has_path)))
+      supplied.push_back(item);
+  }
+  std::erase_if(repair.items, [](const Repair::Item& item) { return item.is_supplied(); });
   RecheckAdditions(repair, *step, resolver);
   Append(repair.items, supplied);
 }
@@ -126,98 +135,187 @@ Words CMakeBuildsBelow(const std::string& dir) {
   return builds;
 }
 
-Words FailedCompilesIn(const std::string& dir, const os::Environment& env) {
-  std::map<std::string, bool> has_failed;
-  for (const LoggedCompile& compile : LoadCompileLog(env)) {
-    if (IsWithin(compile.directory, dir))
-      has_failed[Tidy(JoinPath(compile.directory, compile.source))] =
-          compile.result == LoggedCompile::Result::kFailed;
+// Gathers the repairs of the builds in and below one directory.
+class RepairList {
+ public:
+  RepairList(const Build& top, const Caller& caller) : top_(top), caller_(caller) {
+    // The question is whether a command works without help.
+    caller_.settings.emplace_back("inject=needed");
   }
-  Words files;
-  for (const auto& [file, failed] : has_failed) {
-    if (failed && os::IsFile(file)) files.push_back(file);
-  }
-  return files;
-}
 
-// Adds those that `build` still needs, and counts its commands that have yet to run.
-absl::Status AddRepairs(const Build& build, Caller caller, std::vector<Repair>& all,
-                        size_t& unbuilt) {
-  // The question is whether the command works without help.
-  caller.settings.emplace_back("inject=needed");
-  ASSIGN_OR_RETURN(const Resolver opened, OpenResolver(caller, build));
-  const os::Environment& env = opened.env();
-  std::vector<Repair> repairs = LoadAllRepairs(opened.state());
-  if (!build.is_cmake) Append(repairs, LoadRepairsBelow(build.path, env));
-  std::erase_if(repairs, [](const Repair& repair) { return repair.items.empty(); });
-  const std::map<std::string, Step> steps = CurrentSteps(build, env);
-  unbuilt += absl::c_count_if(steps, [](const auto& step) { return !os::Exists(step.first); });
-  if (repairs.empty() && !(build.is_cmake && env.IsSet(kInstallsVariable))) return absl::OkStatus();
-  const SupplyChecker checker(build, env);
-  ProgressBar bar("checking", repairs.size());
-  os::ForEachInParallel(repairs.size(), os::CoreCount(), 1, [&](size_t, size_t i) {
-    Resolver resolver(opened.settings(), env, build.is_cmake ? build : Build{repairs[i].directory});
-    Recheck(repairs[i], CurrentStep(repairs[i], steps), checker, resolver);
-    bar.Advance();
-  });
-  Append(all, repairs);
-  all.push_back({.directory = build.path, .items = checker.NeededEntries(repairs)});
-  return absl::OkStatus();
-}
+  absl::Status AddBuild(const Build& build) {
+    ASSIGN_OR_RETURN(const Resolver opened, OpenResolver(caller_, build));
+    const os::Environment& env = opened.env();
+    const std::map<std::string, Step> steps = CurrentSteps(build, env);
+    for (const auto& [output, step] : steps) {
+      if (os::Exists(output)) {
+        ++built_;
+      } else {
+        ++unbuilt_;
+      }
+    }
+    if (build.is_cmake || !steps.empty()) is_configured_ = true;
+    for (const Compile& compile : LoadCompiles(opened.state())) compiled_.insert(compile.output);
+    if (!steps.empty() && env.IsSet(kInstallsVariable)) was_configured_under_run_ = true;
+
+    std::vector<Repair> repairs = LoadAllRepairs(opened.state());
+    ProgressBar bar("checking", repairs.size());
+    os::ForEachInParallel(repairs.size(), os::CoreCount(), 1, [&](size_t, size_t i) {
+      Resolver resolver(opened.settings(), env, build);
+      Recheck(repairs[i], CurrentStep(repairs[i], steps), resolver);
+      bar.Advance();
+    });
+    const bool is_inner = build.is_cmake && build.path != top_.path;
+    Add(repairs, opened, is_inner ? ", in the build " + build.path : "");
+    return absl::OkStatus();
+  }
+
+  // The builds of the last `run` in `dir` that are gone, and so cannot be checked again.
+  absl::Status AddLastRun(const std::string& dir) {
+    LastRun run = LoadLastRun(dir, caller_.env);
+    ASSIGN_OR_RETURN(const Resolver resolver, OpenResolver(caller_, {dir}));
+    for (Repair& repair : run.repairs) {
+      for (Repair::Item& item : repair.items) item.cmake = {};
+    }
+    compiles_of_last_runs_ += run.compiles;
+    Add(run.repairs, resolver, ", in the last `run`");
+    return absl::OkStatus();
+  }
+
+  // Outside CMake, only the log knows of commands that compile and link at once.
+  void AddLoggedCompiles() {
+    std::map<std::string, bool> has_failed;
+    for (const LoggedCompile& compile : LoadCompileLog(caller_.env)) {
+      const bool is_of_this_build = IsWithin(compile.directory, top_.path) &&
+                                    os::IsDirectory(compile.directory) && !compile.source.empty() &&
+                                    compile.start_us >= os::BirthTime(compile.directory) / 1000;
+      if (!is_of_this_build) continue;
+      const bool failed = compile.result == LoggedCompile::Result::kFailed;
+      has_failed[Tidy(JoinPath(compile.directory, compile.source))] = failed;
+      if (!failed && !top_.is_cmake && !compile.output.empty())
+        compiled_.insert(JoinPath(compile.directory, compile.output));
+    }
+    for (const auto& [file, failed] : has_failed) {
+      if (failed && os::IsFile(file)) failed_.push_back(file);
+    }
+  }
+
+  absl::StatusOr<Report> MakeReport() {
+    absl::c_stable_sort(repairs_, [](const Repair& a, const Repair& b) {
+      return std::tie(a.target, a.source) < std::tie(b.target, b.source);
+    });
+    Report report = {.hints = Hints()};
+    report.lists["repairs"];
+    Words targets;
+    for (const Repair& repair : repairs_) {
+      AddOnce(targets, repair.target);
+      for (const Repair::Item& item : repair.items) ListItem(repair, item, report);
+    }
+    const size_t compiles = compiled_.size() + compiles_of_last_runs_;
+    if (!report.findings.empty()) {
+      report.conclusion = absl::StrCat(Count(report.findings.size(), "repair"), " in ",
+                                       Count(targets.size(), "target"));
+    } else if (compiles > 0) {
+      report.conclusion = absl::StrCat("no command needed a repair, in a record of ",
+                                       Count(compiles, "compile"), " in ", top_.path);
+    } else if (is_configured_ && built_ == 0) {
+      report.conclusion =
+          absl::StrCat("nothing has been built in ", top_.path, " yet, so no command was checked");
+    } else {
+      const std::string none = absl::StrCat("no build through cushim is on record in ", top_.path,
+                                            ", so nothing was checked");
+      return absl::NotFoundError(absl::StrJoin(Wrap({{none}}, report.hints), "; "));
+    }
+    return report;
+  }
+
+ private:
+  void Add(const std::vector<Repair>& repairs, const Resolver& resolver, const std::string& where) {
+    if (repairs.empty()) return;
+    const SuppliedFixes supplied(resolver);
+    for (Repair repair : repairs) {
+      std::vector<Repair::Item> listed;
+      for (const Repair::Item& item : repair.items) {
+        if (!item.is_supplied()) {
+          listed.push_back(item);
+          Append(listed, supplied.EntriesBehind(item, repair));
+        } else if (const std::optional<Repair::Item> described = supplied.Describe(item, repair)) {
+          listed.push_back(*described);
+        } else {
+          AddOnce(unchecked_, std::string(item.need.library->name));
+        }
+      }
+      for (Repair::Item& item : listed) {
+        item.account += where;
+        item.cmake.build_dir = resolver.build().path;
+      }
+      repair.items = std::move(listed);
+      if (!repair.items.empty()) repairs_.push_back(std::move(repair));
+    }
+  }
+
+  Words Hints() const {
+    Words hints;
+    if (!failed_.empty()) {
+      hints.push_back(absl::StrCat("the last compile of ", ListSome(failed_),
+                                   " failed, so what it needs is not known"));
+    } else if (unbuilt_ > 0 && repairs_.empty()) {
+      hints.push_back(absl::StrCat(
+          Count(unbuilt_, "command"),
+          " of the build made no file yet; `cushim audit` checks compiles before they run"));
+    }
+    if (!unchecked_.empty()) {
+      hints.push_back(absl::StrCat("not checked: whether the project finds ", ListSome(unchecked_),
+                                   " without the variables that `run` sets"));
+    } else if (was_configured_under_run_) {
+      hints.emplace_back(
+          "not checked: whether the project configures in the same way without `run`");
+    }
+    return hints;
+  }
+
+  static void ListItem(const Repair& repair, const Repair::Item& item, Report& report) {
+    const std::string& file = repair.source.empty() ? repair.output : repair.source;
+    const std::string who =
+        repair.is_of_configure_step() ? "the configure step" : TargetPhrase(repair.target);
+    Finding& finding = report.findings.emplace_back(FindingOf(item.need, repair.target));
+    finding.severity = Severity::kWarning;
+    finding.message = absl::StrCat(who, ": ", item.account);
+    finding.fix = item.fix;
+    finding.cmake = item.cmake;
+    finding.file = file;
+    report.lists["repairs"].push_back(
+        {{"target", repair.target}, {"file", file}, {"added", item.added}, {"fix", item.fix}});
+  }
+
+  const Build& top_;
+  Caller caller_;
+  std::vector<Repair> repairs_;
+  std::set<std::string> compiled_;  // The outputs.
+  size_t compiles_of_last_runs_ = 0;
+  size_t built_ = 0;
+  size_t unbuilt_ = 0;
+  bool is_configured_ = false;
+  Words failed_;
+  Words unchecked_;  // The libraries that `run` supplied, and that the project may find by itself.
+  bool was_configured_under_run_ = false;
+};
 
 }  // namespace
 
 absl::StatusOr<Report> ListRepairs(const std::string& path, const Caller& caller) {
   ASSIGN_OR_RETURN(const Build build, BuildAt(path));
-  std::vector<Repair> repairs;
-  size_t unbuilt = 0;
-  RETURN_IF_ERROR(AddRepairs(build, caller, repairs, unbuilt));
-  for (const std::string& dir : CMakeBuildsBelow(build.path)) {
-    std::vector<Repair> inner;
-    RETURN_IF_ERROR(AddRepairs(OpenBuild(dir), caller, inner, unbuilt));
-    for (Repair& repair : inner) {
-      // Their fixes are for other CMake files.
-      for (Repair::Item& item : repair.items) {
-        item.cmake = {};
-        absl::StrAppend(&item.account, ", in the build ", dir);
-      }
-    }
-    Append(repairs, inner);
+  RepairList list(build, caller);
+  RETURN_IF_ERROR(list.AddBuild(build));
+  RETURN_IF_ERROR(list.AddLastRun(build.path));
+  for (const std::string& dir : DirectoriesWithStateBelow(build.path, caller.env)) {
+    if (!os::IsFile(JoinPath(dir, "CMakeCache.txt"))) RETURN_IF_ERROR(list.AddBuild({dir}));
+    RETURN_IF_ERROR(list.AddLastRun(dir));
   }
-  absl::c_sort(repairs, [](const Repair& a, const Repair& b) {
-    return std::tie(a.target, a.source) < std::tie(b.target, b.source);
-  });
-  Report report = {.build_dir = build.path};
-  report.lists["repairs"];
-  Words targets;
-  for (const Repair& repair : repairs) {
-    const std::string& file = repair.source.empty() ? repair.output : repair.source;
-    for (const Repair::Item& item : repair.items) {
-      AddOnce(targets, repair.target);
-      Finding& finding = report.findings.emplace_back(FindingOf(item.need, repair.target));
-      finding.severity = Severity::kWarning;
-      finding.message =
-          absl::StrCat(repair.command.empty() ? "the configure step" : TargetPhrase(repair.target),
-                       ": ", item.account);
-      finding.fix = item.fix;
-      finding.cmake = item.cmake;
-      finding.file = file;
-      report.lists["repairs"].push_back(
-          {{"target", repair.target}, {"file", file}, {"added", item.added}, {"fix", item.fix}});
-    }
-  }
-  if (const Words failed = FailedCompilesIn(build.path, caller.env); !failed.empty())
-    report.hints.push_back(absl::StrCat("the last compile of ", ListSome(failed),
-                                        " failed, so what it needs is not known"));
-  else if (unbuilt > 0 && report.findings.empty())
-    report.hints.push_back(absl::StrCat(
-        Count(unbuilt, "command"),
-        " of the build made no file yet; `cushim audit` checks compiles before they run"));
-  report.conclusion = targets.empty() ? absl::StrCat("nothing that has been built in ", build.path,
-                                                     " depends on cushim")
-                                      : absl::StrCat(Count(report.findings.size(), "repair"),
-                                                     " in ", Count(targets.size(), "target"));
-  return report;
+  for (const std::string& dir : CMakeBuildsBelow(build.path))
+    RETURN_IF_ERROR(list.AddBuild(OpenBuild(dir)));
+  list.AddLoggedCompiles();
+  return list.MakeReport();
 }
 
 }  // namespace cushim

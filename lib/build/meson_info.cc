@@ -1,0 +1,51 @@
+#include "lib/build/meson_info.h"
+
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "lib/os/files.h"
+#include "lib/util/path.h"
+#include "lib/util/pattern.h"
+
+namespace cushim {
+namespace {
+
+std::string ReadIn(const std::string& build_dir, absl::string_view name) {
+  return os::ReadFile(JoinPath(build_dir, name)).value_or("");
+}
+
+std::string TextOf(const nlohmann::json& value) {
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+}  // namespace
+
+// The log has this also after a set-up that failed.
+std::string MesonSourceDirectory(const std::string& build_dir) {
+  return FirstMatch(MesonLog(build_dir), R"((?m)^Source dir: (.*))");
+}
+
+std::vector<MesonOption> MesonOptions(const std::string& build_dir) {
+  const nlohmann::json all = nlohmann::json::parse(
+      ReadIn(build_dir, "meson-info/intro-buildoptions.json"), nullptr, /*allow_exceptions=*/false);
+  if (!all.is_array()) return {};
+  const std::string command_line = ReadIn(build_dir, "meson-private/cmd_line.txt");
+  std::vector<MesonOption> options;
+  for (nlohmann::json entry : all) {
+    if (!entry.is_object() || entry["section"] != "user") continue;
+    MesonOption& option =
+        options.emplace_back(MesonOption{TextOf(entry["name"]), TextOf(entry["type"])});
+    // Iterating a single value gives that value.
+    for (const nlohmann::json& value : entry["value"]) option.values.push_back(TextOf(value));
+    if (entry["choices"] == nlohmann::json{"enabled", "disabled", "auto"}) option.type = "feature";
+    option.is_set_by_user = absl::StrContains(command_line, absl::StrCat("\n", option.name, " = "));
+  }
+  return options;
+}
+
+std::string MesonLog(const std::string& build_dir) {
+  return ReadIn(build_dir, "meson-logs/meson-log.txt");
+}
+
+}  // namespace cushim

@@ -1,0 +1,67 @@
+#include "lib/resolve/supplied.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "lib/locate/contents.h"
+#include "lib/locate/exported.h"
+#include "lib/locate/inspect.h"
+#include "lib/os/files.h"
+#include "lib/util/path.h"
+
+namespace cushim {
+namespace {
+
+bool LeadsToSupplied(const std::string& file, const Library& library, const os::Environment& env) {
+  return os::Exists(file) && IsOfExportedInstall(&library, file, env);
+}
+
+// A project may include a directory such as a conda prefix's for the sake of other headers.
+bool IsDedicated(const std::string& dir, const Library& library) {
+  return IsInSetup(dir) || HeaderContents({&library, HeadersIn(library, dir)}).real_dir_will_do;
+}
+
+std::optional<Repair::Item> SuppliedHeaders(const Invocation& compile, const Library& library,
+                                            const os::Environment& env) {
+  const std::string header(library.main_header());
+  for (const SearchDir& given : compile.include_dirs) {
+    const std::string dir = JoinPath(compile.directory, given.path);
+    if (LeadsToSupplied(JoinPath(dir, header), library, env) && IsDedicated(dir, library))
+      return Repair::Item{.need = {&library, Need::Kind::kHeader, header}, .supplied_path = dir};
+  }
+  return std::nullopt;
+}
+
+std::optional<Repair::Item> SuppliedBinaries(const Invocation& link, const Library& library,
+                                             const os::Environment& env) {
+  const std::string name(library.main_library());
+  for (const std::string& input : link.link_inputs) {
+    const std::string file = JoinPath(link.directory, input);
+    if (LibraryOfFile(file) == &library && LeadsToSupplied(file, library, env))
+      return Repair::Item{.need = {&library, Need::Kind::kSymbol, name}, .supplied_path = file};
+  }
+  const bool is_named = absl::c_any_of(link.libraries, [&](const LinkedLibrary& linked) {
+    return library.HasLinkName(linked.name);
+  });
+  if (!is_named) return std::nullopt;
+  for (const std::string& given : link.library_dirs) {
+    const std::string dir = JoinPath(link.directory, given);
+    if (LeadsToSupplied(absl::StrCat(dir, "/lib", name, ".so"), library, env))
+      return Repair::Item{.need = {&library, Need::Kind::kLinkName, name}, .supplied_path = dir};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Repair::Item> SuppliedTo(const Invocation& invocation, const Library& library,
+                                       const os::Environment& env) {
+  const bool links = invocation.links();
+  const std::string root = ExportedPrefix(absl::StrCat(library.key, links ? "_lib" : ""), env);
+  if (root.empty()) return std::nullopt;
+  std::optional<Repair::Item> item = links ? SuppliedBinaries(invocation, library, env)
+                                           : SuppliedHeaders(invocation, library, env);
+  if (item) item->root = root;
+  return item;
+}
+
+}  // namespace cushim

@@ -1,0 +1,19 @@
+// Finds the paths by which a command reaches an install that `run` showed to its build. Such a
+// command needs no repair, and yet might fail without cushim.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lib/command/invocation.h"
+#include "lib/locate/library.h"
+#include "lib/os/environment.h"
+#include "lib/state/repairs.h"
+
+namespace cushim {
+
+// How a compile reaches the library's headers, or a link its binaries; empty if it does not.
+std::optional<Repair::Item> SuppliedTo(const Invocation& invocation, const Library& library,
+                                       const os::Environment& env);
+
+}  // namespace cushim

@@ -1,0 +1,143 @@
+#include "lib/setup/account.h"
+
+#include <map>
+#include <set>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lib/finding/finding.h"
+#include "lib/locate/layout.h"
+#include "lib/locate/python.h"
+#include "lib/os/descriptor.h"
+#include "lib/os/files.h"
+#include "lib/resolve/supplied.h"
+#include "lib/setup/existing_build.h"
+#include "lib/state/compile_log.h"
+#include "lib/state/journal.h"
+#include "lib/state/last_run.h"
+#include "lib/util/path.h"
+#include "lib/util/text.h"
+
+namespace cushim {
+namespace {
+
+void ShowProgressUntil(const absl::Notification& is_done, const Journal& journal) {
+  size_t shown = 0;
+  while (!is_done.WaitForNotificationWithTimeout(absl::Seconds(1))) {
+    const std::vector<LoggedCompile> compiles = journal.compiles();
+    if (compiles.size() == shown) continue;
+    // The first sequence saves the title, and the last one below puts it back.
+    os::WriteAll(os::kStderr, absl::StrCat(shown == 0 ? "\x1b[22;2t" : "",
+                                           "\x1b]2;cushim: ", SummarizeCompiles(compiles), "\a"));
+    shown = compiles.size();
+  }
+  if (shown > 0) os::WriteAll(os::kStderr, "\x1b]2;\a\x1b[23;2t");
+}
+
+bool WasUsed(const Install& install, const std::vector<Repair>& repairs) {
+  Words roots = {RootOf(install.place())};
+  if (install.binaries.found()) roots.push_back(RootOf(install.binaries.dir()));
+  for (const Repair& repair : repairs) {
+    for (const Repair::Item& item : repair.items) {
+      if (item.need.library == install.library && absl::c_linear_search(roots, item.root))
+        return true;
+    }
+  }
+  return false;
+}
+
+std::string SuppliedLine(const std::vector<Install>& installs) {
+  // The wheels of one environment are named together.
+  std::map<std::string, Words> by_source;
+  for (const Install& install : installs) {
+    std::string place = SiteOf(install.place());
+    if (place.empty()) place = RootOf(install.place());
+    by_source[absl::StrCat(place, ", from ", install.origin.Text())].push_back(
+        Title(*install.library, install.version()));
+  }
+  Words groups;
+  for (const auto& [source, titles] : by_source)
+    groups.push_back(absl::StrCat(absl::StrJoin(titles, ", "), " (", source, ")"));
+  if (groups.empty()) return "";
+  return LauncherLine(absl::StrCat("supplied ", absl::StrJoin(groups, ", ")));
+}
+
+std::string RepairedLine(const std::vector<Repair>& repairs) {
+  size_t commands = 0;
+  std::set<std::string> titles;
+  for (const Repair& repair : repairs) {
+    if (repair.is_of_configure_step()) continue;
+    bool was_repaired = false;
+    for (const Repair::Item& item : repair.items) {
+      if (item.is_supplied()) continue;
+      titles.insert(item.title);
+      was_repaired = true;
+    }
+    if (was_repaired) ++commands;
+  }
+  if (commands == 0) return "";
+  return LauncherLine(absl::StrCat("repaired ", Count(commands, "command"), " with ",
+                                   ListSome({titles.begin(), titles.end()})));
+}
+
+std::string CacheLines(const std::vector<LoggedCompile>& compiles) {
+  if (compiles.empty()) return "";
+  std::string text = LauncherLine(SummarizeCompiles(compiles) + "; see `cushim stats`");
+  std::map<std::string, size_t> uncached;
+  for (const LoggedCompile& compile : compiles) {
+    if (compile.result == LoggedCompile::Result::kUncached) ++uncached[compile.cause];
+  }
+  if (uncached.empty()) return text;
+  const auto& [cause, count] = *absl::c_max_element(
+      uncached, [](const auto& a, const auto& b) { return a.second < b.second; });
+  return text + LauncherLine(absl::StrCat(count, " not cached, because ", cause));
+}
+
+}  // namespace
+
+std::string WarningsOfRun(const Words& command, const Journal& journal,
+                          const os::Environment& env) {
+  std::string text;
+  Words told;
+  for (const NotedFinding& finding : journal.findings()) {
+    told.push_back(finding.message);
+    if (!finding.was_shown && (finding.is_mix() || journal.IsOutputHidden())) {
+      text += finding.lines;
+    } else if (finding.is_mix()) {
+      text += LauncherLine("mixed, as said above: " + finding.message);
+    }
+  }
+  // A build that had nothing to do is as mixed as it was.
+  const Words dirs = BuildDirectoriesOf(command);
+  for (const NotedFinding& mix : LoadLastRun(os::WorkingDirectory(), env).mixes) {
+    const bool is_of_this_build = absl::c_any_of(dirs, [&](const std::string& dir) {
+      return !dir.empty() && IsWithin(os::RealPath(mix.mixed_file), os::RealPath(dir));
+    });
+    if (is_of_this_build && AddOnce(told, mix.message)) text += mix.lines;
+  }
+  return text;
+}
+
+std::string AccountOfRun(const Setup& setup, const Journal& journal,
+                         const std::vector<Invocation>& configured) {
+  const std::vector<Repair> repairs = journal.repairs();
+  std::vector<Install> used;
+  for (const Install& install : setup.supplied) {
+    const bool will_be_used = absl::c_any_of(configured, [&](const Invocation& command) {
+      return SuppliedTo(command, *install.library, setup.env).has_value();
+    });
+    if (will_be_used || WasUsed(install, repairs)) used.push_back(install);
+  }
+  return SuppliedLine(used) + RepairedLine(repairs) + CacheLines(journal.compiles());
+}
+
+TitleProgress::TitleProgress(const Journal& journal)
+    : thread_([this, journal] { ShowProgressUntil(is_done_, journal); }) {}
+
+TitleProgress::~TitleProgress() {
+  is_done_.Notify();
+  thread_.join();
+}
+
+}  // namespace cushim

@@ -1,0 +1,27 @@
+// What outlasts the journal of a `run`. It is kept for the directory in which `run` was started.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/os/environment.h"
+#include "lib/state/journal.h"
+#include "lib/state/repairs.h"
+
+namespace cushim {
+
+struct LastRun {
+  // These are of builds that a report on the directory could not look into: those that pip or uv
+  // has deleted, and those that lie elsewhere.
+  std::vector<Repair> repairs;
+  size_t compiles = 0;
+
+  std::vector<NotedFinding> mixes;  // Those that still stand.
+};
+
+LastRun LoadLastRun(const std::string& dir, const os::Environment& env);
+
+// Stores what the `run` of this journal has left. One that built nothing changes nothing.
+void UpdateLastRun(const std::string& dir, const Journal& journal, const os::Environment& env);
+
+}  // namespace cushim
