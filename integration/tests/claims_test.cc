@@ -80,6 +80,7 @@ endif)");
   env_.Set("LDFLAGS", env_.Get("CXXFLAGS"));
   EXPECT_EQ(Passes("cushim run -- meson setup off").err, "");
   ExpectFixWorks(Passes("cushim run -- meson setup b -Dcudnn=true").err, "ninja -C b");
+  EXPECT_THAT(Run("cushim doctor -p b").out, Not(HasSubstr("that are gone")));
   EXPECT_THAT(Read("b/meson-info/intro-buildoptions.json"),
               HasAll("\"/opt/blas lib\"", "/opt/cuda/lib64/"));
 }

@@ -41,9 +41,11 @@ TEST_F(WithoutCushim, AWheelThatOnlyRunShowedIsListedAndPatchedFromTheRepository
   env_.Set("PYTHONPATH", Path("site-packages"));
   WriteProject(R"cmake(find_path(HEADERS cudnn.h)
     find_library(DNN cudnn)
-    add_executable(use use.cpp)
-    target_include_directories(use PRIVATE ${HEADERS})
-    target_link_libraries(use ${DNN}))cmake",
+    add_library(lib STATIC use.cpp)
+    target_include_directories(lib PRIVATE ${HEADERS})
+    add_executable(use EXCLUDE_FROM_ALL /dev/null)
+    set_target_properties(use PROPERTIES LINKER_LANGUAGE CXX)
+    target_link_libraries(use lib ${DNN}))cmake",
                "repo/lib");
   env_.Set("CMAKE_GENERATOR", "Ninja");
   const RunResult patch = Fails(
@@ -52,8 +54,9 @@ TEST_F(WithoutCushim, AWheelThatOnlyRunShowedIsListedAndPatchedFromTheRepository
   EXPECT_THAT(patch.out, HasSubstr("+++ b/lib/CMakeLists.txt"));
   Write("fix.diff", patch.out);
   EXPECT_THAT(
-      Passes("cd repo/lib; git apply $T/fix.diff; git apply -R $T/fix.diff; cd ..; git "
-             "apply $T/fix.diff; cmake -S lib -B $T/bare; cmake --build $T/bare; $T/bare/use")
+      Passes(
+          "cd repo/lib; git apply $T/fix.diff; git apply -R $T/fix.diff; cd ..; git "
+          "apply $T/fix.diff; cmake -S lib -B $T/bare; cmake --build $T/bare -t use; $T/bare/use")
           .out,
       HasSubstr(kRuns897));
 }

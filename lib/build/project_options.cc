@@ -30,7 +30,8 @@ bool IsSwitchFor(absl::string_view key, absl::string_view name) {
 
 void AddSwitch(const Switch& option, const Library& library, ProjectOptions& options) {
   if (IsSwitchFor(library.key, option.name)) options.switches.push_back(option);
-  if (IsSwitchFor(Toolkit().key, option.name)) options.cuda_switches.push_back(option);
+  if (HasMatch(option.name, R"((?i:(?:use|with|enable)[_-]cuda)$|^cuda$|^[A-Z]+_CUDA$)"))
+    options.cuda_switches.push_back(option);
 }
 
 std::optional<bool> CMakeBoolean(const std::string& value) {
@@ -220,12 +221,12 @@ std::string CommandToTake(const Install& install, const ProjectOptions& options,
     }
     settings.push_back(std::move(setting));
   }
+  std::vector<Switch> switches = options.switches;
   // After a miss, dlib forces its switch for CUDA off in the cache, and then never looks again.
-  for (const auto& switches : {options.switches, options.cuda_switches}) {
-    for (const Switch& option : switches) {
-      if (!option.is_on)
-        settings.push_back(ShellQuote(absl::StrCat("-D", option.name, "=", option.on)));
-    }
+  if (build.is_cmake && options.has_missed) Append(switches, options.cuda_switches);
+  for (const Switch& option : switches) {
+    if (!option.is_on)
+      settings.push_back(ShellQuote(absl::StrCat("-D", option.name, "=", option.on)));
   }
   if (settings.empty()) return "";
 

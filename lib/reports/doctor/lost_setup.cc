@@ -25,6 +25,7 @@
 #include "lib/util/pattern.h"
 #include "lib/util/shell.h"
 #include "lib/util/text.h"
+#include "re2/re2.h"
 
 namespace cushim {
 namespace {
@@ -34,7 +35,7 @@ std::string LostDirectoryIn(const std::string& text) {
   for (
       const std::string& dir : AllMatches(
           text,
-          R"((?m)(?:^|['";|`]|\s-\w|[:=] ?)(/[^='";|`:\n]*?/(?:links|compilers|hooks|prefixes)/v1-[0-9a-f]{16}))")) {
+          R"((?m)(?:^|['";|`,]|\s-\w|[:=] ?)(/[^='";|`:,\n]*?/(?:links|compilers|hooks|prefixes)/v1-[0-9a-f]{16})[\w/.+-]*)")) {
     if (!os::IsDirectory(dir)) return dir;
   }
   return "";
@@ -71,6 +72,13 @@ std::string CMakeRecovery(const Resolver& resolver) {
                       ShellJoin(command));
 }
 
+// Meson's rules for itself have the build's options in lower case.
+std::string MesonsBuildRules(const std::string& dir) {
+  std::string text = NinjaFileText(dir);
+  RE2::GlobalReplace(&text, RE2(".* --internal .*", RE2::Latin1), "");
+  return text;
+}
+
 std::string MesonRecovery(const Resolver& resolver) {
   const std::string& dir = resolver.build().path;
   Words command = RunWithSameInstalls(resolver);
@@ -96,7 +104,7 @@ std::optional<Finding> LostSetup(const Resolver& resolver) {
   const std::string file =
       build.is_cmake ? build.cache_file() : JoinPath(build.path, "config.status");
   const std::string lost =
-      LostDirectoryIn(is_meson ? NinjaFileText(build.path) : os::ReadFile(file).value_or(""));
+      LostDirectoryIn(is_meson ? MesonsBuildRules(build.path) : os::ReadFile(file).value_or(""));
   if (lost.empty()) return std::nullopt;
   const auto recovery =
       build.is_cmake ? CMakeRecovery : (is_meson ? MesonRecovery : AutoconfRecovery);

@@ -238,7 +238,7 @@ class RepairList {
       for (const Repair::Item& item : repair.items) {
         if (!item.is_supplied()) {
           listed.push_back(item);
-          Append(listed, supplied.EntriesBehind(item, repair));
+          if (const auto entries = supplied.DescribeEntriesBehind(item)) listed.push_back(*entries);
         } else if (const std::optional<Repair::Item> described = supplied.Describe(item, repair)) {
           listed.push_back(*described);
         } else {

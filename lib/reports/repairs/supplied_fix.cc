@@ -1,5 +1,7 @@
 #include "lib/reports/repairs/supplied_fix.h"
 
+#include <functional>
+
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -16,16 +18,19 @@
 namespace cushim {
 namespace {
 
-// It is the project's own search that has to succeed, since more may depend on it than one flag.
-CMakeFix FindsFor(const Words& entries, const Install& install, bool headers,
-                  const os::Environment& env) {
-  CMakeFix all;
-  for (const std::string& entry : entries) {
-    const CMakeFix one = FindForEntry(entry, headers ? "" : install.binaries.file, install, env);
-    for (const std::string& find : one.finds) AddOnce(all.finds, find);
-    all.setting = one.setting;
-  }
-  return all;
+std::string AccountOf(const Repair::Item& item, const Install& install) {
+  return absl::StrCat("gets the ", item.need.is_for_headers() ? "headers" : "library", " of ",
+                      Title(*install.library, install.version()), " (", item.root,
+                      ") through the variables that `run` sets");
+}
+
+Repair::Item WithFinds(Repair::Item item, const Install& install, const CMakeFix& finds) {
+  item.account = AccountOf(item, install);
+  item.cmake = finds;
+  item.fix = "after project(), add: " + absl::StrJoin(finds.finds, "\n");
+  if (!finds.setting.empty())
+    absl::StrAppend(&item.fix, "\n# with ", finds.setting, " in the environment");
+  return item;
 }
 
 }  // namespace
@@ -35,28 +40,23 @@ SuppliedFixes::SuppliedFixes(const Resolver& resolver) : resolver_(resolver) {
   if (!build.is_cmake) return;
   cache_ = ReadCMakeCache(build.cache_file(), [](absl::string_view) { return true; });
   project_ = CMakeProject(build);
+  const std::string top = JoinPath(build.Entry("CMAKE_HOME_DIRECTORY"), "CMakeLists.txt");
+  top_file_ = os::ReadFile(top).value_or("");
 }
 
-// A project may keep a hint beside the result of its search.
-Words SuppliedFixes::EntriesHolding(const Repair::Item& item) const {
-  Words entries;
-  for (const auto& [name, value] : cache_) {
-    const bool is_library_in_it = !item.need.is_for_headers() &&
-                                  LibraryOfFile(value) == item.need.library &&
-                                  Dirname(value) == item.supplied_path;
-    if (value == item.supplied_path || is_library_in_it) entries.push_back(name);
-  }
-  return entries;
+// If the user has set a variable for the library, the project may be reading that one.
+bool SuppliedFixes::IsInRunsPrefix(const std::string& path, const Library& library) const {
+  return library.kind == LibraryKind::kStandalone && IsInSetup(path) &&
+         resolver_.NamingOf(library).environment.empty();
 }
 
 // True only for a search whose places are all in plain sight, and none of them the user's.
-bool SuppliedFixes::SearchMissesWithoutRun(const std::string& entry,
-                                           const Repair::Item& item) const {
+bool SuppliedFixes::SearchMissesWithoutRun(const std::string& entry, const Install& install) const {
   const std::vector<const CMakeProject::Command*> setters = project_.SettersOf(entry);
   if (setters.size() != 1 || !setters[0]->is_search()) return false;
   const std::string text = setters[0]->Text();
   // In a find module, CMake itself looks below PACKAGE_ROOT.
-  if (absl::StrContains(text, "${") || absl::StrContains(text, item.root) ||
+  if (absl::StrContains(text, "${") || absl::StrContains(text, RootOf(install.place())) ||
       absl::StartsWith(Basename(setters[0]->file), "Find") ||
       !CacheValue(cache_, "CMAKE_PREFIX_PATH").empty())
     return false;
@@ -67,55 +67,50 @@ bool SuppliedFixes::SearchMissesWithoutRun(const std::string& entry,
   return absl::c_none_of(variables, [&](const std::string& name) { return users.IsSet(name); });
 }
 
-bool SuppliedFixes::IsRunsAlone(const Repair::Item& item, const Words& entries) const {
-  const Library& library = *item.need.library;
-  if (library.kind != LibraryKind::kStandalone) return false;
-  if (IsInSetup(item.supplied_path) && resolver_.NamingOf(library).environment.empty()) return true;
-  return absl::c_any_of(
-      entries, [&](const std::string& entry) { return SearchMissesWithoutRun(entry, item); });
+// All of the project's own searches must succeed, since it may use none unless it has all.
+CMakeFix SuppliedFixes::FindsFor(const Install& install) const {
+  const Library& library = *install.library;
+  CMakeFix all;
+  for (const auto& [entry, value] : cache_) {
+    const bool is_library = LibraryOfFile(value) == &library;
+    const std::string file = is_library ? value : JoinPath(value, library.main_header());
+    if (!IsAbsolute(file) || !os::IsFile(file) ||
+        !IsOfExportedInstall(&library, file, resolver_.env()))
+      continue;
+    const std::vector<const CMakeProject::Command*> setters = project_.SettersOf(entry);
+    const bool is_only_a_hint =
+        !setters.empty() && absl::c_none_of(setters, std::mem_fn(&CMakeCommand::is_search));
+    if (is_only_a_hint ||
+        !(IsInRunsPrefix(value, library) || SearchMissesWithoutRun(entry, install)))
+      continue;
+    const CMakeFix one =
+        FindForEntry(entry, is_library ? install.binaries.file : "", install, resolver_.env());
+    for (const std::string& find : one.finds) AddOnce(all.finds, find);
+    all.setting = one.setting;
+  }
+  return all;
 }
 
-std::vector<Repair::Item> SuppliedFixes::EntriesBehind(const Repair::Item& item,
-                                                       const Repair& repair) const {
-  std::vector<Repair::Item> items;
-  const std::string root = ExportedPrefix(item.need.library->key, resolver_.env());
-  if (root.empty()) return items;
-  for (const std::string& entry : EntriesUsedBy(item.cmake, resolver_.build())) {
-    const std::string path = CacheValue(cache_, entry);
-    const Library& library = *item.need.library;
-    const bool is_library = LibraryOfFile(path) == &library;
-    if (!is_library && !os::IsFile(JoinPath(path, library.main_header()))) continue;
-    const Need need = is_library
-                          ? Need{&library, Need::Kind::kSymbol, std::string(Basename(path))}
-                          : Need{&library, Need::Kind::kHeader, std::string(library.main_header())};
-    const Repair::Item supplied = {.need = need, .supplied_path = path, .root = root};
-    const std::optional<Repair::Item> described = Describe(supplied, repair);
-    if (described && described->cmake.is_for_project()) items.push_back(*described);
-  }
-  return items;
+std::optional<Repair::Item> SuppliedFixes::DescribeEntriesBehind(Repair::Item item) const {
+  item.root = ExportedPrefix(item.need.library->key, resolver_.env());
+  if (item.root.empty() || EntriesUsedBy(item.cmake, resolver_.build()).empty())
+    return std::nullopt;
+  const Install install = InstallAt(*item.need.library, item.root);
+  const CMakeFix finds = FindsFor(install);
+  if (finds.empty() || absl::StrContains(top_file_, finds.finds.back())) return std::nullopt;
+  return WithFinds({.need = item.need, .root = item.root}, install, finds);
 }
 
 std::optional<Repair::Item> SuppliedFixes::Describe(Repair::Item item, const Repair& repair) const {
-  const Words entries = EntriesHolding(item);
-  if (!IsRunsAlone(item, entries)) return std::nullopt;
-
-  const Build& build = resolver_.build();
-  const Library& library = *item.need.library;
-  const bool headers = item.need.is_for_headers();
-  const Install install = InstallAt(library, item.root);
-  item.account = absl::StrCat("gets the ", headers ? "headers" : "library", " of ",
-                              Title(library, install.version()), " (", item.root,
-                              ") through the variables that `run` sets");
-  item.cmake = FindsFor(entries, install, headers, resolver_.env());
-  if (!item.cmake.empty()) {
-    const std::string top =
-        os::ReadFile(JoinPath(build.Entry("CMAKE_HOME_DIRECTORY"), "CMakeLists.txt")).value_or("");
-    if (absl::StrContains(top, item.cmake.finds.back())) return std::nullopt;
-    item.fix = "after project(), add: " + absl::StrJoin(item.cmake.finds, "\n");
-    if (!item.cmake.setting.empty())
-      absl::StrAppend(&item.fix, "\n# with ", item.cmake.setting, " in the environment");
-    return item;
+  const Install install = InstallAt(*item.need.library, item.root);
+  if (const CMakeFix finds = FindsFor(install); !finds.empty()) {
+    if (absl::StrContains(top_file_, finds.finds.back())) return std::nullopt;
+    return WithFinds(item, install, finds);
   }
+  if (!IsInRunsPrefix(item.supplied_path, *install.library)) return std::nullopt;
+
+  item.account = AccountOf(item, install);
+  const Build& build = resolver_.build();
   if (build.is_cmake && item.need.kind == Need::Kind::kSymbol) {
     // Adding the library would leave the project's own, broken path on the link.
     item.fix = absl::StrCat("take ", Basename(item.supplied_path),

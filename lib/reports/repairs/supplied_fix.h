@@ -3,7 +3,7 @@
 #pragma once
 
 #include <optional>
-#include <vector>
+#include <string>
 
 #include "lib/build/cmake_project.h"
 #include "lib/resolve/resolver.h"
@@ -18,17 +18,18 @@ class SuppliedFixes {
   // Gives a supplied `item` of `repair` its account and its fix; empty if it is not such a path.
   std::optional<Repair::Item> Describe(Repair::Item item, const Repair& repair) const;
 
-  // Such paths among the cache entries that the fix of a repaired `item` uses.
-  std::vector<Repair::Item> EntriesBehind(const Repair::Item& item, const Repair& repair) const;
+  // For a repaired `item` whose fix uses a cache entry that holds such a path.
+  std::optional<Repair::Item> DescribeEntriesBehind(Repair::Item item) const;
 
  private:
-  Words EntriesHolding(const Repair::Item& item) const;
-  bool SearchMissesWithoutRun(const std::string& entry, const Repair::Item& item) const;
-  bool IsRunsAlone(const Repair::Item& item, const Words& entries) const;
+  bool IsInRunsPrefix(const std::string& path, const Library& library) const;
+  bool SearchMissesWithoutRun(const std::string& entry, const Install& install) const;
+  CMakeFix FindsFor(const Install& install) const;
 
   const Resolver& resolver_;
   CacheEntries cache_;
   CMakeProject project_;
+  std::string top_file_;  // The text of the project's first CMakeLists.txt.
 };
 
 }  // namespace cushim
