@@ -6,6 +6,9 @@ target_link_libraries(cushim_test_support PUBLIC cushim_command GTest::gmock GTe
 target_compile_definitions(cushim_test_support PRIVATE CUSHIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(cushim_test_support PUBLIC -O0) # Tests wait on other programs, not on themselves.
 
+add_executable(small_machine support/small_machine.cc)
+target_link_libraries(small_machine PRIVATE cushim_os)
+
 add_library(cushim_fuzz_targets STATIC fuzz/targets.cc)
 target_link_libraries(cushim_fuzz_targets PUBLIC cushim_reports)
 

@@ -199,6 +199,18 @@ TEST_F(Patches, FindAnEntryThatAFixNeedsAndOnlyRunFilled) {
   ExpectBuildsElsewhere();
 }
 
+TEST_F(Patches, FollowAProjectCommandInAConditionToItsEnd) {
+  WriteProject("");
+  Write("p/CMakeLists.txt",
+        "if(APPLE)\n  project(p Swift)\nelse()\n  project(p CXX)\nendif()\nfind_path(HEADERS "
+        "cudnn.h)\nadd_executable(use use.cpp)\ntarget_include_directories(use PRIVATE "
+        "${HEADERS})\n");
+  env_.Set("CUDNN_ROOT", Cudnn("first", "8.9.7"));
+  Passes("cushim run -- cmake -S p -B b; cmake --build b");
+  EXPECT_THAT(Patched(), HasSubstr(" endif()\n+find_path(HEADERS"));
+  ExpectBuildsElsewhere();
+}
+
 TEST_F(Patches, SayWhatTheyLeaveOut) {
   WriteProject(
       "set(libraries cudnn)\nadd_executable(use use.cpp)\ntarget_link_libraries(use "

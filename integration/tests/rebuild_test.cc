@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "integration/tests/cache_fixture.h"
 #include "lib/os/writing.h"
 
@@ -64,7 +65,6 @@ int checked() {@GAP@int unused; return HOST; }  // @COMMENT@
 #else
 #include "old_gpu.h"
 #include <cstdio>
-#include "absl/strings/str_split.h"
 #endif
 #ifdef __CUDA_ARCH__
 __global__ void kernel(int* out) { *out = 7770000 + GPU; }

@@ -84,6 +84,7 @@ CacheResult CompileCached(const KeyRequest& request, const std::string& name,
   std::optional<CompileInputs> recalled;
   if (record) recalled = RecallInputs(*std::move(record), request);
   const bool needs_saving = !recalled || was_touched;
+  if (!recalled) services.wait_to_preprocess(request.steps.passes.size());
   absl::StatusOr<CompileInputs> inputs =
       recalled ? *std::move(recalled) : ReadInputs(request, services.tools, env);
   if (!inputs.ok()) return {.attempt = services.compile(), .uncached = inputs.status()};

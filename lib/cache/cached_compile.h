@@ -32,6 +32,7 @@ struct CacheServices {
   ResultStore& store;
   absl::FunctionRef<absl::StatusOr<os::Attempt>()> compile;
   const os::Environment& env;
+  absl::FunctionRef<void(size_t programs)> wait_to_preprocess;
 };
 
 // `record` is what CheckKeyRecord has given for the compile's `name`.

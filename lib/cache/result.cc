@@ -118,7 +118,7 @@ absl::StatusOr<CacheEntry> EntryFor(const os::Attempt& attempt, int64_t started,
   }
   CacheEntry entry = {.output = request.roots.Abstract(*output),
                       .errors = request.roots.Abstract(*errors),
-                      .compile_us = (os::FileClock() - started) / 1000};
+                      .compile_us = attempt.duration_us};
   ASSIGN_OR_RETURN(entry.prerequisites, CheckDepfile(inputs));
   entry.message_context = MessageContext(entry, inputs, env);
   if (request.steps.is_nvcc && CanBeLinkedWithItsCopy(request.steps.output))

@@ -103,7 +103,8 @@ absl::StatusOr<os::TemporaryDirectory> MakeScratch(const os::Environment& env) {
 }  // namespace
 
 CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache& ccache,
-                              const os::Environment& env, RealCompile compile) {
+                              const os::Environment& env, RealCompile compile,
+                              absl::FunctionRef<void(size_t programs)> wait_to_preprocess) {
   const os::DeferredSignals signals;
   const absl::StatusOr<os::TemporaryDirectory> scratch = MakeScratch(env);
   if (!scratch.ok())
@@ -117,8 +118,8 @@ CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache&
   const auto run = [&] { return compile(prepared.prefix, prepared.command); };
   if (!prepared.request.ok()) return {.attempt = run(), .uncached = prepared.request.status()};
   CcacheStore store(ccache, prepared.config, scratch->path(), env);
-  CacheResult result =
-      CompileCached(*prepared.request, name, std::move(record), {tools, store, run, env});
+  CacheResult result = CompileCached(*prepared.request, name, std::move(record),
+                                     {tools, store, run, env, wait_to_preprocess});
   result.remote_error = store.RemoteError();
   if (prepared.config.Get("recache") == "true") result.why_missed = "ccache's recache is set";
   if (prepared.config.Get("read_only") == "true" ||

@@ -19,7 +19,8 @@ using RealCompile =
 
 // `invocation` needs Detail::kFull, and is run in this process's directory.
 CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache& ccache,
-                              const os::Environment& env, RealCompile compile);
+                              const os::Environment& env, RealCompile compile,
+                              absl::FunctionRef<void(size_t programs)> wait_to_preprocess);
 
 // Does what CompileWithCcache does up to the point at which that reads the sources, and says why
 // it would not cache the compile.

@@ -393,6 +393,14 @@ std::string OutputFor(const Invocation& invocation, absl::string_view source) {
       JoinPath(invocation.directory, invocation.output.empty() ? usual : invocation.output));
 }
 
+Words OutputsOf(const Invocation& invocation) {
+  if (invocation.links()) return {OutputFor(invocation, "")};
+  Words outputs;
+  for (const std::string& source : invocation.sources)
+    outputs.push_back(OutputFor(invocation, source));
+  return outputs;
+}
+
 bool IsSourceFile(absl::string_view path) {
   return absl::c_linear_search(kSourceExtensions, Extension(path));
 }

@@ -129,6 +129,9 @@ Words NeutralArguments(const Invocation& invocation);
 // The full path of the file that the command makes from `source`, or from all inputs if it links.
 std::string OutputFor(const Invocation& invocation, absl::string_view source);
 
+// All the files that it makes in that way.
+Words OutputsOf(const Invocation& invocation);
+
 // Whether compilers take a file of this name for source code, and not for a header or an object.
 bool IsSourceFile(absl::string_view path);
 

@@ -3,8 +3,13 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lib/command/ask.h"
 #include "lib/command/options.h"
+#include "lib/util/pattern.h"
 #include "re2/re2.h"
 
 namespace cushim {
@@ -40,6 +45,33 @@ ThreadlessCommand WithoutThreads(const Invocation& nvcc, os::Environment env) {
   if (result.threads.size() > prepended) result.command = std::move(others);
   TakeFromVariable("NVCC_APPEND_FLAGS", result);
   return result;
+}
+
+NvccCommand WithThreads(const Words& command, const os::Environment& env,
+                        const std::string& directory, int threads) {
+  const absl::StatusOr<Invocation> nvcc = ParseInvocation(command, env, directory, Detail::kFull);
+  if (!nvcc.ok()) return {command, env};
+  ThreadlessCommand result = WithoutThreads(*nvcc, env);
+  if (threads > 1)
+    result.command.insert(result.command.begin() + 1, {"--threads", absl::StrCat(threads)});
+  return {std::move(result.command), std::move(result.env)};
+}
+
+int CountArchitectures(const Invocation& nvcc, const os::Environment& env) {
+  // Every toolkit that knows -arch=all-major has at least this many.
+  constexpr int kAllMajor = 5;
+  std::string text =
+      absl::StrCat(" ", env.Get("NVCC_PREPEND_FLAGS"), " ", env.Get("NVCC_APPEND_FLAGS"));
+  for (const Argument& argument : nvcc.arguments) {
+    if (argument.role == Role::kOther)
+      absl::StrAppend(&text, " ", absl::StrJoin(argument.words, " "));
+  }
+  if (HasMatch(text, R"( (?:-arch|--gpu-architecture)[= ]all\b)")) return kAllMajor;
+  return static_cast<int>(AllMatches(text, R"(\b(?:compute|sm|lto)_(\d+[a-z]?)\b)").size());
+}
+
+bool HasThreadsOption(const std::string& nvcc, const os::Environment& env) {
+  return absl::StrContains(AskOnce(nvcc, "--help", env), "\n--threads ");
 }
 
 }  // namespace cushim

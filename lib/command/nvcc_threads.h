@@ -19,4 +19,19 @@ struct ThreadlessCommand {
 // `nvcc` needs Detail::kFull.
 ThreadlessCommand WithoutThreads(const Invocation& nvcc, os::Environment env);
 
+struct NvccCommand {
+  Words command;
+  os::Environment env;
+};
+
+// The command with `threads` in place of any --threads that it had.
+NvccCommand WithThreads(const Words& command, const os::Environment& env,
+                        const std::string& directory, int threads);
+
+// The most threads that nvcc could keep busy. `nvcc` needs Detail::kFull.
+int CountArchitectures(const Invocation& nvcc, const os::Environment& env);
+
+// The option came with CUDA 11.2.
+bool HasThreadsOption(const std::string& nvcc, const os::Environment& env);
+
 }  // namespace cushim

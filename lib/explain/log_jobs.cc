@@ -95,7 +95,7 @@ void IncludeChains::Place(LogMessage& message) {
       no_file.empty() ? absl::StrCat(message.file, ":", gcc_line, edg_line) : no_file);
 }
 
-std::optional<Job> JobInLine(absl::string_view line) {
+std::optional<LoggedJob> JobInLine(absl::string_view line) {
   static const re2::LazyRE2 kAnnounced = {
       R"((?:FAILED: (?:\[code=\d+\] )?|Building \w+ object |Linking \w+ (?:executable|shared \w+) )(\S+))",
       RE2::Latin1};
@@ -106,18 +106,18 @@ std::optional<Job> JobInLine(absl::string_view line) {
   std::string output;
   if (const size_t option = line.find(" -o "); option != absl::string_view::npos) {
     const absl::string_view rest = line.substr(option + 4);
-    return Job{std::string(rest.substr(0, rest.find(' '))),
-               std::string(line.substr(0, kLongestCommand))};
+    return LoggedJob{std::string(rest.substr(0, rest.find(' '))),
+                     std::string(line.substr(0, kLongestCommand))};
   }
   if (absl::StrContains(line, " -c ") && RE2::PartialMatch(text, *kCompiler))
-    return Job{".o", std::string(line.substr(0, kLongestCommand))};
+    return LoggedJob{".o", std::string(line.substr(0, kLongestCommand))};
   // Matching without a capture is much faster, and few lines match.
   if (RE2::PartialMatch(text, *kAnnounced) && RE2::PartialMatch(text, *kAnnounced, &output))
-    return Job{.output = output, .has_failed = absl::StrContains(line, "FAILED: ")};
+    return LoggedJob{.output = output, .has_failed = absl::StrContains(line, "FAILED: ")};
   return std::nullopt;
 }
 
-void RecentJobs::Add(Job job) {
+void RecentJobs::Add(LoggedJob job) {
   // Ninja gives the command of a failed job on the next line.
   if (!jobs_.empty() && jobs_.back().has_failed && jobs_.back().command.empty())
     job.has_failed = job.has_failed || !job.command.empty();
@@ -129,7 +129,7 @@ void RecentJobs::Attribute(LogMessage& message) const {
   const bool is_link = message.stage == Stage::kLink;
   if (!is_link && message.stage != Stage::kCompile) return;
   const std::string source = message.source();
-  const auto may_have_printed_it = [&](const Job& job) {
+  const auto may_have_printed_it = [&](const LoggedJob& job) {
     if (is_link) return !absl::EndsWith(job.output, ".o");
     if (!IsSourceFile(source)) return true;
     if (job.command.empty()) return IsObjectOf(job.output, source);
@@ -140,7 +140,7 @@ void RecentJobs::Attribute(LogMessage& message) const {
   message.command = job->command;
   message.output = job->output;
   // Under make -j, the latest job need not be the one that has failed.
-  const bool is_certain = job->has_failed || absl::c_all_of(jobs_, [&](const Job& other) {
+  const bool is_certain = job->has_failed || absl::c_all_of(jobs_, [&](const LoggedJob& other) {
                             return other.output == job->output || !may_have_printed_it(other);
                           });
   if (!is_certain) return;

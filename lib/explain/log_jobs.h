@@ -30,24 +30,24 @@ class IncludeChains {
   std::vector<Pending> pending_;
 };
 
-struct Job {
+struct LoggedJob {
   std::string output;
   std::string command;      // Empty if the build only announces its jobs.
   bool has_failed = false;  // Ninja says so before the job's messages.
 };
 
 // The job whose command the line is, or which it announces.
-std::optional<Job> JobInLine(absl::string_view line);
+std::optional<LoggedJob> JobInLine(absl::string_view line);
 
 class RecentJobs {
  public:
-  void Add(Job job);
+  void Add(LoggedJob job);
 
   // Gives the message the command and the target of the latest job that could have printed it.
   void Attribute(LogMessage& message) const;
 
  private:
-  std::deque<Job> jobs_;
+  std::deque<LoggedJob> jobs_;
 };
 
 // Make names a failed job after its messages, in a line such as "*** [RULES: OUTPUT] Error 1".

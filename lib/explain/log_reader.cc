@@ -137,7 +137,7 @@ void LogReader::Read(absl::string_view line) {
   if (Has(line, kEndsCMakeBlock)) cmake_block_.reset();
 
   LogMessage::Level level = LevelOf(line);
-  const std::optional<Job> job =
+  const std::optional<LoggedJob> job =
       level == LogMessage::Level::kError ? std::nullopt : JobInLine(line);
   const bool is_job = job.has_value();
   const bool is_chain = !is_job && chains_.AddLine(line);

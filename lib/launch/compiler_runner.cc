@@ -20,6 +20,7 @@
 #include "lib/repair/reasons.h"
 #include "lib/settings/settings.h"
 #include "lib/state/compile_log.h"
+#include "lib/state/journal.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 #include "lib/util/status.h"
@@ -43,6 +44,11 @@ bool IsPipe(const std::string& source) {
 std::vector<Words> WithoutCaches(std::vector<Words> wrappers) {
   std::erase_if(wrappers, [](const Words& wrapper) { return IsCache(wrapper[0]); });
   return wrappers;
+}
+
+// Such a wrapper has the compiler run by a server, where its memory cannot be seen.
+bool IsDistributor(const Words& wrapper) {
+  return IsOneOf(Basename(wrapper[0]), {"distcc", "icecc", "sccache"});
 }
 
 // The line in which a cache says that it failed before the compiler had its say; else empty.
@@ -94,32 +100,40 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunWith(const CacheUse& use, const W
       return RunBehindCache(command, meanwhile);
     case CacheUse::Kind::kLeftOut:
       Note(Uncached(use.reason));
-      return RunWithoutCache(command, meanwhile);
+      return RunWithoutCache({}, command, meanwhile);
     case CacheUse::Kind::kNone:
       break;
   }
   logged_ = {.result = LoggedCompile::Result::kUncached, .cause = use.reason};
-  return Supervise(Wrap(request_.wrappers, command), request_.env, meanwhile);
+  return RunAdmitted(request_.wrappers, command, request_.env, meanwhile);
 }
 
 absl::StatusOr<os::Attempt> CompilerRunner::RunWithOwnKey(const Words& command,
                                                           Meanwhile meanwhile) {
+  logged_ = {.result = LoggedCompile::Result::kUncached};
   std::vector<Words> wrappers = WithoutCaches(request_.wrappers);
   if (!wrappers.empty() && IsCoCompile(wrappers[0])) {
     // CMake runs the checker, and then the compiler behind this launcher.
     os::Environment env = request_.env;
     env.Set(kOnlyCacheVariable, request_.cache.program);
+    for (const char* key : {"memory", "threads"})
+      env.Set(SettingVariable(key), request_.settings.Get(key).text);
     wrappers[0].insert(wrappers[0].end() - 1, "--launcher=" + os::OwnExecutable());
+    logged_ = {.result = LoggedCompile::Result::kUsersCache};
     return Supervise(Wrap(wrappers, command), env, meanwhile);
   }
   absl::StatusOr<Invocation> invocation =
       ParseInvocation(command, request_.env, request_.invocation.directory, Detail::kFull);
-  if (!invocation.ok()) return RunWithoutCache(command, meanwhile);
+  if (!invocation.ok()) return RunWithoutCache({}, command, meanwhile);
   invocation->compiler = request_.invocation.compiler;
   const auto compile = [&](const Words& prefix, const Words& real) {
-    return RunWithoutCache(Wrap({prefix}, real), meanwhile);
+    return RunWithoutCache(prefix, real, meanwhile);
   };
-  CacheResult result = CompileWithCcache(*invocation, request_.cache, request_.env, compile);
+  const auto wait_to_preprocess = [&](size_t programs) {
+    if (admission() != nullptr) admission()->WaitToPreprocess(programs);
+  };
+  CacheResult result =
+      CompileWithCcache(*invocation, request_.cache, request_.env, compile, wait_to_preprocess);
   logged_ = {.result = LoggedCompile::Result::kMiss, .cause = result.why_missed};
   if (result.is_hit) {
     logged_ = {.result = LoggedCompile::Result::kHit, .saved_us = result.compile_us};
@@ -138,37 +152,92 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunBehindCache(const Words& command,
                                                            Meanwhile meanwhile) {
   const CompilerCache& cache = request_.cache;
   std::vector<Words> wrappers = request_.wrappers;
-  if (!cache.added) return Supervise(Wrap(wrappers, command), request_.env, meanwhile);
+  if (!cache.added) return RunAdmitted(wrappers, command, request_.env, meanwhile);
   if (wrappers.empty()) {
     wrappers = {{cache.program}};
   } else {
     wrappers[0].insert(wrappers[0].end() - 1, "--launcher=" + cache.program);
   }
-  absl::StatusOr<os::Attempt> attempt = Supervise(Wrap(wrappers, command), request_.env, meanwhile);
+  absl::StatusOr<os::Attempt> attempt = RunAdmitted(wrappers, command, request_.env, meanwhile);
   const std::string fault =
       attempt.ok() ? OwnErrorOf(cache, *attempt) : std::string(attempt.status().message());
   if (fault.empty()) return attempt;
   Note(absl::UnavailableError(fault));
-  return RunWithoutCache(command, meanwhile);
+  return RunWithoutCache({}, command, meanwhile);
 }
 
-absl::StatusOr<os::Attempt> CompilerRunner::RunWithoutCache(const Words& command,
+// `prefix` is a program such as distcc, which ccache would have put in front of the compiler.
+absl::StatusOr<os::Attempt> CompilerRunner::RunWithoutCache(const Words& prefix,
+                                                            const Words& command,
                                                             Meanwhile meanwhile) {
   // For a ccache that stands behind the name of the compiler, or of nvcc's host compiler.
   os::Environment env = request_.env;
   if (!request_.cache.added || request_.invocation.is_nvcc()) env.Set(kCcacheDisable, "1");
-  return Supervise(Wrap(WithoutCaches(request_.wrappers), command), env, meanwhile);
+  std::vector<Words> wrappers = WithoutCaches(request_.wrappers);
+  if (!prefix.empty()) wrappers.push_back(prefix);
+  return RunAdmitted(wrappers, command, env, meanwhile);
+}
+
+// Null for a command that is not fitted to the machine. A hit from the cache never needs this.
+Admission* CompilerRunner::admission() {
+  if (!admission_ && CanBeAdmitted(request_.invocation)) {
+    const std::string build = NameOfBuildRun(request_.env);
+    const auto say_waiting = [this, build](const std::string& note) {
+      const bool is_quiet = request_.settings.verbosity == Settings::Verbosity::kQuiet;
+      if (!is_quiet && state_.MarkPrinted({"waiting", build})) PrintMessage(note);
+    };
+    admission_.emplace(request_.settings, request_.invocation, request_.env, build, say_waiting);
+  }
+  return admission_ ? &*admission_ : nullptr;
+}
+
+absl::StatusOr<os::Attempt> CompilerRunner::RunAdmitted(const std::vector<Words>& wrappers,
+                                                        const Words& command,
+                                                        const os::Environment& env,
+                                                        Meanwhile meanwhile) {
+  const bool has_cache = logged_.result == LoggedCompile::Result::kUsersCache;
+  const bool has_ccache = has_cache && request_.cache.kind == CompilerCache::Kind::kCcache;
+  const bool compiles_elsewhere = (has_cache && !has_ccache) ||
+                                  absl::c_any_of(wrappers, IsDistributor) ||
+                                  (has_ccache && env.IsSet("CCACHE_PREFIX"));
+  if (compiles_elsewhere || admission() == nullptr)
+    return Supervise(Wrap(wrappers, command), env, meanwhile);
+
+  if (has_ccache && admission()->IsFull()) {
+    // A hit must not wait. With this in front of the compiler, a miss fails at once.
+    os::Environment only_hits = env;
+    only_hits.Set("CCACHE_PREFIX", "/bin/false");
+    ASSIGN_OR_RETURN(os::Attempt lookup, Supervise(Wrap(wrappers, command), only_hits, meanwhile));
+    if (!lookup.can_retry()) return lookup;
+  }
+  const auto start = [&](const Words& fitted, const os::Environment& fitted_env,
+                         const os::Watcher& watch) {
+    return Supervise(Wrap(wrappers, fitted), fitted_env, meanwhile, watch);
+  };
+  const Admission::Cache cache = has_ccache ? Admission::Cache::kUsers : Admission::Cache::kNone;
+  return admission()->Run(command, env, cache, start);
+}
+
+LoggedCompile CompilerRunner::logged() const {
+  LoggedCompile logged = logged_;
+  if (admission_) logged.memory = admission_->use();
+  return logged;
+}
+
+std::optional<Finding> CompilerRunner::out_of_memory() const {
+  return admission_ ? admission_->failure() : std::nullopt;
 }
 
 absl::StatusOr<os::Attempt> CompilerRunner::Supervise(const Words& words,
                                                       const os::Environment& env,
-                                                      Meanwhile meanwhile) {
+                                                      Meanwhile meanwhile,
+                                                      const os::Watcher& watch) {
   if (request_.settings.verbosity == Settings::Verbosity::kTrace)
     PrintTrace(request_.settings, absl::StrCat("running ", ShellJoin(words)));
   const Invocation& invocation = request_.invocation;
   const std::string file = words[0] == invocation.command[0] ? invocation.compiler.file
                                                              : request_.env.FindProgram(words[0]);
-  return supervisor_.Run({file, words}, env, meanwhile);
+  return supervisor_.Run({file, words}, env, meanwhile, watch);
 }
 
 void CompilerRunner::Note(const absl::Status& uncached) {

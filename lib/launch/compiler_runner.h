@@ -1,12 +1,14 @@
 // Runs a command for real, through its cache, and holds each attempt's output back.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "lib/admission/admission.h"
 #include "lib/cache/cache.h"
 #include "lib/command/invocation.h"
 #include "lib/os/environment.h"
@@ -44,7 +46,10 @@ class CompilerRunner : public Runner {
   const Words& included() const { return included_; }
 
   // What the cache made of the last attempt. Its times and names are left to the caller.
-  const LoggedCompile& logged() const { return logged_; }
+  LoggedCompile logged() const;
+
+  // Set if the compiler could not fit into the machine's memory.
+  std::optional<Finding> out_of_memory() const;
 
  private:
   using Meanwhile = absl::FunctionRef<void()>;
@@ -53,9 +58,13 @@ class CompilerRunner : public Runner {
                                       Meanwhile meanwhile);
   absl::StatusOr<os::Attempt> RunWithOwnKey(const Words& command, Meanwhile meanwhile);
   absl::StatusOr<os::Attempt> RunBehindCache(const Words& command, Meanwhile meanwhile);
-  absl::StatusOr<os::Attempt> RunWithoutCache(const Words& command, Meanwhile meanwhile);
+  absl::StatusOr<os::Attempt> RunWithoutCache(const Words& prefix, const Words& command,
+                                              Meanwhile meanwhile);
+  absl::StatusOr<os::Attempt> RunAdmitted(const std::vector<Words>& wrappers, const Words& command,
+                                          const os::Environment& env, Meanwhile meanwhile);
   absl::StatusOr<os::Attempt> Supervise(const Words& words, const os::Environment& env,
-                                        Meanwhile meanwhile);
+                                        Meanwhile meanwhile, const os::Watcher& watch = nullptr);
+  Admission* admission();
   void Note(const absl::Status& uncached);
   void Warn(std::string message, std::string evidence);
 
@@ -65,6 +74,7 @@ class CompilerRunner : public Runner {
   std::vector<os::Attempt> attempts_;
   Words included_;
   LoggedCompile logged_;
+  std::optional<Admission> admission_;
 };
 
 }  // namespace cushim

@@ -60,9 +60,8 @@ using Launched = absl::StatusOr<std::optional<int>>;
 
 // Makes a command that has succeeded fail after all, so that its outputs go into no program.
 void Withdraw(const Invocation& invocation, const Finding& reason, Outcome& outcome) {
-  for (const std::string& source : invocation.links() ? Words{""} : invocation.sources) {
-    if (const std::string output = OutputFor(invocation, source); os::IsFile(output))
-      os::Remove(output);
+  for (const std::string& output : OutputsOf(invocation)) {
+    if (os::IsFile(output)) os::Remove(output);
   }
   outcome.findings.push_back(reason);
   outcome.succeeded = false;
@@ -130,6 +129,8 @@ Launched RunAndRepair(Chain& chain, bool aliased) {
     return outcome.attempt ? runner.attempt(*outcome.attempt).ExitStatus() : 1;
   }
 
+  if (const std::optional<Finding> killed = runner.out_of_memory())
+    outcome.findings.push_back(*killed);
   RepairEffects effects;
   if (outcome.succeeded) {
     CommandLookup lookup(resolver, *invocation);
@@ -151,9 +152,10 @@ Launched RunAndRepair(Chain& chain, bool aliased) {
   });
   PrintOutcome(outcome, *invocation, resolver, state);
   StoreOutcome(outcome, effects, supplied, *invocation, resolver, state);
-  StoreCompile(
-      outcome.succeeded ? runner.logged() : LoggedCompile{.result = LoggedCompile::Result::kFailed},
-      *invocation, start_us, chain.env);
+  LoggedCompile logged = runner.logged();
+  if (!outcome.succeeded)
+    logged = {.result = LoggedCompile::Result::kFailed, .memory = logged.memory};
+  StoreCompile(logged, *invocation, start_us, chain.env);
   return outcome.attempt ? runner.attempt(*outcome.attempt).ExitStatus() : 1;
 }
 
@@ -165,7 +167,10 @@ Launched RunCached(Chain& chain) {
   ASSIGN_OR_RETURN(Invocation invocation,
                    ParseInvocation(chain.command, chain.env, os::WorkingDirectory()));
   Locate(invocation.compiler, chain.env, invocation.directory);
-  const Settings settings;
+  Words fitting;
+  for (const char* key : {"memory", "threads"})
+    fitting.push_back(absl::StrCat(key, "=", chain.env.Get(SettingVariable(key))));
+  const Settings settings = LoadSettings(fitting, {});
   const LaunchRequest request = {settings, chain.env, invocation, chain.wrappers, cache};
   BuildState state(OpenBuild(invocation.directory), chain.env);
   CompilerRunner runner(request, state);

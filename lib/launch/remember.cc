@@ -55,14 +55,6 @@ std::string AdviceOnNvccByPath(const Invocation& invocation, const os::Environme
   return "put cushim in front of it in the build's files";
 }
 
-// What the compiles of one `run`, make or ninja have in common.
-std::string NameOfBuildRun(const Journal& journal) {
-  if (journal.is_open()) return journal.build();
-  if (const std::optional<os::Ancestor> tool = OutermostBuildTool()) return tool->identity;
-  const std::vector<os::Ancestor> parent = os::Ancestors(1);
-  return parent.empty() ? "" : absl::StrCat(kTypedByHand, parent[0].identity);
-}
-
 }  // namespace
 
 std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Environment& env,
@@ -118,19 +110,21 @@ void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t s
     compile.cause = "the build runs nvcc by its full path; " + AdviceOnNvccByPath(invocation, env);
 
   const Journal journal(env);
-  compile.build = NameOfBuildRun(journal);
+  compile.build = NameOfBuildRun(env);
   compile.directory = invocation.directory;
   compile.output = invocation.output;
-  compile.start_us = start_us;
-  compile.duration_us = absl::ToUnixMicros(absl::Now()) - start_us;
+  compile.start_us = start_us + compile.memory.waited_us;
+  compile.duration_us = absl::ToUnixMicros(absl::Now()) - compile.start_us;
   compile.saved_us = std::max<int64_t>(compile.saved_us - compile.duration_us, 0);
-  compile.peak_bytes = os::PeakBytesOfChildren();
+  // A process can come and go between two looks at the tree.
+  compile.memory.peak_bytes = std::max(compile.memory.peak_bytes, os::PeakBytesOfChildren());
   compile.duration_us /= static_cast<int64_t>(invocation.sources.size());
   for (const std::string& source : invocation.sources) {
     compile.source = source;
     LogCompile(compile, env);
     journal.AddCompile(compile);
     compile.start_us += compile.duration_us;
+    compile.memory.waited_us = compile.memory.restarts = 0;
   }
 }
 

@@ -219,7 +219,7 @@ std::vector<Ancestor> Ancestors(size_t at_most) {
                          ReadLink(absl::StrCat("/proc/", pid, "/cwd")),
                          absl::StrSplit(ReadHead(absl::StrCat("/proc/", pid, "/cmdline"), 8192),
                                         '\0', absl::SkipEmpty()),
-                         absl::StrCat(pid, " ", fields[19])});
+                         absl::StrCat(pid, " ", fields[19]), pid});
     pid = LeadingNumber(fields[1]);
   }
   return ancestors;

@@ -81,6 +81,7 @@ struct Ancestor {
   std::string directory;
   Words command;         // The first few thousand bytes of it.
   std::string identity;  // No other process has it, even after this one has ended.
+  pid_t process = 0;
 };
 
 // The parent of this process, then its parent, and so on.

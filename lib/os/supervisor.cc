@@ -107,12 +107,21 @@ class SignalTrap {
 };
 
 // Waits for the child itself and not for the end of its streams, which a daemon may have inherited.
-void WaitFor(pid_t child, const SignalTrap& trap, Channel& output, Channel& errors,
-             Attempt& attempt) {
+void WaitFor(pid_t child, const SignalTrap& trap, const Watcher& watch, Channel& output,
+             Channel& errors, Attempt& attempt) {
+  using std::chrono::milliseconds;
+  using std::chrono::steady_clock;
+  steady_clock::time_point next_look = steady_clock::now() + milliseconds(10);
   for (bool running = true; running;) {
+    int timeout = -1;
+    if (watch) {
+      if (steady_clock::now() >= next_look) next_look = steady_clock::now() + watch(child);
+      const auto left = std::chrono::ceil<milliseconds>(next_look - steady_clock::now());
+      timeout = std::max(static_cast<int>(left.count()), 0);
+    }
     pollfd events[] = {
         {trap.fd(), POLLIN, 0}, {output.ours.get(), POLLIN, 0}, {errors.ours.get(), POLLIN, 0}};
-    poll(events, std::size(events), -1);
+    poll(events, std::size(events), timeout);
     if (events[0].revents != 0) {
       attempt.interrupted = trap.ForwardTo(child) || attempt.interrupted;
       running = waitpid(child, &attempt.wait_status, WNOHANG) == 0;
@@ -175,7 +184,8 @@ absl::Status Supervisor::RewindInput() {
 }
 
 absl::StatusOr<Attempt> Supervisor::Run(const Program& program, const Environment& env,
-                                        const std::function<void()>& meanwhile) {
+                                        const std::function<void()>& meanwhile,
+                                        const Watcher& watch) {
   if (options_.replay_input) {
     RETURN_IF_ERROR(RewindInput());
   }
@@ -199,8 +209,10 @@ absl::StatusOr<Attempt> Supervisor::Run(const Program& program, const Environmen
   // Their ends stay open here too, so that this process wakes once, when the child is done.
   const std::string temporary_dir = env.TemporaryDirectory();
   Attempt attempt = {.output = {kStdout, temporary_dir}, .errors = {kStderr, temporary_dir}};
+  const int64_t started = FileClock();
   meanwhile();
-  WaitFor(child, trap, output, errors, attempt);
+  WaitFor(child, trap, watch, output, errors, attempt);
+  attempt.duration_us = (FileClock() - started) / 1000;
   return attempt;
 }
 

@@ -4,7 +4,9 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <csignal>
+#include <cstdint>
 #include <functional>
 
 #include "absl/status/statusor.h"
@@ -20,6 +22,8 @@ struct Attempt {
   Spool output;
   Spool errors;  // Holds standard output too when both go to one place, to keep their order.
 
+  int64_t duration_us = 0;
+
   bool succeeded() const { return wait_status == 0; }
 
   // Whether the program failed in an ordinary way, and nothing of it has been shown.
@@ -31,6 +35,9 @@ struct Attempt {
   // The status to exit with. If a signal killed the program, this process dies of it here.
   int ExitStatus() const;
 };
+
+// Looks at a running child, and returns how long to wait before the next look.
+using Watcher = std::function<std::chrono::milliseconds(pid_t child)>;
 
 class Supervisor {
  public:
@@ -48,7 +55,8 @@ class Supervisor {
   // An error means that the program did not start, and that it can still be run directly.
   // `meanwhile` is called once it has started, and must not throw.
   absl::StatusOr<Attempt> Run(const Program& program, const Environment& env,
-                              const std::function<void()>& meanwhile);
+                              const std::function<void()>& meanwhile,
+                              const Watcher& watch = nullptr);
 
  private:
   absl::Status RewindInput();

@@ -64,15 +64,17 @@ void AddSlowest(Compiles compiles, Report& report) {
   Report::Section section = {"Slowest"};
   for (const LoggedCompile& compile : compiles) {
     if (section.lines.size() < kSlowestShown) {
-      section.lines.push_back(
-          absl::StrFormat("%7s %6d MB  %s (%s)", FormatMicroseconds(compile.duration_us),
-                          compile.peak_bytes >> 20, FileOf(compile), ResultName(compile.result)));
+      section.lines.push_back(absl::StrFormat(
+          "%7s %6d MB  %s (%s)", FormatMicroseconds(compile.duration_us),
+          compile.memory.peak_bytes >> 20, FileOf(compile), ResultName(compile.result)));
     }
     report.lists["compiles"].push_back({{"file", FileOf(compile)},
                                         {"result", ResultName(compile.result)},
                                         {"cause", compile.cause},
                                         {"milliseconds", compile.duration_us / 1000},
-                                        {"peak_bytes", compile.peak_bytes}});
+                                        {"peak_bytes", compile.memory.peak_bytes},
+                                        {"waited_milliseconds", compile.memory.waited_us / 1000},
+                                        {"restarts", compile.memory.restarts}});
   }
   report.sections.push_back(std::move(section));
 }
@@ -124,7 +126,7 @@ std::string TraceOf(Compiles compiles) {
                       {"args",
                        {{"file", FileOf(compile)},
                         {"cause", compile.cause},
-                        {"peak_bytes", compile.peak_bytes}}}});
+                        {"peak_bytes", compile.memory.peak_bytes}}}});
   }
   return nlohmann::json{{"traceEvents", std::move(events)}}.dump(
       -1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -148,14 +150,22 @@ absl::StatusOr<Report> Stats(const std::string& build_path, const std::string& t
                             [&](const LoggedCompile& each) { return each.result == result; });
   };
   int64_t saved_us = 0;
-  for (const LoggedCompile& compile : compiles) saved_us += compile.saved_us;
+  int64_t waited_us = 0;
+  int64_t restarts = 0;
+  for (const LoggedCompile& compile : compiles) {
+    saved_us += compile.saved_us;
+    waited_us += compile.memory.waited_us;
+    restarts += compile.memory.restarts;
+  }
   report.objects["counts"] = {{"compiles", static_cast<int64_t>(compiles.size())},
                               {"hits", count(CompileResult::kHit)},
                               {"misses", count(CompileResult::kMiss)},
                               {"uncached", count(CompileResult::kUncached)},
                               {"own_cache", count(CompileResult::kUsersCache)},
                               {"failed", count(CompileResult::kFailed)},
-                              {"saved_milliseconds", saved_us / 1000}};
+                              {"saved_milliseconds", saved_us / 1000},
+                              {"waited_milliseconds", waited_us / 1000},
+                              {"restarts", restarts}};
   report.lists["compiles"];
   report.lists["causes"];
   if (compiles.empty()) {
@@ -166,6 +176,8 @@ absl::StatusOr<Report> Stats(const std::string& build_path, const std::string& t
     report.hints.emplace_back(
         "the last `run` compiled nothing through cushim, so this is the build before it");
   AddSlowest(compiles, report);
+  if (const std::string memory = SummarizeMemory(compiles); !memory.empty())
+    report.sections.push_back({"Memory", {memory}});
   AddCauses(compiles, CompileResult::kMiss, "Missed", report);
   AddCauses(compiles, CompileResult::kUncached, "Not cached", report);
   if (count(CompileResult::kUsersCache) > 0)

@@ -1,11 +1,13 @@
 #include "lib/settings/settings.h"
 
+#include <cmath>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -16,6 +18,7 @@
 #include "lib/settings/config_file.h"
 #include "lib/util/path.h"
 #include "lib/util/status.h"
+#include "re2/re2.h"
 
 namespace cushim {
 namespace {
@@ -59,12 +62,39 @@ constexpr Row kRows[] = {
      {"safe", "plain"},
      "plain leaves it to ccache to make the keys",
      [](Settings& s, int i) { s.plain_cache = i == 1; }},
+    {"memory", {"auto", "off", "SIZE"}, "the memory that compiles wait to fit into", nullptr},
+    {"threads",
+     {"auto", "off"},
+     "whether nvcc gets the idle cores",
+     [](Settings& s, int i) { s.chooses_threads = i == 0; }},
 };
+
+// "auto", "off", or a size such as 16G, "512 MiB" or 1.5gb. Every unit is a power of 1024.
+absl::Status ChooseMemory(const std::string& choice, Settings& settings) {
+  static const re2::LazyRE2 kSize = {R"((\d+(?:\.\d+)?) *([kmgt])(?:i?b|i)?)"};
+  double bytes = 0;
+  std::string unit;
+  if (RE2::FullMatch(choice, *kSize, &bytes, &unit)) {
+    bytes *= std::pow(1024, std::string("kmgt").find(unit) + 1);
+  } else if (!absl::SimpleAtod(choice, &bytes)) {
+    bytes = 0;
+  }
+  // A bare number counts bytes, so a small one has surely lost its unit.
+  const bool is_size = bytes >= (1 << 20) && bytes < 0x1p60;
+  if (!is_size && !IsOneOf(choice, {"auto", "off"}))
+    return absl::InvalidArgumentError(absl::StrCat(
+        "\"", choice, "\" is not a value of memory; use auto, off or a size such as 16G"));
+  settings.fits_memory = choice != "off";
+  settings.memory_bytes = is_size ? static_cast<int64_t>(bytes) : 0;
+  return absl::OkStatus();
+}
 
 // The value as the table spells it.
 absl::StatusOr<std::string> Choose(const Row& row, absl::string_view value, Settings& settings) {
   std::string choice = absl::AsciiStrToLower(value);
   const bool no = IsOneOf(choice, {"0", "no", "off", "false"});
+  if (no && absl::c_linear_search(row.choices, "off")) choice = "off";
+  if (row.key == "memory") RETURN_IF_ERROR(ChooseMemory(choice, settings));
   if (row.choose == nullptr) return no ? "off" : std::string(choice == "auto" ? "auto" : value);
   if (absl::c_linear_search(row.choices, "true") && (no || IsOneOf(choice, {"1", "yes", "on"})))
     choice = no ? "false" : "true";

@@ -32,6 +32,9 @@ struct Settings {
   bool add_run_path = true;
   bool disabled = false;
   bool plain_cache = false;
+  bool fits_memory = true;
+  int64_t memory_bytes = 0;  // 0 for what the machine has.
+  bool chooses_threads = true;
 
   std::vector<SettingValue> values;  // Every setting; the installs and `cache` are only here.
   std::string config_path;

@@ -84,6 +84,8 @@ std::string RepairedLine(const std::vector<Repair>& repairs) {
 std::string CacheLines(const std::vector<LoggedCompile>& compiles) {
   if (compiles.empty()) return "";
   std::string text = LauncherLine(SummarizeCompiles(compiles) + "; see `cushim stats`");
+  if (const std::string memory = SummarizeMemory(compiles); !memory.empty())
+    text += LauncherLine(memory);
   std::map<std::string, size_t> uncached;
   for (const LoggedCompile& compile : compiles) {
     if (compile.result == LoggedCompile::Result::kUncached) ++uncached[compile.cause];

@@ -32,7 +32,8 @@ constexpr size_t kLongestCause = 400;
 
 std::optional<LoggedCompile> ParseLogLine(absl::string_view line) {
   const std::vector<absl::string_view> fields = absl::StrSplit(line, '\t');
-  if (fields.size() != 11 || fields.back() != ".") return std::nullopt;
+  // Version 0.3 wrote no fields after the result.
+  if ((fields.size() != 11 && fields.size() != 15) || fields.back() != ".") return std::nullopt;
   LoggedCompile compile;
   int result = 0;
   auto field = fields.begin();
@@ -41,13 +42,18 @@ std::optional<LoggedCompile> ParseLogLine(absl::string_view line) {
     if (!absl::CUnescape(*field++, text)) return std::nullopt;
   }
   for (int64_t* number :
-       {&compile.start_us, &compile.duration_us, &compile.saved_us, &compile.peak_bytes}) {
+       {&compile.start_us, &compile.duration_us, &compile.saved_us, &compile.memory.peak_bytes}) {
     if (!absl::SimpleAtoi(*field++, number)) return std::nullopt;
   }
-  if (!absl::SimpleAtoi(*field, &result) || result < 0 ||
+  if (!absl::SimpleAtoi(*field++, &result) || result < 0 ||
       result > static_cast<int>(LoggedCompile::Result::kFailed))
     return std::nullopt;
   compile.result = static_cast<LoggedCompile::Result>(result);
+  MemoryUse& memory = compile.memory;
+  for (int64_t* number :
+       {&memory.waited_us, &memory.restarts, &memory.at_once, &memory.room_bytes}) {
+    if (*field != "." && !absl::SimpleAtoi(*field++, number)) return std::nullopt;
+  }
   return compile;
 }
 
@@ -59,10 +65,13 @@ std::string FormatLogLine(const LoggedCompile& compile) {
   for (const std::string& text : {compile.build, compile.directory, compile.source, compile.output,
                                   compile.cause.substr(0, kLongestCause)})
     absl::StrAppend(&line, absl::Utf8SafeCEscape(text), "\t");
+  const MemoryUse& memory = compile.memory;
   for (const int64_t number :
-       {compile.start_us, compile.duration_us, compile.saved_us, compile.peak_bytes})
+       {compile.start_us, compile.duration_us, compile.saved_us, memory.peak_bytes,
+        static_cast<int64_t>(compile.result), memory.waited_us, memory.restarts, memory.at_once,
+        memory.room_bytes})
     absl::StrAppend(&line, number, "\t");
-  return absl::StrCat(line, static_cast<int>(compile.result), "\t.");
+  return line + ".";
 }
 
 std::vector<LoggedCompile> ParseLogLines(absl::string_view text) {
@@ -124,6 +133,31 @@ std::string SummarizeCompiles(const std::vector<LoggedCompile>& compiles) {
     if (result == kHit) absl::StrAppend(&parts.back(), " (saved ", FormatMicroseconds(saved), ")");
   }
   return absl::StrCat(Count(compiles.size(), "compile"), ": ", absl::StrJoin(parts, ", "));
+}
+
+std::string SummarizeMemory(const std::vector<LoggedCompile>& compiles) {
+  MemoryUse all;
+  size_t waiters = 0;
+  for (const LoggedCompile& compile : compiles) {
+    const MemoryUse& one = compile.memory;
+    if (one.waited_us > 0) ++waiters;
+    all.waited_us += one.waited_us;
+    all.restarts += one.restarts;
+    all.peak_bytes = std::max(all.peak_bytes, one.peak_bytes);
+    all.at_once = std::max(all.at_once, one.at_once);
+    all.room_bytes = std::max(all.room_bytes, one.room_bytes);
+  }
+  if (waiters == 0 && all.restarts == 0) return "";
+  return absl::StrCat(
+      "at most ", all.at_once, " at once, to stay within ", FormatBytes(all.room_bytes), ": ",
+      waiters, " waited ", FormatMicroseconds(all.waited_us), " in all, ",
+      Count(all.restarts, "restart"), ", largest peak ", FormatBytes(all.peak_bytes));
+}
+
+std::string FormatBytes(int64_t bytes) {
+  const int64_t megabytes = bytes >> 20;
+  if (megabytes < 2048) return absl::StrCat(megabytes, " MB");
+  return absl::StrFormat("%.1f GB", static_cast<double>(megabytes) / 1024);
 }
 
 std::string FormatMicroseconds(int64_t time) {

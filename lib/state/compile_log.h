@@ -10,6 +10,15 @@
 
 namespace cushim {
 
+// What fitting a compile to the machine has cost it.
+struct MemoryUse {
+  int64_t peak_bytes = 0;  // Of all its processes together.
+  int64_t waited_us = 0;
+  int64_t restarts = 0;
+  int64_t at_once = 0;  // How many compiles were running when it started, with itself.
+  int64_t room_bytes = 0;
+};
+
 struct LoggedCompile {
   // Stored by number.
   enum class Result { kHit = 0, kMiss = 1, kUncached = 2, kUsersCache = 3, kFailed = 4 };
@@ -23,7 +32,7 @@ struct LoggedCompile {
   int64_t start_us = 0;  // Since the epoch.
   int64_t duration_us = 0;
   int64_t saved_us = 0;
-  int64_t peak_bytes = 0;
+  MemoryUse memory;
 };
 
 // Starts the `build` of a compile that no `run`, make or ninja has started.
@@ -39,6 +48,12 @@ std::vector<LoggedCompile> LoadCompileLog(const os::Environment& env);
 
 // "41 compiles: 38 from the cache (saved 19 min), 3 missed".
 std::string SummarizeCompiles(const std::vector<LoggedCompile>& compiles);
+
+// "at most 5 at once, to stay within 29 GB: ..."; empty if no compile has waited or was restarted.
+std::string SummarizeMemory(const std::vector<LoggedCompile>& compiles);
+
+// "822 MB", "3.1 GB".
+std::string FormatBytes(int64_t bytes);
 
 // "0.4 s", "12 s", "19 min".
 std::string FormatMicroseconds(int64_t time);

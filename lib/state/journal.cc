@@ -3,9 +3,11 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
+#include "lib/command/parents.h"
 #include "lib/finding/id.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/files.h"
+#include "lib/os/process.h"
 #include "lib/os/writing.h"
 #include "lib/util/digest.h"
 #include "lib/util/path.h"
@@ -104,6 +106,13 @@ std::vector<Repair> Journal::repairs() const {
 
 std::vector<LoggedCompile> Journal::compiles() const {
   return ParseLogLines(os::ReadFile(JoinPath(dir_, "compiles")).value_or(""));
+}
+
+std::string NameOfBuildRun(const os::Environment& env) {
+  if (const Journal journal(env); journal.is_open()) return journal.build();
+  if (const std::optional<os::Ancestor> tool = OutermostBuildTool()) return tool->identity;
+  const std::vector<os::Ancestor> parent = os::Ancestors(1);
+  return parent.empty() ? "" : absl::StrCat(kTypedByHand, parent[0].identity);
 }
 
 }  // namespace cushim

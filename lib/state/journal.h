@@ -58,4 +58,7 @@ class Journal {
   std::string dir_;
 };
 
+// What the compiles of one `run`, make or ninja have in common, as the `build` of the compile log.
+std::string NameOfBuildRun(const os::Environment& env);
+
 }  // namespace cushim

@@ -151,7 +151,7 @@ class CachedCompile : public Sandbox {
     Passes("rm -f a.o");
     const CacheResult result = CompileCached(
         MakeKeyRequest(invocation, AskForSteps(invocation, env_, tools_).value(), rules_, env_),
-        name, CheckKeyRecord(name, env_), {tools_, store_, compile, env_});
+        name, CheckKeyRecord(name, env_), {tools_, store_, compile, env_, [](size_t) {}});
     EXPECT_EQ(Read("a.o"), "object\n");
     EXPECT_EQ(result.attempt->errors.Excerpt(), warning_);
     if (!result.uncached.ok()) return ReasonIn(result.uncached);

@@ -128,8 +128,12 @@ Words ListFileEditor::Apply(const std::string& target, const std::string& librar
 bool ListFileEditor::AddAfterProject(const Words& lines) {
   const auto project =
       absl::c_find_if(commands_, [](const CMakeCommand& each) { return each.name == "project"; });
-  if (project != commands_.end()) edits_.InsertBefore(project->last_line + 1, lines);
-  return project != commands_.end();
+  // A project() in one branch of a condition is followed to the end of that condition.
+  const auto end = std::find_if(project, commands_.end(),
+                                [](const CMakeCommand& each) { return each.depth == 0; });
+  if (end == commands_.end()) return false;
+  edits_.InsertBefore(end->last_line + 1, lines);
+  return true;
 }
 
 // Those whose first argument is the target.

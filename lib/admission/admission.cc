@@ -1,0 +1,295 @@
+#include "lib/admission/admission.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "lib/command/nvcc_threads.h"
+#include "lib/command/purpose.h"
+#include "lib/os/files.h"
+#include "lib/os/process_tree.h"
+#include "lib/os/signals.h"
+#include "lib/os/writing.h"
+#include "lib/state/peaks.h"
+#include "lib/util/path.h"
+#include "lib/util/pattern.h"
+#include "lib/util/status.h"
+
+namespace cushim {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr int64_t kLongWaitUs = 5'000'000;
+
+// The kernel kills with SIGKILL. A driver whose own child was killed says so and fails as usual,
+// and the name of the signal is in English in every language that gcc speaks.
+bool WasKilled(const os::Attempt& attempt) {
+  if (attempt.succeeded() || attempt.interrupted) return false;
+  if (WIFSIGNALED(attempt.wait_status)) return WTERMSIG(attempt.wait_status) == SIGKILL;
+  return WEXITSTATUS(attempt.wait_status) == 128 + SIGKILL ||
+         HasMatch(attempt.errors.Excerpt(),
+                  R"((?m)^Killed$|^\S+ ?: .*(?:Killed signal|: Killed\b|signal 9\b| \d+ Killed ))");
+}
+
+bool IsShown(const os::Attempt& attempt) {
+  return attempt.output.released() || attempt.errors.released();
+}
+
+}  // namespace
+
+bool CanBeAdmitted(const Invocation& invocation) {
+  const auto is_file = [&](const std::string& name) {
+    return os::IsFile(JoinPath(invocation.directory, name));
+  };
+  const auto is_pipe = [&](const std::string& name) {
+    return os::Exists(JoinPath(invocation.directory, name)) && !is_file(name);
+  };
+  const bool compiles = invocation.mode == Mode::kCompile || invocation.links();
+  const bool writes_stream = invocation.output == "-" || IsWithin(invocation.output, "/dev") ||
+                             (!invocation.output.empty() && is_pipe(invocation.output));
+  return compiles && !invocation.sources.empty() && !invocation.reads_stdin && !writes_stream &&
+         absl::c_all_of(invocation.sources, is_file) &&
+         absl::c_none_of(invocation.forced_includes, is_pipe) && !IsProbe(invocation) &&
+         os::CanSeeProcessTrees();
+}
+
+Admission::Admission(const Settings& settings, const Invocation& invocation,
+                     const os::Environment& env, const std::string& build,
+                     std::function<void(const std::string&)> say_waiting)
+    : settings_(settings),
+      invocation_(invocation),
+      env_(env),
+      say_waiting_(std::move(say_waiting)),
+      cores_(limits_.AllowedCores()) {
+  use_.room_bytes = settings.memory_bytes > 0 ? settings.memory_bytes : limits_.total_bytes();
+  if (use_.room_bytes == 0 || (!settings.fits_memory && !settings.chooses_threads)) return;
+  absl::StatusOr<Ledger> ledger = Ledger::Open(use_.room_bytes, env);
+  if (!ledger.ok()) return;
+  ledger_ = *std::move(ledger);
+  job_.is_cuda = invocation.is_cuda;
+  job_.kind = std::hash<std::string>()(absl::StrCat(build, invocation.is_cuda));
+  job_.known_peak = LoadPeak(invocation, env);
+}
+
+Room Admission::RoomBeside(const std::vector<Job>& others) const {
+  Room room = {.total = use_.room_bytes, .cores = cores_};
+  if (settings_.memory_bytes == 0) {
+    room.available = limits_.AvailableBytes();
+    room.reserve = std::min(room.total / 12, 4096 * kMib);
+    return room;
+  }
+  room.available = room.total - job_.used;
+  for (const Job& other : others) {
+    if (other.state == Job::State::kRunning) room.available -= other.used;
+  }
+  return room;
+}
+
+void Admission::StepAside(const absl::Status& fault) {
+  if (!fault.ok() && !absl::IsCancelled(fault)) ledger_.reset();
+}
+
+// `may_go_on` is called under the lock, and changes the job if it returns true.
+absl::Status Admission::WaitUntil(absl::FunctionRef<bool(const Ledger::Others&)> may_go_on) {
+  const int64_t since = SteadyMicroseconds();
+  for (int round = 0; ledger_; ++round) {
+    if (os::DeferredSignals::HasArrived()) return absl::CancelledError("a signal has come");
+    RETURN_IF_ERROR(ledger_->Lock());
+    if (job_.arrived == 0) job_.arrived = SteadyMicroseconds();
+    const Ledger::Others others = ledger_->ReadOthers();
+    const bool is_admitted = may_go_on(others);
+    const absl::Status written = ledger_->Write(job_);
+    ledger_->Unlock();
+    RETURN_IF_ERROR(written);
+    if (is_admitted) {
+      if (round > 0) use_.waited_us += SteadyMicroseconds() - since;
+      break;
+    }
+    if (round == 0 && ledger_->IsBelowRunningJob())
+      return absl::FailedPreconditionError("another launcher runs this one");
+    if (say_waiting_ && SteadyMicroseconds() - since > kLongWaitUs) {
+      const Room room = RoomBeside(others.jobs);
+      std::exchange(say_waiting_, nullptr)(
+          absl::StrCat(Basename(invocation_.sources[0]), " waits for memory: it may take ",
+                       FormatBytes(ExpectedPeak(job_, others.jobs, room)),
+                       ", and other compiles need the rest of ", FormatBytes(room.total)));
+    }
+    // A job far back in the queue looks less often, so that a thousand of them cost little.
+    const auto ahead = absl::c_count_if(others.jobs, [&](const Job& other) {
+      return other.state == Job::State::kWaiting && other.arrived < job_.arrived;
+    });
+    poll(nullptr, 0, static_cast<int>(std::min<int64_t>(10 + 4 * ahead, 2000)));
+  }
+  return absl::OkStatus();
+}
+
+void Admission::WaitToPreprocess(size_t programs) {
+  if (!settings_.fits_memory) return;
+  job_.threads = std::min(static_cast<int>(programs), cores_);
+  StepAside(WaitUntil([&](const Ledger::Others& others) {
+    if (!MayPreprocess(job_, others.jobs, RoomBeside(others.jobs))) return false;
+    job_.state = Job::State::kPreprocessing;
+    return true;
+  }));
+}
+
+bool Admission::IsFull() {
+  if (!ledger_ || !settings_.fits_memory) return false;
+  Job newcomer = job_;
+  newcomer.arrived = SteadyMicroseconds();
+  const std::vector<Job> others = ledger_->ReadOthers().jobs;
+  return ThreadsThatFit(newcomer, 1, true, others, RoomBeside(others)) == 0;
+}
+
+// 0 if the job must go on waiting.
+int Admission::ThreadsToStartWith(const Threads& threads, const Ledger::Others& others,
+                                  int idle_cores) {
+  int wanted = threads.own;
+  if (!threads.is_fixed) {
+    const int idle = std::min(idle_cores, cores_ - others.busy_cores);
+    wanted = std::clamp(std::max(threads.own, idle), 1, threads.most);
+  }
+  if (!settings_.fits_memory) return wanted;
+  return ThreadsThatFit(job_, wanted, threads.is_fixed, others.jobs, RoomBeside(others.jobs));
+}
+
+absl::Status Admission::WaitToCompile(const Threads& threads) {
+  job_.state = Job::State::kWaiting;
+  job_.used = 0;
+  job_.threads = threads.own;
+  int idle_cores = threads.most > threads.own ? limits_.IdleCores() : 0;
+  return WaitUntil([&](const Ledger::Others& others) {
+    const int granted = ThreadsToStartWith(threads, others, idle_cores);
+    // The compiles that this one waits for were on the cores that it found busy.
+    idle_cores = cores_;
+    if (granted == 0) return false;
+    job_.state = Job::State::kRunning;
+    job_.threads = granted;
+    job_.started = SteadyMicroseconds();
+    const auto is_running = [](const Job& other) { return other.state == Job::State::kRunning; };
+    use_.at_once = absl::c_count_if(others.jobs, is_running) + 1;
+    return true;
+  });
+}
+
+milliseconds Admission::Watch(pid_t compiler) {
+  constexpr milliseconds kCalm(50);
+  constexpr milliseconds kAlert(10);
+  if (is_stopped_) return kCalm;
+  const os::TreeMemory memory = os::MemoryOfTree(compiler);
+  attempts_peak_ = std::max(attempts_peak_, memory.total);
+  job_.used = memory.total;
+  job_.peak = std::max({job_.peak, memory.largest, memory.total / job_.threads});
+  if (ledger_) StepAside(ledger_->Write(job_));
+  if (!ledger_ || !settings_.fits_memory) return kCalm;
+
+  const bool has_own_size = settings_.memory_bytes > 0;
+  if (!has_own_size && limits_.AvailableBytes() > use_.room_bytes / 2) return kCalm;
+  const std::vector<Job> others = ledger_->ReadOthers().jobs;
+  Job stoppable = job_;
+  if (!can_lose_threads_) stoppable.threads = 1;
+  if (MustStop(stoppable, others, RoomBeside(others))) {
+    // nvcc removes its temporary files when one of its steps fails, but not when it gets a signal.
+    os::StopTree(compiler, "nvcc");
+    is_stopped_ = true;
+  }
+  return has_own_size || use_.room_bytes > 16384 * kMib ? kCalm : kAlert;
+}
+
+Admission::Threads Admission::ThreadsOf(const Words& command, const os::Environment& env,
+                                        Cache cache) const {
+  if (!invocation_.is_nvcc()) return {};
+  const absl::StatusOr<Invocation> nvcc =
+      ParseInvocation(command, env, invocation_.directory, Detail::kFull);
+  const int architectures = nvcc.ok() ? CountArchitectures(*nvcc, env) : 1;
+  if (architectures < 2) return {};
+  const std::vector<int> given = WithoutThreads(*nvcc, env).threads;
+  Threads threads = {.is_fixed = !settings_.chooses_threads || cache == Cache::kUsers};
+  if (!given.empty())
+    threads.own = std::min(given.back() == 0 ? cores_ : given.back(), architectures);
+  threads.most = threads.own;
+  if (threads.is_fixed) return threads;
+  if (given.empty() && HasThreadsOption(invocation_.compiler.file, env))
+    threads.most = architectures;
+  threads.most = std::min(threads.most, cores_);
+  return threads;
+}
+
+void Admission::RemoveOutputsSince(int64_t time) const {
+  Words outputs = OutputsOf(invocation_);
+  if (!invocation_.depfile.empty())
+    outputs.push_back(JoinPath(invocation_.directory, invocation_.depfile));
+  for (const std::string& output : outputs) {
+    if (os::IsFile(output) && os::ModifiedTime(output) >= time) os::Remove(output);
+  }
+}
+
+void Admission::Finish(bool has_succeeded, Cache cache) {
+  use_.peak_bytes = attempts_peak_;
+  // Behind the user's cache the compiler may not have run at all.
+  const bool is_measured = has_succeeded && (cache == Cache::kNone || job_.peak > 16 * kMib);
+  const bool may_be_hit = cache == Cache::kUsers && job_.peak < job_.known_peak;
+  job_.state = is_measured ? Job::State::kDone : Job::State::kUnused;
+  if (!ledger_) return;
+  StepAside(ledger_->Write(job_));
+  if (is_measured && !may_be_hit) SavePeak(invocation_, std::max(job_.peak, kMib), env_);
+}
+
+absl::StatusOr<os::Attempt> Admission::Run(const Words& command, const os::Environment& env,
+                                           Cache cache, Start start) {
+  Threads threads = ThreadsOf(command, env, cache);
+  const int given_threads = threads.own;
+  while (true) {
+    const absl::Status admitted = WaitToCompile(threads);
+    if (absl::IsCancelled(admitted)) return admitted;
+    StepAside(admitted);
+
+    NvccCommand attempted = {command, env};
+    if (job_.threads != given_threads)
+      attempted = WithThreads(command, env, invocation_.directory, job_.threads);
+    can_lose_threads_ = !threads.is_fixed;
+    is_stopped_ = false;
+    attempts_peak_ = 0;
+    const int64_t started = os::FileClock();
+    ASSIGN_OR_RETURN(os::Attempt attempt, start(attempted.command, attempted.env,
+                                                [&](pid_t compiler) { return Watch(compiler); }));
+    const bool may_run_again = !attempt.succeeded() && !attempt.interrupted && !IsShown(attempt);
+    const bool was_killed = !is_stopped_ && settings_.fits_memory && WasKilled(attempt);
+    if (may_run_again && is_stopped_) {
+      job_.was_stopped = true;
+      threads.most = std::max(std::min(threads.most, job_.threads - 1), 1);
+    } else if (may_run_again && was_killed && !job_.must_run_alone) {
+      job_.must_run_alone = true;
+      threads = {};
+    } else if (may_run_again && !was_killed && job_.threads > given_threads) {
+      // With threads, nvcc prints an error once for each architecture.
+      threads = {.own = given_threads, .most = given_threads};
+      continue;
+    } else {
+      if (was_killed) failure_ = DoesNotFit();
+      Finish(attempt.succeeded(), cache);
+      return attempt;
+    }
+    ++use_.restarts;
+    RemoveOutputsSince(started);
+  }
+}
+
+Finding Admission::DoesNotFit() const {
+  return {.id = FindingId::kOutOfMemory,
+          .severity = Severity::kError,
+          .message = absl::StrCat("the compiler of ", Basename(invocation_.sources[0]),
+                                  " was killed, also when it ran alone and with one thread"),
+          .evidence = {absl::StrCat("it had reached ", FormatBytes(attempts_peak_),
+                                    ", and this machine has ", FormatBytes(limits_.total_bytes()))},
+          .fix = "give the machine or the container more memory, or add swap; or split the file",
+          .stage = Stage::kCompile};
+}
+
+}  // namespace cushim

@@ -1,0 +1,39 @@
+#include "lib/state/peaks.h"
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "lib/build/target.h"
+#include "lib/state/build_state.h"
+#include "lib/util/digest.h"
+#include "lib/util/path.h"
+#include "lib/util/record.h"
+
+namespace cushim {
+namespace {
+
+constexpr absl::string_view kPeakFormat = "cushim-peak 1";
+
+// Only the end of the source's path counts, so that the peak is known in another checkout, and in
+// pip's next directory. A mix-up of two files costs no more than a wrong guess.
+std::string NameOfPeak(const Invocation& compile) {
+  const std::string source = ForDisplay(JoinPath(compile.directory, compile.sources[0]));
+  return JoinPath("peaks",
+                  Digest({std::string(Basename(compile.command[0])), TargetOf(compile),
+                          std::string(Basename(Dirname(source))), std::string(Basename(source)),
+                          std::string(Basename(compile.output))}));
+}
+
+}  // namespace
+
+int64_t LoadPeak(const Invocation& compile, const os::Environment& env) {
+  const std::optional<Record> record =
+      BuildState({"/"}, env).Load(kPeakFormat, NameOfPeak(compile));
+  int64_t bytes = 0;
+  return record && absl::SimpleAtoi(ValueOf(*record, "bytes"), &bytes) ? bytes : 0;
+}
+
+void SavePeak(const Invocation& compile, int64_t bytes, const os::Environment& env) {
+  BuildState({"/"}, env).Save(kPeakFormat, NameOfPeak(compile), {{"bytes", absl::StrCat(bytes)}});
+}
+
+}  // namespace cushim
