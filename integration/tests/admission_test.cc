@@ -25,7 +25,7 @@ log("start " + source)
 print("warning from", source, file=sys.stderr, flush=True)
 open(output, "w").write("half")
 held = [b"x" * (1 << 20) for _ in range(int(megabytes)) if not time.sleep(0.001)]
-while until.isalpha() and not os.path.exists(until): time.sleep(0.02)
+while until.isalpha() and os.path.exists(source) and not os.path.exists(until): time.sleep(0.02)
 time.sleep(0 if until.isalpha() else float(until))
 log("end " + source)
 open(output, "w").write("whole")

@@ -116,7 +116,7 @@ void Run(int rounds) {
   CompareOnSmallMachine(bench, "templates", 1000, rounds);
   CompareWithAmpleMemory(bench, "templates", rounds * 3);
   CompareThreads(bench, nvcc, rounds);
-  CompareOnSmallMachine(bench, "extension", 3000, 1);
+  CompareOnSmallMachine(bench, "extension", 4300, 1);
 }
 
 }  // namespace
