@@ -3,9 +3,9 @@
 
 #include "absl/strings/string_view.h"
 #include "lib/cache/ccache_store.h"
-#include "lib/command/alias.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
+#include "lib/command/compiler_link.h"
 #include "lib/launch/launch.h"
 #include "lib/os/environment.h"
 #include "lib/os/process.h"

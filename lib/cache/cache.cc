@@ -5,12 +5,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "lib/command/alias.h"
 #include "lib/command/ask.h"
 #include "lib/command/chain.h"
+#include "lib/command/compiler_link.h"
 #include "lib/command/purpose.h"
-#include "lib/locate/exported.h"
 #include "lib/locate/naming.h"
+#include "lib/locate/run_variables.h"
 #include "lib/util/path.h"
 
 namespace cushim {

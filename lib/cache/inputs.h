@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "lib/cache/file_inputs.h"
-#include "lib/cache/roots.h"
+#include "lib/cache/movable_directories.h"
 #include "lib/cache/steps.h"
 #include "lib/cache/tool_runner.h"
 #include "lib/os/environment.h"

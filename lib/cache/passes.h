@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "lib/cache/movable_directories.h"
 #include "lib/cache/preprocessed.h"
-#include "lib/cache/roots.h"
 #include "lib/cache/steps.h"
 #include "lib/cache/tool_runner.h"
 #include "lib/command/search_order.h"

@@ -8,7 +8,7 @@
 
 #include "absl/strings/string_view.h"
 #include "lib/cache/file_inputs.h"
-#include "lib/cache/roots.h"
+#include "lib/cache/movable_directories.h"
 #include "lib/util/digest.h"
 #include "lib/util/text.h"
 

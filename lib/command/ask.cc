@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "lib/command/alias.h"
+#include "lib/command/compiler_link.h"
 #include "lib/util/path.h"
 
 namespace cushim {

@@ -4,7 +4,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
-#include "lib/command/alias.h"
+#include "lib/command/compiler_link.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 

@@ -5,9 +5,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "lib/command/alias.h"
 #include "lib/command/ask.h"
-#include "lib/command/nvcc_plan.h"
+#include "lib/command/compiler_link.h"
+#include "lib/command/nvcc_steps.h"
 #include "lib/command/search_order.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"

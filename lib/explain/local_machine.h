@@ -25,7 +25,7 @@
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
-#include "lib/repair/supply.h"
+#include "lib/repair/remedy.h"
 #include "lib/resolve/resolver.h"
 #include "lib/util/text.h"
 

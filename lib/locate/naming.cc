@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "lib/command/toolkit.h"
-#include "lib/locate/exported.h"
+#include "lib/locate/run_variables.h"
 #include "lib/os/files.h"
 #include "lib/util/digest.h"
 #include "lib/util/path.h"

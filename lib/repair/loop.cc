@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "lib/locate/exported.h"
+#include "lib/locate/run_variables.h"
 #include "lib/repair/diagnostics.h"
 #include "lib/repair/repairer.h"
 #include "lib/settings/settings.h"

@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "lib/command/alias.h"
+#include "lib/command/compiler_link.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"

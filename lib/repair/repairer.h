@@ -13,7 +13,7 @@
 #include "lib/repair/conflicts.h"
 #include "lib/repair/dry_run.h"
 #include "lib/repair/plan.h"
-#include "lib/repair/supply.h"
+#include "lib/repair/remedy.h"
 #include "lib/repair/view_store.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/resolver.h"

@@ -3,8 +3,8 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "lib/locate/contents.h"
-#include "lib/locate/exported.h"
 #include "lib/locate/inspect.h"
+#include "lib/locate/run_variables.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 

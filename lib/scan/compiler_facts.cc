@@ -9,7 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "lib/command/ask.h"
-#include "lib/command/nvcc_plan.h"
+#include "lib/command/nvcc_steps.h"
 #include "lib/command/options.h"
 #include "lib/os/writing.h"
 #include "lib/scan/macros.h"

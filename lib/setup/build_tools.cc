@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "lib/command/alias.h"
+#include "lib/command/compiler_link.h"
 #include "lib/locate/contents.h"
 #include "lib/os/process.h"
 #include "lib/setup/hook.h"

@@ -7,7 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/id.h"
-#include "lib/locate/exported.h"
+#include "lib/locate/run_variables.h"
 #include "lib/os/descriptor.h"
 #include "lib/os/files.h"
 #include "lib/os/writing.h"

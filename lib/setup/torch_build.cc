@@ -3,7 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "lib/command/alias.h"
+#include "lib/command/compiler_link.h"
 #include "lib/util/path.h"
 #include "lib/util/shell.h"
 

@@ -6,7 +6,7 @@
 #include "lib/build/meson_info.h"
 #include "lib/build/project_options.h"
 #include "lib/command/search_order.h"
-#include "lib/locate/exported.h"
+#include "lib/locate/run_variables.h"
 #include "lib/os/files.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/util/path.h"

@@ -29,7 +29,7 @@
 #include "lib/locate/wheels.h"
 #include "lib/os/elf.h"
 #include "lib/os/environment.h"
-#include "lib/repair/supply.h"
+#include "lib/repair/remedy.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 

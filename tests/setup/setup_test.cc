@@ -11,8 +11,8 @@
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/setup/build_tools.h"
-#include "lib/setup/export_install.h"
 #include "lib/setup/meson.h"
+#include "lib/setup/supply_install.h"
 #include "tests/support/fake_install.h"
 #include "tests/support/sandbox.h"
 

@@ -5,7 +5,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "lib/build/build.h"
-#include "lib/command/alias.h"
+#include "lib/command/compiler_link.h"
 #include "lib/finding/id.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/install.h"

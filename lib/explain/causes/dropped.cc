@@ -18,7 +18,7 @@
 #include "lib/locate/python.h"
 #include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
-#include "lib/repair/supply.h"
+#include "lib/repair/remedy.h"
 #include "lib/util/path.h"
 #include "lib/util/pattern.h"
 #include "lib/util/shell.h"

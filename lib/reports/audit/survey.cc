@@ -27,7 +27,7 @@
 #include "lib/locate/toolkit_files.h"
 #include "lib/os/environment.h"
 #include "lib/os/parallel.h"
-#include "lib/repair/supply.h"
+#include "lib/repair/remedy.h"
 #include "lib/repair/view_store.h"
 #include "lib/reports/audit/missing_headers.h"
 #include "lib/reports/audit/scan_runner.h"

@@ -31,7 +31,7 @@
 #include "lib/os/elf.h"
 #include "lib/os/files.h"
 #include "lib/repair/conflicts.h"
-#include "lib/repair/supply.h"
+#include "lib/repair/remedy.h"
 #include "lib/reports/describe.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/resolver.h"

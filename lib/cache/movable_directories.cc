@@ -1,4 +1,4 @@
-#include "lib/cache/roots.h"
+#include "lib/cache/movable_directories.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "lib/command/alias.h"
+#include "lib/command/compiler_link.h"
 
 #include <utility>
 

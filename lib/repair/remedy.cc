@@ -1,4 +1,4 @@
-#include "lib/repair/supply.h"
+#include "lib/repair/remedy.h"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "lib/command/nvcc_plan.h"
+#include "lib/command/nvcc_steps.h"
 
 #include <utility>
 

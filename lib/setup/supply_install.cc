@@ -1,4 +1,4 @@
-#include "lib/setup/export_install.h"
+#include "lib/setup/supply_install.h"
 
 #include <utility>
 #include <vector>
@@ -9,10 +9,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "lib/locate/contents.h"
-#include "lib/locate/exported.h"
 #include "lib/locate/layout.h"
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
+#include "lib/locate/run_variables.h"
 #include "lib/os/files.h"
 #include "lib/setup/store.h"
 #include "lib/util/path.h"

@@ -15,7 +15,7 @@
 #include "lib/os/files.h"
 #include "lib/repair/conflicts.h"
 #include "lib/repair/plan.h"
-#include "lib/repair/supply.h"
+#include "lib/repair/remedy.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/util/path.h"
 

@@ -1,4 +1,4 @@
-#include "lib/launch/aliases.h"
+#include "lib/build/link_expansion.h"
 
 #include <optional>
 #include <utility>
@@ -8,10 +8,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "lib/command/alias.h"
-#include "lib/locate/exported.h"
+#include "lib/command/compiler_link.h"
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
+#include "lib/locate/run_variables.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 #include "lib/util/pattern.h"

@@ -1,12 +1,12 @@
-#include "lib/setup/links.h"
+#include "lib/setup/link_maker.h"
 
 #include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "lib/command/alias.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
+#include "lib/command/compiler_link.h"
 #include "lib/command/toolkit.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"

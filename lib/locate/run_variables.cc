@@ -1,4 +1,4 @@
-#include "lib/locate/exported.h"
+#include "lib/locate/run_variables.h"
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"

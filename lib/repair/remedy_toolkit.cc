@@ -1,4 +1,4 @@
-#include "lib/repair/supply_toolkit.h"
+#include "lib/repair/remedy_toolkit.h"
 
 #include <string>
 
