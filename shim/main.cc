@@ -25,13 +25,14 @@ int Main(int argc, char** argv) {
     return StandInForCompiler(env);
   const absl::string_view name = Basename(argv[0]);
   Words words(argv + 1, argv + argc);
-  if (name == kLauncherAlias || IsWrapper(name) || IdentifyCompiler(name)) {
+  if (name == kLauncherLink || IsWrapper(name) || IdentifyCompiler(name)) {
     return LaunchAs(os::InvokedPath(), words, os::Environment::Inherited());
   }
   if (name == kKeepProgram) return KeepCommand(words, os::Environment::Inherited());
   if (IsBuildTool(name)) {
     os::Environment env = os::Environment::Inherited();
-    if (Words tool = ReadAlias(os::InvokedPath(), env).value_or(Alias()).command; !tool.empty()) {
+    if (Words tool = ReadCompilerLink(os::InvokedPath(), env).value_or(CompilerLink()).command;
+        !tool.empty()) {
       Append(tool, words);
       AdaptBuildTool(tool, env);
       return ExecCommand(tool, env);

@@ -107,7 +107,7 @@ int RunAndReport(const Words& given, const Setup& setup, const Caller& caller) {
   Words command = given;
   os::Environment env = setup.env;
   const std::string file = env.FindProgram(command[0]);
-  if (!IsAlias(file)) AdaptBuildTool(command, env);
+  if (!IsCompilerLink(file)) AdaptBuildTool(command, env);
   const Settings settings = LoadSettings(caller.settings, caller.env);
   if (settings.disabled) return ExecCommand(command, env);
 

@@ -48,7 +48,7 @@ std::string FindCMakeBuild(const std::string& directory) {
 Words LauncherInHook(const std::string& file) {
   static const re2::LazyRE2 kSet = {R"((?m)^set\(_cushim_launcher(.*)\)$)", RE2::Latin1};
   static const re2::LazyRE2 kWord = {R"( \[=+\[(.*?)\]=+\])", RE2::Latin1};
-  if (Basename(file) == "cushim-run.cmake") return {JoinPath(Dirname(file), kLauncherAlias)};
+  if (Basename(file) == "cushim-run.cmake") return {JoinPath(Dirname(file), kLauncherLink)};
   std::string list;
   RE2::PartialMatch(os::ReadHead(file, 16384), *kSet, &list);
   Words words;

@@ -45,12 +45,12 @@ void ApplyDefaults(const Words& defaults, os::Environment& env) {
   }
 }
 
-// Replaces `words[0]` if it is an alias.
+// Replaces `words[0]` if it is a compiler link.
 bool ExpandFirst(Words& words, os::Environment& env) {
   if (words.empty()) return false;
   const std::string file = absl::StrContains(words[0], "/") ? words[0] : env.FindProgram(words[0]);
-  if (file.empty() || !IsAlias(file)) return false;
-  const absl::StatusOr<Words> real = ExpandAlias(file, env);
+  if (file.empty() || !IsCompilerLink(file)) return false;
+  const absl::StatusOr<Words> real = ExpandCompilerLink(file, env);
   if (!real.ok()) return false;
   words.erase(words.begin());
   words.insert(words.begin(), real->begin(), real->end());
@@ -59,32 +59,32 @@ bool ExpandFirst(Words& words, os::Environment& env) {
 
 }  // namespace
 
-absl::StatusOr<Words> ExpandAlias(const std::string& file, os::Environment& env) {
-  std::optional<Alias> alias = ReadAlias(file, env);
-  if (!alias) {
+absl::StatusOr<Words> ExpandCompilerLink(const std::string& file, os::Environment& env) {
+  std::optional<CompilerLink> link = ReadCompilerLink(file, env);
+  if (!link) {
     return absl::NotFoundError(absl::StrCat(file, " leads to cushim, and no other ", Basename(file),
                                             " follows it on PATH"));
   }
-  ApplyDefaults(alias->defaults, env);
+  ApplyDefaults(link->defaults, env);
   // CMake takes its linker for CUDA from the PATH that nvcc reports here, and should take a link.
   if (!env.IsSet("PATH") || Basename(os::WorkingDirectory()) == "CompilerIdCUDA")
-    return std::move(alias->command);
+    return std::move(link->command);
   // Moved and not removed: the user may keep other programs there.
   Words dirs = env.PathDirectories();
   absl::c_stable_partition(dirs, [&](const std::string& dir) {
     return !IsLinkDirectory(dir) && !os::SameFile(dir, Dirname(file));
   });
   env.Set("PATH", absl::StrJoin(dirs, ":"));
-  return std::move(alias->command);
+  return std::move(link->command);
 }
 
-bool ExpandAliases(Chain& chain) {
+bool ExpandCompilerLinks(Chain& chain) {
   constexpr int kMostRounds = 8;
   for (int round = 0; round < kMostRounds; ++round) {
     bool found = ExpandFirst(chain.command, chain.env);
     for (Words& wrapper : chain.wrappers) found = ExpandFirst(wrapper, chain.env) || found;
     if (!found) return round > 0;
-    // An alias may have brought wrappers of its own, or uncovered more of the chain.
+    // A compiler link may have brought wrappers of its own, or uncovered more of the chain.
     Chain again = ParseChain(Wrap(chain.wrappers, std::move(chain.command)), std::move(chain.env));
     again.settings.insert(again.settings.begin(), chain.settings.begin(), chain.settings.end());
     again.outer.insert(again.outer.begin(), chain.outer.begin(), chain.outer.end());

@@ -10,11 +10,11 @@
 
 namespace cushim {
 
-// The words that the alias at `file` stands for. Gives `env` the alias's defaults, and moves its
+// The words that the link at `file` stands for. Gives `env` the link's defaults, and moves its
 // directory to the end of PATH, so that a cache which looks the compiler up finds the real one.
-absl::StatusOr<Words> ExpandAlias(const std::string& file, os::Environment& env);
+absl::StatusOr<Words> ExpandCompilerLink(const std::string& file, os::Environment& env);
 
-// Expands each alias in the chain. Returns whether there was one.
-bool ExpandAliases(Chain& chain);
+// Expands each link in the chain. Returns whether there was one.
+bool ExpandCompilerLinks(Chain& chain);
 
 }  // namespace cushim

@@ -105,9 +105,9 @@ size_t TakeCMakeTool(Rest rest, Chain& chain) {
   return used;
 }
 
-size_t TakeLink(Rest rest, Chain& chain) {
+size_t TakeProgram(Rest rest, Chain& chain) {
   const absl::string_view name = Basename(rest[0]);
-  if (!IdentifyCompiler(name) && IsCushim(rest[0]) && !IsAlias(rest[0]) && rest.size() > 1 &&
+  if (!IdentifyCompiler(name) && IsCushim(rest[0]) && !IsCompilerLink(rest[0]) && rest.size() > 1 &&
       !absl::StartsWith(rest[1], "-")) {
     return 1 + TakeOwnWords(rest.subspan(1), chain);
   }
@@ -130,7 +130,7 @@ Chain ParseChain(Words words, os::Environment env) {
   Chain chain = {.env = std::move(env)};
   size_t start = TakeOwnWords(words, chain);
   while (start < words.size()) {
-    const size_t used = TakeLink(Rest(words).subspan(start), chain);
+    const size_t used = TakeProgram(Rest(words).subspan(start), chain);
     if (used == 0) break;
     start += used;
   }
@@ -155,10 +155,11 @@ Words Wrap(const std::vector<Words>& wrappers, Words command) {
 }
 
 bool IsCushim(const std::string& word) {
-  return absl::StrContains(word, '/') ? IsCushimsFile(word) || IsAlias(word) : HasCushimsName(word);
+  return absl::StrContains(word, '/') ? IsCushimsFile(word) || IsCompilerLink(word)
+                                      : HasCushimsName(word);
 }
 
-std::string AliasAt(const std::string& file) {
+std::string CompilerLinkAt(const std::string& file) {
   if (file.empty() || HasCushimsName(file)) return "";
   if (!os::ReadLink(file).empty() && IsCushimsFile(file)) return file;
   const std::string head = os::ReadHead(file, 1024);

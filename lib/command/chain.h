@@ -36,9 +36,9 @@ inline constexpr absl::string_view kLinkMark = "# cushim link: ";
 
 // The file that runs cushim in another program's place, if `file` is one or leads to one: a link's
 // script, or a symlink to cushim. Otherwise empty.
-std::string AliasAt(const std::string& file);
+std::string CompilerLinkAt(const std::string& file);
 
-inline bool IsAlias(const std::string& file) { return !AliasAt(file).empty(); }
+inline bool IsCompilerLink(const std::string& file) { return !CompilerLinkAt(file).empty(); }
 
 // Whether the wrapper is CMake's, which runs clang-tidy or another checker beside the compiler.
 bool IsCoCompile(const Words& wrapper);

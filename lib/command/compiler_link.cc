@@ -13,11 +13,11 @@
 namespace cushim {
 namespace {
 
-constexpr absl::string_view kAliasFormat = "cushim-alias 1";
+constexpr absl::string_view kCompilerLinkFormat = "cushim-alias 1";
 
 std::string NextOnPath(const std::string& file, const os::Environment& env) {
   Words dirs = env.PathDirectories();
-  // What comes before the alias has had its turn: it may be the very wrapper that ran it.
+  // What comes before the link has had its turn: it may be the very wrapper that ran it.
   const auto own = absl::c_find_if(
       dirs, [&](const std::string& dir) { return os::SameFile(dir, Dirname(file)); });
   if (own != dirs.end()) dirs.erase(dirs.begin(), own);
@@ -32,41 +32,43 @@ std::string NextOnPath(const std::string& file, const os::Environment& env) {
 
 }  // namespace
 
-std::string AliasRecord(const Alias& alias) {
+std::string CompilerLinkRecord(const CompilerLink& link) {
   Record record;
-  AddEach(record, "word", alias.command);
-  AddEach(record, "default", alias.defaults);
-  return Serialize(kAliasFormat, record);
+  AddEach(record, "word", link.command);
+  AddEach(record, "default", link.defaults);
+  return Serialize(kCompilerLinkFormat, record);
 }
 
-std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& env) {
+std::optional<CompilerLink> ReadCompilerLink(const std::string& file, const os::Environment& env) {
   // The record is as trustworthy as the link itself, whoever owns it: `sudo make install` must find
   // the same compiler as `make` did.
-  const std::string at = IsAlias(file) ? AliasAt(file) : file;
+  const std::string at = IsCompilerLink(file) ? CompilerLinkAt(file) : file;
   const bool is_script = os::ReadHead(at, 2) == "#!";
   const std::string text =
       os::ReadFile(is_script ? at : absl::StrCat(Dirname(at), "/../aliases/", Basename(file)))
           .value_or("");
-  const size_t start = is_script ? text.rfind(absl::StrCat("\n", kAliasFormat, "\n")) + 1 : 0;
-  const std::optional<Record> record = Deserialize(kAliasFormat, text.substr(start));
-  Alias alias;
+  const size_t start =
+      is_script ? text.rfind(absl::StrCat("\n", kCompilerLinkFormat, "\n")) + 1 : 0;
+  const std::optional<Record> record = Deserialize(kCompilerLinkFormat, text.substr(start));
+  CompilerLink link;
   for (const auto& [key, value] : record.value_or(Record())) {
-    if (key == "word") alias.command.push_back(value);
-    if (key == "default") alias.defaults.push_back(value);
+    if (key == "word") link.command.push_back(value);
+    if (key == "default") link.defaults.push_back(value);
   }
-  if (record || Basename(file) == kLauncherAlias) return alias;
+  if (record || Basename(file) == kLauncherLink) return link;
   std::string next = NextOnPath(file, env);
   if (next.empty()) return std::nullopt;
-  return Alias{.command = {std::move(next)}};
+  return CompilerLink{.command = {std::move(next)}};
 }
 
 std::string RealProgram(const std::string& file, const os::Environment& env) {
-  const std::optional<Alias> alias = IsAlias(file) ? ReadAlias(file, env) : std::nullopt;
-  return alias && !alias->command.empty() ? alias->command.back() : file;
+  const std::optional<CompilerLink> link =
+      IsCompilerLink(file) ? ReadCompilerLink(file, env) : std::nullopt;
+  return link && !link->command.empty() ? link->command.back() : file;
 }
 
 bool IsLinkDirectory(const std::string& dir) {
-  return !os::ReadLink(JoinPath(dir, kLauncherAlias)).empty();
+  return !os::ReadLink(JoinPath(dir, kLauncherLink)).empty();
 }
 
 void RemoveLinksFromPath(os::Environment& env) {

@@ -18,21 +18,21 @@ inline constexpr absl::string_view kActiveVariable = "CUSHIM_ACTIVE";
 // How many launchers stand between this process and the build.
 inline constexpr absl::string_view kDepthVariable = "CUSHIM_DEPTH";
 
-// The alias that stands for no program: it is cushim itself, with recorded defaults.
-inline constexpr absl::string_view kLauncherAlias = "cushim-run";
+// The link that stands for no program: it is cushim itself, with recorded defaults.
+inline constexpr absl::string_view kLauncherLink = "cushim-run";
 
-struct Alias {
+struct CompilerLink {
   Words command;   // Wrappers and a program, by absolute path.
   Words defaults;  // "NAME=value", for a shell that says nothing on the matter.
 };
 
 // The text that ends a link's script. For a symlink bin/NAME it is in aliases/NAME.
-std::string AliasRecord(const Alias& alias);
+std::string CompilerLinkRecord(const CompilerLink& link);
 
-// What the alias at `file` stands for: its record, or else the next program of that name on PATH.
-std::optional<Alias> ReadAlias(const std::string& file, const os::Environment& env);
+// What the link at `file` stands for: its record, or else the next program of that name on PATH.
+std::optional<CompilerLink> ReadCompilerLink(const std::string& file, const os::Environment& env);
 
-// The program that `file` comes down to if it is an alias, and else `file` itself.
+// The program that `file` comes down to if it is a compiler link, and else `file` itself.
 std::string RealProgram(const std::string& file, const os::Environment& env);
 
 // Whether `dir` is one of the directories of links that `run` puts on PATH.

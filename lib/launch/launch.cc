@@ -84,7 +84,7 @@ std::vector<Repair::Item> SuppliedItems(const Invocation& invocation, const Plan
   return items;
 }
 
-Launched RunAndRepair(Chain& chain, bool aliased) {
+Launched RunAndRepair(Chain& chain, bool came_by_link) {
   const int64_t start_us = absl::ToUnixMicros(absl::Now());
   const Settings settings = LoadSettings(chain.settings, chain.env);
   absl::StatusOr<Invocation> invocation =
@@ -95,7 +95,7 @@ Launched RunAndRepair(Chain& chain, bool aliased) {
     return std::nullopt;
   };
   if (!invocation.ok()) return as_given(invocation.status().message());
-  const bool may_run_cushim_again = aliased || invocation->is_nvcc() ||
+  const bool may_run_cushim_again = came_by_link || invocation->is_nvcc() ||
                                     invocation->compiler.is_mpi ||
                                     chain.env.IsSet(kExportedVariable);
   if (may_run_cushim_again) chain.env.Set(kActiveVariable, "1");
@@ -205,12 +205,12 @@ absl::string_view Describe(PassThrough reason) {
   return "";
 }
 
-int Launch(Chain chain, bool aliased) {
+int Launch(Chain chain, bool came_by_link) {
   const bool nested = chain.env.IsSet(kActiveVariable);
   const int depth = LeadingNumber(chain.env.Get(kDepthVariable)) + 1;
   // An ordinary compile keeps its environment. In a loop, the second launcher starts the count.
   if (depth > 1 || IsBelowCushim()) chain.env.Set(kDepthVariable, absl::StrCat(depth));
-  aliased = ExpandAliases(chain) || aliased;
+  came_by_link = ExpandCompilerLinks(chain) || came_by_link;
   if (chain.command.empty()) {
     PrintMessage("error: there is no command to run");
     return 2;
@@ -231,7 +231,7 @@ int Launch(Chain chain, bool aliased) {
     if (chain.env.IsSet(kOnlyCacheVariable)) {
       launched = RunCached(chain);
     } else if (!nested) {
-      launched = RunAndRepair(chain, aliased);
+      launched = RunAndRepair(chain, came_by_link);
     }
   } catch (const std::exception& error) {
     launched = absl::InternalError(error.what());
@@ -246,8 +246,8 @@ int Launch(Chain chain, bool aliased) {
   return ExecCommand(Wrap(chain.wrappers, std::move(chain.command)), chain.env);
 }
 
-int LaunchAs(const std::string& alias, const Words& arguments, os::Environment env) {
-  absl::StatusOr<Words> words = ExpandAlias(alias, env);
+int LaunchAs(const std::string& link, const Words& arguments, os::Environment env) {
+  absl::StatusOr<Words> words = ExpandCompilerLink(link, env);
   if (!words.ok()) {
     PrintMessage(absl::StrCat("error: ", words.status().message()));
     return kNotFound;

@@ -21,10 +21,10 @@ std::optional<PassThrough> ReasonToRunAsGiven(const Settings& settings,
 absl::string_view Describe(PassThrough reason);
 
 // Returns the status to exit with, unless this process becomes the command.
-int Launch(Chain chain, bool aliased = false);
+int Launch(Chain chain, bool came_by_link = false);
 
-// The same, when cushim was started through the symlink `alias` under another program's name.
-int LaunchAs(const std::string& alias, const Words& arguments, os::Environment env);
+// The same, when cushim was started through the symlink `link` under another program's name.
+int LaunchAs(const std::string& link, const Words& arguments, os::Environment env);
 
 // Replaces this process by `words`. Returns a status only if that failed, having said why.
 int ExecCommand(const Words& words, const os::Environment& env);

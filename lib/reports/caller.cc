@@ -21,7 +21,7 @@ absl::StatusOr<Resolver> OpenResolver(const Caller& caller, Build build) {
   os::Environment env = caller.env;
   for (const Words& launcher : build.PinnedLaunchers()) {
     Chain chain = ParseChain(launcher, env);
-    ExpandAliases(chain);
+    ExpandCompilerLinks(chain);
     Append(words, chain.settings);
     env = std::move(chain.env);
   }

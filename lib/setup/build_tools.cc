@@ -74,7 +74,7 @@ for name in CC CXX NVCC; do
   word=$(sed -n "s|^S\[\"$name\"\]=\"\([^ \"/][^ \"/]*\)[ \"].*|\1|p" "$1")
   file=$(command -v "$word") || continue
   [ ! -h "${file%/*}/)sh",
-                      kLauncherAlias, R"sh(" ] || echo "s|@$name@|${file%/*}/@$name@|g"
+                      kLauncherLink, R"sh(" ] || echo "s|@$name@|${file%/*}/@$name@|g"
 done
 )sh");
 }
@@ -123,7 +123,7 @@ absl::Status SetUpBuildTools(const std::string& root, const std::string& launche
                              os::Environment& env) {
   using enum ViewEntry::Type;
   std::vector<ViewEntry> files = {
-      {std::string(kLauncherAlias), kScript, launcher},
+      {std::string(kLauncherLink), kScript, launcher},
       {std::string(kKeepProgram), kSymlink, os::OwnExecutable()},
       {"link-substitutions", kScript, LinkSubstitutions(env)},
       {"cushim-run.cmake", kFile, absl::StrCat(kRunHookStart, HookText())},

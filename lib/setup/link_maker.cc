@@ -24,7 +24,7 @@ namespace {
 
 // A symlink alone would say only "not found" once cushim is gone, and `readlink -f` would lead
 // from nvcc's to no toolkit. The script needs no other file, so it can be copied into a build.
-std::string LinkScript(const Alias& alias) {
+std::string LinkScript(const CompilerLink& alias) {
   const std::string self = os::OwnExecutable();
   const std::string warning = absl::StrCat("cushim: warning: ", self,
                                            " no longer exists, so this runs without it; install it "
@@ -33,7 +33,7 @@ std::string LinkScript(const Alias& alias) {
                       ShellQuote(self), " ] && exec ", ShellQuote(self), " \"$0\" \"$@\"\n",
                       "printf '%s\\n' ", ShellQuote(warning), " >&2\n", "exec ",
                       alias.command.empty() ? "env" : ShellJoin(alias.command), " \"$@\"\n",
-                      AliasRecord(alias));
+                      CompilerLinkRecord(alias));
 }
 
 // CMake looks for these beside the compiler before it looks on PATH.
@@ -46,7 +46,7 @@ bool IsBinaryTool(const std::string& name) {
 
 }  // namespace
 
-absl::StatusOr<std::string> CompilerLinks::SearchPath() const {
+absl::StatusOr<std::string> CompilerLinkMaker::SearchPath() const {
   Words dirs;
   std::set<std::string> seen;
   for (const std::string& dir : env_.PathDirectories()) {
@@ -57,7 +57,7 @@ absl::StatusOr<std::string> CompilerLinks::SearchPath() const {
       if (!IsWrapper(name) && !IdentifyCompiler(name) && !IsBuildTool(name) && name != "ninja")
         continue;
       const std::string file = JoinPath(dir, name);
-      if (!os::IsExecutable(file) || IsAlias(file)) continue;
+      if (!os::IsExecutable(file) || IsCompilerLink(file)) continue;
       commands[name] = {file};
       has_new = seen.insert(name).second || has_new;
     }
@@ -70,7 +70,7 @@ absl::StatusOr<std::string> CompilerLinks::SearchPath() const {
   return absl::StrJoin(dirs, ":");
 }
 
-absl::StatusOr<std::string> CompilerLinks::LinkTo(const Words& command) const {
+absl::StatusOr<std::string> CompilerLinkMaker::LinkTo(const Words& command) const {
   const std::string name(Basename(command.back()));
   Commands commands = {{name, command}};
   // Given one compiler, CMake looks beside it for those of the other languages.
@@ -83,15 +83,15 @@ absl::StatusOr<std::string> CompilerLinks::LinkTo(const Words& command) const {
   return JoinPath(links, name);
 }
 
-std::string CompilerLinks::LauncherScript() const { return LinkScript({{}, defaults_}); }
+std::string CompilerLinkMaker::LauncherScript() const { return LinkScript({{}, defaults_}); }
 
-absl::StatusOr<std::string> CompilerLinks::StoreLinks(const Commands& commands,
-                                                      std::vector<ViewEntry> entries) const {
+absl::StatusOr<std::string> CompilerLinkMaker::StoreLinks(const Commands& commands,
+                                                          std::vector<ViewEntry> entries) const {
   const std::string self = os::OwnExecutable();
   for (const auto& [name, command] : commands) {
     if (IsBuildTool(name)) {
       entries.push_back({"bin/" + name, ViewEntry::Type::kSymlink, self});
-      entries.push_back({"aliases/" + name, ViewEntry::Type::kFile, AliasRecord({command})});
+      entries.push_back({"aliases/" + name, ViewEntry::Type::kFile, CompilerLinkRecord({command})});
     } else if (name == "ninja") {
       entries.push_back({"bin/ninja", ViewEntry::Type::kScript, NinjaLinkScript(command[0])});
     } else {
@@ -100,14 +100,14 @@ absl::StatusOr<std::string> CompilerLinks::StoreLinks(const Commands& commands,
     }
   }
   // This marks the directory as one of links.
-  entries.push_back({absl::StrCat("bin/", kLauncherAlias), ViewEntry::Type::kSymlink, self});
+  entries.push_back({absl::StrCat("bin/", kLauncherLink), ViewEntry::Type::kSymlink, self});
   ASSIGN_OR_RETURN(const std::string links, Store(root_, "links", std::move(entries)));
   return JoinPath(links, "bin");
 }
 
 // What builds expect to find beside the compilers of `dir`.
-std::vector<ViewEntry> CompilerLinks::Surroundings(const std::string& dir,
-                                                   const Commands& commands) const {
+std::vector<ViewEntry> CompilerLinkMaker::Surroundings(const std::string& dir,
+                                                       const Commands& commands) const {
   std::vector<ViewEntry> entries;
   if (commands.contains("nvcc"))
     entries = MirrorToolkit(ToolkitRootOf(JoinPath(dir, "nvcc"), env_));

@@ -16,10 +16,10 @@
 
 namespace cushim {
 
-class CompilerLinks {
+class CompilerLinkMaker {
  public:
   // `defaults` are recorded with each link, for a later build from a shell that lacks them.
-  CompilerLinks(std::string root, Words defaults, os::Environment env)
+  CompilerLinkMaker(std::string root, Words defaults, os::Environment env)
       : root_(std::move(root)), defaults_(std::move(defaults)), env_(std::move(env)) {}
 
   // PATH with the directories of links in it.

@@ -69,8 +69,8 @@ std::string NativeFileText(const std::string& launcher, const os::Environment& e
     Words words = SplitWords(env.Get(variable), Quoting::kShell).value_or(Words{"?"});
     if (words.empty()) words = {usual};
     const std::string link = env.FindProgram(words[0]);
-    if (!IsAlias(link) || env.IsSet(absl::StrCat(variable, "_FOR_BUILD"))) continue;
-    words = Wrap({{launcher}, ReadAlias(link, env).value_or(Alias()).command},
+    if (!IsCompilerLink(link) || env.IsSet(absl::StrCat(variable, "_FOR_BUILD"))) continue;
+    words = Wrap({{launcher}, ReadCompilerLink(link, env).value_or(CompilerLink()).command},
                  {words.begin() + 1, words.end()});
     for (std::string& word : words) word = MesonString(word);
     absl::StrAppend(&text, key, " = [", absl::StrJoin(words, ", "), "]\n");
@@ -85,7 +85,7 @@ absl::Status WriteNativeFile(const std::string& dir, const os::Environment& env)
   // Meson writes this itself only in a directory that is empty.
   if (is_new) RETURN_IF_ERROR(os::WriteInPlace(JoinPath(dir, ".gitignore"), "*\n"));
   ASSIGN_OR_RETURN(const std::string script,
-                   os::ReadFile(JoinPath(env.Get(kSetupVariable), kLauncherAlias)));
+                   os::ReadFile(JoinPath(env.Get(kSetupVariable), kLauncherLink)));
   RETURN_IF_ERROR(os::WriteAtomically(launcher, script, os::Access::kExecutable));
   return os::WriteAtomically(JoinPath(dir, kNativeFile), NativeFileText(launcher, env));
 }
@@ -151,7 +151,7 @@ void KeepMesonsNvcc(const Words& command) {
   const std::string link =
       FirstMatch(NinjaFileText(dir), R"(\n COMMAND = '?(/[^\n']*?/bin/nvcc)[ '])");
   const std::string nvcc = absl::StrReplaceAll(link, {{"$ ", " "}});
-  if (!IsAlias(nvcc)) return;
+  if (!IsCompilerLink(nvcc)) return;
   const std::string entry = absl::StrCat("nvcc = [", MesonString(JoinPath(dir, kLauncherFile)),
                                          ", ", MesonString(RealProgram(nvcc, {})), "]\n");
   // With a newer time on this file, the first build would start by regenerating.

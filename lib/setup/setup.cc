@@ -141,7 +141,7 @@ class SetupMaker {
     }
     Append(defaults, HostCompilerVariables(env));
     defaults.push_back(absl::StrCat(kInstallsVariable, "=", env.Get(kInstallsVariable)));
-    const CompilerLinks links(root_, std::move(defaults), env);
+    const CompilerLinkMaker links(root_, std::move(defaults), env);
     for (const char* variable : {"CC", "CXX", "CUDACXX"})
       RETURN_IF_ERROR(WrapCompiler(variable, links));
 
@@ -189,7 +189,7 @@ class SetupMaker {
 
   // A bare name finds its link on PATH. A path, or a cache with its compiler, gets a link of its
   // own.
-  absl::Status WrapCompiler(absl::string_view variable, const CompilerLinks& links) {
+  absl::Status WrapCompiler(absl::string_view variable, const CompilerLinkMaker& links) {
     os::Environment& env = setup_.env;
     const std::string value(absl::StripAsciiWhitespace(env.Get(variable)));
     const Words words = os::IsExecutable(value)
@@ -201,7 +201,7 @@ class SetupMaker {
     Words command;
     for (auto word = words.begin(); word <= compiler; ++word) {
       const std::string file = env.FindProgram(*word);
-      if (file.empty() || IsAlias(file)) return absl::OkStatus();
+      if (file.empty() || IsCompilerLink(file)) return absl::OkStatus();
       command.push_back(JoinPath(os::WorkingDirectory(), file));
     }
     ASSIGN_OR_RETURN(const std::string link, links.LinkTo(command));

@@ -64,8 +64,7 @@ void CoverIsolatedTorch(const Words& command, const std::string& setup_dir, os::
   if (own.empty()) {
     env.Set("PYTORCH_NVCC", ShellQuote(JoinPath(setup_dir, "torch-nvcc")));
   } else {
-    env.Set("PYTORCH_NVCC",
-            absl::StrCat(ShellQuote(JoinPath(setup_dir, kLauncherAlias)), " ", own));
+    env.Set("PYTORCH_NVCC", absl::StrCat(ShellQuote(JoinPath(setup_dir, kLauncherLink)), " ", own));
   }
 }
 

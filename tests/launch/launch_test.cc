@@ -50,7 +50,7 @@ TEST_F(Launcher, AddsACacheOnlyToACompileThatHasNone) {
 TEST_F(Launcher, AnAliasGivesWayToTheNextProgramOfItsName) {
   Passes("mkdir mine; ln -s ../bin/cushim mine/g++");
   Chain chain = ParseChain({absl::StrCat("PATH=", Path("mine:"), Path("bin")), "g++", "-c"}, env_);
-  EXPECT_TRUE(ExpandAliases(chain));
+  EXPECT_TRUE(ExpandCompilerLinks(chain));
   EXPECT_THAT(chain.command, ElementsAre(Path("bin/g++"), "-c"));
   EXPECT_EQ(chain.env.Get("PATH"), Path("bin:") + Path("mine"));
 }
@@ -65,7 +65,8 @@ TEST_F(Launcher, ASetUpWrapsTheUsersCompilerAndNamesTheInstallEveryWay) {
   EXPECT_TRUE(absl::EndsWith(set.Get("CXX"), "/bin/g++ -m64"));
   os::Environment bare;
   const std::string alias(set.Get("CXX").substr(0, set.Get("CXX").find(' ')));
-  EXPECT_THAT(ExpandAlias(alias, bare).value(), ElementsAre(Path("bin/ccache"), Path("bin/g++")));
+  EXPECT_THAT(ExpandCompilerLink(alias, bare).value(),
+              ElementsAre(Path("bin/ccache"), Path("bin/g++")));
   EXPECT_EQ(bare.Get("CUDNN_LIBRARY"), Path("a/lib/libcudnn.so"));
 }
 

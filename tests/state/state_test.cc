@@ -63,7 +63,8 @@ TEST_F(State, Version1OfEachFormatOpensWhole) {
   EXPECT_EQ(repairs[0].target, "engine_test");
   EXPECT_EQ(repairs[0].items.at(0).need, (Need{&PrimaryLibrary(), Need::Kind::kHeader, "cudnn.h"}));
   Passes("mkdir .cushim/bin");
-  const Alias alias = ReadAlias(Path(".cushim/bin/c++"), env_).value_or(Alias());
+  const CompilerLink alias =
+      ReadCompilerLink(Path(".cushim/bin/c++"), env_).value_or(CompilerLink());
   EXPECT_THAT(alias.command, ElementsAre("/usr/bin/c++"));
   EXPECT_TRUE(absl::c_linear_search(alias.defaults, "CUSHIM_PROBES=repair"));
 }

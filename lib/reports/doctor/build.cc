@@ -127,7 +127,7 @@ std::optional<Gap> GapIn(const Step& step, const Invocation& invocation, const R
     return Gap{WhyNoLauncher(step, invocation, resolver.build())};
   }
   Chain chain = ParseChain(Wrap({{cushim, step.launchers.end()}}, step.command), resolver.env());
-  ExpandAliases(chain);
+  ExpandCompilerLinks(chain);
   if (chain.command.empty() || IdentifyCompiler(chain.command[0]) || is_compiler_link)
     return std::nullopt;
   return Gap{Gap::Kind::kUnknownWrapper, chain.command[0]};

@@ -66,7 +66,7 @@ Words ChainOf(const Step& step, const Resolver& resolver, Report& report) {
       ParseInvocation(step.command, resolver.env(), step.directory);
   if (!invocation.ok() || invocation->mode != Mode::kCompile) return {};
   Chain chain = ParseChain(Wrap({step.launchers}, step.command), resolver.env());
-  ExpandAliases(chain);
+  ExpandCompilerLinks(chain);
   const CompilerCache cache =
       CacheOf(chain.wrappers, *invocation, LoadSettings(chain.settings, chain.env), chain.env)
           .value_or(CompilerCache());

@@ -55,7 +55,7 @@ std::string WhyBypassed(const Step& step, const Invocation& invocation, const os
                         Report& report) {
   if (!CacheInFront(step).empty()) return "a cache runs in front of cushim";
   Chain chain = ParseChain(Wrap({step.launchers}, step.command), env);
-  ExpandAliases(chain);
+  ExpandCompilerLinks(chain);
   // A scan for modules makes no object.
   if (absl::c_any_of(chain.wrappers, [](const Words& wrapper) {
         return absl::StrContains(wrapper[0], "clang-scan-deps");

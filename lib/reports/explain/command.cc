@@ -109,7 +109,7 @@ Finding OtherFailure(const DryRunOutcome& dry_run, const Invocation& invocation,
 }  // namespace
 
 absl::StatusOr<Report> ExplainChain(Chain chain) {
-  ExpandAliases(chain);
+  ExpandCompilerLinks(chain);
   const Settings settings = LoadSettings(chain.settings, chain.env);
   RETURN_IF_ERROR(settings.error);
   ASSIGN_OR_RETURN(const Invocation invocation,
