@@ -77,12 +77,12 @@ Install LocalMachine::InstallInUse(const Library& library, Via* via) {
   return install;
 }
 
-SupplyResult LocalMachine::Supply(const Need& need, const std::string& root) {
+RemedyResult LocalMachine::Remedy(const Need& need, const std::string& root) {
   Invocation typical = TypicalCompile(resolver_);
   if (!root.empty())
     typical.include_dirs = {{InstallAt(Toolkit(), root).headers.dir, Via::kToolkit}};
   CommandLookup lookup(resolver_, typical);
-  return need.is_for_headers() ? SupplyHeaders(lookup, need) : SupplyLibrary(lookup, {need});
+  return need.is_for_headers() ? RemedyForHeaders(lookup, need) : RemedyForLibrary(lookup, {need});
 }
 
 const std::string& LocalMachine::HeaderText(const Install& install) {

@@ -71,7 +71,7 @@ class LocalMachine : public Machine {
 
   const std::vector<Install>& Installs(const Library& library) override;
   Install InstallInUse(const Library& library, Via* via) override;
-  SupplyResult Supply(const Need& need, const std::string& root) override;
+  RemedyResult Remedy(const Need& need, const std::string& root) override;
   Naming NamingOf(const Library& library) override { return resolver_.NamingOf(library); }
   const std::string& HeaderText(const Install& install) override;
   std::string ToolkitFile(const Install& toolkit, const std::string& name) override;

@@ -72,7 +72,7 @@ class Machine {
   virtual Install InstallInUse(const Library& library, Via* via) = 0;
   // What the launcher would add. A part of CUDA comes from the toolkit at `root`, if that is not
   // empty.
-  virtual SupplyResult Supply(const Need& need, const std::string& root) = 0;
+  virtual RemedyResult Remedy(const Need& need, const std::string& root) = 0;
   virtual Naming NamingOf(const Library& library) = 0;
   // The text of the library's own headers, without comments.
   virtual const std::string& HeaderText(const Install& install) = 0;

@@ -73,7 +73,7 @@ void Withdraw(const Invocation& invocation, const Finding& reason, Outcome& outc
 std::vector<Repair::Item> SuppliedItems(const Invocation& invocation, const Plan& plan,
                                         const os::Environment& env) {
   std::vector<Repair::Item> items;
-  if (env.Get(kInstallsVariable).empty()) return items;
+  if (env.Get(kSuppliedVariable).empty()) return items;
   for (const Library& library : Libraries()) {
     const bool is_overridden = absl::c_any_of(plan.additions, [&](const Addition& addition) {
       return addition.need.library == &library && addition.need.is_override();

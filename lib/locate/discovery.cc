@@ -72,7 +72,7 @@ std::vector<Place> PlacesToSearch(const Library& library, const os::Environment&
   Append(places, WheelsIn(library, BuildSitePackages(env)));
   const std::vector<Place> wheels = WheelsIn(library, SitePackages(env));
   // What `run` found holds for a later shell too, in which another Python may be active.
-  if (const std::string prefix = ExportedPrefix(library.key, env); !prefix.empty()) {
+  if (const std::string prefix = SuppliedPrefix(library.key, env); !prefix.empty()) {
     const std::string place = InstallAt(library, prefix).place();
     const auto wheel = absl::c_find_if(
         wheels, [&](const Place& p) { return IsWithin(place, os::RealPath(p.path)); });

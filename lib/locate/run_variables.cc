@@ -48,7 +48,7 @@ void UndoExports(os::Environment& env) {
 }
 
 bool IsExported(absl::string_view name, const os::Environment& env) {
-  return !env.Get(name).empty() && env.IsSet(kInstallsVariable) &&
+  return !env.Get(name).empty() && env.IsSet(kSuppliedVariable) &&
          absl::StrContains(env.Get(kExportedVariable),
                            absl::StrCat(name, " ", DigestOf(name, env)));
 }
@@ -57,8 +57,8 @@ std::string UsersValue(absl::string_view name, const os::Environment& env) {
   return IsExported(name, env) ? Lookup(name, kNamedVariable, env) : std::string(env.Get(name));
 }
 
-std::string ExportedPrefix(absl::string_view key, const os::Environment& env) {
-  return Lookup(key, kInstallsVariable, env);
+std::string SuppliedPrefix(absl::string_view key, const os::Environment& env) {
+  return Lookup(key, kSuppliedVariable, env);
 }
 
 bool IsInSetup(const std::string& path) {
@@ -66,11 +66,11 @@ bool IsInSetup(const std::string& path) {
   return absl::StrContains(path, "/v1-") && RE2::PartialMatch(path, *kStored);
 }
 
-bool IsOfExportedInstall(const Library* library, const std::string& file,
+bool IsOfSuppliedInstall(const Library* library, const std::string& file,
                          const os::Environment& env) {
-  if (library == nullptr || ExportedPrefix(library->key, env).empty()) return false;
+  if (library == nullptr || SuppliedPrefix(library->key, env).empty()) return false;
   const auto is_in = [&](const std::string& key) {
-    const std::string prefix = ExportedPrefix(key, env);
+    const std::string prefix = SuppliedPrefix(key, env);
     return !prefix.empty() && IsWithin(os::RealPath(Dirname(file)), os::RealPath(prefix));
   };
   return IsInSetup(file) || is_in(std::string(library->key)) ||

@@ -18,7 +18,7 @@ inline constexpr absl::string_view kNamedVariable = "CUSHIM_NAMED";
 
 // For each install that was shown to the build, "KEY=PREFIX" and "KEY_lib=PREFIX": where its
 // headers and its binaries are. Set even if there are none.
-inline constexpr absl::string_view kInstallsVariable = "CUSHIM_PRESENTED";
+inline constexpr absl::string_view kSuppliedVariable = "CUSHIM_PRESENTED";
 
 // The value for kExportedVariable.
 std::string DescribeExports(const os::Environment& before, const os::Environment& after);
@@ -36,10 +36,10 @@ std::string UsersValue(absl::string_view name, const os::Environment& env);
 bool IsInSetup(const std::string& path);
 
 // The prefix of the install that `run` showed for the library with this key; empty if none.
-std::string ExportedPrefix(absl::string_view key, const os::Environment& env);
+std::string SuppliedPrefix(absl::string_view key, const os::Environment& env);
 
 // Whether `file`, a header or library of `library`, belongs to that install.
-bool IsOfExportedInstall(const Library* library, const std::string& file,
+bool IsOfSuppliedInstall(const Library* library, const std::string& file,
                          const os::Environment& env);
 
 }  // namespace cushim

@@ -71,7 +71,7 @@ bool CheckHeaders(CommandLookup& lookup, const Resolution& named, std::vector<Sh
   if (!copy.missing.empty()) shadow.finding = IncompleteCopy(library, copy, install);
   if (named.level == Level::kDiscovery) {
     shadow.only_if_included = path;
-    shadow.is_from_run = IsOfExportedInstall(&library, path, lookup.resolver().env());
+    shadow.is_from_run = IsOfSuppliedInstall(&library, path, lookup.resolver().env());
   }
   if (install.headers.found()) {
     shadow.override_need = {&library, Need::Kind::kHeaderOverride, dir->path};
@@ -113,7 +113,7 @@ bool CheckLink(CommandLookup& lookup, const Resolution& named, std::vector<Shado
          .occasion = absl::StrCat(file, copy.version, install.place())}};
     if (has_own) shadow.override_need = {&library, Need::Kind::kLibraryOverride, file};
     shadow.is_from_run = named.level == Level::kDiscovery &&
-                         IsOfExportedInstall(&library, file, lookup.resolver().env());
+                         IsOfSuppliedInstall(&library, file, lookup.resolver().env());
     shadows.push_back(std::move(shadow));
     return false;
   }

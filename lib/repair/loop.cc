@@ -44,7 +44,7 @@ class RepairLoop {
 
  private:
   bool ConflictsMayChangeTheCommand() const {
-    const bool is_under_run = !resolver_.env().Get(kInstallsVariable).empty();
+    const bool is_under_run = !resolver_.env().Get(kSuppliedVariable).empty();
     return injects_always_ || is_under_run ||
            resolver_.settings().conflict != Settings::Conflict::kWarn;
   }

@@ -61,12 +61,12 @@ class Planner {
   Planner(const Invocation& invocation, const PlanOptions& options)
       : invocation_(invocation), options_(options) {}
 
-  void Add(const Supply& supply) {
-    Addition addition = {supply.need, supply.install, supply.replacement};
-    if (supply.need.is_for_headers()) {
-      AddHeaders(supply, addition);
+  void Add(const Remedy& remedy) {
+    Addition addition = {remedy.need, remedy.install, remedy.replacement};
+    if (remedy.need.is_for_headers()) {
+      AddHeaders(remedy, addition);
     } else {
-      AddLibrary(supply, addition);
+      AddLibrary(remedy, addition);
     }
     if (invocation_.ends_options) Append(addition.before, std::exchange(addition.after, {}));
     plan_.additions.push_back(std::move(addition));
@@ -79,34 +79,34 @@ class Planner {
     return plan_.views.emplace_back(MakeView(options_.views_dir, std::move(entries))).path;
   }
 
-  std::string Directory(const Supply& supply, const std::string& real) {
+  std::string Directory(const Remedy& remedy, const std::string& real) {
     // An override needs a view: the command may name the real directory with -isystem as well,
     // which would cancel an -I.
-    const bool direct = supply.contents.real_dir_will_do &&
-                        supply.need.kind != Need::Kind::kHeaderOverride &&
+    const bool direct = remedy.contents.real_dir_will_do &&
+                        remedy.need.kind != Need::Kind::kHeaderOverride &&
                         (!invocation_.is_nvcc() || IsSafeForNvcc(real));
-    return direct ? real : Expose(supply.contents.entries);
+    return direct ? real : Expose(remedy.contents.entries);
   }
 
   Words ForHostCompiler(const Words& words) const {
     return invocation_.is_nvcc() ? Words{"-Xcompiler", absl::StrJoin(words, ",")} : words;
   }
 
-  void AddHeaders(const Supply& supply, Addition& addition) {
-    const std::string dir = Directory(supply, supply.install.headers.dir);
-    if (supply.also_quoted) addition.before = ForHostCompiler({"-iquote", dir});
-    if (supply.place == Via::kAfter) {
+  void AddHeaders(const Remedy& remedy, Addition& addition) {
+    const std::string dir = Directory(remedy, remedy.install.headers.dir);
+    if (remedy.also_quoted) addition.before = ForHostCompiler({"-iquote", dir});
+    if (remedy.place == Via::kAfter) {
       addition.after = ForHostCompiler({"-idirafter", dir});
-    } else if (supply.place == Via::kHostInclude) {
+    } else if (remedy.place == Via::kHostInclude) {
       Append(addition.before, ForHostCompiler({"-I", dir}));
     } else {
-      Append(addition.before, {supply.place == Via::kSystem ? "-isystem" : "-I", dir});
+      Append(addition.before, {remedy.place == Via::kSystem ? "-isystem" : "-I", dir});
     }
   }
 
-  Words RunPath(const Supply& supply, Addition& addition) {
+  Words RunPath(const Remedy& remedy, Addition& addition) {
     if (!options_.add_run_path || invocation_.is_static) return {};
-    Words dirs = supply.run_paths;
+    Words dirs = remedy.run_paths;
     std::erase_if(dirs, [&](const std::string& dir) {
       const std::string obstacle = RunPathObstacle(absl::StripPrefix(dir, "$ORIGIN/"));
       if (!obstacle.empty())
@@ -116,39 +116,39 @@ class Planner {
     });
     if (dirs.empty()) return {};
     addition.run_paths = dirs;
-    addition.replaced_run_path = supply.replaced_run_path;
-    if (!supply.replaced_run_path.empty()) return {};
+    addition.replaced_run_path = remedy.replaced_run_path;
+    if (!remedy.replaced_run_path.empty()) return {};
     const std::string dir = absl::StrJoin(dirs, ":");
     if (!invocation_.run_paths.empty() || options_.ld_run_path.empty()) return {"-rpath", dir};
-    return {"-rpath", supply.run_path_last ? absl::StrCat(options_.ld_run_path, ":", dir)
+    return {"-rpath", remedy.run_path_last ? absl::StrCat(options_.ld_run_path, ":", dir)
                                            : absl::StrCat(dir, ":", options_.ld_run_path)};
   }
 
-  void AddLibrary(const Supply& supply, Addition& addition) {
-    const Binaries& binaries = supply.install.binaries;
-    if (supply.need.kind != Need::Kind::kRunPath)
-      addition.before = {absl::StrCat("-L", Directory(supply, binaries.dir()))};
-    if (!supply.unknown_object.empty())
+  void AddLibrary(const Remedy& remedy, Addition& addition) {
+    const Binaries& binaries = remedy.install.binaries;
+    if (remedy.need.kind != Need::Kind::kRunPath)
+      addition.before = {absl::StrCat("-L", Directory(remedy, binaries.dir()))};
+    if (!remedy.unknown_object.empty())
       addition.caveats.push_back(absl::StrCat(
-          "cushim did not compile ", Basename(supply.unknown_object), ", so the version of its ",
-          supply.need.library->name, " headers is unknown"));
+          "cushim did not compile ", Basename(remedy.unknown_object), ", so the version of its ",
+          remedy.need.library->name, " headers is unknown"));
     Words first;
     Words last;
-    const Words run_path = RunPath(supply, addition);
-    if (!run_path.empty() && !supply.run_paths_ahead.empty())
-      first = {"-rpath", absl::StrJoin(supply.run_paths_ahead, ":")};
-    Append(supply.run_path_last ? last : first, run_path);
+    const Words run_path = RunPath(remedy, addition);
+    if (!run_path.empty() && !remedy.run_paths_ahead.empty())
+      first = {"-rpath", absl::StrJoin(remedy.run_paths_ahead, ":")};
+    Append(remedy.run_path_last ? last : first, run_path);
     if (binaries.is_archive()) {
-      addition.after = Archives(supply.files);
-    } else if (!supply.files.empty()) {
+      addition.after = Archives(remedy.files);
+    } else if (!remedy.files.empty()) {
       // Where the link names the library too, the first mention decides which file, and under
       // mold whether it is kept.
       const bool named =
-          supply.need.kind != Need::Kind::kSoname && supply.need.kind != Need::Kind::kSymbol;
+          remedy.need.kind != Need::Kind::kSoname && remedy.need.kind != Need::Kind::kSymbol;
       Words& place = named ? first : last;
       // A program's run path serves its libraries' needs only if it names the library itself.
       Append(place, {"--push-state", "-Bdynamic", "--no-as-needed"});
-      Append(place, supply.files);
+      Append(place, remedy.files);
       place.emplace_back("--pop-state");
     }
     Append(addition.before, ViaResponseFile(ForLinker(first)));
@@ -190,10 +190,10 @@ Words Addition::words() const {
   return all;
 }
 
-Plan MakePlan(const Invocation& invocation, const std::vector<Supply>& supplies,
+Plan MakePlan(const Invocation& invocation, const std::vector<Remedy>& remedies,
               const PlanOptions& options) {
   Planner planner(invocation, options);
-  for (const Supply& supply : supplies) planner.Add(supply);
+  for (const Remedy& remedy : remedies) planner.Add(remedy);
   return planner.Take();
 }
 

@@ -20,7 +20,7 @@ struct Replacement {
 };
 
 // A need, and the install that meets it.
-struct Supply {
+struct Remedy {
   Need need;
   Install install;
   Contents contents;
@@ -60,7 +60,7 @@ struct PlanOptions {
   std::string ld_run_path;  // The linker ignores this variable once a run path is given.
 };
 
-Plan MakePlan(const Invocation& invocation, const std::vector<Supply>& supplies,
+Plan MakePlan(const Invocation& invocation, const std::vector<Remedy>& remedies,
               const PlanOptions& options);
 
 // `command` is the compiler and its arguments, which keep their order.

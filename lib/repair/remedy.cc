@@ -21,7 +21,7 @@ Finding Unmet(const Need& need, FindingId id, absl::string_view why, std::string
           .missing = need.name};
 }
 
-Finding NothingToSupply(const Need& need, const Resolution& resolution) {
+Finding WhyNoRemedy(const Need& need, const Resolution& resolution) {
   const bool headers = need.is_for_headers();
   if (const auto& problem = headers ? resolution.headers_problem : resolution.binaries_problem) {
     return *problem;

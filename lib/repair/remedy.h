@@ -16,24 +16,24 @@
 namespace cushim {
 
 // With neither a supply nor a problem, the need was only apparent.
-struct SupplyResult {
-  std::optional<Supply> supply;
+struct RemedyResult {
+  std::optional<Remedy> remedy;
   std::optional<Finding> problem;
   Resolution resolution;  // Behind the supply.
 };
 
 // The answer, if what the command can already reach settles the matter.
-std::optional<SupplyResult> RuleOutHeaders(CommandLookup& lookup, const Need& need);
+std::optional<RemedyResult> RuleOutHeaders(CommandLookup& lookup, const Need& need);
 
-SupplyResult SupplyHeaders(CommandLookup& lookup, const Need& need);
+RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need);
 
 // `needs` are all for one library. `of_sources` are the headers that the command itself compiles
 // with.
-SupplyResult SupplyLibrary(CommandLookup& lookup, const Needs& needs,
-                           const HeadersUsed& of_sources = {});
+RemedyResult RemedyForLibrary(CommandLookup& lookup, const Needs& needs,
+                              const HeadersUsed& of_sources = {});
 
 // Why the resolution has nothing for the need.
-Finding NothingToSupply(const Need& need, const Resolution& resolution);
+Finding WhyNoRemedy(const Need& need, const Resolution& resolution);
 
 // An error that starts with the need and goes on with `why` it stays unmet.
 Finding Unmet(const Need& need, FindingId id, absl::string_view why, std::string fix);

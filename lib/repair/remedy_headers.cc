@@ -40,23 +40,23 @@ Finding BesideOtherCopy(CommandLookup& lookup, const Need& need, const SearchDir
 }
 
 // Early enough to come before the copy that the command would take.
-void PlaceAhead(CommandLookup& lookup, Supply& supply) {
-  const absl::string_view header = supply.need.library->main_header();
+void PlaceAhead(CommandLookup& lookup, Remedy& remedy) {
+  const absl::string_view header = remedy.need.library->main_header();
   for (const SearchDir& dir : lookup.order()) {
     if (!os::IsFile(JoinPath(dir.path, header))) continue;
-    supply.also_quoted = supply.also_quoted || dir.via == Via::kQuote;
+    remedy.also_quoted = remedy.also_quoted || dir.via == Via::kQuote;
     // With -iquote too it must be -I: a directory given as -isystem loses its other places.
     const Via needed = dir.via == Via::kHostInclude ? dir.via : Via::kInclude;
-    if (dir.via < Via::kSystem) supply.place = std::min(supply.place, needed);
+    if (dir.via < Via::kSystem) remedy.place = std::min(remedy.place, needed);
   }
 }
 
 }  // namespace
 
-SupplyResult SupplyHeaders(CommandLookup& lookup, const Need& need) {
+RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need) {
   const Library& library = *need.library;
   const bool certain = need.kind == Need::Kind::kHeader;
-  SupplyResult answer = {
+  RemedyResult answer = {
       .resolution = lookup.Resolve(library, {.headers = true, .header = certain ? need.name : ""})};
   const Install& install = answer.resolution.install;
   if (!install.headers.found()) {
@@ -65,35 +65,34 @@ SupplyResult SupplyHeaders(CommandLookup& lookup, const Need& need) {
     const Headers part = library.kind == LibraryKind::kToolkitPart
                              ? lookup.Resolve(library, {.headers = true}).install.headers
                              : Headers();
-    answer.problem =
-        part.found() ? LacksHeader(need, part) : NothingToSupply(need, answer.resolution);
+    answer.problem = part.found() ? LacksHeader(need, part) : WhyNoRemedy(need, answer.resolution);
     return answer;
   }
   if (certain && install.PathOf(need.name).empty()) {
     return {.problem = LacksHeader(need, install.headers)};
   }
-  Supply& supply = answer.supply.emplace(Supply{need, install});
+  Remedy& remedy = answer.remedy.emplace(Remedy{need, install});
   if (library.kind == LibraryKind::kStandalone) {
-    supply.contents = HeaderContents(install);
-    if (need.kind == Need::Kind::kHeaderOverride) PlaceAhead(lookup, supply);
+    remedy.contents = HeaderContents(install);
+    if (need.kind == Need::Kind::kHeaderOverride) PlaceAhead(lookup, remedy);
   } else if (!install.PathOf(Toolkit().main_header()).empty()) {
-    supply.place = Via::kAfter;  // The toolkit's own directory holds much else.
+    remedy.place = Via::kAfter;  // The toolkit's own directory holds much else.
   }
   return answer;
 }
 
-std::optional<SupplyResult> RuleOutHeaders(CommandLookup& lookup, const Need& need) {
+std::optional<RemedyResult> RuleOutHeaders(CommandLookup& lookup, const Need& need) {
   const bool certain = need.kind == Need::Kind::kHeader;
   // A project's own header of that name may ask for the real one with #include_next.
   const std::optional<SearchDir> holder =
       certain ? FindHeader(lookup.order(), need.name) : std::nullopt;
   if (holder && (need.name != need.library->main_header() || IsCopyOf(*need.library, holder->path)))
-    return SupplyResult();
+    return RemedyResult();
   if (need.library->kind != LibraryKind::kStandalone) return std::nullopt;
   const std::optional<SearchDir> reached = lookup.ReachedHeaders(*need.library);
   if (!reached) return std::nullopt;
-  return certain ? SupplyResult{.problem = BesideOtherCopy(lookup, need, *reached)}
-                 : SupplyResult();
+  return certain ? RemedyResult{.problem = BesideOtherCopy(lookup, need, *reached)}
+                 : RemedyResult();
 }
 
 }  // namespace cushim

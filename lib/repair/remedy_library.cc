@@ -39,9 +39,9 @@ namespace {
 
 using NeedKind = Need::Kind;
 
-class LibrarySupplier {
+class LibraryRemedyFinder {
  public:
-  LibrarySupplier(CommandLookup& lookup, const Needs& needs, const HeadersUsed& of_sources)
+  LibraryRemedyFinder(CommandLookup& lookup, const Needs& needs, const HeadersUsed& of_sources)
       : lookup_(lookup),
         needs_(needs),
         need_(needs[0]),
@@ -52,7 +52,7 @@ class LibrarySupplier {
     compiled_with_.Add(of_sources);
   }
 
-  SupplyResult Run() {
+  RemedyResult Run() {
     Wanted wanted = {.binaries = true};
     if (!dependents_.empty()) {
       wanted.preference.major = std::string(MajorOf(VersionInFileName(dependents_[0].soname)));
@@ -62,10 +62,10 @@ class LibrarySupplier {
     std::vector<Place> first;
     for (const std::string& file : held_) first.push_back({file, FromSearch("the link itself")});
     if (!known.empty()) first.push_back({known[0].dir, FromSearch("the include path")});
-    SupplyResult answer = {.resolution = lookup_.Resolve(library_, wanted, first)};
+    RemedyResult answer = {.resolution = lookup_.Resolve(library_, wanted, first)};
     const Install& install = answer.resolution.install;
     answer.problem =
-        install.binaries.found() ? WhyNotToAdd(install) : NothingToSupply(need_, answer.resolution);
+        install.binaries.found() ? WhyNotToAdd(install) : WhyNoRemedy(need_, answer.resolution);
     if (answer.problem && answer.problem->id == FindingId::kNoInstall && !known.empty() &&
         is_standalone())
       answer.problem = NoneOfVersion(known[0], answer.problem->evidence);
@@ -256,8 +256,8 @@ class LibrarySupplier {
   }
 
   // A library has several files, and the link may ask for any of them.
-  Replacement ReplacementFor(const Supply& supply) const {
-    Replacement replacement = {.files = supply.files};
+  Replacement ReplacementFor(const Remedy& remedy) const {
+    Replacement replacement = {.files = remedy.files};
     if (need_.kind != NeedKind::kLinkName && need_.kind != NeedKind::kLinkAlways)
       return replacement;
     Words names = {need_.name};
@@ -266,7 +266,7 @@ class LibrarySupplier {
       const Words spellings = absl::StartsWith(name, ":") ? Words{name.substr(1)}
                                                           : Words{absl::StrCat("lib", name, ".so"),
                                                                   absl::StrCat("lib", name, ".a")};
-      const std::vector<ViewEntry>& entries = supply.contents.entries;
+      const std::vector<ViewEntry>& entries = remedy.contents.entries;
       const auto entry = absl::c_find_if(entries, [&](const ViewEntry& each) {
         return absl::c_linear_search(spellings, each.name);
       });
@@ -277,13 +277,13 @@ class LibrarySupplier {
     return replacement;
   }
 
-  void Provide(const Install& install, SupplyResult& answer) const {
+  void Provide(const Install& install, RemedyResult& answer) const {
     const bool archives = WantsArchives(install);
     const Words files = LibraryFiles(install, archives);
-    Supply supply = {need_, install, LibraryContents(install)};
-    supply.files = Definers(files);
+    Remedy remedy = {need_, install, LibraryContents(install)};
+    remedy.files = Definers(files);
     const auto has = [&](absl::string_view name) {
-      return absl::c_any_of(supply.contents.entries,
+      return absl::c_any_of(remedy.contents.entries,
                             [&](const ViewEntry& entry) { return entry.name == name; });
     };
     const bool name_is_there = need_.kind != NeedKind::kLinkName ||
@@ -291,7 +291,7 @@ class LibrarySupplier {
                                has(absl::StrCat("lib", need_.name, ".a")) ||
                                (!archives && has(absl::StrCat("lib", need_.name, ".so")));
     if (files.empty() || !name_is_there ||
-        (need_.kind == NeedKind::kSymbol && supply.files.empty())) {
+        (need_.kind == NeedKind::kSymbol && remedy.files.empty())) {
       // A program's own function may well start with "cuda".
       if (need_.kind == NeedKind::kSymbol && library_.kind != LibraryKind::kStandalone) return;
       answer.problem = Unmet(
@@ -303,8 +303,8 @@ class LibrarySupplier {
       return;
     }
     if (archives) {
-      supply.install.binaries.file = files[0];
-      if (library_.kind == LibraryKind::kStandalone) supply.files = files;
+      remedy.install.binaries.file = files[0];
+      if (library_.kind == LibraryKind::kStandalone) remedy.files = files;
     } else {
       for (const std::string& file : files) {
         const bool needed = absl::c_any_of(dependents_, [&](const Dependent& d) {
@@ -314,14 +314,14 @@ class LibrarySupplier {
                                absl::c_any_of(held_, [&](const std::string& held) {
                                  return IsInput(held) && LinkNameOf(held) == LinkNameOf(file);
                                });
-        if (needed || displaces) AddOnce(supply.files, file);
+        if (needed || displaces) AddOnce(remedy.files, file);
       }
     }
-    supply.replacement = ReplacementFor(supply);
+    remedy.replacement = ReplacementFor(remedy);
     const Words& unknown = lookup_.CompiledWith(is_standalone() ? library_ : Toolkit()).unknown;
-    if (!unknown.empty()) supply.unknown_object = unknown[0];
-    PlaceRunPath(lookup_, supply);
-    answer.supply = std::move(supply);
+    if (!unknown.empty()) remedy.unknown_object = unknown[0];
+    PlaceRunPath(lookup_, remedy);
+    answer.remedy = std::move(remedy);
   }
 
   CommandLookup& lookup_;
@@ -335,9 +335,9 @@ class LibrarySupplier {
 
 }  // namespace
 
-SupplyResult SupplyLibrary(CommandLookup& lookup, const Needs& needs,
-                           const HeadersUsed& of_sources) {
-  return LibrarySupplier(lookup, needs, of_sources).Run();
+RemedyResult RemedyForLibrary(CommandLookup& lookup, const Needs& needs,
+                              const HeadersUsed& of_sources) {
+  return LibraryRemedyFinder(lookup, needs, of_sources).Run();
 }
 
 }  // namespace cushim

@@ -37,7 +37,7 @@ bool Meets(const std::string& file, const Need& need, bool is_static) {
 
 }  // namespace
 
-std::optional<Supply> SupplyOtherLibrary(CommandLookup& lookup, const Need& need) {
+std::optional<Remedy> RemedyForOtherLibrary(CommandLookup& lookup, const Need& need) {
   const Invocation& invocation = lookup.invocation();
   const Install runtime = lookup.ResolveToolkit().install;
   Words files = OtherToolkitLibraries(runtime);
@@ -56,11 +56,11 @@ std::optional<Supply> SupplyOtherLibrary(CommandLookup& lookup, const Need& need
     const std::string name = absl::StartsWith(need.name, ":") || is_archive
                                  ? std::string(Basename(file))
                                  : absl::StrCat("lib", LinkNameOf(file), ".so");
-    Supply supply = {need, install, {.entries = {{name, ViewEntry::Type::kSymlink, file}}}};
+    Remedy remedy = {need, install, {.entries = {{name, ViewEntry::Type::kSymlink, file}}}};
     if (need.kind == Need::Kind::kSoname || need.kind == Need::Kind::kSymbol)
-      supply.files = {install.binaries.file};
-    PlaceRunPath(lookup, supply);
-    return supply;
+      remedy.files = {install.binaries.file};
+    PlaceRunPath(lookup, remedy);
+    return remedy;
   }
   return std::nullopt;
 }

@@ -10,6 +10,6 @@
 namespace cushim {
 
 // Empty if the toolkit that the command is due has nothing that meets the need.
-std::optional<Supply> SupplyOtherLibrary(CommandLookup& lookup, const Need& need);
+std::optional<Remedy> RemedyForOtherLibrary(CommandLookup& lookup, const Need& need);
 
 }  // namespace cushim

@@ -63,7 +63,7 @@ void Repairer::Anticipate() {
         AddOnce(conflicts_, *problem);
       }
     }
-    if (!invocation.links() || SupplyOf(library, false) != nullptr) continue;
+    if (!invocation.links() || RemedyOf(library, false) != nullptr) continue;
     Words names;
     for (const LinkedLibrary& linked : invocation.libraries) {
       names.emplace_back(absl::StartsWith(linked.name, ":") ? LinkNameOf(linked.name.substr(1))
@@ -84,33 +84,33 @@ void Repairer::Anticipate() {
 
 void Repairer::AddRunPaths() {
   const bool is_repaired = absl::c_any_of(
-      supplies_, [](const Supply& supply) { return supply.need.came_from_failure(); });
-  for (Supply& supply : RunPathSupplies(lookup_, is_repaired)) {
-    const auto has_it = [&](const Supply& other) {
+      remedies_, [](const Remedy& remedy) { return remedy.need.came_from_failure(); });
+  for (Remedy& remedy : RunPathRemedies(lookup_, is_repaired)) {
+    const auto has_it = [&](const Remedy& other) {
       const bool has_own = other.need.kind != Need::Kind::kRunPath && !other.need.is_for_headers();
-      return other.run_paths == supply.run_paths ||
-             (has_own && other.need.library == supply.need.library &&
+      return other.run_paths == remedy.run_paths ||
+             (has_own && other.need.library == remedy.need.library &&
               other.need.library != &RestOfToolkit());
     };
-    if (absl::c_none_of(supplies_, has_it)) supplies_.push_back(std::move(supply));
+    if (absl::c_none_of(remedies_, has_it)) remedies_.push_back(std::move(remedy));
   }
 }
 
 bool Repairer::Recall(const Repair& repair) {
-  const std::vector<Supply> before = supplies_;
+  const std::vector<Remedy> before = remedies_;
   for (const Repair::Item& item : repair.items) {
     const Need& need = item.need;
     if (!need.came_from_failure() || !need.is_for_headers()) continue;
-    const Supply* supply =
-        need.library == &RestOfToolkit() ? nullptr : SupplyOf(*need.library, true);
-    if (supply == nullptr && Accept(SupplyHeaders(lookup_, need))) supply = &supplies_.back();
-    if (supply == nullptr || supply->install.Fingerprint() != item.fingerprint) {
-      supplies_ = before;
+    const Remedy* remedy =
+        need.library == &RestOfToolkit() ? nullptr : RemedyOf(*need.library, true);
+    if (remedy == nullptr && Accept(RemedyForHeaders(lookup_, need))) remedy = &remedies_.back();
+    if (remedy == nullptr || remedy->install.Fingerprint() != item.fingerprint) {
+      remedies_ = before;
       problems_.clear();
       return false;
     }
   }
-  return supplies_.size() > before.size();
+  return remedies_.size() > before.size();
 }
 
 bool Repairer::Learn(const Needs& needs) {
@@ -127,8 +127,8 @@ bool Repairer::Learn(const Needs& needs) {
       if (need.library != &library) continue;
       if (!need.is_for_headers()) {
         for_link.push_back(need);
-      } else if (std::optional<SupplyResult> settled = RuleOutHeaders(lookup_, need)) {
-        if (SupplyOf(library, true) == nullptr) Accept(*std::move(settled));
+      } else if (std::optional<RemedyResult> settled = RuleOutHeaders(lookup_, need)) {
+        if (RemedyOf(library, true) == nullptr) Accept(*std::move(settled));
       } else if (need.kind == Need::Kind::kHeader || IsSkipped(library)) {
         grew = MeetHeaders(need) || grew;
       }
@@ -145,19 +145,19 @@ bool Repairer::Learn(const Needs& needs) {
 bool Repairer::MeetFromToolkit(const Need& need) {
   if (need.is_for_headers()) return !FindHeader(lookup_.order(), need.name) && MeetHeaders(need);
   if (!AddOnce(link_needs_, need)) return false;
-  std::optional<Supply> supply = SupplyOtherLibrary(lookup_, need);
-  if (!supply) return false;
-  const auto links_the_same = [&](const Supply& other) {
+  std::optional<Remedy> remedy = RemedyForOtherLibrary(lookup_, need);
+  if (!remedy) return false;
+  const auto links_the_same = [&](const Remedy& other) {
     return other.need.kind != Need::Kind::kRunPath &&
-           other.install.binaries.file == supply->install.binaries.file &&
-           other.files == supply->files;
+           other.install.binaries.file == remedy->install.binaries.file &&
+           other.files == remedy->files;
   };
-  return absl::c_none_of(supplies_, links_the_same) && Accept({.supply = std::move(supply)});
+  return absl::c_none_of(remedies_, links_the_same) && Accept({.remedy = std::move(remedy)});
 }
 
 // After a false __has_include, g++ 12 skips the #include and reports only unknown names.
 bool Repairer::IsSkipped(const Library& library) {
-  if (SupplyOf(library, true) != nullptr || lookup_.invocation().reads_stdin) return false;
+  if (RemedyOf(library, true) != nullptr || lookup_.invocation().reads_stdin) return false;
   if (!included_) {
     const absl::StatusOr<Plan> plan = Prepare();
     const absl::StatusOr<os::Captured> run =
@@ -169,11 +169,11 @@ bool Repairer::IsSkipped(const Library& library) {
       *included_, [&](const IncludeLine& include) { return library.HasHeader(include.header); });
 }
 
-const Supply* Repairer::SupplyOf(const Library& library, bool headers) const {
-  for (const Supply& supply : supplies_) {
-    if (supply.need.library == &library && supply.need.is_for_headers() == headers &&
-        supply.need.kind != Need::Kind::kRunPath)
-      return &supply;
+const Remedy* Repairer::RemedyOf(const Library& library, bool headers) const {
+  for (const Remedy& remedy : remedies_) {
+    if (remedy.need.library == &library && remedy.need.is_for_headers() == headers &&
+        remedy.need.kind != Need::Kind::kRunPath)
+      return &remedy;
   }
   return nullptr;
 }
@@ -186,25 +186,25 @@ void Repairer::NoteUse(const Resolution& resolution, Use use) {
     AddOnce(conflicts_, *mixed);
 }
 
-bool Repairer::Accept(SupplyResult answer) {
+bool Repairer::Accept(RemedyResult answer) {
   if (answer.problem) AddOnce(problems_, *answer.problem);
-  if (!answer.supply) return false;
+  if (!answer.remedy) return false;
   // A configure check that passes switches a feature on, and the program may then need a GPU.
-  if (IsProbe(lookup_.invocation()) && !lookup_.IsUsersOwn(answer.supply->install)) return false;
+  if (IsProbe(lookup_.invocation()) && !lookup_.IsUsersOwn(answer.remedy->install)) return false;
   for (const Finding& conflict : answer.resolution.conflicts) AddOnce(conflicts_, conflict);
-  const bool is_part = answer.supply->need.library->kind == LibraryKind::kToolkitPart;
-  NoteUse(is_part ? lookup_.ResolveToolkit() : answer.resolution, Use::kSupplied);
-  supplies_.push_back(*std::move(answer.supply));
-  if (const Supply* toolkit = SupplyOf(Toolkit(), true);
+  const bool is_part = answer.remedy->need.library->kind == LibraryKind::kToolkitPart;
+  NoteUse(is_part ? lookup_.ResolveToolkit() : answer.resolution, Use::kAddedByRepair);
+  remedies_.push_back(*std::move(answer.remedy));
+  if (const Remedy* toolkit = RemedyOf(Toolkit(), true);
       toolkit != nullptr && lookup_.torch() != nullptr) {
     if (auto other = OtherCudaThanTorchs(*lookup_.torch(), toolkit->install))
       AddOnce(conflicts_, *other);
   }
-  for (const Supply& supply : supplies_) {
-    if (supply.need.library->kind != LibraryKind::kStandalone) continue;
-    const Supply* toolkit = SupplyOf(Toolkit(), true);
+  for (const Remedy& remedy : remedies_) {
+    if (remedy.need.library->kind != LibraryKind::kStandalone) continue;
+    const Remedy* toolkit = RemedyOf(Toolkit(), true);
     if (auto mismatch = CudaMismatch(
-            supply.install, toolkit != nullptr ? toolkit->install : lookup_.OwnToolkit())) {
+            remedy.install, toolkit != nullptr ? toolkit->install : lookup_.OwnToolkit())) {
       AddOnce(conflicts_, *mismatch);
     }
   }
@@ -212,27 +212,27 @@ bool Repairer::Accept(SupplyResult answer) {
 }
 
 // The parts of a toolkit may share one include directory.
-bool Repairer::HasDirectoryOf(const Supply& supply) const {
-  const auto is_of_toolkit = [](const Supply& each) {
+bool Repairer::HasDirectoryOf(const Remedy& remedy) const {
+  const auto is_of_toolkit = [](const Remedy& each) {
     return each.need.library->kind != LibraryKind::kStandalone;
   };
-  return absl::c_any_of(supplies_, [&](const Supply& other) {
-    const bool is_related = other.need.library == supply.need.library ||
-                            (is_of_toolkit(other) && is_of_toolkit(supply));
+  return absl::c_any_of(remedies_, [&](const Remedy& other) {
+    const bool is_related = other.need.library == remedy.need.library ||
+                            (is_of_toolkit(other) && is_of_toolkit(remedy));
     return other.need.is_for_headers() && is_related &&
-           other.install.headers.dir == supply.install.headers.dir;
+           other.install.headers.dir == remedy.install.headers.dir;
   });
 }
 
 bool Repairer::MeetHeaders(const Need& need) {
-  SupplyResult answer = SupplyHeaders(lookup_, need);
-  if (answer.supply && HasDirectoryOf(*answer.supply)) return false;
+  RemedyResult answer = RemedyForHeaders(lookup_, need);
+  if (answer.remedy && HasDirectoryOf(*answer.remedy)) return false;
   if (!Accept(std::move(answer))) return false;
 
   // Headers that include the runtime's get those at once. That saves a run, and under inject=always
   // there is no second one.
   const Library& runtime = Toolkit();
-  const Install& install = supplies_.back().install;
+  const Install& install = remedies_.back().install;
   if (need.library->kind == LibraryKind::kStandalone && !lookup_.ReachedHeaders(runtime) &&
       absl::StrContains(TopOf(install.headers.seen_at), "#include <cuda_runtime")) {
     const Findings problems = problems_;
@@ -249,10 +249,10 @@ HeadersUsed Repairer::HeadersOfSources(const Library& library) {
   if (!invocation.preprocesses() || library.kind != LibraryKind::kStandalone) return {};
   // Source text on standard input cannot be read once more.
   if (invocation.reads_stdin) {
-    const Supply* supply = SupplyOf(library, true);
+    const Remedy* remedy = RemedyOf(library, true);
     const std::optional<SearchDir> dir = lookup_.ReachedHeaders(library);
     Headers headers = dir ? HeadersIn(library, dir->path) : Headers();
-    if (supply != nullptr) headers = supply->install.headers;
+    if (remedy != nullptr) headers = remedy->install.headers;
     return {&library, headers.version, headers.dir};
   }
   const Words included =
@@ -269,21 +269,21 @@ bool Repairer::MeetLink(const Library& library, const Needs& needs) {
   Needs all;
   absl::c_copy_if(link_needs_, std::back_inserter(all),
                   [&](const Need& need) { return need.library == &library; });
-  SupplyResult answer = SupplyLibrary(lookup_, all, HeadersOfSources(library));
-  if (const Supply* earlier = SupplyOf(library, false); earlier != nullptr && answer.supply) {
-    if (earlier->files == answer.supply->files) return false;
-    supplies_.erase(supplies_.begin() + (earlier - supplies_.data()));
+  RemedyResult answer = RemedyForLibrary(lookup_, all, HeadersOfSources(library));
+  if (const Remedy* earlier = RemedyOf(library, false); earlier != nullptr && answer.remedy) {
+    if (earlier->files == answer.remedy->files) return false;
+    remedies_.erase(remedies_.begin() + (earlier - remedies_.data()));
   }
   return Accept(std::move(answer));
 }
 
 // A toolkit often holds a copy of a standalone library, which must not come in with it.
-void Repairer::HideOtherCopies(Supply& toolkit) {
+void Repairer::HideOtherCopies(Remedy& toolkit) {
   std::vector<const Library*> hidden;
   for (const Library& library : Libraries()) {
     const std::string copy = toolkit.install.PathOf(library.main_header());
     if (library.kind != LibraryKind::kStandalone || copy.empty() ||
-        SupplyOf(library, true) != nullptr) {
+        RemedyOf(library, true) != nullptr) {
       continue;
     }
     const Resolution due = lookup_.Resolve(library, {.headers = true});
@@ -293,23 +293,23 @@ void Repairer::HideOtherCopies(Supply& toolkit) {
 }
 
 absl::StatusOr<Plan> Repairer::Prepare() {
-  if (supplies_.empty()) return Plan();
-  for (Supply& supply : supplies_) {
-    if (supply.need.is_for_headers() && supply.need.library->kind != LibraryKind::kStandalone) {
-      HideOtherCopies(supply);
+  if (remedies_.empty()) return Plan();
+  for (Remedy& remedy : remedies_) {
+    if (remedy.need.is_for_headers() && remedy.need.library->kind != LibraryKind::kStandalone) {
+      HideOtherCopies(remedy);
     }
   }
   const Resolver& resolver = lookup_.resolver();
-  return views_.Realize(lookup_.invocation(), supplies_,
+  return views_.Realize(lookup_.invocation(), remedies_,
                         {.add_run_path = resolver.settings().add_run_path,
                          .ld_run_path = std::string(resolver.env().Get("LD_RUN_PATH"))});
 }
 
 bool Repairer::Concerns(const Shadow& shadow) const {
   // A need proves that the command could not reach that copy after all.
-  const Supply* supply =
-      SupplyOf(*LibraryByKey(shadow.finding.library), !shadow.finding.header.empty());
-  if (supply != nullptr && supply->need.came_from_failure()) return false;
+  const Remedy* remedy =
+      RemedyOf(*LibraryByKey(shadow.finding.library), !shadow.finding.header.empty());
+  if (remedy != nullptr && remedy->need.came_from_failure()) return false;
   if (shadow.only_if_included.empty()) return true;
   const Invocation& invocation = lookup_.invocation();
   const std::string listed =

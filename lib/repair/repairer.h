@@ -57,21 +57,21 @@ class Repairer {
   const Choices& uses() const { return uses_; }
 
  private:
-  bool Accept(SupplyResult answer);
+  bool Accept(RemedyResult answer);
   void NoteUse(const Resolution& resolution, Use use);
   bool MeetHeaders(const Need& need);
-  bool HasDirectoryOf(const Supply& supply) const;
+  bool HasDirectoryOf(const Remedy& remedy) const;
   bool IsSkipped(const Library& library);
   bool MeetFromToolkit(const Need& need);
   bool Concerns(const Shadow& shadow) const;
   HeadersUsed HeadersOfSources(const Library& library);
   bool MeetLink(const Library& library, const Needs& needs);
-  const Supply* SupplyOf(const Library& library, bool headers) const;
-  void HideOtherCopies(Supply& toolkit);
+  const Remedy* RemedyOf(const Library& library, bool headers) const;
+  void HideOtherCopies(Remedy& toolkit);
 
   CommandLookup lookup_;
   ViewStore views_;
-  std::vector<Supply> supplies_;
+  std::vector<Remedy> remedies_;
   Needs link_needs_;
   Choices uses_;
   std::optional<std::vector<IncludeLine>> included_;  // By the last run, if that has been asked.

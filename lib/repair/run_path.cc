@@ -73,33 +73,33 @@ std::string FileInWheel(const std::string& file, CommandLookup& lookup) {
   return "";
 }
 
-Supply RunPathTo(const std::string& loaded, const std::string& linked, CommandLookup& lookup) {
+Remedy RunPathTo(const std::string& loaded, const std::string& linked, CommandLookup& lookup) {
   const Library* library =
       LibraryOfFile(loaded) != nullptr ? LibraryOfFile(loaded) : &RestOfToolkit();
-  Supply supply = {{library, Need::Kind::kRunPath, linked},
+  Remedy remedy = {{library, Need::Kind::kRunPath, linked},
                    {.library = library, .binaries = {.file = loaded}}};
-  PlaceRunPath(lookup, supply);
-  return supply;
+  PlaceRunPath(lookup, remedy);
+  return remedy;
 }
 
 // A Makefile or setup.py may make a run path of a variable that `run` has set. CMake and Meson
 // take their own entries out again when they install, and must find them unchanged.
-std::vector<Supply> InPlaceOfSetupPaths(CommandLookup& lookup) {
+std::vector<Remedy> InPlaceOfSetupPaths(CommandLookup& lookup) {
   const Build& build = lookup.resolver().build();
   const Invocation& invocation = lookup.invocation();
-  std::vector<Supply> supplies;
+  std::vector<Remedy> remedies;
   const auto is_generated = [](const std::string& input) { return !TargetOfObject(input).empty(); };
   if (IsMesonBuild(build) ||
       (build.is_cmake && absl::c_any_of(invocation.link_inputs, is_generated)))
-    return supplies;
+    return remedies;
   for (const std::string& entry : OwnRunPath(invocation, {})) {
     const Words libraries = IsInSetup(entry) ? os::Glob(entry, "*.so*") : Words();
     if (libraries.empty()) continue;
-    Supply& supply = supplies.emplace_back(RunPathTo(os::RealPath(libraries[0]), entry, lookup));
-    if (supply.run_paths.empty()) supply.run_paths = {supply.install.binaries.dir()};
-    supply.replaced_run_path = entry;
+    Remedy& remedy = remedies.emplace_back(RunPathTo(os::RealPath(libraries[0]), entry, lookup));
+    if (remedy.run_paths.empty()) remedy.run_paths = {remedy.install.binaries.dir()};
+    remedy.replaced_run_path = entry;
   }
-  return supplies;
+  return remedies;
 }
 
 // Decides for each library that a link finds by itself whether it gets a run path.
@@ -112,21 +112,21 @@ class RunPathChooser {
         policy_(RunPathPolicyOf(lookup.resolver().build(), env_)),
         searched_(RunPathDirs(lookup.invocation(), env_)) {}
 
-  std::vector<Supply> Choose() {
-    std::vector<Supply> supplies;
+  std::vector<Remedy> Choose() {
+    std::vector<Remedy> remedies;
     for (const std::string& file : lookup_.LinkedFiles(nullptr)) {
       const std::string loaded = absl::EndsWith(file, ".a") ? "" : FileToLoad(file);
       if (loaded.empty()) continue;
-      Supply supply = RunPathTo(loaded, file, lookup_);
-      if (!supply.run_paths.empty()) supplies.push_back(std::move(supply));
+      Remedy remedy = RunPathTo(loaded, file, lookup_);
+      if (!remedy.run_paths.empty()) remedies.push_back(std::move(remedy));
     }
-    return supplies;
+    return remedies;
   }
 
  private:
   // Empty if `file` gets no run path.
   std::string FileToLoad(const std::string& file) const {
-    const bool under_run = env_.IsSet(kInstallsVariable);
+    const bool under_run = env_.IsSet(kSuppliedVariable);
     const bool always = lookup_.resolver().settings().inject == Settings::Inject::kAlways;
     const bool is_extension = under_run && IsPythonExtension(lookup_.invocation());
     std::string in_wheel = is_extension ? FileInWheel(file, lookup_) : "";
@@ -142,7 +142,7 @@ class RunPathChooser {
     if (IsIn(searched_, file)) return "";
     const Library* library = LibraryOfFile(file);
     const bool is_wanted =
-        IsOfExportedInstall(library, file, env_) || (is_repaired_ && library != nullptr);
+        IsOfSuppliedInstall(library, file, env_) || (is_repaired_ && library != nullptr);
     return is_wanted || IsInToolkit(file, lookup_) ? os::RealPath(file) : "";
   }
 
@@ -181,29 +181,29 @@ Overlap OverlapOf(const Install& install, const Invocation& invocation,
 
 }  // namespace
 
-std::vector<Supply> RunPathSupplies(CommandLookup& lookup, bool is_repaired) {
+std::vector<Remedy> RunPathRemedies(CommandLookup& lookup, bool is_repaired) {
   const Invocation& invocation = lookup.invocation();
   const Settings& settings = lookup.resolver().settings();
   const bool may_add = is_repaired || settings.inject == Settings::Inject::kAlways ||
-                       lookup.resolver().env().IsSet(kInstallsVariable);
+                       lookup.resolver().env().IsSet(kSuppliedVariable);
   if (!invocation.links() || invocation.is_static || !settings.add_run_path || !may_add) return {};
-  std::vector<Supply> supplies = InPlaceOfSetupPaths(lookup);
-  Append(supplies, RunPathChooser(lookup, is_repaired).Choose());
-  return supplies;
+  std::vector<Remedy> remedies = InPlaceOfSetupPaths(lookup);
+  Append(remedies, RunPathChooser(lookup, is_repaired).Choose());
+  return remedies;
 }
 
-void PlaceRunPath(CommandLookup& lookup, Supply& supply) {
+void PlaceRunPath(CommandLookup& lookup, Remedy& remedy) {
   const Invocation& invocation = lookup.invocation();
   const os::Environment& env = lookup.resolver().env();
-  const Binaries& binaries = supply.install.binaries;
+  const Binaries& binaries = remedy.install.binaries;
   if (binaries.is_archive() || IsSystemLibraryDir(binaries.dir()) || IsStub(binaries.file)) return;
-  supply.run_paths = RunPathsTo(binaries.dir(), invocation, env);
-  const Overlap overlap = OverlapOf(supply.install, invocation, env);
+  remedy.run_paths = RunPathsTo(binaries.dir(), invocation, env);
+  const Overlap overlap = OverlapOf(remedy.install, invocation, env);
   const bool can_append = !invocation.ends_options || invocation.run_paths.empty();
   if (!overlap.hiding.empty() || !can_append) {
     // The chosen library must come before the other copy, and hide as little as it can.
     for (const std::string& entry : overlap.hidden) {
-      if (!absl::c_linear_search(overlap.hiding, entry)) supply.run_paths_ahead.push_back(entry);
+      if (!absl::c_linear_search(overlap.hiding, entry)) remedy.run_paths_ahead.push_back(entry);
     }
     return;
   }
@@ -214,13 +214,13 @@ void PlaceRunPath(CommandLookup& lookup, Supply& supply) {
       !has_install_path && absl::c_any_of(invocation.run_paths, [](const std::string& value) {
         return absl::EndsWith(value, ":");
       });
-  supply.run_path_last = !leaves_gap && (has_install_path || overlap.is_shared);
+  remedy.run_path_last = !leaves_gap && (has_install_path || overlap.is_shared);
   if (!leaves_gap) return;
   // These entries stay in an installed program, so they must not name the builder's directories.
   const std::string origin = Dirname(OutputFor(invocation, ""));
   for (const std::string& entry : overlap.hidden) {
     const std::string relative = std::filesystem::path(entry).lexically_relative(origin);
-    supply.run_paths_ahead.push_back(relative.empty() ? entry : JoinPath("$ORIGIN", relative));
+    remedy.run_paths_ahead.push_back(relative.empty() ? entry : JoinPath("$ORIGIN", relative));
   }
 }
 

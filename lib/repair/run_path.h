@@ -11,12 +11,12 @@
 namespace cushim {
 
 // Sets the supply's `run_paths`, `run_path_last` and `run_paths_ahead`.
-void PlaceRunPath(CommandLookup& lookup, Supply& supply);
+void PlaceRunPath(CommandLookup& lookup, Remedy& remedy);
 
 // The run paths for libraries that the link finds by itself. A link that `is_repaired` gets all
 // that it needs to start. One that works as given gets some under inject=always, and under `run`
 // unless the project manages its run paths or makes a wheel to ship.
-std::vector<Supply> RunPathSupplies(CommandLookup& lookup, bool is_repaired);
+std::vector<Remedy> RunPathRemedies(CommandLookup& lookup, bool is_repaired);
 
 // The warning for a repair that has put a directory of this machine into a wheel to ship.
 std::optional<Finding> MachinePathInWheel(const Plan& plan, const Invocation& invocation);

@@ -29,15 +29,15 @@ std::string ConfiguredDirectory(const Build& build) {
 }  // namespace
 
 absl::StatusOr<Plan> ViewStore::Realize(const Invocation& invocation,
-                                        const std::vector<Supply>& supplies, PlanOptions options) {
-  Plan plan = MakePlan(invocation, supplies, options);
+                                        const std::vector<Remedy>& remedies, PlanOptions options) {
+  Plan plan = MakePlan(invocation, remedies, options);
   if (plan.views.empty()) return plan;
   absl::Status status =
       absl::FailedPreconditionError("nvcc cannot carry the path of any cache directory");
   const auto place_in = [&](const std::string& root) {
     if (root.empty() || (invocation.is_nvcc() && !IsSafeForNvcc(root))) return false;
     options.views_dir = JoinPath(root, "views");
-    plan = MakePlan(invocation, supplies, options);
+    plan = MakePlan(invocation, remedies, options);
     if (lifetime_ == Lifetime::kUnused) return true;
     const bool is_new =
         absl::c_any_of(plan.views, [](const View& view) { return !os::Exists(view.path); });
@@ -53,7 +53,7 @@ absl::StatusOr<Plan> ViewStore::Realize(const Invocation& invocation,
   if (const std::string dir = is_listed ? ConfiguredDirectory(build_) : "";
       !dir.empty() && (!invocation.is_nvcc() || IsSafeForNvcc(dir))) {
     options.views_dir = JoinPath(OwnDirectoryIn(dir), "views");
-    plan = MakePlan(invocation, supplies, options);
+    plan = MakePlan(invocation, remedies, options);
     for (View& view : plan.views) view.build_dir = dir;
     if (absl::c_all_of(plan.views, [](const View& view) { return EnsureView(view).ok(); }))
       return plan;

@@ -25,7 +25,7 @@ class ViewStore {
   ViewStore(const Build& build, const os::Environment& env, Lifetime lifetime)
       : build_(build), env_(env), lifetime_(lifetime) {}
 
-  absl::StatusOr<Plan> Realize(const Invocation& invocation, const std::vector<Supply>& supplies,
+  absl::StatusOr<Plan> Realize(const Invocation& invocation, const std::vector<Remedy>& remedies,
                                PlanOptions options);
   void StopCreating() { lifetime_ = Lifetime::kUnused; }
 

@@ -201,7 +201,7 @@ Resolution Resolver::Earlier(const Choice& choice, const Preference& preference)
     if (resolution.has_problem()) return none;
   }
   resolution.level = Level::kPrevious;
-  resolution.is_named = choice.use == Use::kSupplied;
+  resolution.is_named = choice.use == Use::kAddedByRepair;
   resolution.install.origin.is_earlier = resolution.install.binaries_origin.is_earlier = true;
   return resolution;
 }

@@ -12,7 +12,7 @@ namespace cushim {
 namespace {
 
 bool LeadsToSupplied(const std::string& file, const Library& library, const os::Environment& env) {
-  return os::Exists(file) && IsOfExportedInstall(&library, file, env);
+  return os::Exists(file) && IsOfSuppliedInstall(&library, file, env);
 }
 
 // A project may include a directory such as a conda prefix's for the sake of other headers.
@@ -56,7 +56,7 @@ std::optional<Repair::Item> SuppliedBinaries(const Invocation& link, const Libra
 std::optional<Repair::Item> SuppliedTo(const Invocation& invocation, const Library& library,
                                        const os::Environment& env) {
   const bool links = invocation.links();
-  const std::string root = ExportedPrefix(absl::StrCat(library.key, links ? "_lib" : ""), env);
+  const std::string root = SuppliedPrefix(absl::StrCat(library.key, links ? "_lib" : ""), env);
   if (root.empty()) return std::nullopt;
   std::optional<Repair::Item> item = links ? SuppliedBinaries(invocation, library, env)
                                            : SuppliedHeaders(invocation, library, env);

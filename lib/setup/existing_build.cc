@@ -62,7 +62,7 @@ std::string DirectoryConfiguredBy(const Words& command, int64_t started) {
   return "";
 }
 
-Findings CheckExistingBuild(const Words& command, const std::vector<Install>& exported,
+Findings CheckExistingBuild(const Words& command, const std::vector<Install>& supplied,
                             const os::Environment& env) {
   const Words candidates = BuildDirectoriesOf(command);
   const auto dir = absl::c_find_if(candidates, [](const std::string& path) {
@@ -86,7 +86,7 @@ Findings CheckExistingBuild(const Words& command, const std::vector<Install>& ex
          .fix = HookCommand(build.path)});
   }
   const CacheEntries entries = mentions("-U") ? CacheEntries() : build.cache();
-  for (const Install& install : exported) {
+  for (const Install& install : supplied) {
     const Library& library = *install.library;
     const Naming naming = {.cmake = NamedByCMake(library, entries), .build_dir = build.path};
     const Resolution cached = ResolveLevel(library, naming, Level::kCMake);

@@ -17,7 +17,7 @@ Words BuildDirectoriesOf(const Words& command);
 std::string DirectoryConfiguredBy(const Words& command, int64_t started);
 
 // For the build directory that `command` is about to use, if there is one.
-Findings CheckExistingBuild(const Words& command, const std::vector<Install>& exported,
+Findings CheckExistingBuild(const Words& command, const std::vector<Install>& supplied,
                             const os::Environment& env);
 
 }  // namespace cushim

@@ -131,7 +131,7 @@ class SetupMaker {
     const bool from_wheel = SelectToolkit(resolver_, env);
     Words defaults = NamedVariables(env);
     env.Set(kNamedVariable, ShellJoin(defaults));
-    RETURN_IF_ERROR(ExportInstalls());
+    RETURN_IF_ERROR(SupplyInstalls());
 
     // What a later build needs, if its shell has none of this.
     for (const SettingValue& value : resolver_.settings().values) {
@@ -140,7 +140,7 @@ class SetupMaker {
         defaults.push_back(absl::StrCat(variable, "=", env.Get(variable)));
     }
     Append(defaults, HostCompilerVariables(env));
-    defaults.push_back(absl::StrCat(kInstallsVariable, "=", env.Get(kInstallsVariable)));
+    defaults.push_back(absl::StrCat(kSuppliedVariable, "=", env.Get(kSuppliedVariable)));
     const CompilerLinkMaker links(root_, std::move(defaults), env);
     for (const char* variable : {"CC", "CXX", "CUDACXX"})
       RETURN_IF_ERROR(WrapCompiler(variable, links));
@@ -157,7 +157,7 @@ class SetupMaker {
   }
 
  private:
-  absl::Status ExportInstalls() {
+  absl::Status SupplyInstalls() {
     const Invocation typical = TypicalCompile(resolver_);
     CommandLookup lookup(resolver_, typical);
     Words prefixes;
@@ -177,13 +177,13 @@ class SetupMaker {
           (!resolution.is_named && std::empty(library.libraries)))
         continue;
       const Install& install = resolution.install;
-      RETURN_IF_ERROR(ExportInstall(install, root_, setup_.env));
+      RETURN_IF_ERROR(SupplyInstall(install, root_, setup_.env));
       prefixes.push_back(absl::StrCat(library.key, "=", RootOf(install.place())));
       if (install.binaries.found())
         prefixes.push_back(absl::StrCat(library.key, "_lib=", RootOf(install.binaries.dir())));
       setup_.supplied.push_back(install);
     }
-    setup_.env.Set(kInstallsVariable, ShellJoin(prefixes));
+    setup_.env.Set(kSuppliedVariable, ShellJoin(prefixes));
     return absl::OkStatus();
   }
 

@@ -126,7 +126,7 @@ const std::string& ValueFor(const Variable& variable, const Prefix& prefix) {
 
 }  // namespace
 
-absl::Status ExportInstall(const Install& install, const std::string& root, os::Environment& env) {
+absl::Status SupplyInstall(const Install& install, const std::string& root, os::Environment& env) {
   ASSIGN_OR_RETURN(const Prefix prefix, PrefixFor(install, root, env));
   const Library& library = *install.library;
   for (const Variable& variable : VariablesOf(library)) {

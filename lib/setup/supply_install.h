@@ -11,6 +11,6 @@ namespace cushim {
 
 // An install that find_path and find_library would not accept is given a prefix that they will.
 // That is stored below `root`.
-absl::Status ExportInstall(const Install& install, const std::string& root, os::Environment& env);
+absl::Status SupplyInstall(const Install& install, const std::string& root, os::Environment& env);
 
 }  // namespace cushim

@@ -46,7 +46,7 @@ bool IsWanted(const Resolution& resolution, const ProjectOptions& options) {
 // Without an option for the library, only `run` can help Meson's search, by repairing its checks.
 std::string SetUpMesonAgain(const Install& install, const Resolver& resolver) {
   const std::string& dir = resolver.build().path;
-  const bool is_under_run = !ExportedPrefix(install.library->key, resolver.env()).empty();
+  const bool is_under_run = !SuppliedPrefix(install.library->key, resolver.env()).empty();
   if (is_under_run || MesonSourceDirectory(dir).empty()) return "";
   Words command = UnderRunWith(install);
   Append(command, {"meson", "setup", "--wipe", dir, MesonSourceDirectory(dir)});

@@ -48,7 +48,7 @@ void ReadField(absl::string_view key, std::string& value, Choice& choice) {
     return static_cast<decltype(last)>(std::clamp(LeadingNumber(value), 0, static_cast<int>(last)));
   };
   if (key == "level") resolution.level = number(Level::kDiscovery);
-  if (key == "use") choice.use = number(Use::kSupplied);
+  if (key == "use") choice.use = number(Use::kAddedByRepair);
   if (key == "changes") choice.changes = LeadingNumber(value);
   if (key == "cuda_major") resolution.install.binaries.cuda_major = LeadingNumber(value);
   if (key == "origin_kind") resolution.install.origin.kind = number(Origin::Kind::kTorch);

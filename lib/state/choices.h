@@ -12,7 +12,7 @@
 namespace cushim {
 
 // Stored by number.
-enum class Use { kUnused = 0, kReached = 1, kSupplied = 2 };
+enum class Use { kUnused = 0, kReached = 1, kAddedByRepair = 2 };
 
 struct Choice {
   Resolution resolution;  // Its level, naming, install and conflicts.

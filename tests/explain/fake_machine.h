@@ -134,10 +134,10 @@ class FakeMachine : public Machine {
   Install InstallInUse(const Library& library, Via*) override {
     return installs[&library].empty() ? Install{&library} : installs[&library][0];
   }
-  SupplyResult Supply(const Need& need, const std::string&) override {
+  RemedyResult Remedy(const Need& need, const std::string&) override {
     const Install install = InstallInUse(*need.library, nullptr);
-    return install.found() ? SupplyResult{cushim::Supply{need, install}}
-                           : SupplyResult{.problem = NothingToSupply(need, {.install = install})};
+    return install.found() ? RemedyResult{cushim::Remedy{need, install}}
+                           : RemedyResult{.problem = WhyNoRemedy(need, {.install = install})};
   }
   Naming NamingOf(const Library&) override { return {}; }
   const std::string& HeaderText(const Install& install) override {

@@ -33,7 +33,7 @@ TEST_F(SetUpParts, ShellCommandsKeepValuesAsText) {
 
 TEST_F(SetUpParts, AnInstallIsExportedUnderEachNameThatProjectsRead) {
   const Install install = InstallAt(*LibraryOfLinkName("cudnn"), FakeCudnn("a", "9.1.0"));
-  ASSERT_TRUE(ExportInstall(install, Path("data"), env_).ok());
+  ASSERT_TRUE(SupplyInstall(install, Path("data"), env_).ok());
   EXPECT_EQ(env_.Get("CUDNN_ROOT"), Path("a"));
   EXPECT_EQ(env_.Get("CUDNN_INCLUDE_DIR"), Path("a/include"));
   EXPECT_EQ(env_.Get("CUDNN_LIB_DIR"), Path("a/lib"));

@@ -52,7 +52,7 @@ TEST_F(State, Version1OfEachFormatOpensWhole) {
   const Choices choices = LoadChoices(state);
   const Choice* choice = FindChoice(choices, PrimaryLibrary());
   ASSERT_NE(choice, nullptr);
-  EXPECT_EQ(choice->use, Use::kSupplied);
+  EXPECT_EQ(choice->use, Use::kAddedByRepair);
   EXPECT_EQ(choice->resolution.level, Level::kCMake);
   EXPECT_EQ(choice->resolution.install.origin,
             (Origin{Origin::Kind::kCMakeCache, "CUDNN_INCLUDE_PATH"}));
@@ -144,9 +144,9 @@ TEST_F(State, ViewsDoNotPileUp) {
   const Build build;
   ViewStore store(build, env_, ViewStore::Lifetime::kBuild);
   for (int i = 0; i < 300; ++i) {
-    const Supply supply = {.need = {&PrimaryLibrary()},
+    const Remedy remedy = {.need = {&PrimaryLibrary()},
                            .contents = {{{"a.h", ViewEntry::Type::kFile, std::to_string(i)}}}};
-    ASSERT_TRUE(store.Realize({}, {supply}, {}).ok());
+    ASSERT_TRUE(store.Realize({}, {remedy}, {}).ok());
   }
   EXPECT_LT(os::List(Path("home/.cache/cushim/views")).size(), 260);
 }

@@ -134,14 +134,14 @@ Diagnosis DroppedFlag(const Need& need, DiagnosisContext& context) {
   }
 
   finding.evidence = {VariableEvidence(need, context)};
-  const SupplyResult here = context.machine().Supply(
+  const RemedyResult here = context.machine().Remedy(
       need, is_of_toolkit && context.log()->names_toolkit() ? context.nvcc().root : "");
-  if (here.supply) {
-    const Install& install = here.supply->install;
+  if (here.remedy) {
+    const Install& install = here.remedy->install;
     const std::string part = need.is_for_headers() ? TitleAndPlace(install) : install.binaries.file;
     finding.evidence.push_back(
         absl::StrCat("on this machine: ", is_of_toolkit ? part : Describe(install)));
-    FlagFix(need, here.supply->install, here.supply->replacement, context).GiveTo(finding);
+    FlagFix(need, here.remedy->install, here.remedy->replacement, context).GiveTo(finding);
     return finding;
   }
   // A function of the project's own may well start with "cuda".

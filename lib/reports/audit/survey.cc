@@ -211,7 +211,7 @@ class Surveyor {
       return false;
     }
     CommandLookup lookup(resolver_, invocation);
-    return !SupplyHeaders(lookup, need).supply;
+    return !RemedyForHeaders(lookup, need).remedy;
   }
 
   MissingHeaders MissingHeadersOf(const Invocation& invocation, const FlagSet& flags) {

@@ -191,11 +191,11 @@ class InstallDoctor {
     const Install& install = resolution.install;
     const Library& library = *install.library;
     if (!install.headers.found()) {
-      Add(NothingToSupply({&library, Need::Kind::kHeader, std::string(library.main_header())},
-                          resolution));
+      Add(WhyNoRemedy({&library, Need::Kind::kHeader, std::string(library.main_header())},
+                      resolution));
     } else if (!install.binaries.found() && !library.main_library().empty()) {
-      Add(NothingToSupply({&library, Need::Kind::kLinkName, std::string(library.main_library())},
-                          resolution));
+      Add(WhyNoRemedy({&library, Need::Kind::kLinkName, std::string(library.main_library())},
+                      resolution));
     }
     if (auto mismatch = CudaMismatch(install, lookup_.OwnToolkit())) Add(*mismatch);
     if (auto wrong = WrongMachine(install, os::HostMachine())) {

@@ -36,12 +36,12 @@ void ListInstalls(Machine& machine, Report& report) {
         finding.id == FindingId::kMissingHeader || finding.id == FindingId::kMissingLibrary;
     if (!is_dropped_flag || finding.library.empty()) continue;
     const Library& library = *LibraryByKey(finding.library);
-    if (const std::optional<Supply> supply =
+    if (const std::optional<Remedy> remedy =
             machine
-                .Supply({&library, Need::Kind::kHeaderAlways, std::string(library.main_header())},
+                .Remedy({&library, Need::Kind::kHeaderAlways, std::string(library.main_header())},
                         "")
-                .supply)
-      ListInstall(supply->install, report);
+                .remedy)
+      ListInstall(remedy->install, report);
   }
 }
 

@@ -156,7 +156,7 @@ class RepairList {
     }
     if (build.is_cmake || !steps.empty()) is_configured_ = true;
     for (const Compile& compile : LoadCompiles(opened.state())) compiled_.insert(compile.output);
-    if (!steps.empty() && env.IsSet(kInstallsVariable)) was_configured_under_run_ = true;
+    if (!steps.empty() && env.IsSet(kSuppliedVariable)) was_configured_under_run_ = true;
 
     std::vector<Repair> repairs = LoadAllRepairs(opened.state());
     ProgressBar bar("checking", repairs.size());

@@ -75,7 +75,7 @@ CMakeFix SuppliedFixes::FindsFor(const Install& install) const {
     const bool is_library = LibraryOfFile(value) == &library;
     const std::string file = is_library ? value : JoinPath(value, library.main_header());
     if (!IsAbsolute(file) || !os::IsFile(file) ||
-        !IsOfExportedInstall(&library, file, resolver_.env()))
+        !IsOfSuppliedInstall(&library, file, resolver_.env()))
       continue;
     const std::vector<const CMakeProject::Command*> setters = project_.SettersOf(entry);
     const bool is_only_a_hint =
@@ -92,7 +92,7 @@ CMakeFix SuppliedFixes::FindsFor(const Install& install) const {
 }
 
 std::optional<Repair::Item> SuppliedFixes::DescribeEntriesBehind(Repair::Item item) const {
-  item.root = ExportedPrefix(item.need.library->key, resolver_.env());
+  item.root = SuppliedPrefix(item.need.library->key, resolver_.env());
   if (item.root.empty() || EntriesUsedBy(item.cmake, resolver_.build()).empty())
     return std::nullopt;
   const Install install = InstallAt(*item.need.library, item.root);
