@@ -54,9 +54,10 @@ std::vector<Invocation> CheckConfigured(const Words& command, const std::string&
                                         const Setup& setup) {
   absl::StatusOr<Resolver> resolver = OpenResolver({.env = setup.env}, OpenBuild(dir));
   if (!resolver.ok()) return {};
-  const absl::StatusOr<std::vector<Step>> steps = GeneratedSteps(resolver->build(), setup.env);
-  if (!steps.ok()) return {};
-  std::vector<Invocation> commands = ParseSteps(*steps, setup.env);
+  const absl::StatusOr<std::vector<CompilerCall>> calls =
+      GeneratedCalls(resolver->build(), setup.env);
+  if (!calls.ok()) return {};
+  std::vector<Invocation> commands = ParseCalls(*calls, setup.env);
   const std::string arguments = absl::StrJoin(command, " ");
   const auto is_given = [&](const std::string& name) {
     return HasMatch(arguments, absl::StrCat("-D ?", name, "[:=]"));

@@ -134,10 +134,10 @@ void BuildCommand::SetArguments(const Words& arguments) {
   for (const std::string& argument : arguments) text.append(argument).push_back('\0');
 }
 
-absl::StatusOr<Step> ParseStep(const BuildCommand& command) {
+absl::StatusOr<CompilerCall> ParseCompilerCall(const BuildCommand& command) {
   ASSIGN_OR_RETURN(Words words, command.is_list ? ArgumentsOf(command)
                                                 : SplitWords(command.text, Quoting::kShell));
-  Step step = {.directory = command.directory};
+  CompilerCall call = {.directory = command.directory};
   for (auto start = words.begin(); start != words.end();) {
     const auto end = std::find(start, words.end(), "&&");
     // Once an option has been seen, a compiler's name is somebody's argument. Only `env`, `time`
@@ -150,15 +150,15 @@ absl::StatusOr<Step> ParseStep(const BuildCommand& command) {
       return !absl::StrContains(word, "=") && IdentifyCompiler(word).has_value();
     });
     if (end - start == 2 && *start == "cd") {
-      step.directory = Tidy(JoinPath(step.directory, start[1]));
+      call.directory = Tidy(JoinPath(call.directory, start[1]));
     } else if (compiler != end && !absl::StartsWith(*compiler, "-")) {
-      step.launchers.assign(start, compiler);
-      step.command.assign(std::make_move_iterator(compiler), std::make_move_iterator(end));
+      call.launchers.assign(start, compiler);
+      call.command.assign(std::make_move_iterator(compiler), std::make_move_iterator(end));
       break;
     }
     start = end == words.end() ? end : end + 1;
   }
-  return step;
+  return call;
 }
 
 absl::StatusOr<BuildCommands> ParseCompilationDatabase(absl::string_view json,

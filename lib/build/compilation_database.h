@@ -27,14 +27,14 @@ struct BuildCommand {
 using BuildCommands = std::vector<BuildCommand>;
 
 // One step of a build, taken apart.
-struct Step {
+struct CompilerCall {
   std::string directory;
   Words launchers;  // Whatever stands before the compiler.
   Words command;    // The compiler and its arguments; empty if no known compiler is run.
 };
 
 // Picks the compiler's part out of "cd DIR && LAUNCHER COMPILER ... && :".
-absl::StatusOr<Step> ParseStep(const BuildCommand& command);
+absl::StatusOr<CompilerCall> ParseCompilerCall(const BuildCommand& command);
 
 // Errors give the entry, or the line and column. Relative directories are taken from `base`.
 absl::StatusOr<BuildCommands> ParseCompilationDatabase(absl::string_view json,

@@ -99,8 +99,8 @@ bool IsCompile(const BuildCommand& command) {
   const absl::string_view made = Extension(command.output);
   if (made == ".ddi") return false;  // The scan for C++20 modules.
   if (made == ".o" && IsSourceFile(command.file)) return true;
-  const Step step = ParseStep(command).value_or(Step());
-  const absl::StatusOr<Invocation> invocation = ParseInvocation(step.command, {}, step.directory);
+  const CompilerCall call = ParseCompilerCall(command).value_or(CompilerCall());
+  const absl::StatusOr<Invocation> invocation = ParseInvocation(call.command, {}, call.directory);
   return invocation.ok() && invocation->preprocesses() && !command.file.empty();
 }
 
@@ -112,7 +112,8 @@ absl::StatusOr<Words> TargetDirectories(const Build& build) {
   return Words(absl::StrSplit(dirs, '\n', absl::SkipEmpty()));
 }
 
-absl::StatusOr<std::vector<Step>> GeneratedSteps(const Build& build, const os::Environment& env) {
+absl::StatusOr<std::vector<CompilerCall>> GeneratedCalls(const Build& build,
+                                                         const os::Environment& env) {
   // With several configurations, build.ninja has only the default one.
   const Words configurations = build.is_cmake ? os::Glob(build.path, "build-*.ninja") : Words();
   BuildCommands commands;
@@ -123,13 +124,13 @@ absl::StatusOr<std::vector<Step>> GeneratedSteps(const Build& build, const os::E
     ASSIGN_OR_RETURN(const BuildCommands more, FromNinja(build, env, file));
     Append(commands, more);
   }
-  std::vector<Step> steps;
+  std::vector<CompilerCall> calls;
   for (const BuildCommand& command : commands) {
     const std::optional<BuildCommand> scripted = FindCudaCompile(command);
-    absl::StatusOr<Step> step = ParseStep(scripted ? *scripted : command);
-    if (step.ok() && !step->command.empty()) steps.push_back(*std::move(step));
+    absl::StatusOr<CompilerCall> call = ParseCompilerCall(scripted ? *scripted : command);
+    if (call.ok() && !call->command.empty()) calls.push_back(*std::move(call));
   }
-  return steps;
+  return calls;
 }
 
 absl::StatusOr<BuildCommands> GeneratedCompiles(const Build& build, const os::Environment& env) {
@@ -165,24 +166,24 @@ absl::StatusOr<BuildCommands> CustomCompiles(const Build& build, const BuildComm
     if (std::optional<BuildCommand> scripted = FindCudaCompile(command)) {
       compiles.push_back(*std::move(scripted));
     } else if (absl::StrContains(command.text, "nvcc ")) {
-      const Step step = ParseStep(command).value_or(Step());
-      const absl::StatusOr<Invocation> nvcc = ParseInvocation(step.command, {}, step.directory);
+      const CompilerCall call = ParseCompilerCall(command).value_or(CompilerCall());
+      const absl::StatusOr<Invocation> nvcc = ParseInvocation(call.command, {}, call.directory);
       if (!nvcc.ok() || !nvcc->is_nvcc() || !nvcc->preprocesses()) continue;
-      command.file = Tidy(JoinPath(step.directory, nvcc->sources[0]));
+      command.file = Tidy(JoinPath(call.directory, nvcc->sources[0]));
       if (!listed.contains(command.file)) compiles.push_back(std::move(command));
     }
   }
   return compiles;
 }
 
-bool GoesThroughCushim(const Step& step) {
-  return absl::c_any_of(step.launchers, IsCushim) || IsCushim(step.command[0]);
+bool GoesThroughCushim(const CompilerCall& call) {
+  return absl::c_any_of(call.launchers, IsCushim) || IsCushim(call.command[0]);
 }
 
-std::string CacheInFront(const Step& step) {
-  for (const std::string& word : step.launchers) {
+std::string CacheInFront(const CompilerCall& call) {
+  for (const std::string& word : call.launchers) {
     if (IsCushim(word)) break;
-    if (IsCache(word) && GoesThroughCushim(step)) return std::string(Basename(word));
+    if (IsCache(word) && GoesThroughCushim(call)) return std::string(Basename(word));
   }
   return "";
 }

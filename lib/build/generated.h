@@ -17,7 +17,8 @@ namespace cushim {
 absl::StatusOr<Words> TargetDirectories(const Build& build);
 
 // Every step that runs a known compiler, under Ninja or Makefiles, FindCUDA's among them.
-absl::StatusOr<std::vector<Step>> GeneratedSteps(const Build& build, const os::Environment& env);
+absl::StatusOr<std::vector<CompilerCall>> GeneratedCalls(const Build& build,
+                                                         const os::Environment& env);
 
 // Every compile, as a compilation database would have it, and those of FindCUDA, which none has.
 absl::StatusOr<BuildCommands> GeneratedCompiles(const Build& build, const os::Environment& env);
@@ -27,9 +28,9 @@ absl::StatusOr<BuildCommands> CustomCompiles(const Build& build, const BuildComm
                                              const os::Environment& env);
 
 // Whether the step goes through cushim, as a launcher or under a compiler's name.
-bool GoesThroughCushim(const Step& step);
+bool GoesThroughCushim(const CompilerCall& call);
 
 // The cache that runs cushim in this step; empty if none does.
-std::string CacheInFront(const Step& step);
+std::string CacheInFront(const CompilerCall& call);
 
 }  // namespace cushim

@@ -109,7 +109,7 @@ class StepReader {
     ASSIGN_OR_RETURN(const os::Environment env, AddDriverProgram(invocation_, nvcc.env));
     const absl::StatusOr<os::Captured> answer = tools_.Run(nvcc.command, nvcc.env, nullptr);
     if (!answer.ok() || !answer->succeeded) return NoPlan();
-    const NvccPlan plan = ParseNvccPlan(answer->errors, QuietEnvironment(env));
+    const NvccSteps plan = ParseNvccSteps(answer->errors, QuietEnvironment(env));
     if (!plan.is_literal) return Uncached("nvcc lets a shell expand part of an argument");
     steps_.depfile = plan.depfile;
     steps_.remarks.push_back(plan.remarks);

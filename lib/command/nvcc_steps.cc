@@ -12,8 +12,8 @@
 
 namespace cushim {
 
-NvccPlan ParseNvccPlan(absl::string_view text, os::Environment env) {
-  NvccPlan plan = {std::move(env)};
+NvccSteps ParseNvccSteps(absl::string_view text, os::Environment env) {
+  NvccSteps plan = {std::move(env)};
   while (!text.empty()) {
     absl::string_view line = TakeLine(text);
     if (!absl::ConsumePrefix(&line, "#$ ")) {
@@ -33,11 +33,11 @@ NvccPlan ParseNvccPlan(absl::string_view text, os::Environment env) {
   return plan;
 }
 
-absl::StatusOr<NvccPlan> AskNvccPlan(Words command, const os::Environment& env,
-                                     const std::string& directory) {
+absl::StatusOr<NvccSteps> AskNvccSteps(Words command, const os::Environment& env,
+                                       const std::string& directory) {
   command.insert(command.begin() + 1, "--dryrun");
   ASSIGN_OR_RETURN(const os::Captured answer, Ask(command, env, directory));
-  NvccPlan plan = ParseNvccPlan(answer.errors, QuietEnvironment(env));
+  NvccSteps plan = ParseNvccSteps(answer.errors, QuietEnvironment(env));
   if (!answer.succeeded) return absl::InvalidArgumentError(plan.remarks);
   return plan;
 }

@@ -11,7 +11,7 @@
 
 namespace cushim {
 
-struct NvccPlan {
+struct NvccSteps {
   os::Environment env;       // The one that the steps run in, with the variables of nvcc.profile.
   std::vector<Words> steps;  // Each a program and its arguments.
   std::string depfile;       // nvcc writes it itself, from the preprocessed text.
@@ -20,10 +20,10 @@ struct NvccPlan {
 };
 
 // `nvcc --dryrun` prints a line for each variable that it sets and each step, after "#$ ".
-NvccPlan ParseNvccPlan(absl::string_view text, os::Environment env);
+NvccSteps ParseNvccSteps(absl::string_view text, os::Environment env);
 
 // `command` is nvcc and its arguments. Fails if nvcc refuses them.
-absl::StatusOr<NvccPlan> AskNvccPlan(Words command, const os::Environment& env,
-                                     const std::string& directory);
+absl::StatusOr<NvccSteps> AskNvccSteps(Words command, const os::Environment& env,
+                                       const std::string& directory);
 
 }  // namespace cushim

@@ -19,10 +19,10 @@ namespace {
 
 // The plan for an empty file, which shows where nvcc is and what it runs, whatever stands in front
 // of it. `command` is nvcc and the options that choose its tools. nvcc is asked once for each.
-const NvccPlan& PlanForNothing(Words command, const os::Environment& env,
-                               const std::string& directory) {
+const NvccSteps& PlanForNothing(Words command, const os::Environment& env,
+                                const std::string& directory) {
   static std::mutex mutex;
-  static auto& answers = *new std::map<Words, NvccPlan>();
+  static auto& answers = *new std::map<Words, NvccSteps>();
   Append(command, {"-E", "-x", "cu", "/dev/null"});
   Words key = command;
   key.push_back(command.size() > 5 ? directory : "");
@@ -34,7 +34,7 @@ const NvccPlan& PlanForNothing(Words command, const os::Environment& env,
   // An nvcc that cannot run its host compiler still says where it is.
   command.emplace_back("--dryrun");
   const os::Captured answer = Ask(command, env, directory).value_or(os::Captured());
-  return at->second = ParseNvccPlan(answer.errors, QuietEnvironment(env));
+  return at->second = ParseNvccSteps(answer.errors, QuietEnvironment(env));
 }
 
 std::string ClangsToolkit(const Invocation& invocation, const os::Environment& env) {
@@ -64,7 +64,7 @@ std::string ToolkitRootOf(const std::string& given, const os::Environment& env) 
 std::string HostCompilerOf(const Invocation& invocation, const os::Environment& env) {
   Words command = {invocation.compiler.word};
   Append(command, invocation.context);
-  const NvccPlan& plan = PlanForNothing(command, env, invocation.directory);
+  const NvccSteps& plan = PlanForNothing(command, env, invocation.directory);
   std::string named = invocation.host_compiler;
   if (named.empty()) named = std::string(env.Get("NVCC_CCBIN"));
   // Without a plan, the compiler that nvcc was told to run is missing or does not work.

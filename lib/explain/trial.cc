@@ -55,8 +55,8 @@ std::string NameOfTrial(const Words& command, const std::string& directory,
   hasher.AddWord(os::Stamp(RealProgram(env.FindProgram(command[0]), env)));
   for (const absl::string_view variable : kIncludeVariables) hasher.AddWord(env.Get(variable));
   hasher.AddWord(env.Get("LIBRARY_PATH"));
-  const NvccPlan plan =
-      AskNvccPlan(Wrap({command}, {"trial.cu"}), env, directory).value_or(NvccPlan());
+  const NvccSteps plan =
+      AskNvccSteps(Wrap({command}, {"trial.cu"}), env, directory).value_or(NvccSteps());
   for (const Words& step : plan.steps) hasher.AddWord(os::Stamp(plan.env.FindProgram(step[0])));
   // The host compiler may be a script in front of the real one.
   if (!plan.steps.empty())

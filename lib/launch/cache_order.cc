@@ -26,8 +26,9 @@ std::optional<Finding> CheckCacheOrder(const Resolver& resolver, BuildState& sta
   if (!build.is_cmake || !state.MarkPrinted({"cache order", os::Stamp(build.cache_file())})) {
     return std::nullopt;
   }
-  for (const Step& step : GeneratedSteps(build, resolver.env()).value_or(std::vector<Step>())) {
-    if (const std::string cache = CacheInFront(step); !cache.empty()) {
+  for (const CompilerCall& call :
+       GeneratedCalls(build, resolver.env()).value_or(std::vector<CompilerCall>())) {
+    if (const std::string cache = CacheInFront(call); !cache.empty()) {
       return CacheInFrontFinding(cache);
     }
   }

@@ -89,9 +89,10 @@ void AddUnrecorded(const Resolver& resolver, Compiles& compiles) {
   std::set<std::string> recorded;
   for (const Compile& compile : compiles) recorded.insert(compile.output);
   const os::Environment& env = resolver.env();
-  for (const Step& step : GeneratedSteps(resolver.build(), env).value_or(std::vector<Step>())) {
+  for (const CompilerCall& call :
+       GeneratedCalls(resolver.build(), env).value_or(std::vector<CompilerCall>())) {
     const absl::StatusOr<Invocation> invocation =
-        ParseInvocation(step.command, env, step.directory);
+        ParseInvocation(call.command, env, call.directory);
     if (!invocation.ok() || invocation->mode != Mode::kCompile || !invocation->preprocesses())
       continue;
     Compile compile = CompileOf(*invocation, invocation->sources[0], Plan(), env);

@@ -66,12 +66,12 @@ std::optional<SearchDir> CommandLookup::HeadersGivenToObjects(const Library& lib
     objects.push_back(JoinPath(invocation_.directory, input));
   }
   absl::c_sort(objects);
-  for (const Step& step :
-       GeneratedSteps(resolver_.build(), resolver_.env()).value_or(std::vector<Step>())) {
+  for (const CompilerCall& call :
+       GeneratedCalls(resolver_.build(), resolver_.env()).value_or(std::vector<CompilerCall>())) {
     const absl::StatusOr<Invocation> compile =
-        ParseInvocation(step.command, resolver_.env(), step.directory);
+        ParseInvocation(call.command, resolver_.env(), call.directory);
     if (!compile.ok() ||
-        !absl::c_binary_search(objects, JoinPath(step.directory, compile->output))) {
+        !absl::c_binary_search(objects, JoinPath(call.directory, compile->output))) {
       continue;
     }
     if (auto dir =

@@ -106,7 +106,7 @@ CompilerFacts::Passes NvccPasses(Words command, const std::string& extension,
                                  const std::string& directory, const os::Environment& env) {
   const std::string source = absl::StrCat("cushim-probe", extension);
   Append(command, {"-c", source});
-  const NvccPlan plan = AskNvccPlan(command, env, directory).value_or(NvccPlan());
+  const NvccSteps plan = AskNvccSteps(command, env, directory).value_or(NvccSteps());
   CompilerFacts::Passes passes;
   for (const Words& words : plan.steps) {
     // Only the host compiler is told a language. For a .cpp file it compiles at once, with no -E.
@@ -151,13 +151,14 @@ absl::StatusOr<os::Captured> PreprocessorPass::Preprocess(absl::string_view text
 absl::Status PreprocessorPass::AskMacros(SourceCache& cache) {
   // -dM leaves out what is built in, so the probe defines a stand-in for each that is there.
   constexpr absl::string_view kStandIn = "__cushim_built_in_";
-  std::string probe;
+  std::string test_source;
   const auto add = [&](absl::string_view name, absl::string_view mark) {
-    absl::StrAppend(&probe, "#ifdef ", name, "\n#define ", kStandIn, name, " ", mark, "\n#endif\n");
+    absl::StrAppend(&test_source, "#ifdef ", name, "\n#define ", kStandIn, name, " ", mark,
+                    "\n#endif\n");
   };
   for (const absl::string_view name : kBuiltInOperators) add(name, kOperatorMark);
   for (const absl::string_view name : kVaryingMacros) add(name, kVaryingMark);
-  ASSIGN_OR_RETURN(const os::Captured run, Preprocess(probe, {"-dM"}));
+  ASSIGN_OR_RETURN(const os::Captured run, Preprocess(test_source, {"-dM"}));
   if (!run.succeeded || !absl::StrContains(run.output, kStandIn)) {
     return absl::UnknownError("the compiler does not list its macros");
   }
@@ -187,11 +188,11 @@ void PreprocessorPass::AskTests(const Words& needed, const Words& likely) {
   if (absl::c_none_of(needed, is_new)) return;
   Words tests;
   absl::c_copy_if(likely, std::back_inserter(tests), is_new);
-  std::string probe;
+  std::string test_source;
   for (size_t i = 0; i < tests.size(); ++i)
-    absl::StrAppend(&probe, "cushim_test ", i, " ", tests[i], "\n");
+    absl::StrAppend(&test_source, "cushim_test ", i, " ", tests[i], "\n");
   // A test that the compiler rejects or does not know spoils only its own line.
-  const std::string output = Preprocess(probe, {"-P"}).value_or(os::Captured()).output;
+  const std::string output = Preprocess(test_source, {"-P"}).value_or(os::Captured()).output;
   for (const std::string& test : tests) answers_.try_emplace(test);
   static const re2::LazyRE2 kAnswer = {R"(cushim_test\s+(\d+)\s+(\d+)L?\b)", RE2::Latin1};
   re2::StringPiece rest(output);

@@ -31,21 +31,21 @@ void HeaderSearch::Use(const SearchOrder& order) {
   }
 }
 
-const SourceFile* HeaderSearch::Probe(const std::string& path) {
+const SourceFile* HeaderSearch::TryPath(const std::string& path) {
   const SourceFile* file = cache_.File(path);
   if (file == nullptr && absent_ != nullptr) absent_->insert(path);
   return file;
 }
 
 HeaderSearch::Hit HeaderSearch::Search(const std::string& name, size_t first) {
-  if (IsAbsolute(name)) return {Probe(name)};
+  if (IsAbsolute(name)) return {TryPath(name)};
   const absl::string_view top = absl::string_view(name).substr(0, name.find('/'));
   for (size_t i = first; i < dirs_.size(); ++i) {
     if (!absl::StartsWith(top, ".") && !dirs_[i].listing->names.contains(top)) {
       if (absent_ != nullptr) absent_->insert(JoinPath(dirs_[i].path, top));
       continue;
     }
-    if (const SourceFile* file = Probe(JoinPath(dirs_[i].path, name))) {
+    if (const SourceFile* file = TryPath(JoinPath(dirs_[i].path, name))) {
       return {file, static_cast<int>(i)};
     }
   }
@@ -54,7 +54,7 @@ HeaderSearch::Hit HeaderSearch::Search(const std::string& name, size_t first) {
 
 HeaderSearch::Hit HeaderSearch::Find(const std::string& name, bool quoted,
                                      absl::string_view beside) {
-  if (const SourceFile* file = quoted ? Probe(JoinPath(beside, name)) : nullptr) return {file};
+  if (const SourceFile* file = quoted ? TryPath(JoinPath(beside, name)) : nullptr) return {file};
   const auto [at, added] = found_[quoted ? 1 : 0].try_emplace(name);
   if (added) at->second = Search(name, quoted ? 0 : quote_dirs_);
   return at->second;

@@ -40,7 +40,7 @@ class HeaderSearch {
     const SourceCache::Directory* listing;
   };
 
-  const SourceFile* Probe(const std::string& path);
+  const SourceFile* TryPath(const std::string& path);
   Hit Search(const std::string& name, size_t first);
 
   SourceCache& cache_;

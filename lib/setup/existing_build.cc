@@ -76,8 +76,9 @@ Findings CheckExistingBuild(const Words& command, const std::vector<Install>& su
   };
   Findings findings;
   // A configure step gets the hook, which mends that.
-  const std::vector<Step> steps = GeneratedSteps(build, env).value_or(std::vector<Step>());
-  if (!absl::c_all_of(steps, GoesThroughCushim) && !IsCMakeConfigure(command)) {
+  const std::vector<CompilerCall> calls =
+      GeneratedCalls(build, env).value_or(std::vector<CompilerCall>());
+  if (!absl::c_all_of(calls, GoesThroughCushim) && !IsCMakeConfigure(command)) {
     findings.push_back(
         {.id = FindingId::kCacheIgnoresSetup,
          .message = absl::StrCat(

@@ -94,10 +94,11 @@ std::optional<NotTaken> CheckTaken(const Library& library, const std::vector<Inv
 
 }  // namespace
 
-std::vector<Invocation> ParseSteps(const std::vector<Step>& steps, const os::Environment& env) {
+std::vector<Invocation> ParseCalls(const std::vector<CompilerCall>& calls,
+                                   const os::Environment& env) {
   std::vector<Invocation> commands;
-  for (const Step& step : steps) {
-    absl::StatusOr<Invocation> command = ParseInvocation(step.command, env, step.directory);
+  for (const CompilerCall& call : calls) {
+    absl::StatusOr<Invocation> command = ParseInvocation(call.command, env, call.directory);
     if (command.ok()) commands.push_back(*std::move(command));
   }
   return commands;

@@ -14,7 +14,8 @@
 
 namespace cushim {
 
-std::vector<Invocation> ParseSteps(const std::vector<Step>& steps, const os::Environment& env);
+std::vector<Invocation> ParseCalls(const std::vector<CompilerCall>& calls,
+                                   const os::Environment& env);
 
 struct NotTaken {
   Finding finding;

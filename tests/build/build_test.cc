@@ -35,15 +35,15 @@ TEST_F(Builds, TheCacheIsReadWithCrlfAndQuotes) {
 }
 
 TEST(Steps, TheCompilerIsPickedOutOfAShellLine) {
-  const Step step =
-      ParseStep({.directory = "/b",
-                 .text = ": && cd sub && ccache /x/cushim a=/y/gcc g++ -c 'a b.c' && :"})
+  const CompilerCall call =
+      ParseCompilerCall({.directory = "/b",
+                         .text = ": && cd sub && ccache /x/cushim a=/y/gcc g++ -c 'a b.c' && :"})
           .value();
-  EXPECT_EQ(step.directory, "/b/sub");
-  EXPECT_THAT(step.command, ElementsAre("g++", "-c", "a b.c"));
-  EXPECT_EQ(CacheInFront(step), "ccache");
-  EXPECT_EQ(CacheInFront(ParseStep({.text = "cushim ccache cushim g++"}).value()), "");
-  EXPECT_THAT(ParseStep({.text = "icpx -o cc a.o"})->command, IsEmpty());
+  EXPECT_EQ(call.directory, "/b/sub");
+  EXPECT_THAT(call.command, ElementsAre("g++", "-c", "a b.c"));
+  EXPECT_EQ(CacheInFront(call), "ccache");
+  EXPECT_EQ(CacheInFront(ParseCompilerCall({.text = "cushim ccache cushim g++"}).value()), "");
+  EXPECT_THAT(ParseCompilerCall({.text = "icpx -o cc a.o"})->command, IsEmpty());
 }
 
 TEST(Database, BothFormsSurviveARoundTrip) {
@@ -52,8 +52,8 @@ TEST(Database, BothFormsSurviveARoundTrip) {
   const BuildCommands again =
       ParseCompilationDatabase(FormatCompilationDatabase(commands).value(), "/").value();
   EXPECT_EQ(again.at(0).file, commands[0].file);
-  EXPECT_THAT(ParseStep(again.at(0))->command, ElementsAre("cc", "x"));
-  EXPECT_THAT(ParseStep(again.at(1))->command, ElementsAre("cc", "", "a b"));
+  EXPECT_THAT(ParseCompilerCall(again.at(0))->command, ElementsAre("cc", "x"));
+  EXPECT_THAT(ParseCompilerCall(again.at(1))->command, ElementsAre("cc", "", "a b"));
 }
 
 TEST(Database, DeepNestingIsRefusedAtOnce) {
@@ -96,9 +96,9 @@ TEST_F(Builds, AFindCudaStepHasTheLaunchersOfItsScript) {
         "set(source_file \"/s/a b.cu\") # path\nset(format_flag \"-c\")\n"
         "set(CUDA_NVCC_EXECUTABLE \"cushim;ccache;nvcc\")\nset(CUDA_NVCC_FLAGS -G;-w ;; )\n"
         "set(CUDA_NVCC_INCLUDE_DIRS [==[/x;;/y;/x]==])\n");
-  const Step step = GeneratedSteps({Path("b")}, env_).value().at(0);
-  EXPECT_THAT(step.launchers, ElementsAre("cushim", "ccache"));
-  EXPECT_THAT(step.command, ElementsAre("nvcc", "/s/a b.cu", "-c", "-o", "a.o", "-G", "-w",
+  const CompilerCall call = GeneratedCalls({Path("b")}, env_).value().at(0);
+  EXPECT_THAT(call.launchers, ElementsAre("cushim", "ccache"));
+  EXPECT_THAT(call.command, ElementsAre("nvcc", "/s/a b.cu", "-c", "-o", "a.o", "-G", "-w",
                                         "-DNVCC", "-I/x", "-I/y"));
 }
 

@@ -132,7 +132,7 @@ void Includes(absl::string_view input) {
 void Database(absl::string_view input) {
   for (const BuildCommand& command :
        ParseCompilationDatabase(input, "/").value_or(BuildCommands())) {
-    ParseStep(command).IgnoreError();
+    ParseCompilerCall(command).IgnoreError();
   }
 }
 

@@ -44,13 +44,13 @@ absl::StatusOr<Report> WriteRepairedDatabase(const std::string& path, const std:
     for (const Finding& finding : verdict.dry_run->findings) AddOnce(report.findings, finding);
     const Plan& plan = verdict.dry_run->plan;
     BuildCommand& command = database.commands[i];
-    const absl::StatusOr<Step> step = ParseStep(command);
-    if (plan.additions.empty() || !step.ok()) continue;
+    const absl::StatusOr<CompilerCall> call = ParseCompilerCall(command);
+    if (plan.additions.empty() || !call.ok()) continue;
     for (const Addition& addition : plan.additions) ListInstall(addition.install, report);
-    Words arguments = step->launchers;
-    Append(arguments, ApplyPlan(plan, step->command));
+    Words arguments = call->launchers;
+    Append(arguments, ApplyPlan(plan, call->command));
     command.SetArguments(arguments);
-    command.directory = step->directory;
+    command.directory = call->directory;
     ++repaired;
   }
   ASSIGN_OR_RETURN(const std::string json, FormatCompilationDatabase(database.commands));

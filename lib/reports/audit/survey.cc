@@ -49,14 +49,14 @@ absl::StatusOr<Invocation> ParseEntry(const BuildCommand& command, const os::Env
   if (command.text.empty()) {
     return absl::InvalidArgumentError("it has neither \"command\" nor \"arguments\"");
   }
-  ASSIGN_OR_RETURN(Step step, ParseStep(command));
-  if (step.command.empty()) {
+  ASSIGN_OR_RETURN(CompilerCall call, ParseCompilerCall(command));
+  if (call.command.empty()) {
     return absl::UnimplementedError("its compiler is not one that cushim knows");
   }
   // The entry's own include variables, as the flags that they are equal to.
-  Words& words = step.command;
+  Words& words = call.command;
   os::Environment own;
-  for (const std::string& word : step.launchers) {
+  for (const std::string& word : call.launchers) {
     if (absl::StrContains(word, "=")) own.Assign(word);
   }
   for (const absl::string_view variable : kIncludeVariables) {
@@ -65,7 +65,7 @@ absl::StatusOr<Invocation> ParseEntry(const BuildCommand& command, const os::Env
       Append(words, {variable == "CPATH" ? "-I" : "-isystem", dir});
     }
   }
-  return ParseAndLocate(words, env, step.directory);
+  return ParseAndLocate(words, env, call.directory);
 }
 
 std::string TargetOfEntry(const BuildCommand& command,

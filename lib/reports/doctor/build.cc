@@ -95,7 +95,8 @@ bool StartsWithCushim(absl::string_view list) {
   return IsCushim(std::string(list.substr(0, list.find(';'))));
 }
 
-Gap::Kind WhyNoLauncher(const Step& step, const Invocation& invocation, const Build& build) {
+Gap::Kind WhyNoLauncher(const CompilerCall& call, const Invocation& invocation,
+                        const Build& build) {
   if (invocation.links()) return Gap::Kind::kNoLauncher;
   if (IsOfFindCuda(invocation)) return Gap::Kind::kFindCuda;
   if (invocation.is_nvcc() && TargetOf(invocation).empty()) return Gap::Kind::kCustomCommand;
@@ -106,14 +107,15 @@ Gap::Kind WhyNoLauncher(const Step& step, const Invocation& invocation, const Bu
   });
   if (!has_variable) return Gap::Kind::kNoLauncher;
   if (absl::EndsWith(invocation.output, ".ddi.i") ||
-      absl::c_any_of(step.launchers, IsModuleScanner))
+      absl::c_any_of(call.launchers, IsModuleScanner))
     return Gap::Kind::kModuleScan;
-  return step.launchers.empty() ? Gap::Kind::kOtherLanguage : Gap::Kind::kOwnLauncher;
+  return call.launchers.empty() ? Gap::Kind::kOtherLanguage : Gap::Kind::kOwnLauncher;
 }
 
-std::optional<Gap> GapIn(const Step& step, const Invocation& invocation, const Resolver& resolver) {
-  const auto cushim = absl::c_find_if(step.launchers, IsCushim);
-  const Words before(step.launchers.begin(), cushim);
+std::optional<Gap> GapIn(const CompilerCall& call, const Invocation& invocation,
+                         const Resolver& resolver) {
+  const auto cushim = absl::c_find_if(call.launchers, IsCushim);
+  const Words before(call.launchers.begin(), cushim);
   for (absl::string_view word : before) {
     if (absl::StartsWith(word, "--tidy=") || absl::StartsWith(word, "--iwyu="))
       return Gap{Gap::Kind::kChecker};
@@ -121,12 +123,12 @@ std::optional<Gap> GapIn(const Step& step, const Invocation& invocation, const R
   for (absl::string_view word : before) {
     if (absl::ConsumePrefix(&word, "--launcher=") && StartsWithCushim(word)) return std::nullopt;
   }
-  const bool is_compiler_link = IsCushim(step.command[0]);
-  if (cushim == step.launchers.end()) {
+  const bool is_compiler_link = IsCushim(call.command[0]);
+  if (cushim == call.launchers.end()) {
     if (is_compiler_link && absl::c_none_of(before, IsModuleScanner)) return std::nullopt;
-    return Gap{WhyNoLauncher(step, invocation, resolver.build())};
+    return Gap{WhyNoLauncher(call, invocation, resolver.build())};
   }
-  Chain chain = ParseChain(Wrap({{cushim, step.launchers.end()}}, step.command), resolver.env());
+  Chain chain = ParseChain(Wrap({{cushim, call.launchers.end()}}, call.command), resolver.env());
   ExpandCompilerLinks(chain);
   if (chain.command.empty() || IdentifyCompiler(chain.command[0]) || is_compiler_link)
     return std::nullopt;
@@ -146,30 +148,30 @@ struct Coverage {
 
 }  // namespace
 
-void ExamineBuild(Resolver& resolver, const std::vector<Step>& steps, Report& report) {
+void ExamineBuild(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
   const Build& build = resolver.build();
   Coverage compiles;
   Coverage links;
   std::set<std::pair<std::string, Mode>> examined;
-  for (const Step& step : steps) {
+  for (const CompilerCall& call : calls) {
     absl::StatusOr<Invocation> invocation =
-        ParseInvocation(step.command, resolver.env(), step.directory);
+        ParseInvocation(call.command, resolver.env(), call.directory);
     if (!invocation.ok() || !(invocation->only_compiles() || invocation->links())) continue;
     const std::string target = TargetOrOutputOf(*invocation);
     Coverage& coverage = invocation->links() ? links : compiles;
     ++coverage.total;
     if (const std::optional<Gap> gap =
-            RecordsLauncher(build) ? GapIn(step, *invocation, resolver) : std::nullopt) {
+            RecordsLauncher(build) ? GapIn(call, *invocation, resolver) : std::nullopt) {
       AddOnce(coverage.uncovered[*gap], target);
     } else {
       ++coverage.covered;
     }
-    if (const std::string cache = CacheInFront(step); !cache.empty()) {
+    if (const std::string cache = CacheInFront(call); !cache.empty()) {
       AddOnce(report.findings, CacheInFrontFinding(cache));
     }
-    if (!examined.emplace(absl::StrCat(target, " ", step.command[0]), invocation->mode).second)
+    if (!examined.emplace(absl::StrCat(target, " ", call.command[0]), invocation->mode).second)
       continue;
-    Locate(invocation->compiler, resolver.env(), step.directory);
+    Locate(invocation->compiler, resolver.env(), call.directory);
     AddNewFindings(CheckConflicts(resolver, *invocation).findings, report);
   }
 
@@ -186,7 +188,7 @@ void ExamineBuild(Resolver& resolver, const std::vector<Step>& steps, Report& re
                              {"compiles_covered", compiles.covered},
                              {"links", links.total},
                              {"links_covered", links.covered}};
-  ExamineCaching(steps, resolver, report);
+  ExamineCaching(calls, resolver, report);
   for (const auto& [gap, targets] : compiles.uncovered) {
     report.findings.push_back(
         {.id = FindingId::kLauncherMissing,

@@ -61,17 +61,17 @@ void ExamineCcache(const CompilerCache& ccache, const Resolver& resolver, Report
 }
 
 // The programs that a compile goes through; empty for any other step.
-Words ChainOf(const Step& step, const Resolver& resolver, Report& report) {
+Words ChainOf(const CompilerCall& call, const Resolver& resolver, Report& report) {
   const absl::StatusOr<Invocation> invocation =
-      ParseInvocation(step.command, resolver.env(), step.directory);
+      ParseInvocation(call.command, resolver.env(), call.directory);
   if (!invocation.ok() || invocation->mode != Mode::kCompile) return {};
-  Chain chain = ParseChain(Wrap({step.launchers}, step.command), resolver.env());
+  Chain chain = ParseChain(Wrap({call.launchers}, call.command), resolver.env());
   ExpandCompilerLinks(chain);
   const CompilerCache cache =
       CacheOf(chain.wrappers, *invocation, LoadSettings(chain.settings, chain.env), chain.env)
           .value_or(CompilerCache());
-  const bool has_cushim = GoesThroughCushim(step);
-  if (const std::string front = CacheInFront(step); !front.empty())
+  const bool has_cushim = GoesThroughCushim(call);
+  if (const std::string front = CacheInFront(call); !front.empty())
     return {front, "cushim", "compiler"};
   Words programs = {has_cushim ? "cushim" : "", has_cushim || !cache.added ? cache.program : "",
                     "compiler"};
@@ -100,7 +100,7 @@ void ExamineSccache(const CompilerCache& cache, const os::Environment& env, Repo
            .fix = "upgrade to sccache 0.9.1 or later, or use ccache"});
 }
 
-void ExamineCache(Resolver& resolver, const std::vector<Step>& steps, Report& report) {
+void ExamineCache(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
   const os::Environment& env = resolver.env();
   const absl::StatusOr<CompilerCache> configured = ConfiguredCache(resolver.settings(), env);
   if (!configured.ok()) {
@@ -114,8 +114,9 @@ void ExamineCache(Resolver& resolver, const std::vector<Step>& steps, Report& re
   std::erase(chain, "");
   Report::Section section = {"Cache"};
   std::map<Words, size_t> chains;
-  for (const Step& step : RecordsLauncher(resolver.build()) ? steps : std::vector<Step>()) {
-    if (const Words own = ChainOf(step, resolver, report); !own.empty()) ++chains[own];
+  for (const CompilerCall& call :
+       RecordsLauncher(resolver.build()) ? calls : std::vector<CompilerCall>()) {
+    if (const Words own = ChainOf(call, resolver, report); !own.empty()) ++chains[own];
   }
   size_t most = 0;
   for (const auto& [own, count] : chains) {

@@ -57,9 +57,9 @@ void ExamineUnfinished(Resolver& resolver, Report& report) {
        .stage = Stage::kConfigure});
 }
 
-void ExamineUptake(Resolver& resolver, const std::vector<Step>& steps, Report& report) {
+void ExamineUptake(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
   for (const auto& [finding, switches_off] :
-       LibrariesNotTaken(ParseSteps(steps, resolver.env()), resolver)) {
+       LibrariesNotTaken(ParseCalls(calls, resolver.env()), resolver)) {
     if (switches_off.empty()) {
       report.findings.push_back(finding);
     } else {
@@ -109,20 +109,20 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
     return report;
   }
   const bool is_unfinished = !build_path.empty() && IsConfigureUnfinished(build);
-  const bool has_steps = (build.is_cmake || IsMesonBuild(build) ||
+  const bool has_calls = (build.is_cmake || IsMesonBuild(build) ||
                           (!build_path.empty() && HasNinjaFile(build.path))) &&
                          !IsConfigureUnfinished(build);
-  ASSIGN_OR_RETURN(const std::vector<Step> steps,
-                   has_steps ? GeneratedSteps(build, resolver.env()) : std::vector<Step>());
+  ASSIGN_OR_RETURN(const std::vector<CompilerCall> calls,
+                   has_calls ? GeneratedCalls(build, resolver.env()) : std::vector<CompilerCall>());
 
-  ExamineInstalls(resolver, steps, report);
-  ExamineToolchain(resolver, steps, report);
-  if (RecordsLauncher(build)) ExamineUptake(resolver, steps, report);
+  ExamineInstalls(resolver, calls, report);
+  ExamineToolchain(resolver, calls, report);
+  if (RecordsLauncher(build)) ExamineUptake(resolver, calls, report);
   ExamineTorch(resolver, report);
-  ExamineCache(resolver, steps, report);
+  ExamineCache(resolver, calls, report);
   ExamineState(resolver, report);
-  if (has_steps) {
-    ExamineBuild(resolver, steps, report);
+  if (has_calls) {
+    ExamineBuild(resolver, calls, report);
   } else if (is_unfinished) {
     ExamineUnfinished(resolver, report);
   } else if (!build_path.empty()) {
@@ -131,7 +131,7 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
         " is no build directory of CMake, Meson or PyTorch, so its commands were not checked"));
   }
   report.conclusion =
-      Conclusion(report.findings, build.is_cmake || !build_path.empty(), steps.size());
+      Conclusion(report.findings, build.is_cmake || !build_path.empty(), calls.size());
   return report;
 }
 

@@ -29,11 +29,11 @@ inline bool RecordsLauncher(const Build& build) { return build.is_cmake || IsMes
 
 // The parts of Doctor.
 std::optional<Finding> LostSetup(const Resolver& resolver);
-void ExamineInstalls(Resolver& resolver, const std::vector<Step>& steps, Report& report);
-void ExamineToolchain(Resolver& resolver, const std::vector<Step>& steps, Report& report);
-void ExamineCache(Resolver& resolver, const std::vector<Step>& steps, Report& report);
+void ExamineInstalls(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report);
+void ExamineToolchain(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report);
+void ExamineCache(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report);
 void ExamineSccache(const CompilerCache& cache, const os::Environment& env, Report& report);
-void ExamineCaching(const std::vector<Step>& steps, Resolver& resolver, Report& report);
-void ExamineBuild(Resolver& resolver, const std::vector<Step>& steps, Report& report);
+void ExamineCaching(const std::vector<CompilerCall>& calls, Resolver& resolver, Report& report);
+void ExamineBuild(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report);
 
 }  // namespace cushim

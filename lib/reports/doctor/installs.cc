@@ -44,7 +44,7 @@ namespace {
 
 // Whether the project's build files or its commands speak of the primary library. Empty if there is
 // no project in sight.
-std::optional<bool> MayUsePrimary(const Build& build, const std::vector<Step>& steps) {
+std::optional<bool> MayUsePrimary(const Build& build, const std::vector<CompilerCall>& calls) {
   const Library& library = PrimaryLibrary();
   const auto mentions = [&](absl::string_view text) {
     return absl::StrContains(absl::AsciiStrToLower(text), library.key);
@@ -70,8 +70,9 @@ std::optional<bool> MayUsePrimary(const Build& build, const std::vector<Step>& s
   return absl::c_any_of(
              files,
              [&](const std::string& file) { return mentions(os::ReadFile(file).value_or("")); }) ||
-         absl::c_any_of(steps,
-                        [&](const Step& step) { return absl::c_any_of(step.command, mentions); });
+         absl::c_any_of(calls, [&](const CompilerCall& call) {
+           return absl::c_any_of(call.command, mentions);
+         });
 }
 
 class InstallDoctor {
@@ -244,8 +245,8 @@ class InstallDoctor {
 
 }  // namespace
 
-void ExamineInstalls(Resolver& resolver, const std::vector<Step>& steps, Report& report) {
-  InstallDoctor(resolver, MayUsePrimary(resolver.build(), steps), report).Run();
+void ExamineInstalls(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
+  InstallDoctor(resolver, MayUsePrimary(resolver.build(), calls), report).Run();
 }
 
 }  // namespace cushim

@@ -71,15 +71,15 @@ void ListNvccs(Machine& machine, Report& report) {
 }
 
 // One of the build's nvcc commands for each target; with no build, what this shell would run.
-std::vector<Step> NvccSteps(Machine& machine, const std::vector<Step>& steps) {
-  if (steps.empty()) return {{machine.build().path, {}, ConfiguredNvcc(machine)}};
+std::vector<CompilerCall> NvccCalls(Machine& machine, const std::vector<CompilerCall>& calls) {
+  if (calls.empty()) return {{machine.build().path, {}, ConfiguredNvcc(machine)}};
   Words targets;
-  std::vector<Step> some;
-  for (const Step& step : steps) {
-    const auto option = absl::c_find(step.command, "-o");
-    const std::string output = step.command.end() - option > 1 ? option[1] : "";
-    if (Basename(step.command[0]) == "nvcc" && AddOnce(targets, TargetOfObject(output)))
-      some.push_back(step);
+  std::vector<CompilerCall> some;
+  for (const CompilerCall& call : calls) {
+    const auto option = absl::c_find(call.command, "-o");
+    const std::string output = call.command.end() - option > 1 ? option[1] : "";
+    if (Basename(call.command[0]) == "nvcc" && AddOnce(targets, TargetOfObject(output)))
+      some.push_back(call);
   }
   return some;
 }
@@ -98,7 +98,7 @@ void ListHostCompiler(const Invocation& compile, Machine& machine, Report& repor
 
 }  // namespace
 
-void ExamineToolchain(Resolver& resolver, const std::vector<Step>& steps, Report& report) {
+void ExamineToolchain(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
   LocalMachine machine(resolver);
   ListNvccs(machine, report);
   Findings findings = PredictCauses(nullptr, machine);
@@ -106,9 +106,9 @@ void ExamineToolchain(Resolver& resolver, const std::vector<Step>& steps, Report
   for (Finding& finding : findings) finding.severity = Severity::kWarning;
 
   std::vector<Words> tried;
-  for (const Step& step : NvccSteps(machine, steps)) {
+  for (const CompilerCall& call : NvccCalls(machine, calls)) {
     const absl::StatusOr<Invocation> compile =
-        ParseAndLocate(step.command, resolver.env(), step.directory);
+        ParseAndLocate(call.command, resolver.env(), call.directory);
     if (!compile.ok() || !compile->preprocesses()) continue;
     LocalMachine of_command(resolver, &*compile);
     ListHostCompiler(*compile, of_command, report);

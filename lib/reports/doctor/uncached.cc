@@ -34,10 +34,10 @@ namespace cushim {
 namespace {
 
 // The same for compiles that differ only in their files, macros and include directories.
-Words ShapeOf(const Step& step, const Invocation& invocation) {
+Words ShapeOf(const CompilerCall& call, const Invocation& invocation) {
   constexpr Role kOfOneFile[] = {Role::kOutput, Role::kDepfileName, Role::kDepfileTarget,
                                  Role::kDefine, Role::kIncludeDir,  Role::kSystemDir};
-  Words shape = step.launchers;
+  Words shape = call.launchers;
   shape.push_back(invocation.command[0]);
   for (const Argument& argument : invocation.arguments) {
     if (argument.is_input) {
@@ -51,17 +51,17 @@ Words ShapeOf(const Step& step, const Invocation& invocation) {
 }
 
 // Why the step bypasses the cache; empty if it is cached, or is no compile.
-std::string WhyBypassed(const Step& step, const Invocation& invocation, const os::Environment& env,
-                        Report& report) {
-  if (!CacheInFront(step).empty()) return "a cache runs in front of cushim";
-  Chain chain = ParseChain(Wrap({step.launchers}, step.command), env);
+std::string WhyBypassed(const CompilerCall& call, const Invocation& invocation,
+                        const os::Environment& env, Report& report) {
+  if (!CacheInFront(call).empty()) return "a cache runs in front of cushim";
+  Chain chain = ParseChain(Wrap({call.launchers}, call.command), env);
   ExpandCompilerLinks(chain);
   // A scan for modules makes no object.
   if (absl::c_any_of(chain.wrappers, [](const Words& wrapper) {
         return absl::StrContains(wrapper[0], "clang-scan-deps");
       }))
     return "";
-  if (GoesThroughCushim(step) && !chain.command.empty() && !IdentifyCompiler(chain.command[0]))
+  if (GoesThroughCushim(call) && !chain.command.empty() && !IdentifyCompiler(chain.command[0]))
     return absl::StrCat("cushim does not know the wrapper ", Basename(chain.command[0]));
   const Settings settings = LoadSettings(chain.settings, chain.env);
   const CompilerCache cache =
@@ -69,7 +69,7 @@ std::string WhyBypassed(const Step& step, const Invocation& invocation, const os
   const CacheUse use =
       UseOf(cache, chain.wrappers, invocation, settings, chain.env, /*is_repaired=*/false);
   if (use.kind == CacheUse::Kind::kLeftOut) ExamineSccache(cache, chain.env, report);
-  if (!GoesThroughCushim(step) || settings.disabled) {
+  if (!GoesThroughCushim(call) || settings.disabled) {
     const bool has_own_cache = !cache.added && cache.kind != CompilerCache::Kind::kNone;
     return has_own_cache ? "" : "the command has neither cushim nor a cache";
   }
@@ -79,21 +79,21 @@ std::string WhyBypassed(const Step& step, const Invocation& invocation, const os
 
 }  // namespace
 
-void ExamineCaching(const std::vector<Step>& steps, Resolver& resolver, Report& report) {
+void ExamineCaching(const std::vector<CompilerCall>& calls, Resolver& resolver, Report& report) {
   std::map<Words, std::string> reasons_by_shape;
   std::map<std::string, std::pair<int64_t, Words>> groups;
-  for (const Step& step : steps) {
+  for (const CompilerCall& call : calls) {
     const absl::StatusOr<Invocation> invocation =
-        ParseAndLocate(step.command, resolver.env(), step.directory, Detail::kFull);
+        ParseAndLocate(call.command, resolver.env(), call.directory, Detail::kFull);
     if (!invocation.ok() || invocation->mode != Mode::kCompile) continue;
     // The compiler cannot be asked about a source that the build has yet to generate.
     const bool can_be_asked = absl::c_all_of(invocation->sources, [&](const std::string& source) {
-      return os::Exists(JoinPath(step.directory, source));
+      return os::Exists(JoinPath(call.directory, source));
     });
-    const Words shape = ShapeOf(step, *invocation);
+    const Words shape = ShapeOf(call, *invocation);
     if (!reasons_by_shape.contains(shape)) {
       if (!can_be_asked) continue;
-      reasons_by_shape[shape] = WhyBypassed(step, *invocation, resolver.env(), report);
+      reasons_by_shape[shape] = WhyBypassed(call, *invocation, resolver.env(), report);
     }
     const std::string& reason = reasons_by_shape[shape];
     if (reason.empty()) continue;

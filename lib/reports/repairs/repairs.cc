@@ -42,43 +42,45 @@ namespace cushim {
 namespace {
 
 // The build's present steps, by the file that each writes.
-std::map<std::string, Step> CurrentSteps(const Build& build, const os::Environment& env) {
-  std::vector<Step> steps = GeneratedSteps(build, env).value_or(std::vector<Step>());
-  if (steps.empty()) {
+std::map<std::string, CompilerCall> CurrentCalls(const Build& build, const os::Environment& env) {
+  std::vector<CompilerCall> calls =
+      GeneratedCalls(build, env).value_or(std::vector<CompilerCall>());
+  if (calls.empty()) {
     const std::string json =
         os::ReadFile(JoinPath(build.path, "compile_commands.json"), kMaxDatabaseBytes)
             .value_or("[]");
     for (const BuildCommand& command :
          ParseCompilationDatabase(json, build.path).value_or(BuildCommands())) {
-      if (absl::StatusOr<Step> step = ParseStep(command); step.ok()) {
-        steps.push_back(*std::move(step));
+      if (absl::StatusOr<CompilerCall> call = ParseCompilerCall(command); call.ok()) {
+        calls.push_back(*std::move(call));
       }
     }
   }
-  std::map<std::string, Step> by_output;
-  for (Step& step : steps) {
+  std::map<std::string, CompilerCall> by_output;
+  for (CompilerCall& call : calls) {
     const absl::StatusOr<Invocation> invocation =
-        ParseInvocation(step.command, env, step.directory);
+        ParseInvocation(call.command, env, call.directory);
     if (invocation.ok()) {
-      by_output[os::RealPath(JoinPath(step.directory, invocation->output))] = std::move(step);
+      by_output[os::RealPath(JoinPath(call.directory, invocation->output))] = std::move(call);
     }
   }
   return by_output;
 }
 
 // Empty if the build no longer makes that output.
-std::optional<Step> CurrentStep(const Repair& repair, const std::map<std::string, Step>& steps) {
-  const auto current = steps.find(os::RealPath(JoinPath(repair.directory, repair.output)));
-  if (current != steps.end()) return current->second;
-  if (!steps.empty() && absl::StrContains(repair.output, "CMakeFiles/")) return std::nullopt;
-  return Step{repair.directory, {}, repair.command};
+std::optional<CompilerCall> CurrentCall(const Repair& repair,
+                                        const std::map<std::string, CompilerCall>& calls) {
+  const auto current = calls.find(os::RealPath(JoinPath(repair.directory, repair.output)));
+  if (current != calls.end()) return current->second;
+  if (!calls.empty() && absl::StrContains(repair.output, "CMakeFiles/")) return std::nullopt;
+  return CompilerCall{repair.directory, {}, repair.command};
 }
 
 // Drops the items that the present command no longer needs.
-void RecheckAdditions(Repair& repair, const Step& step, Resolver& resolver) {
+void RecheckAdditions(Repair& repair, const CompilerCall& call, Resolver& resolver) {
   if (repair.items.empty()) return;
   const absl::StatusOr<Invocation> invocation =
-      ParseAndLocate(step.command, resolver.env(), step.directory);
+      ParseAndLocate(call.command, resolver.env(), call.directory);
   if (!invocation.ok() || invocation->reads_stdin) return;
   const bool unchanged = IdentityOf(*invocation, resolver.env()) == repair.identity;
   // A link may take minutes, and a setting's additions do not show in a failure.
@@ -102,24 +104,24 @@ void RecheckAdditions(Repair& repair, const Step& step, Resolver& resolver) {
   });
 }
 
-// Keeps the items that the build's present `step` for the same output still has or needs.
-void Recheck(Repair& repair, const std::optional<Step>& step, Resolver& resolver) {
+// Keeps the items that the build's present `call` for the same output still has or needs.
+void Recheck(Repair& repair, const std::optional<CompilerCall>& call, Resolver& resolver) {
   if (repair.is_of_configure_step()) return;
-  if (!step) {
+  if (!call) {
     repair.items.clear();
     return;
   }
   std::vector<Repair::Item> supplied;
   for (const Repair::Item& item : repair.items) {
     // Ninja's commands name what is in the build directory by a relative path.
-    const absl::string_view path = absl::StripPrefix(item.supplied_path, step->directory + "/");
+    const absl::string_view path = absl::StripPrefix(item.supplied_path, call->directory + "/");
     const auto has_path = [&](const std::string& word) { return absl::EndsWith(word, path); };
-    const bool is_unchanged = step->command == repair.command;
-    if (item.is_supplied() && (is_unchanged || absl::c_any_of(step->command, has_path)))
+    const bool is_unchanged = call->command == repair.command;
+    if (item.is_supplied() && (is_unchanged || absl::c_any_of(call->command, has_path)))
       supplied.push_back(item);
   }
   std::erase_if(repair.items, [](const Repair::Item& item) { return item.is_supplied(); });
-  RecheckAdditions(repair, *step, resolver);
+  RecheckAdditions(repair, *call, resolver);
   Append(repair.items, supplied);
 }
 
@@ -146,23 +148,23 @@ class RepairList {
   absl::Status AddBuild(const Build& build) {
     ASSIGN_OR_RETURN(const Resolver opened, OpenResolver(caller_, build));
     const os::Environment& env = opened.env();
-    const std::map<std::string, Step> steps = CurrentSteps(build, env);
-    for (const auto& [output, step] : steps) {
+    const std::map<std::string, CompilerCall> calls = CurrentCalls(build, env);
+    for (const auto& [output, call] : calls) {
       if (os::Exists(output)) {
         ++built_;
       } else {
         ++unbuilt_;
       }
     }
-    if (build.is_cmake || !steps.empty()) is_configured_ = true;
+    if (build.is_cmake || !calls.empty()) is_configured_ = true;
     for (const Compile& compile : LoadCompiles(opened.state())) compiled_.insert(compile.output);
-    if (!steps.empty() && env.IsSet(kSuppliedVariable)) was_configured_under_run_ = true;
+    if (!calls.empty() && env.IsSet(kSuppliedVariable)) was_configured_under_run_ = true;
 
     std::vector<Repair> repairs = LoadAllRepairs(opened.state());
     ProgressBar bar("checking", repairs.size());
     os::ForEachInParallel(repairs.size(), os::CoreCount(), 1, [&](size_t, size_t i) {
       Resolver resolver(opened.settings(), env, build);
-      Recheck(repairs[i], CurrentStep(repairs[i], steps), resolver);
+      Recheck(repairs[i], CurrentCall(repairs[i], calls), resolver);
       bar.Advance();
     });
     const bool is_inner = build.is_cmake && build.path != top_.path;
