@@ -49,10 +49,10 @@ CMakeProject::CMakeProject(const Build& build) {
   for (const std::string& file : std::exchange(unread_, {})) Read(file, false, false);
 }
 
-void CMakeProject::Read(const std::string& file, bool is_placed, bool always_runs) {
+void CMakeProject::Read(const std::string& file, bool has_known_order, bool always_runs) {
   const std::string real = os::RealPath(file);
   for (CMakeCommand& parsed : ParseCMakeCommands(os::ReadFile(file).value_or(""))) {
-    const bool has_place = is_placed && !parsed.is_in_function;
+    const bool has_place = has_known_order && !parsed.is_in_function;
     const bool is_certain = always_runs && parsed.depth == 0;
     const Command& command =
         commands_.emplace_back(Command{std::move(parsed), real, has_place, is_certain});
@@ -109,7 +109,8 @@ bool CMakeProject::IsSetBefore(const std::string& variable, const std::string& f
     return command.file == file && command.last_line >= line;
   });
   return absl::c_all_of(setters, [&](const Command* setter) {
-    return here != commands_.end() && here->is_placed && setter->is_placed && setter < &*here;
+    return here != commands_.end() && here->has_known_order && setter->has_known_order &&
+           setter < &*here;
   });
 }
 

@@ -15,8 +15,8 @@ class CMakeProject {
  public:
   struct Command : CMakeCommand {
     std::string file;
-    bool is_placed = false;    // Its place in the order is known.
-    bool always_runs = false;  // No condition, loop or function stands above it, in any file.
+    bool has_known_order = false;  // Its place in the order is known.
+    bool always_runs = false;      // No condition, loop or function stands above it, in any file.
   };
 
   CMakeProject() = default;
@@ -32,7 +32,7 @@ class CMakeProject {
   bool IsSetBefore(const std::string& variable, const std::string& file, size_t line) const;
 
  private:
-  void Read(const std::string& file, bool is_placed, bool always_runs);
+  void Read(const std::string& file, bool has_known_order, bool always_runs);
   std::string TakeFileOf(const Command& command);
 
   Words unread_;

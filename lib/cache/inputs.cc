@@ -41,7 +41,7 @@ class InputReader {
   InputReader(const KeyRequest& request, const os::Environment& env)
       : inputs_{request},
         steps_(request.steps),
-        roots_(request.roots),
+        movable_(request.movable),
         files_(inputs_.disk.files()),
         env_(env),
         survey_(DefinitionsIn(steps_)) {}
@@ -51,9 +51,9 @@ class InputReader {
     for (const std::vector<StepOption>& step : steps_.options) {
       for (const StepOption& option : step) AddFilesNamedBy(option);
     }
-    ASSIGN_OR_RETURN(passes_, RunPasses(steps_.passes, roots_, tools));
+    ASSIGN_OR_RETURN(passes_, RunPasses(steps_.passes, movable_, tools));
     for (const PassOutput& pass : passes_) {
-      inputs_.texts.push_back(pass.text.digest + DigestOfBytes(roots_.Abstract(pass.messages)));
+      inputs_.texts.push_back(pass.text.digest + DigestOfBytes(movable_.Abstract(pass.messages)));
       if (!pass.depfile.empty()) inputs_.depfile = pass.depfile;
     }
     RETURN_IF_ERROR(ReadSources());
@@ -119,10 +119,10 @@ class InputReader {
       inputs_.sources.push_back(path);
       survey_.Add(path, *bytes);
       if (!is_in_key) continue;
-      const std::string content = roots_.IsMentionedIn(*bytes)
-                                      ? "f" + DigestOfBytes(roots_.Abstract(*bytes))
+      const std::string content = movable_.IsMentionedIn(*bytes)
+                                      ? "f" + DigestOfBytes(movable_.Abstract(*bytes))
                                       : files_.Add(path).content;
-      digests.insert(content + roots_.Abstract(path));
+      digests.insert(content + movable_.Abstract(path));
     }
     inputs_.source_bytes = DigestOfBytes(absl::StrJoin(digests, "\n"));
     return absl::OkStatus();
@@ -213,7 +213,7 @@ class InputReader {
     const KeyRules& rules = inputs_.request.rules;
     const bool has_exact_debug_paths =
         steps_.is_debug() && rules.hash_dir && rules.base_dir.empty();
-    const auto is_temporary = [&](const std::string& path) { return roots_.IsTemporary(path); };
+    const auto is_temporary = [&](const std::string& path) { return movable_.IsTemporary(path); };
     const bool names_its_files =
         has_exact_debug_paths || AnyText(&Preprocessed::asks_for_file_name);
     return AnyText(&Preprocessed::has_temporary_path) ||
@@ -223,7 +223,7 @@ class InputReader {
 
   CompileInputs inputs_;
   const CompileSteps& steps_;
-  const Roots& roots_;
+  const MovableDirectories& movable_;
   Snapshot& files_;
   const os::Environment& env_;
   SourceSurvey survey_;
@@ -264,10 +264,10 @@ KeyRequest MakeKeyRequest(const Invocation& invocation, CompileSteps steps, KeyR
   }
   for (const absl::string_view name : kIncludeVariables)
     Append(words, os::SearchPathEntries(env.Get(name)));
-  request.roots.AddTemporary(words, env);
-  request.roots.AddBase(request.rules.base_dir, directory,
-                        Tidy(JoinPath(directory, request.steps.source)), words);
-  if (request.steps.stores_depfile) request.roots.DropThoseThatNeedEscapes();
+  request.movable.AddTemporary(words, env);
+  request.movable.AddBase(request.rules.base_dir, directory,
+                          Tidy(JoinPath(directory, request.steps.source)), words);
+  if (request.steps.stores_depfile) request.movable.DropThoseThatNeedEscapes();
   return request;
 }
 

@@ -27,7 +27,7 @@ struct KeyRequest {
   Words words;  // The options as the user wrote them, for the reason of a miss.
   CompileSteps steps;
   KeyRules rules;
-  Roots roots;
+  MovableDirectories movable;
 };
 
 KeyRequest MakeKeyRequest(const Invocation& invocation, CompileSteps steps, KeyRules rules,

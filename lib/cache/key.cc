@@ -79,15 +79,15 @@ Words PlacesInOutput(const CompileInputs& inputs, const std::string& mapped) {
   const bool has_other_directory = !IsAbsolute(steps.debug_directory);
   if (steps.Has(Effect::kRecordsOwnPath) ||
       (steps.is_debug() && (request.rules.hash_dir || has_other_directory)))
-    places.push_back(request.roots.Abstract(steps.debug_directory.substr(mapped.size())));
+    places.push_back(request.movable.Abstract(steps.debug_directory.substr(mapped.size())));
   // With -fdebug-prefix-map=/a=. the header /a/h.h is ./h.h, and with /b=. it stays /a/h.h.
   const auto is_mapped = [&](const std::string& source) { return source.starts_with(mapped); };
   if (!mapped.empty() && absl::c_any_of(inputs.sources, is_mapped))
-    places.push_back(request.roots.Abstract(mapped));
+    places.push_back(request.movable.Abstract(mapped));
   // nvcc gives each object names of its own, and a link refuses two copies of one object.
-  if (steps.is_nvcc) places.push_back(request.roots.Abstract(RelativeOutput(steps)));
+  if (steps.is_nvcc) places.push_back(request.movable.Abstract(RelativeOutput(steps)));
   if (steps.Has(Effect::kRelocatable)) places.push_back(PlaceOfOutput(request));
-  if (inputs.needs_own_directories) Append(places, request.roots.temporary());
+  if (inputs.needs_own_directories) Append(places, request.movable.temporary());
   return places;
 }
 
@@ -98,15 +98,15 @@ std::string PlaceOfOutput(const KeyRequest& request) {
   const std::string relative = RelativeOutput(request.steps);
   if (!IsAbsolute(relative) && !TargetOfObject(relative).empty()) return relative;
   const std::string& output = request.steps.output;
-  if (request.roots.IsTemporary(output)) return request.roots.Abstract(output);
-  Roots base;
+  if (request.movable.IsTemporary(output)) return request.movable.Abstract(output);
+  MovableDirectories base;
   base.AddBase(request.rules.base_dir, "", "", {});
   return base.Abstract(output);
 }
 
 std::string KeyOf(const CompileInputs& inputs) {
   const CompileSteps& steps = inputs.request.steps;
-  const Roots& roots = inputs.request.roots;
+  const MovableDirectories& movable = inputs.request.movable;
   const std::string mapped = MappedDirectory(steps);
   Hasher hasher;
   hasher.AddWord(kKeyVersion);
@@ -116,12 +116,12 @@ std::string KeyOf(const CompileInputs& inputs) {
       for (std::string word : option.words) {
         if (!mapped.empty() && absl::StrContains(option.words[0], "-prefix-map"))
           absl::StrReplaceAll({{mapped + "=", "<mapped>="}}, &word);
-        hasher.AddWord(roots.Abstract(word));
+        hasher.AddWord(movable.Abstract(word));
       }
     }
     hasher.AddWord("<end of step>");
   }
-  for (const std::string& remark : steps.remarks) hasher.AddWord(roots.Abstract(remark));
+  for (const std::string& remark : steps.remarks) hasher.AddWord(movable.Abstract(remark));
   hasher.AddWords(PlacesInOutput(inputs, mapped));
   hasher.AddWords(inputs.programs);
   hasher.AddWords(inputs.named_files);

@@ -24,7 +24,7 @@ std::string DigestOfRequest(const KeyRequest& request) {
   hasher.AddWords(steps.variables);
   Record rules = {{request.rules.base_dir,
                    absl::StrCat(request.rules.hash_dir, request.rules.ignores_time_macros)}};
-  request.roots.AppendTo(rules);
+  request.movable.AppendTo(rules);
   hasher.AddWord(Serialize("", rules));
   return hasher.Finish();
 }
@@ -49,8 +49,8 @@ Words MarkedFiles(absl::string_view marks, const Snapshot& files) {
 std::optional<KeyRecord> LoadKeyRecord(const std::string& name, const os::Environment& env) {
   const Record record = LoadLocalRecord(name, env);
   if (record.empty()) return std::nullopt;
-  KeyRecord result = {
-      .inputs = {.request = {.roots = Roots::From(record)}, .disk = FileInputs::From(record)}};
+  KeyRecord result = {.inputs = {.request = {.movable = MovableDirectories::From(record)},
+                                 .disk = FileInputs::From(record)}};
   CompileInputs& inputs = result.inputs;
   KeyRequest& request = inputs.request;
   for (const auto& [field, value] : record) {
@@ -82,7 +82,7 @@ Words PointersTo(const CompileInputs& inputs) {
   const std::string& source = request.steps.source;
   const auto& files = inputs.disk.files().items();
   return {Digest({"output",
-                  request.roots.IsTemporary(output) ? request.roots.Abstract(output) : output}),
+                  request.movable.IsTemporary(output) ? request.movable.Abstract(output) : output}),
           Digest({"source", std::string(Basename(source)), std::string(Basename(output)),
                   files.at(source).content})};
 }
@@ -139,7 +139,7 @@ void SaveKeyRecord(const std::string& name, const CompileInputs& inputs, const s
   AddEach(record, "named_file", inputs.named_files);
   AddEach(record, "text", inputs.texts);
   AddEach(record, "unused_macro", {inputs.unused_macros.begin(), inputs.unused_macros.end()});
-  request.roots.AppendTo(record);
+  request.movable.AppendTo(record);
   inputs.disk.AppendTo(record);
   SaveLocalRecord(name, record, env);
 }

@@ -21,21 +21,21 @@ struct Comparable {
     std::string digest;
   };
 
-  Comparable(const CompileInputs& inputs, const Roots& roots) {
+  Comparable(const CompileInputs& inputs, const MovableDirectories& movable) {
     for (const std::string& word : inputs.request.words) {
       const bool is_macro = word.starts_with("-D") || word.starts_with("-U");
       if (!is_macro || !inputs.unused_macros.contains(MacroName(word.substr(2))))
-        words.emplace(roots.Abstract(word), word);
+        words.emplace(movable.Abstract(word), word);
     }
     for (size_t i = 0; i < inputs.programs.size(); ++i)
       programs.emplace(inputs.programs[i], inputs.request.steps.programs.at(i).file);
     for (const std::string& source : inputs.sources)
-      sources.emplace(roots.Abstract(FullPath(inputs, source)), FullPath(inputs, source));
+      sources.emplace(movable.Abstract(FullPath(inputs, source)), FullPath(inputs, source));
     for (const auto& [name, item] : inputs.disk.files().items()) {
       const std::string path = FullPath(inputs, name);
-      const bool is_in_key = sources.contains(roots.Abstract(path)) ||
+      const bool is_in_key = sources.contains(movable.Abstract(path)) ||
                              absl::c_linear_search(inputs.named_files, item.content);
-      if (is_in_key) files.emplace(roots.Abstract(path), File{path, item.content});
+      if (is_in_key) files.emplace(movable.Abstract(path), File{path, item.content});
     }
   }
 
@@ -90,9 +90,9 @@ std::string CommonDirectory(const CompileInputs& a, const CompileInputs& b) {
 
 Comparable UnderBase(const CompileInputs& inputs, const std::string& base) {
   const CompileSteps& steps = inputs.request.steps;
-  Roots roots = inputs.request.roots;
-  roots.AddBase(base, steps.directory, FullPath(inputs, steps.source), inputs.sources);
-  return {inputs, roots};
+  MovableDirectories movable = inputs.request.movable;
+  movable.AddBase(base, steps.directory, FullPath(inputs, steps.source), inputs.sources);
+  return {inputs, movable};
 }
 
 }  // namespace
@@ -109,10 +109,10 @@ std::string WhyMissed(const std::optional<KeyRecord>& earlier, const CompileInpu
   const std::string source = FullPath(now, now.request.steps.source);
   const std::string old_source = FullPath(before, before.request.steps.source);
   std::string differences =
-      Differences({before, before.request.roots}, {now, now.request.roots}, source);
+      Differences({before, before.request.movable}, {now, now.request.movable}, source);
   const std::string base = CommonDirectory(before, now);
   const bool is_other_checkout =
-      before.request.roots.Abstract(old_source) != now.request.roots.Abstract(source);
+      before.request.movable.Abstract(old_source) != now.request.movable.Abstract(source);
   const bool is_shared_already = !rules.base_dir.empty() && IsWithin(base, rules.base_dir);
   if (is_other_checkout && base != "/" && !is_shared_already) {
     differences = Differences(UnderBase(before, base), UnderBase(now, base), source);

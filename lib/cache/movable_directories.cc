@@ -87,7 +87,7 @@ bool CanStartPath(absl::string_view before) {
 
 }  // namespace
 
-void Roots::AddTemporary(const Words& words, const os::Environment& env) {
+void MovableDirectories::AddTemporary(const Words& words, const os::Environment& env) {
   for (const TemporaryRoot& kind : kTemporaryRoots) {
     const auto has_sign = [&](const std::string& word) {
       return absl::StrContains(word, kind.sign);
@@ -107,8 +107,8 @@ void Roots::AddTemporary(const Words& words, const os::Environment& env) {
   }
 }
 
-void Roots::AddBase(absl::string_view base_dir, const std::string& directory,
-                    const std::string& source, const Words& words) {
+void MovableDirectories::AddBase(absl::string_view base_dir, const std::string& directory,
+                                 const std::string& source, const Words& words) {
   for (const absl::string_view entry : absl::StrSplit(base_dir, ':', absl::SkipEmpty())) {
     const std::string base = Tidy(entry);
     Add(base, "base");
@@ -125,39 +125,39 @@ void Roots::AddBase(absl::string_view base_dir, const std::string& directory,
   }
 }
 
-bool Roots::IsTemporary(absl::string_view path) const {
+bool MovableDirectories::IsTemporary(absl::string_view path) const {
   return absl::c_any_of(temporary_, [&](const std::string& root) { return IsWithin(path, root); });
 }
 
-void Roots::Add(const std::string& path, const std::string& word) {
+void MovableDirectories::Add(const std::string& path, const std::string& word) {
   const std::string marked = absl::StrCat("\x01", word, "\x02");
   const auto is_taken = [&](const auto& root) {
     return root.first == path || root.second == marked;
   };
-  if (path.size() < 2 || absl::c_any_of(roots_, is_taken)) return;
-  roots_.emplace_back(path, marked);
-  absl::c_stable_sort(roots_,
+  if (path.size() < 2 || absl::c_any_of(movable_, is_taken)) return;
+  movable_.emplace_back(path, marked);
+  absl::c_stable_sort(movable_,
                       [](const auto& a, const auto& b) { return a.first.size() > b.first.size(); });
 }
 
-void Roots::DropThoseThatNeedEscapes() {
-  std::erase_if(roots_, [](const auto& root) { return !IsSafeForNvcc(root.first); });
+void MovableDirectories::DropThoseThatNeedEscapes() {
+  std::erase_if(movable_, [](const auto& root) { return !IsSafeForNvcc(root.first); });
 }
 
-bool Roots::IsMentionedIn(absl::string_view text) const {
-  return absl::c_any_of(roots_, [&](const auto& root) {
+bool MovableDirectories::IsMentionedIn(absl::string_view text) const {
+  return absl::c_any_of(movable_, [&](const auto& root) {
     absl::string_view rest = text;
     return SkipTo(root.first, rest);
   });
 }
 
-std::string Roots::Abstract(absl::string_view text) const {
+std::string MovableDirectories::Abstract(absl::string_view text) const {
   std::string result;
   size_t done = 0;
-  for (size_t at = text.find('/'); at != absl::string_view::npos && !roots_.empty();
+  for (size_t at = text.find('/'); at != absl::string_view::npos && !movable_.empty();
        at = text.find('/', std::max(at + 1, done))) {
     if (!CanStartPath(text.substr(0, at))) continue;
-    for (const auto& [path, word] : roots_) {
+    for (const auto& [path, word] : movable_) {
       absl::string_view rest = text.substr(at);
       if (!absl::ConsumePrefix(&rest, path) ||
           !(rest.empty() || rest[0] == '/' || !IsPathChar(rest[0])))
@@ -170,24 +170,24 @@ std::string Roots::Abstract(absl::string_view text) const {
   return absl::StrCat(result, text.substr(done));
 }
 
-std::string Roots::Restore(absl::string_view text) const {
+std::string MovableDirectories::Restore(absl::string_view text) const {
   std::vector<std::pair<std::string, std::string>> paths;
-  paths.reserve(roots_.size());
-  for (const auto& [path, word] : roots_) paths.emplace_back(word, path);
+  paths.reserve(movable_.size());
+  for (const auto& [path, word] : movable_) paths.emplace_back(word, path);
   return absl::StrReplaceAll(text, paths);
 }
 
-void Roots::AppendTo(Record& record) const {
-  for (const auto& [path, word] : roots_) Append(record, {{"root", path}, {"root_word", word}});
+void MovableDirectories::AppendTo(Record& record) const {
+  for (const auto& [path, word] : movable_) Append(record, {{"root", path}, {"root_word", word}});
 }
 
-Roots Roots::From(const Record& record) {
-  Roots roots;
+MovableDirectories MovableDirectories::From(const Record& record) {
+  MovableDirectories movable;
   for (const auto& [key, value] : record) {
-    if (key == "root") roots.roots_.emplace_back(value, "");
-    if (key == "root_word" && !roots.roots_.empty()) roots.roots_.back().second = value;
+    if (key == "root") movable.movable_.emplace_back(value, "");
+    if (key == "root_word" && !movable.movable_.empty()) movable.movable_.back().second = value;
   }
-  return roots;
+  return movable;
 }
 
 }  // namespace cushim

@@ -13,7 +13,7 @@
 
 namespace cushim {
 
-class Roots {
+class MovableDirectories {
  public:
   // Adds the directories among `words` that pip, uv, a build backend or cushim has made for one
   // build.
@@ -36,12 +36,12 @@ class Roots {
   std::string Restore(absl::string_view text) const;
 
   void AppendTo(Record& record) const;
-  static Roots From(const Record& record);
+  static MovableDirectories From(const Record& record);
 
  private:
   void Add(const std::string& path, const std::string& word);
 
-  std::vector<std::pair<std::string, std::string>> roots_;  // Path and word, longest first.
+  std::vector<std::pair<std::string, std::string>> movable_;  // Path and word, longest first.
   Words temporary_;
 };
 

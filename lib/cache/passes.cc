@@ -27,13 +27,13 @@ absl::StatusOr<Words> FilesThatTheCompilerReads(const Pass& pass, const std::str
 }
 
 // `stem` starts the names of the pass's temporary files.
-absl::StatusOr<PassOutput> RunPass(const Pass& pass, const std::string& stem, const Roots& roots,
-                                   ToolRunner& tools) {
+absl::StatusOr<PassOutput> RunPass(const Pass& pass, const std::string& stem,
+                                   const MovableDirectories& movable, ToolRunner& tools) {
   Words command = pass.command;
   Append(command, ClockMarkers(command));
   Append(command, pass.depfile_option);
   if (!pass.depfile_option.empty()) command.push_back(stem + ".d");
-  PreprocessedReader reader(roots);
+  PreprocessedReader reader(movable);
   const absl::StatusOr<os::Captured> ran =
       tools.Run(command, pass.env, [&](absl::string_view chunk) { reader.Add(chunk); });
   if (!ran.ok() || !ran->succeeded) return Uncached("the preprocessor fails when cushim runs it");
@@ -64,11 +64,12 @@ absl::StatusOr<PassOutput> RunPass(const Pass& pass, const std::string& stem, co
 }  // namespace
 
 absl::StatusOr<std::vector<PassOutput>> RunPasses(const std::vector<Pass>& passes,
-                                                  const Roots& roots, ToolRunner& tools) {
+                                                  const MovableDirectories& movable,
+                                                  ToolRunner& tools) {
   std::vector<absl::StatusOr<PassOutput>> results(passes.size());
   os::ForEachInParallel(passes.size(), os::CoreCount(), 1, [&](size_t, size_t index) {
     const std::string stem = JoinPath(tools.scratch(), absl::StrCat("pass", index));
-    results[index] = RunPass(passes[index], stem, roots, tools);
+    results[index] = RunPass(passes[index], stem, movable, tools);
   });
   std::vector<PassOutput> outputs;
   for (absl::StatusOr<PassOutput>& result : results) {

@@ -25,6 +25,7 @@ struct PassOutput {
 
 // Gives one output for each pass, in their order.
 absl::StatusOr<std::vector<PassOutput>> RunPasses(const std::vector<Pass>& passes,
-                                                  const Roots& roots, ToolRunner& tools);
+                                                  const MovableDirectories& movable,
+                                                  ToolRunner& tools);
 
 }  // namespace cushim

@@ -64,7 +64,7 @@ Preprocessed PreprocessedReader::Finish() {
 // A line of a raw string can look like a marker or an #include, so those are hashed whole too.
 void PreprocessedReader::AddLine(absl::string_view line) {
   if (absl::StartsWith(line, "#") && (AddMarker(line) || AddInclude(line))) {
-    hasher_.AddWord(roots_.Abstract(line));
+    hasher_.AddWord(movable_.Abstract(line));
   } else {
     AddText(line);
   }
@@ -106,10 +106,10 @@ bool PreprocessedReader::AddInclude(absl::string_view line) {
 void PreprocessedReader::AddText(absl::string_view line) {
   if (open_files_.empty() && !line.empty()) result_.has_stray_text = true;
   if (absl::StrContains(line, '#')) LookAtPragma(line);
-  if (!roots_.temporary().empty()) LookAtNames(line);
+  if (!movable_.temporary().empty()) LookAtNames(line);
   const bool has_quote = absl::StrContains(line, '"');
   if (has_quote || absl::StrContains(line, '\\')) LookAtLiterals(line);
-  if (!has_quote || !roots_.IsMentionedIn(line)) {
+  if (!has_quote || !movable_.IsMentionedIn(line)) {
     hasher_.AddWord(line);
     return;
   }
@@ -118,8 +118,8 @@ void PreprocessedReader::AddText(absl::string_view line) {
   for (const absl::string_view piece : absl::StrSplit(line, '"')) {
     const std::string name(absl::StripSuffix(piece, "\\"));
     const bool is_file = result_.files.contains(name) || name == result_.precompiled;
-    if (is_file && roots_.IsTemporary(name)) result_.has_temporary_path = true;
-    hasher_.Add(is_file ? roots_.Abstract(piece) : std::string(piece));
+    if (is_file && movable_.IsTemporary(name)) result_.has_temporary_path = true;
+    hasher_.Add(is_file ? movable_.Abstract(piece) : std::string(piece));
     hasher_.Add("\"");
   }
   hasher_.AddWord("");

@@ -40,7 +40,7 @@ Words ClockMarkers(const Words& command);
 
 class PreprocessedReader {
  public:
-  explicit PreprocessedReader(const Roots& roots) : roots_(roots) {}
+  explicit PreprocessedReader(const MovableDirectories& movable) : movable_(movable) {}
 
   void Add(absl::string_view chunk);
   Preprocessed Finish();
@@ -54,7 +54,7 @@ class PreprocessedReader {
   void LookAtLiterals(absl::string_view line);
   void LookAtNames(absl::string_view line);
 
-  const Roots& roots_;
+  const MovableDirectories& movable_;
   Preprocessed result_;
   Hasher hasher_;
   std::string unfinished_;

@@ -99,7 +99,7 @@ absl::StatusOr<std::string> CheckDepfile(const CompileInputs& inputs) {
   absl::string_view prerequisites = text;
   if (!absl::ConsumePrefix(&prerequisites, steps.depfile_head))
     return Uncached("cushim cannot write the depfile as the compiler does");
-  return inputs.request.roots.Abstract(prerequisites);
+  return inputs.request.movable.Abstract(prerequisites);
 }
 
 }  // namespace
@@ -116,8 +116,8 @@ absl::StatusOr<CacheEntry> EntryFor(const os::Attempt& attempt, int64_t started,
         file == request.steps.output ? os::IsFile(file) : os::StatusOf(file).ChangedSince(started);
     if (!is_written) return Uncached("the compiler has not written ", Basename(file));
   }
-  CacheEntry entry = {.output = request.roots.Abstract(*output),
-                      .errors = request.roots.Abstract(*errors),
+  CacheEntry entry = {.output = request.movable.Abstract(*output),
+                      .errors = request.movable.Abstract(*errors),
                       .compile_us = attempt.duration_us};
   ASSIGN_OR_RETURN(entry.prerequisites, CheckDepfile(inputs));
   entry.message_context = MessageContext(entry, inputs, env);
@@ -144,18 +144,18 @@ std::optional<Mismatch> MismatchOf(const CacheEntry& entry, const CompileInputs&
 absl::StatusOr<os::Attempt> Deliver(const CacheEntry& entry, const std::string& file,
                                     const CompileInputs& inputs, const os::Environment& env) {
   const CompileSteps& steps = inputs.request.steps;
-  const Roots& roots = inputs.request.roots;
+  const MovableDirectories& movable = inputs.request.movable;
   RETURN_IF_ERROR(entry.Unpack(file, steps.OutputFiles()));
   if (!steps.depfile.empty()) {
-    const std::string stored = steps.depfile_head + roots.Restore(entry.prerequisites);
+    const std::string stored = steps.depfile_head + movable.Restore(entry.prerequisites);
     RETURN_IF_ERROR(
         os::WriteInPlace(steps.depfile, steps.stores_depfile ? stored : inputs.depfile));
   }
   const std::string temporary_dir = env.TemporaryDirectory();
   os::Attempt attempt = {.output = {os::kStdout, temporary_dir},
                          .errors = {os::kStderr, temporary_dir}};
-  attempt.output.Add(roots.Restore(entry.output));
-  attempt.errors.Add(roots.Restore(entry.errors));
+  attempt.output.Add(movable.Restore(entry.output));
+  attempt.errors.Add(movable.Restore(entry.errors));
   return attempt;
 }
 

@@ -29,7 +29,7 @@ constexpr size_t kLongestQuote = 200;
 
 Finding Completed(Finding finding) {
   finding.severity = Severity::kError;
-  finding.occasion = finding.message;
+  finding.warn_once_key = finding.message;
   std::erase(finding.evidence, "");
   return finding;
 }

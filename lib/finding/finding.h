@@ -47,7 +47,7 @@ struct Finding {
   std::string missing;  // The header, library or symbol that nothing could supply.
   Words passed_over;    // The places of the installs that were turned down for it.
   // The launcher prints a warning once for each id, library and occasion.
-  std::string occasion;
+  std::string warn_once_key;
   Stage stage = Stage::kUnknown;
   CMakeFix cmake;
 

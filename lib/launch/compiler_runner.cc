@@ -252,7 +252,7 @@ void CompilerRunner::Warn(std::string message, std::string evidence) {
   PrintFindings({{.id = FindingId::kBadCacheProgram,
                   .message = std::move(message),
                   .evidence = {std::move(evidence)},
-                  .occasion = request_.cache.program}},
+                  .warn_once_key = request_.cache.program}},
                 request_.invocation, request_.env, state_);
 }
 

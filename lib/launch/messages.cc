@@ -37,7 +37,7 @@ void PrintNote(const Addition& addition, const Invocation& invocation, const Res
   Append(topic, addition.caveats);
   const bool is_news = state.MarkPrinted(topic);
   for (const std::string& caveat : addition.caveats)
-    Journal(resolver.env()).AddFinding({.message = caveat, .occasion = caveat}, "", is_news);
+    Journal(resolver.env()).AddFinding({.message = caveat, .warn_once_key = caveat}, "", is_news);
   if (!is_news) return;
   std::string text =
       LauncherLine(absl::StrCat(target, target.empty() ? "" : ": ", SummarizeAddition(addition)));
@@ -58,8 +58,8 @@ bool ExplainsFailure(const Finding& finding) {
 // Each run of make or ninja is told once. A command that is typed by hand is told every time.
 bool IsNewsToThisRun(const Finding& cause, BuildState& state) {
   const std::optional<os::Ancestor> tool = OutermostBuildTool();
-  return !tool || state.MarkPrinted(
-                      {"cause", std::string(NameOf(cause.id)), cause.occasion, tool->identity});
+  return !tool || state.MarkPrinted({"cause", std::string(NameOf(cause.id)), cause.warn_once_key,
+                                     tool->identity});
 }
 
 // The journal also gets a finding that is no news, since `run` may have to repeat it.
@@ -89,9 +89,9 @@ bool StderrIsVisible(const Invocation& invocation) {
 void PrintFindings(const Findings& findings, const Invocation& invocation,
                    const os::Environment& env, BuildState& state) {
   for (const Finding& finding : findings) {
-    const bool is_news =
-        finding.severity == Severity::kError ||
-        state.MarkPrinted({std::string(NameOf(finding.id)), finding.library, finding.occasion});
+    const bool is_news = finding.severity == Severity::kError ||
+                         state.MarkPrinted({std::string(NameOf(finding.id)), finding.library,
+                                            finding.warn_once_key});
     Tell(finding, is_news, invocation, env);
   }
 }

@@ -97,7 +97,7 @@ Finding BadPath(const NamedValue& named, const Install& found, const Naming& nam
       .fix = absl::StrCat("set ", named.origin.Text(), " to the absolute path of a ", library.name,
                           " install; cushim will not use another in its place"),
       .library = std::string(library.key),
-      .occasion = absl::StrCat(named.origin.name, "=", named.value)};
+      .warn_once_key = absl::StrCat(named.origin.name, "=", named.value)};
   if (level == Level::kCMake) {
     finding.id = FindingId::kStaleCMakeCache;
     finding.fix = ReconfigureFix(library, naming, "DIR");

@@ -173,7 +173,7 @@ class LevelResolver {
                    ? ReconfigureFix(library_, naming_, RootOf(install.headers.dir))
                    : absl::StrCat("name one install: ", library_.prefix, "_ROOT alone is enough"),
         .library = std::string(library_.key),
-        .occasion = install.headers.dir + install.binaries.file};
+        .warn_once_key = install.headers.dir + install.binaries.file};
   }
 
   const Library& library_;
@@ -212,7 +212,7 @@ void NoteLowerLevel(const Resolution& lower, const Naming& naming, Resolution& w
        .fix = absl::StrCat("unset ", other.origin.Text(), "; or, to switch, ",
                            ReconfigureFix(library, naming, RootOf(other.place()))),
        .library = std::string(library.key),
-       .occasion = chosen.place() + other.place()});
+       .warn_once_key = chosen.place() + other.place()});
 }
 
 }  // namespace cushim

@@ -67,7 +67,7 @@ bool CheckHeaders(CommandLookup& lookup, const Resolution& named, std::vector<Sh
        .fix = absl::StrCat("remove that copy, or ", kOverrideAdvice),
        .library = std::string(library.key),
        .header = std::string(library.main_header()),
-       .occasion = absl::StrCat(path, copy.version, install.place())}};
+       .warn_once_key = absl::StrCat(path, copy.version, install.place())}};
   if (!copy.missing.empty()) shadow.finding = IncompleteCopy(library, copy, install);
   if (named.level == Level::kDiscovery) {
     shadow.only_if_included = path;
@@ -110,7 +110,7 @@ bool CheckLink(CommandLookup& lookup, const Resolution& named, std::vector<Shado
                     : absl::StrCat("link the library of the named install instead, or name it in ",
                                    library.prefix, "_LIBRARY and set conflict=override"),
          .library = std::string(library.key),
-         .occasion = absl::StrCat(file, copy.version, install.place())}};
+         .warn_once_key = absl::StrCat(file, copy.version, install.place())}};
     if (has_own) shadow.override_need = {&library, Need::Kind::kLibraryOverride, file};
     shadow.is_from_run = named.level == Level::kDiscovery &&
                          IsOfSuppliedInstall(&library, file, lookup.resolver().env());
@@ -135,7 +135,7 @@ std::optional<Finding> OtherThanObjects(CommandLookup& lookup, const Library& li
         .evidence = {absl::StrCat("header: ", used.dir), absl::StrCat("library: ", files[0])},
         .fix = "give the compiles and the link one install, and rebuild from clean",
         .library = std::string(library.key),
-        .occasion = used.dir + linked.file};
+        .warn_once_key = used.dir + linked.file};
   }
   return std::nullopt;
 }
@@ -197,7 +197,7 @@ std::optional<Finding> CudaMismatch(const Install& install, const Install& toolk
       .fix = absl::StrCat("name a ", library.name, " for CUDA ", in_use, ", or build with a CUDA ",
                           built_for, " toolkit"),
       .library = std::string(library.key),
-      .occasion = absl::StrCat(install.binaries.file, in_use)};
+      .warn_once_key = absl::StrCat(install.binaries.file, in_use)};
 }
 
 std::optional<Finding> WrongMachine(const Install& install, const std::string& machine) {
@@ -221,7 +221,7 @@ Finding IncompleteCopy(const Library& library, const Headers& copy, const Instal
       .fix = absl::StrCat("delete ", file),
       .library = std::string(library.key),
       .header = std::string(library.main_header()),
-      .occasion = file};
+      .warn_once_key = file};
   if (named.headers.found()) {
     finding.evidence.push_back(absl::StrCat("named: ", Describe(named)));
     absl::StrAppend(&finding.fix, ", or ", kOverrideAdvice);

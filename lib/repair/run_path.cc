@@ -237,7 +237,7 @@ std::optional<Finding> MachinePathInWheel(const Plan& plan, const Invocation& in
                    .fix = absl::StrCat("build against NVIDIA's wheel of ", library.name,
                                        "; or leave the run path out with rpath=false"),
                    .library = std::string(library.key),
-                   .occasion = *path};
+                   .warn_once_key = *path};
   }
   return std::nullopt;
 }

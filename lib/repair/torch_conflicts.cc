@@ -38,7 +38,7 @@ std::optional<Finding> OtherThanTorchs(const Torch& torch, const Resolution& nam
       .fix = absl::StrCat(drop, " to build against torch's; or install a torch that uses ",
                           Title(library, ours.version())),
       .library = std::string(library.key),
-      .occasion = theirs.version() + ours.place()};
+      .warn_once_key = theirs.version() + ours.place()};
 }
 
 std::optional<Finding> OtherCudaThanTorchs(const Torch& torch, const Install& toolkit) {
@@ -53,7 +53,7 @@ std::optional<Finding> OtherCudaThanTorchs(const Torch& torch, const Install& to
       .fix = absl::StrCat("set CUDA_HOME to a CUDA ", theirs,
                           " toolkit; or install a torch that is built for CUDA ", ours),
       .library = std::string(Toolkit().key),
-      .occasion = absl::StrCat(torch.version, toolkit.version())};
+      .warn_once_key = absl::StrCat(torch.version, toolkit.version())};
 }
 
 }  // namespace cushim

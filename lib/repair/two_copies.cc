@@ -49,7 +49,7 @@ Finding TwoCopies(const std::string& header, const SearchDir& winner, const Sear
                               ShellQuote(loser.path)),
           .library = std::string(library.key),
           .header = header,
-          .occasion = winner.path + loser.path};
+          .warn_once_key = winner.path + loser.path};
 }
 
 // `entered` are the real paths of all the files that the compile reads.

@@ -50,7 +50,7 @@ std::optional<Finding> CheckNeighbours(CommandLookup& lookup, const Resolution& 
                                 absl::StrCat("here: ", Describe(used.install))},
                    .fix = "rebuild both from clean, with one install",
                    .library = std::string(library.key),
-                   .occasion = absl::StrCat(dir, choice->changes, used.install.place())};
+                   .warn_once_key = absl::StrCat(dir, choice->changes, used.install.place())};
   }
   return std::nullopt;
 }

@@ -226,7 +226,7 @@ Finding Resolver::ChangeFinding(const Choice& choice, const Install& now) const 
       .fix = absl::StrCat(settings_.conflict == Settings::Conflict::kError ? forget : "", rebuild,
                           old_one_remains ? keep : ""),
       .library = std::string(library.key),
-      .occasion = absl::StrCat(choice.changes, now.place())};
+      .warn_once_key = absl::StrCat(choice.changes, now.place())};
 }
 
 }  // namespace cushim

@@ -151,7 +151,7 @@ absl::Status ReadConfig(Settings& settings) {
                                    .message = std::string(set.message()),
                                    .fix = "correct or remove that line",
                                    .file = path,
-                                   .occasion = line.key});
+                                   .warn_once_key = line.key});
     } else {
       status.Update(set);
     }

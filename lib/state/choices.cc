@@ -62,7 +62,7 @@ void ReadField(absl::string_view key, std::string& value, Choice& choice) {
     if (key == "message") conflict.message = value;
     if (key == "evidence") conflict.evidence.push_back(value);
     if (key == "fix") conflict.fix = value;
-    if (key == "occasion") conflict.occasion = value;
+    if (key == "occasion") conflict.warn_once_key = value;
   }
   VisitText(choice, [&](absl::string_view name, std::string& field) {
     if (name == key) field.swap(value);
@@ -91,7 +91,7 @@ Record ToRecord(const Choices& choices) {
       Append(record, {{"conflict", std::string(NameOf(conflict.id))},
                       {"message", conflict.message},
                       {"fix", conflict.fix},
-                      {"occasion", conflict.occasion}});
+                      {"occasion", conflict.warn_once_key}});
       AddEach(record, "evidence", conflict.evidence);
     }
   }

@@ -65,7 +65,7 @@ void Journal::AddFinding(const Finding& finding, const std::string& output,
   Record record;
   noted.AppendTo(record);
   const std::string name =
-      Digest({std::string(NameOf(finding.id)), finding.library, finding.occasion});
+      Digest({std::string(NameOf(finding.id)), finding.library, finding.warn_once_key});
   const std::string file = JoinPath(dir_, name + ".finding");
   os::WriteAtomically(file, Serialize(kFindingFormat, record)).IgnoreError();
   if (was_printed && (os::IsTerminal(os::kStderr) || !IsOutputHidden()))

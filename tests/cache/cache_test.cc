@@ -21,19 +21,19 @@
 namespace cushim {
 namespace {
 
-TEST(Roots, OnlyAWholeDirectoryAtTheStartOfAPathIsReplaced) {
-  Roots one;
+TEST(MovableDirectories, OnlyAWholeDirectoryAtTheStartOfAPathIsReplaced) {
+  MovableDirectories one;
   one.AddBase("/src", "/src/a/build", "", {});
-  Roots two;
+  MovableDirectories two;
   two.AddBase("/src", "/src/b/build", "", {});
   EXPECT_EQ(
       two.Restore(one.Abstract("/src/a/x.h:1 \x1b[01m\x1b[K/src/a/build '/src/ab' /usr/src/a/y.h")),
       "/src/b/x.h:1 \x1b[01m\x1b[K/src/b/build '/src/ab' /usr/src/a/y.h");
 }
 
-TEST(Roots, APythonEnvironmentBelowBaseDirCountsByNoName) {
+TEST(MovableDirectories, APythonEnvironmentBelowBaseDirCountsByNoName) {
   const auto abstract = [](const std::string& headers) {
-    Roots roots;
+    MovableDirectories roots;
     roots.AddBase("/src", "/src/a", "/src/a/k.cu", {headers});
     return roots.Abstract(headers);
   };
@@ -42,7 +42,7 @@ TEST(Roots, APythonEnvironmentBelowBaseDirCountsByNoName) {
 }
 
 Preprocessed ReadInPieces(const std::string& text, size_t size = 3) {
-  const Roots roots;
+  const MovableDirectories roots;
   PreprocessedReader reader(roots);
   for (size_t at = 0; at < text.size(); at += size) reader.Add(text.substr(at, size));
   return reader.Finish();
@@ -124,7 +124,7 @@ TEST_F(CacheFiles, ADirectoryIsTemporaryOnlyWhereItsToolMakesIt) {
   for (const Words* dirs : {&temporary, &others}) {
     for (const std::string& dir : *dirs) {
       Write(dir + "/build/a.h", "");
-      Roots roots;
+      MovableDirectories roots;
       roots.AddTemporary({"-I" + Path(dir + "/build")}, env_);
       EXPECT_EQ(roots.temporary(), dirs == &temporary ? Words{Path(dir)} : Words()) << dir;
     }

@@ -62,7 +62,7 @@ void Arguments(absl::string_view input) {
 }
 
 void CacheInputs(absl::string_view input) {
-  Roots roots;
+  MovableDirectories roots;
   roots.AddBase("/a", "/a/b", "/a/b/c.cc", {});
   PreprocessedReader reader(roots);
   reader.Add(input);
