@@ -109,16 +109,16 @@ class StepReader {
     ASSIGN_OR_RETURN(const os::Environment env, AddDriverProgram(invocation_, nvcc.env));
     const absl::StatusOr<os::Captured> answer = tools_.Run(nvcc.command, nvcc.env, nullptr);
     if (!answer.ok() || !answer->succeeded) return NoPlan();
-    const NvccSteps plan = ParseNvccSteps(answer->errors, QuietEnvironment(env));
-    if (!plan.is_literal) return Uncached("nvcc lets a shell expand part of an argument");
-    steps_.depfile = plan.depfile;
-    steps_.remarks.push_back(plan.remarks);
-    for (const absl::string_view entry : plan.env.entries()) {
+    const NvccSteps dry_run = ParseNvccSteps(answer->errors, QuietEnvironment(env));
+    if (!dry_run.is_literal) return Uncached("nvcc lets a shell expand part of an argument");
+    steps_.depfile = dry_run.depfile;
+    steps_.remarks.push_back(dry_run.remarks);
+    for (const absl::string_view entry : dry_run.env.entries()) {
       if (absl::StartsWith(entry, "NVVM_") || absl::StartsWith(entry, "LIBNVVM_"))
         steps_.remarks.emplace_back(entry);
     }
-    AddProgram(JoinPath(plan.env.Get("_HERE_"), "nvcc"), env);
-    for (const Words& step : plan.steps) RETURN_IF_ERROR(AddNvccStep(step, plan.env));
+    AddProgram(JoinPath(dry_run.env.Get("_HERE_"), "nvcc"), env);
+    for (const Words& step : dry_run.steps) RETURN_IF_ERROR(AddNvccStep(step, dry_run.env));
     return absl::OkStatus();
   }
 

@@ -13,33 +13,33 @@
 namespace cushim {
 
 NvccSteps ParseNvccSteps(absl::string_view text, os::Environment env) {
-  NvccSteps plan = {std::move(env)};
+  NvccSteps dry_run = {std::move(env)};
   while (!text.empty()) {
     absl::string_view line = TakeLine(text);
     if (!absl::ConsumePrefix(&line, "#$ ")) {
-      absl::StrAppend(&plan.remarks, line, "\n");
+      absl::StrAppend(&dry_run.remarks, line, "\n");
     } else if (absl::StrContains(line, "=") && IsIdentifier(line.substr(0, line.find('=')))) {
-      plan.env.Assign(std::string(line));
+      dry_run.env.Assign(std::string(line));
     } else if (absl::ConsumePrefix(&line, "-- Filter Dependencies --")) {
-      plan.depfile = absl::ConsumePrefix(&line, " > ") ? std::string(line) : "-";
+      dry_run.depfile = absl::ConsumePrefix(&line, " > ") ? std::string(line) : "-";
     } else {
       const std::string step =
-          absl::StrReplaceAll(line, {{"$CICC_PATH", plan.env.Get("CICC_PATH")}});
+          absl::StrReplaceAll(line, {{"$CICC_PATH", dry_run.env.Get("CICC_PATH")}});
       const Words words = SplitWords(step, Quoting::kShell).value_or(Words());
-      if (words.empty() || !IsLiteralForShell(step)) plan.is_literal = false;
-      if (!words.empty()) plan.steps.push_back(words);
+      if (words.empty() || !IsLiteralForShell(step)) dry_run.is_literal = false;
+      if (!words.empty()) dry_run.steps.push_back(words);
     }
   }
-  return plan;
+  return dry_run;
 }
 
 absl::StatusOr<NvccSteps> AskNvccSteps(Words command, const os::Environment& env,
                                        const std::string& directory) {
   command.insert(command.begin() + 1, "--dryrun");
   ASSIGN_OR_RETURN(const os::Captured answer, Ask(command, env, directory));
-  NvccSteps plan = ParseNvccSteps(answer.errors, QuietEnvironment(env));
-  if (!answer.succeeded) return absl::InvalidArgumentError(plan.remarks);
-  return plan;
+  NvccSteps dry_run = ParseNvccSteps(answer.errors, QuietEnvironment(env));
+  if (!answer.succeeded) return absl::InvalidArgumentError(dry_run.remarks);
+  return dry_run;
 }
 
 }  // namespace cushim

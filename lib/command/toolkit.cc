@@ -17,10 +17,10 @@
 namespace cushim {
 namespace {
 
-// The plan for an empty file, which shows where nvcc is and what it runs, whatever stands in front
+// The steps for an empty file, which show where nvcc is and what it runs, whatever stands in front
 // of it. `command` is nvcc and the options that choose its tools. nvcc is asked once for each.
-const NvccSteps& PlanForNothing(Words command, const os::Environment& env,
-                                const std::string& directory) {
+const NvccSteps& StepsForEmptyFile(Words command, const os::Environment& env,
+                                   const std::string& directory) {
   static std::mutex mutex;
   static auto& answers = *new std::map<Words, NvccSteps>();
   Append(command, {"-E", "-x", "cu", "/dev/null"});
@@ -52,7 +52,7 @@ std::string ToolkitRootOf(const std::string& given, const os::Environment& env) 
   const bool is_nvcc = Basename(real) == Basename(nvcc);
   std::string root = Dirname(Dirname(is_nvcc ? real : nvcc));
   if (is_nvcc && os::Exists(real + ".profile")) return root;
-  const std::string here(PlanForNothing({nvcc}, env, ".").env.Get("_HERE_"));
+  const std::string here(StepsForEmptyFile({nvcc}, env, ".").env.Get("_HERE_"));
   if (here.empty()) return root;
   // Debian's wrapper is in /usr/bin, with the headers in /usr/include and the real nvcc elsewhere.
   std::string asked = Dirname(os::RealPath(here));
@@ -64,15 +64,15 @@ std::string ToolkitRootOf(const std::string& given, const os::Environment& env) 
 std::string HostCompilerOf(const Invocation& invocation, const os::Environment& env) {
   Words command = {invocation.compiler.word};
   Append(command, invocation.context);
-  const NvccSteps& plan = PlanForNothing(command, env, invocation.directory);
+  const NvccSteps& dry_run = StepsForEmptyFile(command, env, invocation.directory);
   std::string named = invocation.host_compiler;
   if (named.empty()) named = std::string(env.Get("NVCC_CCBIN"));
-  // Without a plan, the compiler that nvcc was told to run is missing or does not work.
-  if (!plan.steps.empty()) named = plan.steps[0][0];
+  // If there are no steps, the compiler that nvcc was told to run is missing or does not work.
+  if (!dry_run.steps.empty()) named = dry_run.steps[0][0];
   if (named.empty()) named = "gcc";
   const std::string path = JoinPath(invocation.directory, named);
-  if (plan.steps.empty() && os::IsDirectory(path)) return JoinPath(path, "gcc");
-  const std::string file = absl::StrContains(named, "/") ? path : plan.env.FindProgram(named);
+  if (dry_run.steps.empty() && os::IsDirectory(path)) return JoinPath(path, "gcc");
+  const std::string file = absl::StrContains(named, "/") ? path : dry_run.env.FindProgram(named);
   return file.empty() ? named : RealProgram(file, env);
 }
 

@@ -55,12 +55,13 @@ std::string NameOfTrial(const Words& command, const std::string& directory,
   hasher.AddWord(os::Stamp(RealProgram(env.FindProgram(command[0]), env)));
   for (const absl::string_view variable : kIncludeVariables) hasher.AddWord(env.Get(variable));
   hasher.AddWord(env.Get("LIBRARY_PATH"));
-  const NvccSteps plan =
+  const NvccSteps dry_run =
       AskNvccSteps(Wrap({command}, {"trial.cu"}), env, directory).value_or(NvccSteps());
-  for (const Words& step : plan.steps) hasher.AddWord(os::Stamp(plan.env.FindProgram(step[0])));
+  for (const Words& step : dry_run.steps)
+    hasher.AddWord(os::Stamp(dry_run.env.FindProgram(step[0])));
   // The host compiler may be a script in front of the real one.
-  if (!plan.steps.empty())
-    hasher.AddWord(AskOnce(plan.env.FindProgram(plan.steps[0][0]), "--version", env));
+  if (!dry_run.steps.empty())
+    hasher.AddWord(AskOnce(dry_run.env.FindProgram(dry_run.steps[0][0]), "--version", env));
   return hasher.Finish();
 }
 

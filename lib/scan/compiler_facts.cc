@@ -106,9 +106,9 @@ CompilerFacts::Passes NvccPasses(Words command, const std::string& extension,
                                  const std::string& directory, const os::Environment& env) {
   const std::string source = absl::StrCat("cushim-probe", extension);
   Append(command, {"-c", source});
-  const NvccSteps plan = AskNvccSteps(command, env, directory).value_or(NvccSteps());
+  const NvccSteps dry_run = AskNvccSteps(command, env, directory).value_or(NvccSteps());
   CompilerFacts::Passes passes;
-  for (const Words& words : plan.steps) {
+  for (const Words& words : dry_run.steps) {
     // Only the host compiler is told a language. For a .cpp file it compiles at once, with no -E.
     if (!absl::c_linear_search(words, source) || !absl::c_linear_search(words, "-x")) continue;
     Words host;
@@ -121,7 +121,7 @@ CompilerFacts::Passes NvccPasses(Words command, const std::string& extension,
       }
     }
     passes.push_back(
-        std::make_unique<PreprocessorPass>(host, forced, extension, directory, plan.env));
+        std::make_unique<PreprocessorPass>(host, forced, extension, directory, dry_run.env));
   }
   return passes;
 }

@@ -24,7 +24,7 @@ namespace {
 
 // A symlink alone would say only "not found" once cushim is gone, and `readlink -f` would lead
 // from nvcc's to no toolkit. The script needs no other file, so it can be copied into a build.
-std::string LinkScript(const CompilerLink& alias) {
+std::string LinkScript(const CompilerLink& link) {
   const std::string self = os::OwnExecutable();
   const std::string warning = absl::StrCat("cushim: warning: ", self,
                                            " no longer exists, so this runs without it; install it "
@@ -32,8 +32,8 @@ std::string LinkScript(const CompilerLink& alias) {
   return absl::StrCat("#!/bin/sh\n", kLinkMark, "cushim reads the record at the end.\n", "[ -x ",
                       ShellQuote(self), " ] && exec ", ShellQuote(self), " \"$0\" \"$@\"\n",
                       "printf '%s\\n' ", ShellQuote(warning), " >&2\n", "exec ",
-                      alias.command.empty() ? "env" : ShellJoin(alias.command), " \"$@\"\n",
-                      CompilerLinkRecord(alias));
+                      link.command.empty() ? "env" : ShellJoin(link.command), " \"$@\"\n",
+                      CompilerLinkRecord(link));
 }
 
 // CMake looks for these beside the compiler before it looks on PATH.

@@ -255,9 +255,9 @@ TEST_F(Scan, EntersTheFilesThatTheCompilerListsForASampleOfARealBuild) {
   size_t compared = 0;
   for (size_t i = 0; i < commands.size();
        i += std::max(LeadingNumber(outer.Get("CUSHIM_TEST_STRIDE")), 1)) {
-    const Step step = ParseStep(commands[i]).value();
-    const Invocation invocation = ParseAndLocate(step.command, env_, step.directory).value();
-    if (!os::IsFile(JoinPath(step.directory, invocation.sources[0]))) continue;
+    const CompilerCall call = ParseCompilerCall(commands[i]).value();
+    const Invocation invocation = ParseAndLocate(call.command, env_, call.directory).value();
+    if (!os::IsFile(JoinPath(call.directory, invocation.sources[0]))) continue;
     ExpectTheCompilersFiles(invocation);
     ++compared;
   }
