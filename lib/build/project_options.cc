@@ -240,8 +240,7 @@ std::string CommandToTake(const Install& install, const ProjectOptions& options,
 }
 
 Words UnderRunWith(const Install& install) {
-  const Library& library =
-      install.library->kind == LibraryKind::kStandalone ? *install.library : Toolkit();
+  const Library& library = install.library->owner();
   Words roots = {RootOf(install.place())};
   if (install.binaries.found()) AddOnce(roots, RootOf(install.binaries.dir()));
   return {"cushim", absl::StrCat(library.key, "=", absl::StrJoin(roots, ":")), "run", "--"};

@@ -174,7 +174,7 @@ std::optional<Install> DiagnosisContext::WorkingInstall(
     const Library& library, absl::FunctionRef<bool(const Install&)> fits) {
   for (const Install& install : machine_.Installs(library)) {
     if (!fits(install)) continue;
-    if (library.kind != LibraryKind::kStandalone) {
+    if (library.is_of_toolkit()) {
       const Nvcc own = machine_.NvccAt(JoinPath(AboveTargets(RootOf(install.place())), "bin/nvcc"));
       if (!own.found() || Works(own)) return install;
       continue;

@@ -107,7 +107,7 @@ std::string ExportToolkit(const Nvcc& nvcc, const DiagnosisContext& context) {
 std::string UseInstall(const Install& install, const DiagnosisContext& context) {
   const Library& library = *install.library;
   const std::string root = AboveTargets(RootOf(install.place()));
-  if (library.kind == LibraryKind::kStandalone) {
+  if (library.is_standalone()) {
     const Naming naming = context.machine().NamingOf(library);
     if (!naming.cmake.empty()) return ReconfigureFix(library, naming, root);
     return absl::StrCat("build from clean with that one: cushim ", library.key, "=",

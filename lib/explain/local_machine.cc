@@ -44,8 +44,7 @@ TrialResult LocalMachine::Try(const Trial& trial) {
 const std::vector<Install>& LocalMachine::Installs(const Library& library) {
   const auto [known, is_new] = installs_.try_emplace(&library);
   if (!is_new) return known->second;
-  const Install chosen =
-      resolver_.Resolve(library.kind == LibraryKind::kStandalone ? library : Toolkit()).install;
+  const Install chosen = resolver_.Resolve(library.owner()).install;
   const std::string sysroot = invocation_ != nullptr ? invocation_->sysroot : "";
   Words roots = RootsInSight(library, chosen.found() ? Words{RootOf(chosen.place())} : Words(),
                              env(), sysroot);

@@ -74,8 +74,7 @@ void NoteObjectHeaders(CommandLookup& lookup, const Plan& plan, const Words& inc
     // An object may take only a constant or a type from the headers.
     for (const std::string& file : included) {
       const Library* library = LibraryOfHeader(Basename(file));
-      if (library != nullptr && library->kind == LibraryKind::kStandalone)
-        AddOnce(libraries, library);
+      if (library != nullptr && library->is_standalone()) AddOnce(libraries, library);
     }
     std::vector<HeadersUsed> uses;
     for (const Library* library : libraries) {

@@ -103,7 +103,7 @@ std::vector<Place> PlacesToSearch(const Library& library, const os::Environment&
 
 Words RootsInSight(const Library& library, Words named, const os::Environment& env,
                    const std::string& sysroot) {
-  const Library& owner = library.kind == LibraryKind::kStandalone ? library : Toolkit();
+  const Library& owner = library.owner();
   for (const NamedValue& variable : NamedByEnvironment(owner, env))
     Append(named, AbsolutePathsIn(variable.value, env));
   Words roots = named;

@@ -51,7 +51,7 @@ Headers HeadersNamed(const Library& library, const std::string& dir, const std::
   Headers& headers = install.headers;
   headers = {.dir = dir, .suffix = suffix, .seen_at = path};
   const std::string top = TextOf(path);
-  if (library.kind == LibraryKind::kStandalone) headers.missing = MissingSiblings(install, top);
+  if (library.is_standalone()) headers.missing = MissingSiblings(install, top);
   for (const absl::string_view holder : library.version_headers) {
     headers.version = ParseVersion(
         library, holder == library.main_header() ? top : TextOf(install.PathOf(holder)));
@@ -60,8 +60,7 @@ Headers HeadersNamed(const Library& library, const std::string& dir, const std::
   // A directory of symlinks to one install is that install. A toolkit is where its tree is, since
   // such a tree may leave things out on purpose.
   const std::string real = os::RealPath(path);
-  const bool follow =
-      library.kind == LibraryKind::kStandalone && headers.missing.empty() && Basename(real) == name;
+  const bool follow = library.is_standalone() && headers.missing.empty() && Basename(real) == name;
   headers.dir = follow ? Dirname(real) : os::RealPath(dir);
   return headers;
 }
@@ -87,7 +86,7 @@ int CudaMajorOf(const Library& library, const Binaries& binaries, const Words& n
 Headers HeadersIn(const Library& library, const std::string& dir, absl::string_view major) {
   Headers best = HeadersNamed(library, dir, "");
   const auto suits = [&](const Headers& h) { return h.found() && VersionsAgree(h.version, major); };
-  if (suits(best) || library.kind != LibraryKind::kStandalone) return best;
+  if (suits(best) || library.is_of_toolkit()) return best;
   for (const absl::string_view suffixed : kSuffixedMajors) {
     Headers other = HeadersNamed(library, dir, absl::StrCat("_v", suffixed));
     if (suits(other)) return other;
@@ -145,7 +144,7 @@ Binaries BinariesAt(const Library& library, const std::string& file) {
   if (std::string named = JoinPath(dir, binaries.soname); os::SameFile(named, file)) {
     binaries.file = std::move(named);
   }
-  if (library.kind == LibraryKind::kStandalone) {
+  if (library.is_standalone()) {
     binaries.cuda_major = CudaMajorOf(library, binaries, elf->needed);
   }
   return binaries;
@@ -154,7 +153,7 @@ Binaries BinariesAt(const Library& library, const std::string& file) {
 std::string TopOf(const std::string& header) { return os::ReadHead(header, 16384); }
 
 bool IsCopyOf(const Library& library, const std::string& dir) {
-  if (library.kind != LibraryKind::kStandalone) return true;
+  if (library.is_of_toolkit()) return true;
   const Headers headers = HeadersIn(library, dir);
   if (!headers.version.empty()) return true;
   const std::string top = TextOf(headers.seen_at);

@@ -13,8 +13,7 @@ std::string Binaries::dir() const { return found() ? Dirname(file) : ""; }
 
 // The parts of a toolkit number their files and their headers in ways of their own.
 bool Install::is_mixed() const {
-  return library->kind == LibraryKind::kStandalone &&
-         !VersionsAgree(headers.version, binaries.version);
+  return library->is_standalone() && !VersionsAgree(headers.version, binaries.version);
 }
 
 bool Install::is_variant() const {

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "lib/util/path.h"
+#include "lib/util/pattern.h"
 
 namespace cushim {
 namespace {
@@ -193,6 +194,10 @@ constexpr Library kLibraries[] = {
 constexpr Library kRestOfToolkit = {
     .key = "cuda_other", .name = "CUDA", .kind = LibraryKind::kToolkitPart};
 
+constexpr absl::string_view kOtherLinkNames[] = {"cuda",  "nvidia-ml", "cupti*",     "cufile*",
+                                                 "npp*",  "nvjpeg*",   "nvJitLink*", "nvToolsExt",
+                                                 "nvtx*", "nvvm",      "nvfatbin*",  "nvblas"};
+
 bool Matches(absl::string_view pattern, absl::string_view word) {
   // Most words are ruled out here, which counts when a source has thousands of headers.
   if (word.empty() || (pattern[0] != word[0] && pattern[0] != '*')) return false;
@@ -209,6 +214,8 @@ const Library* FindRow(Predicate predicate) {
 }
 
 }  // namespace
+
+const Library& Library::owner() const { return is_standalone() ? *this : Toolkit(); }
 
 bool Library::HasHeader(absl::string_view header) const {
   return absl::c_any_of(headers,
@@ -229,6 +236,9 @@ bool Library::HasSymbol(absl::string_view symbol) const {
 }
 
 std::span<const Library> Libraries() { return kLibraries; }
+// The table has these rows before the toolkit's.
+std::span<const Library> StandaloneLibraries() { return {kLibraries, &Toolkit()}; }
+
 const Library& PrimaryLibrary() { return kLibraries[0]; }
 
 const Library& Toolkit() {
@@ -258,6 +268,25 @@ const Library* LibraryOfFile(absl::string_view path) {
 // The standalone rows come first, so cusparseLtInit is not taken for cuSPARSE's.
 const Library* LibraryOfSymbol(absl::string_view symbol) {
   return FindRow([&](const Library& row) { return row.HasSymbol(symbol); });
+}
+
+bool IsOtherNvidiaLibrary(absl::string_view link_name) {
+  return absl::c_any_of(kOtherLinkNames,
+                        [&](absl::string_view pattern) { return Matches(pattern, link_name); });
+}
+
+bool IsNvidiaFile(absl::string_view path) {
+  return LibraryOfFile(path) != nullptr || IsOtherNvidiaLibrary(LinkNameOf(path));
+}
+
+bool IsNvidiaSymbol(absl::string_view symbol) {
+  return LibraryOfSymbol(symbol) != nullptr ||
+         HasMatch(symbol, "^_*(?:cu|nv|npp)[A-Z]|^_*nv(?:ml|tx|jpeg)");
+}
+
+bool StartsLikeNvidiaName(absl::string_view name) {
+  return absl::StartsWith(name, "cu") || absl::StartsWith(name, "nv") ||
+         absl::StartsWith(name, "npp") || absl::StartsWith(name, "nccl");
 }
 
 absl::string_view LinkNameOf(absl::string_view path) {

@@ -40,12 +40,17 @@ struct Library {
   absl::string_view main_header() const { return std::empty(headers) ? "" : *headers.begin(); }
   absl::string_view main_library() const { return std::empty(libraries) ? "" : *libraries.begin(); }
 
+  bool is_standalone() const { return kind == LibraryKind::kStandalone; }
+  bool is_of_toolkit() const { return !is_standalone(); }
+  // The row whose setting and variables name this library: the toolkit's, for a part of it.
+  const Library& owner() const;
   bool HasHeader(absl::string_view header) const;
   bool HasLinkName(absl::string_view link_name) const;
   bool HasSymbol(absl::string_view symbol) const;
 };
 
 std::span<const Library> Libraries();
+std::span<const Library> StandaloneLibraries();
 
 // The row that cushim is for above all: `inject=always` and `doctor` look for it even unasked.
 const Library& PrimaryLibrary();
@@ -61,6 +66,15 @@ const Library* LibraryOfHeader(absl::string_view header);
 const Library* LibraryOfLinkName(absl::string_view link_name);
 const Library* LibraryOfFile(absl::string_view path);
 const Library* LibraryOfSymbol(absl::string_view symbol);
+
+// Whether a library belongs to the driver, or to a part of the toolkit that has no row.
+bool IsOtherNvidiaLibrary(absl::string_view link_name);
+// Whether a library's file, or a symbol, is known to be NVIDIA's, with or without a row.
+bool IsNvidiaFile(absl::string_view path);
+bool IsNvidiaSymbol(absl::string_view symbol);
+// Whether a header, link name or symbol starts as NVIDIA's do. So does "curl", so this only says
+// that a look at the toolkit is worth its time.
+bool StartsLikeNvidiaName(absl::string_view name);
 
 // "foo" for ".../libfoo.so.1" or "libfoo.a"; empty if the path does not name a library.
 absl::string_view LinkNameOf(absl::string_view path);

@@ -201,7 +201,7 @@ void NoteLowerLevel(const Resolution& lower, const Naming& naming, Resolution& w
   winner.passed_over.push_back({.what = TitleAndPlace(other),
                                 .origin = other.origin,
                                 .reason = absl::StrCat("overruled by ", chosen.origin.Text())});
-  if (winner.level != Level::kCMake || library.kind != LibraryKind::kStandalone) return;
+  if (winner.level != Level::kCMake || library.is_of_toolkit()) return;
   winner.conflicts.push_back(
       {.id = FindingId::kCMakeOverrulesEnvironment,
        .message = absl::StrCat("this build keeps the ", Title(library, chosen.version()),

@@ -66,7 +66,7 @@ std::string WheelHolding(absl::string_view file, absl::string_view cuda_version)
   const absl::string_view major = MajorOf(cuda_version);
   if (major.empty()) return "";
   const Library* library = LibraryOfFile(file);
-  if (library != nullptr && library->kind == LibraryKind::kStandalone) {
+  if (library != nullptr && library->is_standalone()) {
     const bool is_nvidias =
         !std::empty(library->wheels) && absl::StartsWith(*library->wheels.begin(), "nvidia/");
     return is_nvidias ? absl::StrCat("nvidia-", library->key, "-cu", major) : "";

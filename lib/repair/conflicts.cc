@@ -149,8 +149,7 @@ Conflicts FindConflicts(CommandLookup& lookup) {
   if (auto other =
           torch != nullptr ? OtherCudaThanTorchs(*torch, lookup.OwnToolkit()) : std::nullopt)
     conflicts.of_install.push_back(*std::move(other));
-  for (const Library& library : Libraries()) {
-    if (library.kind != LibraryKind::kStandalone) continue;
+  for (const Library& library : StandaloneLibraries()) {
     const Resolution named = lookup.Known(library);
     if (!named.is_named) {
       if (auto other = invocation.links() ? OtherThanObjects(lookup, library) : std::nullopt)

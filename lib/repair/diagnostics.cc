@@ -24,8 +24,7 @@ const re2::LazyRE2 kLinker = {
 
 const Library* LibraryOfIdentifier(absl::string_view name) {
   if (!IsIdentifier(name)) return nullptr;
-  for (const Library& library : Libraries()) {
-    if (library.kind != LibraryKind::kStandalone) continue;
+  for (const Library& library : StandaloneLibraries()) {
     if (library.HasSymbol(name) || absl::StartsWith(name, absl::StrCat(library.prefix, "_")))
       return &library;
   }
@@ -64,8 +63,7 @@ Needs NeedsInLinkerLine(absl::string_view line, bool translated) {
   Needs needs;
   const auto add = [&](const Library* library, Need::Kind kind, const std::string& name) {
     // Reading the symbols of a whole toolkit is worth it only for a name in NVIDIA's style.
-    static const re2::LazyRE2 kNvidias = {"(?:cu|nv|npp).*", RE2::Latin1};
-    if (library == nullptr && (kind != Need::Kind::kSymbol || RE2::FullMatch(name, *kNvidias)))
+    if (library == nullptr && (kind != Need::Kind::kSymbol || StartsLikeNvidiaName(name)))
       library = &RestOfToolkit();
     if (library != nullptr) needs.push_back({library, kind, name});
   };

@@ -17,7 +17,7 @@ bool IsInstallsOwn(const std::string& file, const Plan& plan) {
     const Install& install = addition.install;
     if (!addition.need.is_for_headers() || !IsWithin(file, install.headers.dir)) return false;
     const std::string below = file.substr(install.headers.dir.size() + 1);
-    return install.library->kind != LibraryKind::kStandalone ||
+    return install.library->is_of_toolkit() ||
            OwnsHeader(*install.library, below.substr(0, below.find('/')));
   });
 }

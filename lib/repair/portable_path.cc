@@ -43,8 +43,8 @@ std::string SearchFor(const std::string& dir, const Install& install, const Buil
     return absl::StrCat("HINTS ", hints,
                         suffix.empty() ? "" : " PATH_SUFFIXES " + CMakeQuote(suffix));
   };
-  const bool is_standalone = install.library->kind == LibraryKind::kStandalone;
-  const Library& library = is_standalone ? *install.library : Toolkit();
+  const bool is_standalone = install.library->is_standalone();
+  const Library& library = install.library->owner();
   NamedValues names = NamedByCMake(library, build.cache());
   Append(names, NamedByEnvironment(library, env));
   names.push_back(
@@ -149,8 +149,7 @@ std::string PathInPython(const std::string& path, const Library& library,
     return absl::StrCat("__import__('", module, "')", absl::ClippedSubstr(module, module.find('.')),
                         ".__path__[0] + ", QuoteInPython(rest));
   }
-  for (const NamedValue& named :
-       NamedByEnvironment(library.kind == LibraryKind::kStandalone ? library : Toolkit(), env)) {
+  for (const NamedValue& named : NamedByEnvironment(library.owner(), env)) {
     const std::string base = Tidy(named.value);
     if (!IsAbsolute(base) || !IsWithin(path, base)) continue;
     return absl::StrCat("__import__('os').environ['", named.origin.name, "']",

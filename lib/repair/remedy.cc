@@ -30,10 +30,10 @@ Finding WhyNoRemedy(const Need& need, const Resolution& resolution) {
   const Install& install = resolution.install;
   const absl::string_view half = headers ? "headers" : "library";
   Finding finding;
-  if (library.kind != LibraryKind::kStandalone && !resolution.toolkit.found()) {
+  if (library.is_of_toolkit() && !resolution.toolkit.found()) {
     finding = Unmet(need, FindingId::kNoInstall, "no CUDA toolkit was found",
                     "set CUDA_HOME to the toolkit's root");
-  } else if (library.kind != LibraryKind::kStandalone) {
+  } else if (library.is_of_toolkit()) {
     const Install& runtime = resolution.toolkit;
     const std::string file = headers ? need.name : absl::StrCat("lib", library.main_library());
     finding = Unmet(need, FindingId::kPartialInstall,

@@ -72,7 +72,7 @@ RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need) {
     return {.problem = LacksHeader(need, install.headers)};
   }
   Remedy& remedy = answer.remedy.emplace(Remedy{need, install});
-  if (library.kind == LibraryKind::kStandalone) {
+  if (library.is_standalone()) {
     remedy.contents = HeaderContents(install);
     if (need.kind == Need::Kind::kHeaderOverride) PlaceAhead(lookup, remedy);
   } else if (!install.PathOf(Toolkit().main_header()).empty()) {
@@ -88,7 +88,7 @@ std::optional<RemedyResult> RuleOutHeaders(CommandLookup& lookup, const Need& ne
       certain ? FindHeader(lookup.order(), need.name) : std::nullopt;
   if (holder && (need.name != need.library->main_header() || IsCopyOf(*need.library, holder->path)))
     return RemedyResult();
-  if (need.library->kind != LibraryKind::kStandalone) return std::nullopt;
+  if (need.library->is_of_toolkit()) return std::nullopt;
   const std::optional<SearchDir> reached = lookup.ReachedHeaders(*need.library);
   if (!reached) return std::nullopt;
   return certain ? RemedyResult{.problem = BesideOtherCopy(lookup, need, *reached)}

@@ -82,7 +82,7 @@ class LibraryRemedyFinder {
     std::string soname;
   };
 
-  bool is_standalone() const { return library_.kind == LibraryKind::kStandalone; }
+  bool is_standalone() const { return library_.is_standalone(); }
 
   // For objects that were compiled without cushim, the build's flags are the best evidence.
   void GuessHeaders() {
@@ -293,7 +293,7 @@ class LibraryRemedyFinder {
     if (files.empty() || !name_is_there ||
         (need_.kind == NeedKind::kSymbol && remedy.files.empty())) {
       // A program's own function may well start with "cuda".
-      if (need_.kind == NeedKind::kSymbol && library_.kind != LibraryKind::kStandalone) return;
+      if (need_.kind == NeedKind::kSymbol && library_.is_of_toolkit()) return;
       answer.problem = Unmet(
           need_, FindingId::kPartialInstall,
           absl::StrCat(Title(library_, install.binaries.version), " in ", install.binaries.dir(),
@@ -304,7 +304,7 @@ class LibraryRemedyFinder {
     }
     if (archives) {
       remedy.install.binaries.file = files[0];
-      if (library_.kind == LibraryKind::kStandalone) remedy.files = files;
+      if (library_.is_standalone()) remedy.files = files;
     } else {
       for (const std::string& file : files) {
         const bool needed = absl::c_any_of(dependents_, [&](const Dependent& d) {

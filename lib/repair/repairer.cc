@@ -53,7 +53,7 @@ void Repairer::CheckConflicts() {
 void Repairer::Anticipate() {
   const Invocation& invocation = lookup_.invocation();
   for (const Library& library : Libraries()) {
-    const bool standalone = library.kind == LibraryKind::kStandalone;
+    const bool standalone = library.is_standalone();
     if (standalone && &library != &PrimaryLibrary() && !lookup_.Known(library).decided()) continue;
     if (standalone && invocation.preprocesses() && !lookup_.ReachedHeaders(library)) {
       MeetHeaders({&library, Need::Kind::kHeaderAlways, std::string(library.main_header())});
@@ -201,7 +201,7 @@ bool Repairer::Accept(RemedyResult answer) {
       AddOnce(conflicts_, *other);
   }
   for (const Remedy& remedy : remedies_) {
-    if (remedy.need.library->kind != LibraryKind::kStandalone) continue;
+    if (remedy.need.library->is_of_toolkit()) continue;
     const Remedy* toolkit = RemedyOf(Toolkit(), true);
     if (auto mismatch = CudaMismatch(
             remedy.install, toolkit != nullptr ? toolkit->install : lookup_.OwnToolkit())) {
@@ -213,9 +213,7 @@ bool Repairer::Accept(RemedyResult answer) {
 
 // The parts of a toolkit may share one include directory.
 bool Repairer::HasDirectoryOf(const Remedy& remedy) const {
-  const auto is_of_toolkit = [](const Remedy& each) {
-    return each.need.library->kind != LibraryKind::kStandalone;
-  };
+  const auto is_of_toolkit = [](const Remedy& each) { return each.need.library->is_of_toolkit(); };
   return absl::c_any_of(remedies_, [&](const Remedy& other) {
     const bool is_related = other.need.library == remedy.need.library ||
                             (is_of_toolkit(other) && is_of_toolkit(remedy));
@@ -233,7 +231,7 @@ bool Repairer::MeetHeaders(const Need& need) {
   // there is no second one.
   const Library& runtime = Toolkit();
   const Install& install = remedies_.back().install;
-  if (need.library->kind == LibraryKind::kStandalone && !lookup_.ReachedHeaders(runtime) &&
+  if (need.library->is_standalone() && !lookup_.ReachedHeaders(runtime) &&
       absl::StrContains(TopOf(install.headers.seen_at), "#include <cuda_runtime")) {
     const Findings problems = problems_;
     MeetHeaders({&runtime,
@@ -246,7 +244,7 @@ bool Repairer::MeetHeaders(const Need& need) {
 
 HeadersUsed Repairer::HeadersOfSources(const Library& library) {
   const Invocation& invocation = lookup_.invocation();
-  if (!invocation.preprocesses() || library.kind != LibraryKind::kStandalone) return {};
+  if (!invocation.preprocesses() || library.is_of_toolkit()) return {};
   // Source text on standard input cannot be read once more.
   if (invocation.reads_stdin) {
     const Remedy* remedy = RemedyOf(library, true);
@@ -282,8 +280,7 @@ void Repairer::HideOtherCopies(Remedy& toolkit) {
   std::vector<const Library*> hidden;
   for (const Library& library : Libraries()) {
     const std::string copy = toolkit.install.PathOf(library.main_header());
-    if (library.kind != LibraryKind::kStandalone || copy.empty() ||
-        RemedyOf(library, true) != nullptr) {
+    if (library.is_of_toolkit() || copy.empty() || RemedyOf(library, true) != nullptr) {
       continue;
     }
     const Resolution due = lookup_.Resolve(library, {.headers = true});
@@ -295,7 +292,7 @@ void Repairer::HideOtherCopies(Remedy& toolkit) {
 absl::StatusOr<Plan> Repairer::Prepare() {
   if (remedies_.empty()) return Plan();
   for (Remedy& remedy : remedies_) {
-    if (remedy.need.is_for_headers() && remedy.need.library->kind != LibraryKind::kStandalone) {
+    if (remedy.need.is_for_headers() && remedy.need.library->is_of_toolkit()) {
       HideOtherCopies(remedy);
     }
   }

@@ -55,7 +55,7 @@ bool IsIn(const Words& dirs, const std::string& file) {
 
 bool IsInToolkit(const std::string& file, CommandLookup& lookup) {
   const Library* library = LibraryOfFile(file);
-  if (library != nullptr) return library->kind != LibraryKind::kStandalone;
+  if (library != nullptr) return library->is_of_toolkit();
   const Words others = OtherToolkitLibraries(lookup.ResolveToolkit().install);
   return absl::c_any_of(others,
                         [&](const std::string& other) { return os::SameFile(other, file); });

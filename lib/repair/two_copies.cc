@@ -65,7 +65,7 @@ std::optional<Finding> HiddenCopyOf(const std::string& header, const SearchOrder
     if (!os::IsFile(other) || entered.contains(os::RealPath(other))) continue;
     // nvcc's own runtime headers are the right ones for it, whatever the system has.
     const bool is_nvccs_own = winner->via == Via::kToolkit && dir.via == Via::kBuiltIn &&
-                              LibraryOfHeader(header)->kind != LibraryKind::kStandalone;
+                              LibraryOfHeader(header)->is_of_toolkit();
     if (!is_nvccs_own && os::DigestOfFile(other) != os::DigestOfFile(taken))
       return TwoCopies(header, *winner, dir);
   }

@@ -26,8 +26,7 @@ std::optional<NeedSite> SkippedInclude(absl::string_view preprocessed, const Pla
     const Library* library = LibraryOfHeader(header);
     const bool supplied = absl::c_any_of(
         plan.additions, [&](const Addition& addition) { return addition.need.library == library; });
-    if (library->kind == LibraryKind::kStandalone && !supplied &&
-        !FindHeader(lookup.order(), header)) {
+    if (library->is_standalone() && !supplied && !FindHeader(lookup.order(), header)) {
       return NeedSite{{library, Need::Kind::kHeader, header}, {place}};
     }
   }

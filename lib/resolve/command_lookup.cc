@@ -150,7 +150,7 @@ Resolution CommandLookup::ResolveToolkit() {
 
 Preference CommandLookup::Prefer(const Library& library) {
   Preference preference = {.machine = MachineOf(invocation_)};
-  if (library.kind != LibraryKind::kStandalone) return preference;
+  if (library.is_of_toolkit()) return preference;
   // A toolkit that was merely found lying about is no reason to turn an install down.
   const Install& toolkit = OwnToolkit().found() ? OwnToolkit() : Known(Toolkit()).install;
   preference.cuda_major = LeadingNumber(toolkit.version());
@@ -165,7 +165,7 @@ Resolution CommandLookup::Known(const Library& library) {
 }
 
 Resolution CommandLookup::Resolve(const Library& library, Wanted wanted, std::vector<Place> first) {
-  if (library.kind != LibraryKind::kStandalone)
+  if (library.is_of_toolkit())
     return Resolver::ResolvePart(library, ResolveToolkit(), wanted.header, torch());
 
   std::string major = std::move(wanted.preference.major);
@@ -182,7 +182,7 @@ Resolution CommandLookup::Resolve(const Library& library, Wanted wanted, std::ve
 
 bool CommandLookup::IsUsersOwn(const Install& install) {
   const Library& library = *install.library;
-  if (library.kind == LibraryKind::kStandalone && Known(library).is_by_user()) return true;
+  if (library.is_standalone() && Known(library).is_by_user()) return true;
 
   const os::Environment& env = resolver_.env();
   Words environments = AbsolutePathsIn(env.Get("CONDA_PREFIX"), env);

@@ -67,7 +67,7 @@ HeadersUsed HeadersAmong(const Words& included, const Library& library) {
     return OwnsHeader(library, std::string(Basename(file)));
   });
   // A project may keep its copy under any name, but many define CUDA_VERSION for themselves.
-  if (library.kind != LibraryKind::kStandalone) candidates.erase(renamed, candidates.end());
+  if (library.is_of_toolkit()) candidates.erase(renamed, candidates.end());
   for (const std::string& file : candidates) {
     const std::string version = ParseVersion(library, TopOf(file));
     if (!version.empty()) return {&library, version, os::RealPath(Dirname(file))};

@@ -34,8 +34,7 @@ Words NeighbourDirectories(CommandLookup& lookup) {
 
 std::optional<Finding> CheckNeighbours(CommandLookup& lookup, const Resolution& used) {
   const Library& library = *used.install.library;
-  if (lookup.resolver().build().is_cmake || used.is_change ||
-      library.kind != LibraryKind::kStandalone)
+  if (lookup.resolver().build().is_cmake || used.is_change || library.is_of_toolkit())
     return std::nullopt;
   for (const std::string& dir : NeighbourDirectories(lookup)) {
     const Choices choices = LoadChoices(BuildState({dir}, lookup.resolver().env()));

@@ -72,7 +72,7 @@ Resolution Resolver::Resolve(const Library& library, const Query& query) {
     }
   }
   result.is_named = result.decided();
-  if (!result.decided() && library.kind == LibraryKind::kStandalone) {
+  if (!result.decided() && library.is_standalone()) {
     if (query.torch != nullptr) result = LoadedBy(*query.torch, library, query.wanted);
     if (!result.decided())
       result = Discover(library, WheelsIn(library, build_sites_), query.wanted);

@@ -161,8 +161,7 @@ class SetupMaker {
     const Invocation typical = TypicalCompile(resolver_);
     CommandLookup lookup(resolver_, typical);
     Words prefixes;
-    for (const Library& library : Libraries()) {
-      if (library.kind != LibraryKind::kStandalone) continue;
+    for (const Library& library : StandaloneLibraries()) {
       const Resolution resolution = lookup.Resolve(library, {});
       Findings findings = resolution.conflicts;
       for (const auto& problem : {resolution.headers_problem, resolution.binaries_problem}) {

@@ -107,8 +107,7 @@ std::vector<Invocation> ParseCalls(const std::vector<CompilerCall>& calls,
 std::vector<NotTaken> LibrariesNotTaken(const std::vector<Invocation>& commands,
                                         Resolver& resolver) {
   std::vector<NotTaken> all;
-  for (const Library& library : Libraries()) {
-    if (library.kind != LibraryKind::kStandalone) continue;
+  for (const Library& library : StandaloneLibraries()) {
     if (std::optional<NotTaken> one = CheckTaken(library, commands, resolver)) all.push_back(*one);
   }
   return all;

@@ -47,8 +47,7 @@ std::vector<const Library*> LibrariesNamedIn(absl::string_view object) {
   const absl::string_view names = os::SymbolText(object);
   std::vector<const Library*> named;
   for (const Library& library : Libraries()) {
-    if (HasSymbolOf(library, names))
-      AddOnce(named, library.kind == LibraryKind::kStandalone ? &library : &Toolkit());
+    if (HasSymbolOf(library, names)) AddOnce(named, &library.owner());
   }
   return named;
 }

@@ -49,7 +49,7 @@ bool IsWhole(const Install& install) {
 std::string HowToTake(const Install& install, absl::string_view text,
                       const DiagnosisContext& context) {
   const Library& library = *install.library;
-  if (library.kind == LibraryKind::kStandalone && install.binaries.found()) {
+  if (library.is_standalone() && install.binaries.found()) {
     const Build& build = context.build();
     const ProjectOptions options = OptionsAbout(library, build);
     const std::string command = options.has_missed ? CommandToTake(install, options, build) : "";
@@ -71,7 +71,7 @@ Finding Missed(const Library& library, DiagnosisContext& context) {
                      .message = absl::StrCat("the configure step did not find ", library.name),
                      .library = std::string(library.key),
                      .stage = Stage::kConfigure};
-  const bool is_standalone = library.kind == LibraryKind::kStandalone;
+  const bool is_standalone = library.is_standalone();
   const bool is_of_other_toolkit =
       !is_standalone && !context.nvcc().found() && !context.ToolkitRoot().empty();
   std::optional<Install> install = context.machine().InstallInUse(library, nullptr);
@@ -120,7 +120,7 @@ Diagnosis EmptyCacheEntry(const Match& match, DiagnosisContext& context) {
 
 Diagnosis OldInstall(const Match& match, DiagnosisContext& context) {
   const Library* library = LibraryNamedIn(match["name"]);
-  if (library == nullptr || library->kind != LibraryKind::kStandalone) return std::nullopt;
+  if (library == nullptr || library->is_of_toolkit()) return std::nullopt;
   const std::string wanted = Title(*library, match["wanted"]);
   Finding finding = {
       .id = FindingId::kMissingApi,

@@ -119,7 +119,7 @@ Diagnosis DroppedFlag(const Need& need, DiagnosisContext& context) {
   Finding finding = FindingOf(need, message.target);
   finding.file = message.source();
   finding.include_chain = message.include_chain;
-  const bool is_of_toolkit = need.library->kind != LibraryKind::kStandalone;
+  const bool is_of_toolkit = need.library->is_of_toolkit();
   // A wheel's header asks for one of another wheel, and no other toolkit's may stand in for that.
   if (const std::string site = SiteOf(message.file);
       is_of_toolkit && need.is_for_headers() && IsWithin(message.file, JoinPath(site, "nvidia"))) {
@@ -178,7 +178,7 @@ void OfferOtherInstalls(const Needs& needs, DiagnosisContext& context, Findings&
     if (!other || absl::c_linear_search(finding.passed_over, other->place())) continue;
     finding.evidence.push_back(absl::StrCat(TitleAndPlace(*other), " has it"));
     // A host compile takes its toolkit from its own flags, which no setting changes.
-    if (other->library->kind == LibraryKind::kStandalone || context.runs_nvcc())
+    if (other->library->is_standalone() || context.runs_nvcc())
       finding.fix = UseInstall(*other, context);
   }
 }

@@ -204,9 +204,10 @@ Diagnosis MissingHeader(const Match& match, DiagnosisContext& context) {
     return NotFound(header, " comes with Python's development package, which the build cannot find",
                     "install it for the Python that runs the build (python3-dev or python3-devel)");
   }
-  const bool may_be_nvidias = HasMatch(
-      header,
-      "^(?:nv|npp|cu|cooperative_groups/|math_constants|mma|crt/|device_|texture_|surface_|sm_)");
+  const bool may_be_nvidias =
+      StartsLikeNvidiaName(header) ||
+      HasMatch(header,
+               "^(?:cooperative_groups/|math_constants|mma|crt/|device_|texture_|surface_|sm_)");
   return may_be_nvidias ? OfRestOfToolkit(header, context) : std::nullopt;
 }
 

@@ -259,9 +259,8 @@ Diagnosis MissingNvidiaLibrary(const std::string& link_name, DiagnosisContext& c
                        "Video Codec SDK",
                    .stage = Stage::kLink};
   }
-  const bool is_of_toolkit = HasMatch(
-      link_name, "^(?:cuda|cupti|cufile|nvidia-ml|nvToolsExt|nvjpeg|nvJitLink|npp[a-z]+)$");
-  return is_of_toolkit ? ToolkitLibrary(link_name, context, cache_entry) : std::nullopt;
+  if (!IsOtherNvidiaLibrary(link_name)) return std::nullopt;
+  return ToolkitLibrary(link_name, context, cache_entry);
 }
 
 Finding NoDeviceLink(const DiagnosisContext& context) {

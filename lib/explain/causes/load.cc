@@ -50,10 +50,6 @@ Words OnLoaderPath(const std::string& pattern, const DiagnosisContext& context) 
   return found;
 }
 
-bool IsNvidias(const std::string& name) {
-  return LibraryOfFile(name) != nullptr || HasMatch(name, R"(^lib(?:cupti|cufile|nv[A-Zjrt]|npp))");
-}
-
 Diagnosis CannotOpen(const Match& match, DiagnosisContext& context) {
   // With several sub-libraries, the one that is named may be the one that does not fit.
   if (absl::StrContains(context.message().text, "undefined symbol")) return std::nullopt;
@@ -121,7 +117,7 @@ Diagnosis UndefinedAtLoad(const Match& match, DiagnosisContext& context) {
   Machine& machine = context.machine();
   const std::string symbol = match["name"];
   const std::string caller = match["caller"];
-  const bool names_file = IsNvidias(match["file"]);
+  const bool names_file = IsNvidiaFile(match["file"]);
   const Library* library = names_file ? LibraryOfFile(match["file"]) : LibraryOfSymbol(symbol);
   if (!names_file && library == nullptr) return std::nullopt;
   if (library != nullptr && library->opens_parts && LibraryOfFile(caller) == library)
@@ -241,7 +237,7 @@ Finding NotFoundAtLoad(const std::string& name, DiagnosisContext& context) {
   finding.fix = absl::StrCat("find or install ", name,
                              ", and add its directory to LD_LIBRARY_PATH or to the run path",
                              others.empty() ? "" : ", or rebuild against one of those");
-  if (context.log() != nullptr && context.log()->runs_python && IsNvidias(name)) {
+  if (context.log() != nullptr && context.log()->runs_python && IsNvidiaFile(name)) {
     const std::string pip = PipFix(name, "", context);
     finding.fix = absl::StrCat(
         "install a build of the Python package that is made for your CUDA",

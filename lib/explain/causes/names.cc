@@ -131,7 +131,7 @@ Diagnosis Undeclared(const Library& library, const std::string& owner, const std
   const bool used_has_it = declares(used);
   // The code has then not included the header, which is an ordinary error.
   const bool is_same_toolkit =
-      is_logs && library.kind != LibraryKind::kStandalone && context.log()->names_toolkit() &&
+      is_logs && library.is_of_toolkit() && context.log()->names_toolkit() &&
       VersionsAgree(machine.InstallInUse(Toolkit(), nullptr).version(), context.ToolkitVersion()) &&
       context.nvcc().found();
   if (used_has_it && (!is_logs || is_same_toolkit)) return std::nullopt;
@@ -189,7 +189,7 @@ Diagnosis OtherSignature(const Library& library, const std::string& name,
       (!used.headers.found() && absl::StrContains(context.message().text, name + "("));
   // The runtime's functions so seldom change that a wrong call of one is the user's, unless another
   // toolkit shows otherwise.
-  if (!is_function || (library.kind != LibraryKind::kStandalone && !other)) return std::nullopt;
+  if (!is_function || (library.is_of_toolkit() && !other)) return std::nullopt;
 
   Finding finding = OfVersion(
       library,

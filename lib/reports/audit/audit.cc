@@ -131,8 +131,7 @@ class Auditor {
       finding.fix = problem.fix;
     }
     // The rest of the build knows better than a search does.
-    const bool is_named =
-        library.kind == LibraryKind::kStandalone && !resolver_.NamingOf(library).empty();
+    const bool is_named = library.is_standalone() && !resolver_.NamingOf(library).empty();
     if (!others_dir.empty() && (!install.found() || !is_named)) {
       install.headers = HeadersIn(library, others_dir);
     }

@@ -202,7 +202,7 @@ class Surveyor {
                       bool confirmable) {
     const Library& library = *need.library;
     if (IsInAbsentSubmodule(need)) return true;
-    if (library.kind == LibraryKind::kStandalone) {
+    if (library.is_standalone()) {
       const bool is_only_headers = library.main_library().empty();
       const bool is_expected =
           shared_.flag_sets.AnyReaches(library) || !resolver_.NamingOf(library).empty();

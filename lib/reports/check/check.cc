@@ -58,7 +58,7 @@ class Checker {
     }
     // The driver, and the parts of the toolkit that the table does not list.
     for (const Loaded& object : loader_.loaded()) {
-      const bool is_nvidias = HasMatch(object.name, R"(^lib(?:cuda\.|cupti|cufile|nv|npp))");
+      const bool is_nvidias = IsNvidiaFile(object.name);
       if (object.is_used && LibraryOf(object) == nullptr && (is_nvidias || object.file.empty()))
         List(object, nullptr, section);
     }
@@ -134,10 +134,7 @@ class Checker {
                                 .stage = Stage::kLoad});
   }
 
-  Install Named(const Library& library) {
-    return resolver_.Resolve(library.kind == LibraryKind::kStandalone ? library : Toolkit())
-        .install;
-  }
+  Install Named(const Library& library) { return resolver_.Resolve(library.owner()).install; }
 
   void CheckInstall(const Library& library, const std::vector<const Loaded*>& parts) {
     const Loaded& main = *parts[0];
@@ -171,7 +168,7 @@ class Checker {
           main.is_preloaded && !absl::StartsWith(main.via, "LD_")
               ? use_torchs
               : absl::StrCat("remove ", main.via));
-    } else if (const Install& named = Named(library); library.kind == LibraryKind::kStandalone &&
+    } else if (const Install& named = Named(library); library.is_standalone() &&
                                                       named.binaries.found() &&
                                                       !Interchangeable(ours, named.binaries)) {
       // The file asks for one soname, which no search path changes.

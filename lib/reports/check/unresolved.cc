@@ -142,7 +142,8 @@ class UnresolvedFinder {
     std::vector<std::pair<const Loaded*, Words>> defined;
     for (const Loaded& object : loader_.loaded()) {
       const bool is_of_interest = !only_nvidias || object.wanted_by == nullptr ||
-                                  HasMatch(object.name, "^lib(?:cu|nv|nccl|torch_nv)");
+                                  StartsLikeNvidiaName(LinkNameOf(object.name)) ||
+                                  object.name.starts_with("libtorch_nv");
       os::Symbols symbols = is_of_interest ? os::ReadSymbols(object.file) : os::Symbols();
       if (only_nvidias)
         std::erase_if(symbols.undefined, [](const std::string& symbol) {
@@ -234,8 +235,7 @@ class UnresolvedFinder {
         .evidence = {ListSome(symbols), absl::StrCat("wanted by ", caller.file)},
         .fix =
             "link it with the library that has them, or load the version that it was built with"};
-    const bool is_cudas = HasMatch(symbols[0], "^_*(?:cu|nv|npp)[A-Z]|^_*nv(?:ml|tx|jpeg)");
-    if (OfferFileWith(symbols[0], caller, finding) || is_cudas ||
+    if (OfferFileWith(symbols[0], caller, finding) || IsNvidiaSymbol(symbols[0]) ||
         loader_.loaded().front().elf.is_program)
       return Add(std::move(finding));
     report_.hints.push_back(absl::StrCat(

@@ -86,7 +86,7 @@ class InstallDoctor {
 
   void Run() {
     for (const Library& library : Libraries()) {
-      if (library.kind == LibraryKind::kStandalone) ExamineLibrary(library);
+      if (library.is_standalone()) ExamineLibrary(library);
     }
     ExamineToolkit();
     // A build's own commands say better what they meet.
@@ -178,7 +178,7 @@ class InstallDoctor {
   // Somebody who has named NCCL, or installed its wheel, may well need nothing else.
   bool HasOtherLibrary() {
     return absl::c_any_of(Libraries(), [&](const Library& library) {
-      if (library.kind != LibraryKind::kStandalone) return false;
+      if (library.is_of_toolkit()) return false;
       const Resolution other = lookup_.Resolve(library, {});
       const auto holds_it = [&](const std::string& site) {
         return IsWithin(other.install.place(), os::RealPath(site));

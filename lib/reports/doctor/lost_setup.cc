@@ -46,7 +46,7 @@ Words RunWithSameInstalls(const Resolver& resolver) {
   Words command = {"cushim"};
   for (const Choice& choice : resolver.stored()) {
     const Install& install = choice.resolution.install;
-    if (install.library->kind != LibraryKind::kStandalone || !os::Exists(install.place())) continue;
+    if (install.library->is_of_toolkit() || !os::Exists(install.place())) continue;
     Words roots = {RootOf(install.place())};
     if (install.binaries.found()) AddOnce(roots, RootOf(install.binaries.dir()));
     command.push_back(absl::StrCat(install.library->key, "=", absl::StrJoin(roots, ":")));

@@ -85,7 +85,7 @@ void ExamineTorch(Resolver& resolver, Report& report) {
     report.lists["torch_loads"].push_back({{"library", std::string(library.key)},
                                            {"version", install.version()},
                                            {"path", install.binaries.file}});
-    if (library.kind != LibraryKind::kStandalone) continue;
+    if (library.is_of_toolkit()) continue;
     titles.push_back(Title(library, install.version()));
     const std::optional<Finding> other = OtherThanTorchs(*torch, resolver.Resolve(library));
     if (other && !builds_torch) AddOnce(report.findings, *other);

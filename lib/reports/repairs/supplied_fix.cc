@@ -46,7 +46,7 @@ SuppliedFixes::SuppliedFixes(const Resolver& resolver) : resolver_(resolver) {
 
 // If the user has set a variable for the library, the project may be reading that one.
 bool SuppliedFixes::IsInRunsPrefix(const std::string& path, const Library& library) const {
-  return library.kind == LibraryKind::kStandalone && IsInSetup(path) &&
+  return library.is_standalone() && IsInSetup(path) &&
          resolver_.NamingOf(library).environment.empty();
 }
 
