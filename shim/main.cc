@@ -39,7 +39,8 @@ int Main(int argc, char** argv) {
     }
   }
   Chain chain = ParseChain(std::move(words), os::Environment::Inherited());
-  return IsForCli(chain) ? RunCli(std::move(chain)) : Launch(std::move(chain));
+  if (IsForCli(chain)) return RunCli(std::move(chain));
+  return Launch(RouteOf(std::move(chain)));
 }
 
 }  // namespace

@@ -15,7 +15,6 @@
 #include "lib/build/find_cuda.h"
 #include "lib/build/ninja_file.h"
 #include "lib/command/ask.h"
-#include "lib/command/chain.h"
 #include "lib/command/invocation.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
@@ -174,18 +173,6 @@ absl::StatusOr<BuildCommands> CustomCompiles(const Build& build, const BuildComm
     }
   }
   return compiles;
-}
-
-bool GoesThroughCushim(const CompilerCall& call) {
-  return absl::c_any_of(call.launchers, IsCushim) || IsCushim(call.command[0]);
-}
-
-std::string CacheInFront(const CompilerCall& call) {
-  for (const std::string& word : call.launchers) {
-    if (IsCushim(word)) break;
-    if (IsCache(word) && GoesThroughCushim(call)) return std::string(Basename(word));
-  }
-  return "";
 }
 
 }  // namespace cushim

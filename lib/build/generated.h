@@ -27,10 +27,4 @@ absl::StatusOr<BuildCommands> GeneratedCompiles(const Build& build, const os::En
 absl::StatusOr<BuildCommands> CustomCompiles(const Build& build, const BuildCommands& database,
                                              const os::Environment& env);
 
-// Whether the step goes through cushim, as a launcher or under a compiler's name.
-bool GoesThroughCushim(const CompilerCall& call);
-
-// The cache that runs cushim in this step; empty if none does.
-std::string CacheInFront(const CompilerCall& call);
-
 }  // namespace cushim

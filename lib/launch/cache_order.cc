@@ -7,6 +7,7 @@
 #include "lib/build/build.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
+#include "lib/build/route.h"
 #include "lib/command/ask.h"
 #include "lib/command/parents.h"
 #include "lib/finding/id.h"
@@ -28,9 +29,8 @@ std::optional<Finding> CheckCacheOrder(const Resolver& resolver, BuildState& sta
   }
   for (const CompilerCall& call :
        GeneratedCalls(build, resolver.env()).value_or(std::vector<CompilerCall>())) {
-    if (const std::string cache = CacheInFront(call); !cache.empty()) {
-      return CacheInFrontFinding(cache);
-    }
+    const std::string cache = RouteOf(call, resolver.env()).CacheInFront();
+    if (!cache.empty()) return CacheInFrontFinding(cache);
   }
   return std::nullopt;
 }

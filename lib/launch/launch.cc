@@ -13,7 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/clock.h"
 #include "lib/build/build.h"
-#include "lib/build/link_expansion.h"
+#include "lib/build/route.h"
 #include "lib/cache/cache.h"
 #include "lib/command/compiler.h"
 #include "lib/command/compiler_link.h"
@@ -205,12 +205,12 @@ absl::string_view Describe(PassThrough reason) {
   return "";
 }
 
-int Launch(Chain chain, bool came_by_link) {
+int Launch(Route route) {
+  Chain& chain = route.chain;
   const bool nested = chain.env.IsSet(kActiveVariable);
   const int depth = LeadingNumber(chain.env.Get(kDepthVariable)) + 1;
   // An ordinary compile keeps its environment. In a loop, the second launcher starts the count.
   if (depth > 1 || IsBelowCushim()) chain.env.Set(kDepthVariable, absl::StrCat(depth));
-  came_by_link = ExpandCompilerLinks(chain) || came_by_link;
   if (chain.command.empty()) {
     PrintMessage("error: there is no command to run");
     return 2;
@@ -231,7 +231,7 @@ int Launch(Chain chain, bool came_by_link) {
     if (chain.env.IsSet(kOnlyCacheVariable)) {
       launched = RunCached(chain);
     } else if (!nested) {
-      launched = RunAndRepair(chain, came_by_link);
+      launched = RunAndRepair(chain, route.way == Route::Way::kCompilerLink);
     }
   } catch (const std::exception& error) {
     launched = absl::InternalError(error.what());
@@ -247,13 +247,10 @@ int Launch(Chain chain, bool came_by_link) {
 }
 
 int LaunchAs(const std::string& link, const Words& arguments, os::Environment env) {
-  absl::StatusOr<Words> words = ExpandCompilerLink(link, env);
-  if (!words.ok()) {
-    PrintMessage(absl::StrCat("error: ", words.status().message()));
-    return kNotFound;
-  }
-  Append(*words, arguments);
-  return Launch(ParseChain(*std::move(words), std::move(env)), true);
+  absl::StatusOr<Route> route = RouteThrough(link, arguments, std::move(env));
+  if (route.ok()) return Launch(*std::move(route));
+  PrintMessage(absl::StrCat("error: ", route.status().message()));
+  return kNotFound;
 }
 
 int ExecCommand(const Words& words, const os::Environment& env) {

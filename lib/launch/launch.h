@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "lib/build/route.h"
 #include "lib/command/chain.h"
 #include "lib/command/invocation.h"
 #include "lib/os/environment.h"
@@ -21,7 +22,7 @@ std::optional<PassThrough> ReasonToRunAsGiven(const Settings& settings,
 absl::string_view Describe(PassThrough reason);
 
 // Returns the status to exit with, unless this process becomes the command.
-int Launch(Chain chain, bool came_by_link = false);
+int Launch(Route route);
 
 // The same, when cushim was started through the symlink `link` under another program's name.
 int LaunchAs(const std::string& link, const Words& arguments, os::Environment env);

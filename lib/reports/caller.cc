@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "lib/build/cmake_cache.h"
-#include "lib/build/link_expansion.h"
+#include "lib/build/route.h"
 #include "lib/command/chain.h"
 #include "lib/os/files.h"
 #include "lib/settings/settings.h"
@@ -20,8 +20,7 @@ absl::StatusOr<Resolver> OpenResolver(const Caller& caller, Build build) {
   Words words;
   os::Environment env = caller.env;
   for (const Words& launcher : build.PinnedLaunchers()) {
-    Chain chain = ParseChain(launcher, env);
-    ExpandCompilerLinks(chain);
+    Chain chain = RouteOf(ParseChain(launcher, env)).chain;
     Append(words, chain.settings);
     env = std::move(chain.env);
   }

@@ -9,6 +9,7 @@
 #include "lib/build/build.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
+#include "lib/build/route.h"
 #include "lib/finding/id.h"
 #include "lib/locate/bad_path.h"
 #include "lib/locate/layout.h"
@@ -78,7 +79,10 @@ Findings CheckExistingBuild(const Words& command, const std::vector<Install>& su
   // A configure step gets the hook, which mends that.
   const std::vector<CompilerCall> calls =
       GeneratedCalls(build, env).value_or(std::vector<CompilerCall>());
-  if (!absl::c_all_of(calls, GoesThroughCushim) && !IsCMakeConfigure(command)) {
+  const auto bypasses_cushim = [&](const CompilerCall& call) {
+    return !RouteOf(call, env).reaches_cushim();
+  };
+  if (!IsCMakeConfigure(command) && absl::c_any_of(calls, bypasses_cushim)) {
     findings.push_back(
         {.id = FindingId::kCacheIgnoresSetup,
          .message = absl::StrCat(

@@ -10,6 +10,7 @@
 #include "lib/build/file_api.h"
 #include "lib/build/generated.h"
 #include "lib/build/outputs.h"
+#include "lib/build/route.h"
 #include "lib/build/submodules.h"
 #include "lib/reports/audit/database.h"
 #include "tests/support/sandbox.h"
@@ -41,9 +42,31 @@ TEST(Steps, TheCompilerIsPickedOutOfAShellLine) {
           .value();
   EXPECT_EQ(call.directory, "/b/sub");
   EXPECT_THAT(call.command, ElementsAre("g++", "-c", "a b.c"));
-  EXPECT_EQ(CacheInFront(call), "ccache");
-  EXPECT_EQ(CacheInFront(ParseCompilerCall({.text = "cushim ccache cushim g++"}).value()), "");
+  EXPECT_EQ(RouteOf(call, {}).CacheInFront(), "ccache");
+  EXPECT_EQ(
+      RouteOf(ParseCompilerCall({.text = "cushim ccache cushim g++"}).value(), {}).CacheInFront(),
+      "");
   EXPECT_THAT(ParseCompilerCall({.text = "icpx -o cc a.o"})->command, IsEmpty());
+}
+
+Route RouteOfLine(const std::string& line) {
+  return RouteOf(ParseCompilerCall({.text = line}).value(), {});
+}
+
+TEST(Routes, ACacheWithoutCushimIsNotInFrontOfIt) {
+  EXPECT_FALSE(RouteOfLine("ccache g++ -c a.cc").reaches_cushim());
+  EXPECT_EQ(RouteOfLine("ccache g++ -c a.cc").CacheInFront(), "");
+}
+
+TEST(Routes, OnlyAProgramBehindCushimIsAnUnknownWrapper) {
+  EXPECT_EQ(RouteOfLine("cushim timer g++ -c a.cc").UnknownWrapper(), "timer");
+  EXPECT_EQ(RouteOfLine("timer cushim g++ -c a.cc").UnknownWrapper(), "");
+}
+
+TEST(Routes, CMakesCheckerMayStartCushim) {
+  const Route route = RouteOfLine(
+      "cmake -E __run_co_compile '--launcher=cushim;cache=off' --cpplint=x -- g++ a.cc");
+  EXPECT_EQ(route.way, Route::Way::kLauncher);
 }
 
 TEST(Database, BothFormsSurviveARoundTrip) {

@@ -4,7 +4,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "lib/build/link_expansion.h"
+#include "lib/build/route.h"
 #include "lib/cache/cache.h"
 #include "lib/command/chain.h"
 #include "lib/command/invocation.h"
@@ -47,10 +47,12 @@ TEST_F(Launcher, AddsACacheOnlyToACompileThatHasNone) {
   }
 }
 
-TEST_F(Launcher, AnAliasGivesWayToTheNextProgramOfItsName) {
+TEST_F(Launcher, ACompilerLinkGivesWayToTheNextProgramOfItsName) {
   Passes("mkdir mine; ln -s ../bin/cushim mine/g++");
-  Chain chain = ParseChain({absl::StrCat("PATH=", Path("mine:"), Path("bin")), "g++", "-c"}, env_);
-  EXPECT_TRUE(ExpandCompilerLinks(chain));
+  const Route route =
+      RouteOf(ParseChain({absl::StrCat("PATH=", Path("mine:"), Path("bin")), "g++", "-c"}, env_));
+  const Chain& chain = route.chain;
+  EXPECT_EQ(route.way, Route::Way::kCompilerLink);
   EXPECT_THAT(chain.command, ElementsAre(Path("bin/g++"), "-c"));
   EXPECT_EQ(chain.env.Get("PATH"), Path("bin:") + Path("mine"));
 }

@@ -17,7 +17,7 @@
 #include "absl/strings/strip.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
-#include "lib/build/link_expansion.h"
+#include "lib/build/route.h"
 #include "lib/build/target.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
@@ -95,8 +95,7 @@ bool StartsWithCushim(absl::string_view list) {
   return IsCushim(std::string(list.substr(0, list.find(';'))));
 }
 
-Gap::Kind WhyNoLauncher(const CompilerCall& call, const Invocation& invocation,
-                        const Build& build) {
+Gap::Kind WhyNoLauncher(const Route& route, const Invocation& invocation, const Build& build) {
   if (invocation.links()) return Gap::Kind::kNoLauncher;
   if (IsOfFindCuda(invocation)) return Gap::Kind::kFindCuda;
   if (invocation.is_nvcc() && TargetOf(invocation).empty()) return Gap::Kind::kCustomCommand;
@@ -107,32 +106,24 @@ Gap::Kind WhyNoLauncher(const CompilerCall& call, const Invocation& invocation,
   });
   if (!has_variable) return Gap::Kind::kNoLauncher;
   if (absl::EndsWith(invocation.output, ".ddi.i") ||
-      absl::c_any_of(call.launchers, IsModuleScanner))
+      absl::c_any_of(route.in_front, IsModuleScanner))
     return Gap::Kind::kModuleScan;
-  return call.launchers.empty() ? Gap::Kind::kOtherLanguage : Gap::Kind::kOwnLauncher;
+  return route.in_front.empty() ? Gap::Kind::kOtherLanguage : Gap::Kind::kOwnLauncher;
 }
 
-std::optional<Gap> GapIn(const CompilerCall& call, const Invocation& invocation,
-                         const Resolver& resolver) {
-  const auto cushim = absl::c_find_if(call.launchers, IsCushim);
-  const Words before(call.launchers.begin(), cushim);
-  for (absl::string_view word : before) {
-    if (absl::StartsWith(word, "--tidy=") || absl::StartsWith(word, "--iwyu="))
-      return Gap{Gap::Kind::kChecker};
-  }
-  for (absl::string_view word : before) {
-    if (absl::ConsumePrefix(&word, "--launcher=") && StartsWithCushim(word)) return std::nullopt;
-  }
-  const bool is_compiler_link = IsCushim(call.command[0]);
-  if (cushim == call.launchers.end()) {
-    if (is_compiler_link && absl::c_none_of(before, IsModuleScanner)) return std::nullopt;
-    return Gap{WhyNoLauncher(call, invocation, resolver.build())};
-  }
-  Chain chain = ParseChain(Wrap({{cushim, call.launchers.end()}}, call.command), resolver.env());
-  ExpandCompilerLinks(chain);
-  if (chain.command.empty() || IdentifyCompiler(chain.command[0]) || is_compiler_link)
-    return std::nullopt;
-  return Gap{Gap::Kind::kUnknownWrapper, chain.command[0]};
+bool NamesChecker(const std::string& word) {
+  return word.starts_with("--tidy=") || word.starts_with("--iwyu=");
+}
+
+std::optional<Gap> GapIn(const Route& route, const Invocation& invocation, const Build& build) {
+  if (absl::c_any_of(route.in_front, NamesChecker)) return Gap{Gap::Kind::kChecker};
+  // clang-scan-deps reads the compiler's name, and never runs the compiler.
+  const bool is_only_named =
+      route.way == Route::Way::kCompilerLink && absl::c_any_of(route.in_front, IsModuleScanner);
+  if (!route.reaches_cushim() || is_only_named) return Gap{WhyNoLauncher(route, invocation, build)};
+  const std::string wrapper = route.UnknownWrapper();
+  if (wrapper.empty()) return std::nullopt;
+  return Gap{Gap::Kind::kUnknownWrapper, wrapper};
 }
 
 struct Coverage {
@@ -160,13 +151,14 @@ void ExamineBuild(Resolver& resolver, const std::vector<CompilerCall>& calls, Re
     const std::string target = TargetOrOutputOf(*invocation);
     Coverage& coverage = invocation->links() ? links : compiles;
     ++coverage.total;
+    const Route route = RouteOf(call, resolver.env());
     if (const std::optional<Gap> gap =
-            RecordsLauncher(build) ? GapIn(call, *invocation, resolver) : std::nullopt) {
+            RecordsLauncher(build) ? GapIn(route, *invocation, build) : std::nullopt) {
       AddOnce(coverage.uncovered[*gap], target);
     } else {
       ++coverage.covered;
     }
-    if (const std::string cache = CacheInFront(call); !cache.empty()) {
+    if (const std::string cache = route.CacheInFront(); !cache.empty()) {
       AddOnce(report.findings, CacheInFrontFinding(cache));
     }
     if (!examined.emplace(absl::StrCat(target, " ", call.command[0]), invocation->mode).second)

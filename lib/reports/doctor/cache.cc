@@ -12,7 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
-#include "lib/build/link_expansion.h"
+#include "lib/build/route.h"
 #include "lib/cache/ccache_config.h"
 #include "lib/command/chain.h"
 #include "lib/command/invocation.h"
@@ -65,13 +65,13 @@ Words ChainOf(const CompilerCall& call, const Resolver& resolver, Report& report
   const absl::StatusOr<Invocation> invocation =
       ParseInvocation(call.command, resolver.env(), call.directory);
   if (!invocation.ok() || invocation->mode != Mode::kCompile) return {};
-  Chain chain = ParseChain(Wrap({call.launchers}, call.command), resolver.env());
-  ExpandCompilerLinks(chain);
+  const Route route = RouteOf(call, resolver.env());
+  const Chain& chain = route.chain;
   const CompilerCache cache =
       CacheOf(chain.wrappers, *invocation, LoadSettings(chain.settings, chain.env), chain.env)
           .value_or(CompilerCache());
-  const bool has_cushim = GoesThroughCushim(call);
-  if (const std::string front = CacheInFront(call); !front.empty())
+  const bool has_cushim = route.reaches_cushim();
+  if (const std::string front = route.CacheInFront(); !front.empty())
     return {front, "cushim", "compiler"};
   Words programs = {has_cushim ? "cushim" : "", has_cushim || !cache.added ? cache.program : "",
                     "compiler"};

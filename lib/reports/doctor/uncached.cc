@@ -14,7 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
-#include "lib/build/link_expansion.h"
+#include "lib/build/route.h"
 #include "lib/build/target.h"
 #include "lib/cache/cache.h"
 #include "lib/cache/with_ccache.h"
@@ -53,23 +53,24 @@ Words ShapeOf(const CompilerCall& call, const Invocation& invocation) {
 // Why the step bypasses the cache; empty if it is cached, or is no compile.
 std::string WhyBypassed(const CompilerCall& call, const Invocation& invocation,
                         const os::Environment& env, Report& report) {
-  if (!CacheInFront(call).empty()) return "a cache runs in front of cushim";
-  Chain chain = ParseChain(Wrap({call.launchers}, call.command), env);
-  ExpandCompilerLinks(chain);
+  const Route route = RouteOf(call, env);
+  if (!route.CacheInFront().empty()) return "a cache runs in front of cushim";
+  const Chain& chain = route.chain;
   // A scan for modules makes no object.
   if (absl::c_any_of(chain.wrappers, [](const Words& wrapper) {
         return absl::StrContains(wrapper[0], "clang-scan-deps");
       }))
     return "";
-  if (GoesThroughCushim(call) && !chain.command.empty() && !IdentifyCompiler(chain.command[0]))
-    return absl::StrCat("cushim does not know the wrapper ", Basename(chain.command[0]));
+  if (const std::string wrapper = route.UnknownWrapper(); !wrapper.empty())
+    return absl::StrCat("cushim does not know the wrapper ", Basename(wrapper));
+
   const Settings settings = LoadSettings(chain.settings, chain.env);
   const CompilerCache cache =
       CacheOf(chain.wrappers, invocation, settings, chain.env).value_or(CompilerCache());
   const CacheUse use =
       UseOf(cache, chain.wrappers, invocation, settings, chain.env, /*is_repaired=*/false);
   if (use.kind == CacheUse::Kind::kLeftOut) ExamineSccache(cache, chain.env, report);
-  if (!GoesThroughCushim(call) || settings.disabled) {
+  if (!route.reaches_cushim() || settings.disabled) {
     const bool has_own_cache = !cache.added && cache.kind != CompilerCache::Kind::kNone;
     return has_own_cache ? "" : "the command has neither cushim nor a cache";
   }

@@ -10,7 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "lib/build/build.h"
-#include "lib/build/link_expansion.h"
+#include "lib/build/route.h"
 #include "lib/build/target.h"
 #include "lib/cache/cache.h"
 #include "lib/command/chain.h"
@@ -108,8 +108,8 @@ Finding OtherFailure(const DryRunOutcome& dry_run, const Invocation& invocation,
 
 }  // namespace
 
-absl::StatusOr<Report> ExplainChain(Chain chain) {
-  ExpandCompilerLinks(chain);
+absl::StatusOr<Report> ExplainChain(Chain given) {
+  const Chain chain = RouteOf(std::move(given)).chain;
   const Settings settings = LoadSettings(chain.settings, chain.env);
   RETURN_IF_ERROR(settings.error);
   ASSIGN_OR_RETURN(const Invocation invocation,

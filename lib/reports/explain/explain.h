@@ -10,7 +10,7 @@
 
 namespace cushim {
 
-absl::StatusOr<Report> ExplainChain(Chain chain);
+absl::StatusOr<Report> ExplainChain(Chain given);
 
 // "-" is standard input.
 absl::StatusOr<Report> ExplainLog(const std::string& file, const Caller& caller);

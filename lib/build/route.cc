@@ -1,4 +1,4 @@
-#include "lib/build/link_expansion.h"
+#include "lib/build/route.h"
 
 #include <optional>
 #include <utility>
@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lib/command/compiler.h"
 #include "lib/command/compiler_link.h"
 #include "lib/locate/library.h"
 #include "lib/locate/naming.h"
@@ -15,6 +16,7 @@
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 #include "lib/util/pattern.h"
+#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
@@ -45,20 +47,8 @@ void ApplyDefaults(const Words& defaults, os::Environment& env) {
   }
 }
 
-// Replaces `words[0]` if it is a compiler link.
-bool ExpandFirst(Words& words, os::Environment& env) {
-  if (words.empty()) return false;
-  const std::string file = absl::StrContains(words[0], "/") ? words[0] : env.FindProgram(words[0]);
-  if (file.empty() || !IsCompilerLink(file)) return false;
-  const absl::StatusOr<Words> real = ExpandCompilerLink(file, env);
-  if (!real.ok()) return false;
-  words.erase(words.begin());
-  words.insert(words.begin(), real->begin(), real->end());
-  return true;
-}
-
-}  // namespace
-
+// The words that the link at `file` stands for. Gives `env` the link's defaults, and moves its
+// directory to the end of PATH, so that a cache which looks the compiler up finds the real one.
 absl::StatusOr<Words> ExpandCompilerLink(const std::string& file, os::Environment& env) {
   std::optional<CompilerLink> link = ReadCompilerLink(file, env);
   if (!link) {
@@ -78,6 +68,19 @@ absl::StatusOr<Words> ExpandCompilerLink(const std::string& file, os::Environmen
   return std::move(link->command);
 }
 
+// Replaces `words[0]` if it is a compiler link.
+bool ExpandFirst(Words& words, os::Environment& env) {
+  if (words.empty()) return false;
+  const std::string file = absl::StrContains(words[0], "/") ? words[0] : env.FindProgram(words[0]);
+  if (file.empty() || !IsCompilerLink(file)) return false;
+  const absl::StatusOr<Words> real = ExpandCompilerLink(file, env);
+  if (!real.ok()) return false;
+  words.erase(words.begin());
+  words.insert(words.begin(), real->begin(), real->end());
+  return true;
+}
+
+// Returns whether the chain had a compiler link.
 bool ExpandCompilerLinks(Chain& chain) {
   constexpr int kMostRounds = 8;
   for (int round = 0; round < kMostRounds; ++round) {
@@ -91,6 +94,62 @@ bool ExpandCompilerLinks(Chain& chain) {
     chain = std::move(again);
   }
   return true;
+}
+
+// `cmake -E __run_co_compile` takes the launcher as a CMake list in one of its options.
+bool NamesCushimAsLauncher(absl::string_view word) {
+  return absl::ConsumePrefix(&word, "--launcher=") &&
+         IsCushim(std::string(word.substr(0, word.find(';'))));
+}
+
+bool RunsCushim(const std::string& word) { return !word.starts_with("-") && IsCushim(word); }
+
+}  // namespace
+
+std::string Route::CacheInFront() const {
+  const auto cache = absl::c_find_if(in_front, IsCache);
+  if (!reaches_cushim() || cache == in_front.end()) return "";
+  return std::string(Basename(*cache));
+}
+
+std::string Route::UnknownWrapper() const {
+  if (way != Way::kLauncher || chain.command.empty() || IdentifyCompiler(chain.command[0]))
+    return "";
+  return chain.command[0];
+}
+
+Route RouteOf(const CompilerCall& call, const os::Environment& env) {
+  const auto cushim = absl::c_find_if(call.launchers, RunsCushim);
+  Route route = {.in_front = {call.launchers.begin(), cushim},
+                 .chain = ParseChain(Wrap({call.launchers}, call.command), env)};
+  const Words from_cushim = Wrap({{cushim, call.launchers.end()}}, call.command);
+  // The parser stops at a program that it does not know, such as the project's own timer.
+  const bool has_stopped_in_front = route.chain.command.size() > from_cushim.size();
+  if (has_stopped_in_front) route.chain = ParseChain(from_cushim, env);
+  ExpandCompilerLinks(route.chain);
+
+  if (IsCushim(call.command[0])) {
+    route.way = Route::Way::kCompilerLink;
+  } else if (cushim != call.launchers.end() ||
+             absl::c_any_of(call.launchers, NamesCushimAsLauncher)) {
+    route.way = Route::Way::kLauncher;
+  }
+  return route;
+}
+
+Route RouteOf(Chain chain) {
+  Route route = {.way = Route::Way::kLauncher, .chain = std::move(chain)};
+  if (ExpandCompilerLinks(route.chain)) route.way = Route::Way::kCompilerLink;
+  return route;
+}
+
+absl::StatusOr<Route> RouteThrough(const std::string& link, const Words& arguments,
+                                   os::Environment env) {
+  ASSIGN_OR_RETURN(Words words, ExpandCompilerLink(link, env));
+  Append(words, arguments);
+  Route route = RouteOf(ParseChain(std::move(words), std::move(env)));
+  route.way = Route::Way::kCompilerLink;
+  return route;
 }
 
 }  // namespace cushim
