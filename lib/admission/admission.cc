@@ -15,7 +15,6 @@
 #include "lib/os/process_tree.h"
 #include "lib/os/signals.h"
 #include "lib/os/writing.h"
-#include "lib/state/peaks.h"
 #include "lib/util/path.h"
 #include "lib/util/pattern.h"
 #include "lib/util/status.h"
@@ -60,11 +59,11 @@ bool CanBeAdmitted(const Invocation& invocation) {
 }
 
 Admission::Admission(const Settings& settings, const Invocation& invocation,
-                     const os::Environment& env, const std::string& build,
+                     const os::Environment& env, OutputRecords& records, const std::string& build,
                      std::function<void(const std::string&)> say_waiting)
     : settings_(settings),
       invocation_(invocation),
-      env_(env),
+      records_(records),
       say_waiting_(std::move(say_waiting)),
       cores_(limits_.AllowedCores()) {
   use_.room_bytes = settings.memory_bytes > 0 ? settings.memory_bytes : limits_.total_bytes();
@@ -74,7 +73,7 @@ Admission::Admission(const Settings& settings, const Invocation& invocation,
   ledger_ = *std::move(ledger);
   job_.is_cuda = invocation.is_cuda;
   job_.kind = std::hash<std::string>()(absl::StrCat(build, invocation.is_cuda));
-  job_.known_peak = LoadPeak(invocation, env);
+  job_.known_peak = records.LoadPeak(invocation);
 }
 
 Room Admission::RoomBeside(const std::vector<Job>& others) const {
@@ -238,7 +237,7 @@ void Admission::Finish(bool has_succeeded, Cache cache) {
   job_.state = is_measured ? Job::State::kDone : Job::State::kUnused;
   if (!ledger_) return;
   StepAside(ledger_->Write(job_));
-  if (is_measured && !may_be_hit) SavePeak(invocation_, std::max(job_.peak, kMib), env_);
+  if (is_measured && !may_be_hit) records_.SavePeak(invocation_, std::max(job_.peak, kMib));
 }
 
 absl::StatusOr<os::Attempt> Admission::Run(const Words& command, const os::Environment& env,

@@ -19,6 +19,7 @@
 #include "lib/os/supervisor.h"
 #include "lib/settings/settings.h"
 #include "lib/state/compile_log.h"
+#include "lib/state/output_records.h"
 
 namespace cushim {
 
@@ -27,7 +28,8 @@ class Admission {
   // `build` is the same for all compiles of one run of a build. `say_waiting` gets the note about a
   // long wait.
   Admission(const Settings& settings, const Invocation& invocation, const os::Environment& env,
-            const std::string& build, std::function<void(const std::string&)> say_waiting);
+            OutputRecords& records, const std::string& build,
+            std::function<void(const std::string&)> say_waiting);
 
   // Before that many preprocessors run for the cache's key.
   void WaitToPreprocess(size_t programs);
@@ -70,7 +72,7 @@ class Admission {
 
   const Settings& settings_;
   const Invocation& invocation_;
-  const os::Environment& env_;
+  OutputRecords& records_;
   std::function<void(const std::string&)> say_waiting_;
   MachineLimits limits_;
   int cores_;

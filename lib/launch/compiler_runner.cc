@@ -66,6 +66,7 @@ std::string OwnErrorOf(const CompilerCache& cache, const os::Attempt& attempt) {
 CompilerRunner::CompilerRunner(const LaunchRequest& request, BuildState& state)
     : request_(request),
       state_(state),
+      records_(state, request.env),
       supervisor_({.replay_input = request.invocation.reads_stdin,
                    .hold_output = !NeedsRealOutput(request.invocation)}) {}
 
@@ -186,7 +187,8 @@ Admission* CompilerRunner::admission() {
       const bool is_quiet = request_.settings.verbosity == Settings::Verbosity::kQuiet;
       if (!is_quiet && state_.MarkPrinted({"waiting", build})) PrintMessage(note);
     };
-    admission_.emplace(request_.settings, request_.invocation, request_.env, build, say_waiting);
+    admission_.emplace(request_.settings, request_.invocation, request_.env, records_, build,
+                       say_waiting);
   }
   return admission_ ? &*admission_ : nullptr;
 }

@@ -18,6 +18,7 @@
 #include "lib/settings/settings.h"
 #include "lib/state/build_state.h"
 #include "lib/state/compile_log.h"
+#include "lib/state/output_records.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -70,6 +71,7 @@ class CompilerRunner : public Runner {
 
   const LaunchRequest& request_;
   BuildState& state_;
+  OutputRecords records_;
   os::Supervisor supervisor_;
   std::vector<os::Attempt> attempts_;
   Words included_;

@@ -29,6 +29,7 @@
 #include "lib/resolve/neighbours.h"
 #include "lib/resolve/resolver.h"
 #include "lib/state/build_state.h"
+#include "lib/state/output_records.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 
@@ -36,6 +37,10 @@ namespace cushim {
 namespace {
 
 using Compiles = std::vector<Compile>;
+
+OutputRecords RecordsOf(const std::string& directory, const os::Environment& env) {
+  return {BuildState({directory}, env), env};
+}
 
 Finding TwoAnswers(const Compile& repaired, const HeaderTest& test, std::string other) {
   const Library* library = LibraryOfHeader(test.header);
@@ -118,13 +123,13 @@ std::optional<Finding> CheckLink(CommandLookup& lookup, const Compiles& own) {
   AddOnce(dirs, directory);
   const auto has_changes = [](const Compile& compile) { return !compile.changed_tests.empty(); };
   const auto holds_changes = [&](const std::string& dir) {
-    return !LoadCompilesWithChangedTests(BuildState({dir}, env)).empty();
+    return !RecordsOf(dir, env).LoadCompilesWithChangedTests().empty();
   };
   if (absl::c_none_of(own, has_changes) && absl::c_none_of(dirs, holds_changes))
     return std::nullopt;
 
   Compiles recorded;
-  for (const std::string& dir : dirs) Append(recorded, LoadCompiles(BuildState({dir}, env)));
+  for (const std::string& dir : dirs) Append(recorded, RecordsOf(dir, env).LoadCompiles());
   Compiles linked = own;
   std::string unknown;
   ForEachObject(lookup.InputFiles(), [&](const LinkObject& object) {
@@ -178,12 +183,12 @@ std::optional<Finding> CheckHeaderTests(CommandLookup& lookup, const Plan& plan,
   std::erase_if(own, [](const Compile& compile) { return !os::IsFile(compile.output); });
   if (own.empty()) return std::nullopt;
   const std::string top = is_cmake ? "" : TopMakeDirectory(env);
-  BuildState state = top.empty() ? resolver.state() : BuildState({top}, env);
-  for (const Compile& compile : own) SaveCompile(state, compile);
-  if (std::optional<Finding> finding = Compare(LoadCompilesWithChangedTests(state), own, env))
+  OutputRecords records = top.empty() ? resolver.records() : RecordsOf(top, env);
+  for (const Compile& compile : own) records.SaveCompile(compile);
+  if (std::optional<Finding> finding = Compare(records.LoadCompilesWithChangedTests(), own, env))
     return finding;
   if (changed.empty()) return std::nullopt;
-  Compiles others = LoadCompiles(state);
+  Compiles others = records.LoadCompiles();
   AddUnrecorded(resolver, others);
   return Compare(own, others, env);
 }

@@ -3,6 +3,7 @@
 #include <exception>
 #include <optional>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -22,23 +23,16 @@
 #include "lib/finding/finding.h"
 #include "lib/launch/cache_order.h"
 #include "lib/launch/compiler_runner.h"
-#include "lib/launch/header_tests.h"
 #include "lib/launch/messages.h"
-#include "lib/launch/object_headers.h"
-#include "lib/launch/remember.h"
+#include "lib/launch/repaired_command.h"
 #include "lib/locate/need.h"
 #include "lib/locate/run_variables.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
-#include "lib/os/writing.h"
-#include "lib/repair/effects.h"
-#include "lib/repair/loop.h"
 #include "lib/repair/plan.h"
-#include "lib/repair/run_path.h"
 #include "lib/repair/view_store.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/resolver.h"
-#include "lib/resolve/supplied.h"
 #include "lib/state/build_state.h"
 #include "lib/state/compile_log.h"
 #include "lib/state/repairs.h"
@@ -55,112 +49,67 @@ constexpr int kNotFound = 127;
 // Far more than any real chain of launchers, caches and wrappers has.
 constexpr int kDeepestNesting = 12;
 
-// The status to exit with; empty if the command is still to be run, as it was given.
-using Launched = absl::StatusOr<std::optional<int>>;
+// What is left for the launcher to do.
+struct ExitWith {
+  int status = 0;
+};
+struct RunAsGiven {};
+using Next = std::variant<ExitWith, RunAsGiven>;
 
-// Makes a command that has succeeded fail after all, so that its outputs go into no program.
-void Withdraw(const Invocation& invocation, const Finding& reason, Outcome& outcome) {
-  for (const std::string& output : OutputsOf(invocation)) {
-    if (os::IsFile(output)) os::Remove(output);
-  }
-  outcome.findings.push_back(reason);
-  outcome.succeeded = false;
-  outcome.blocked = true;
-  outcome.attempt.reset();
+// nvcc and MPI's wrappers run a compiler by its name, which may be that of a compiler link.
+bool MayRunCushimAgain(const Route& route, const Invocation& invocation) {
+  return route.way == Route::Way::kCompilerLink || invocation.is_nvcc() ||
+         invocation.compiler.is_mpi || route.chain.env.IsSet(kExportedVariable);
 }
 
-// What the command has from `run`, unless the plan puts another install ahead of that.
-std::vector<Repair::Item> SuppliedItems(const Invocation& invocation, const Plan& plan,
-                                        const os::Environment& env) {
-  std::vector<Repair::Item> items;
-  if (env.Get(kSuppliedVariable).empty()) return items;
-  for (const Library& library : Libraries()) {
-    const bool is_overridden = absl::c_any_of(plan.additions, [&](const Addition& addition) {
-      return addition.need.library == &library && addition.need.is_override();
-    });
-    const std::optional<Repair::Item> item = SuppliedTo(invocation, library, env);
-    if (item && !is_overridden) items.push_back(*item);
-  }
-  return items;
-}
-
-Launched RunAndRepair(Chain& chain, bool came_by_link) {
-  const int64_t start_us = absl::ToUnixMicros(absl::Now());
-  const Settings settings = LoadSettings(chain.settings, chain.env);
-  absl::StatusOr<Invocation> invocation =
-      ParseInvocation(chain.command, chain.env, os::WorkingDirectory());
+// Returns the command with its compiler located, or nothing if it is to run as given.
+absl::StatusOr<std::optional<Invocation>> Prepare(Route& route, const Settings& settings) {
+  Chain& chain = route.chain;
   const auto as_given = [&](absl::string_view reason) {
     PrintTrace(settings,
                absl::StrCat("running as given, because ", reason, ": ", ShellJoin(chain.command)));
     return std::nullopt;
   };
+  absl::StatusOr<Invocation> invocation =
+      ParseInvocation(chain.command, chain.env, os::WorkingDirectory());
   if (!invocation.ok()) return as_given(invocation.status().message());
-  const bool may_run_cushim_again = came_by_link || invocation->is_nvcc() ||
-                                    invocation->compiler.is_mpi ||
-                                    chain.env.IsSet(kExportedVariable);
-  if (may_run_cushim_again) chain.env.Set(kActiveVariable, "1");
-  if (const auto reason = ReasonToRunAsGiven(settings, *invocation))
+  if (MayRunCushimAgain(route, *invocation)) chain.env.Set(kActiveVariable, "1");
+  if (const std::optional<PassThrough> reason = ReasonToRunAsGiven(settings, *invocation))
     return as_given(Describe(*reason));
+
   // Some configure checks take any word on standard error for a failure.
-  const bool is_probe = IsProbe(*invocation);
-  if (!settings.error.ok()) return is_probe ? Launched(std::nullopt) : settings.error;
+  if (!settings.error.ok() && IsProbe(*invocation)) return std::nullopt;
+  RETURN_IF_ERROR(settings.error);
   Locate(invocation->compiler, chain.env, invocation->directory);
   if (invocation->compiler.file.empty() && chain.wrappers.empty()) return std::nullopt;
   // If a cache in front cannot preprocess the file, it runs the real compile without storing it.
   if (invocation->mode == Mode::kPreprocess && IsInsideCache(chain.env)) return std::nullopt;
+  return *std::move(invocation);
+}
 
+absl::StatusOr<Next> RunAndRepair(Route& route) {
+  const int64_t start_us = absl::ToUnixMicros(absl::Now());
+  const Chain& chain = route.chain;
+  const Settings settings = LoadSettings(chain.settings, chain.env);
+  ASSIGN_OR_RETURN(const std::optional<Invocation> invocation, Prepare(route, settings));
+  if (!invocation) return RunAsGiven();
   ASSIGN_OR_RETURN(const CompilerCache cache,
                    CacheOf(chain.wrappers, *invocation, settings, chain.env));
+
   const LaunchRequest request = {settings, chain.env, *invocation, chain.wrappers, cache};
-  Resolver resolver(settings, chain.env, OpenBuild(invocation->directory), /*reuse_stored=*/true);
-  BuildState state = resolver.state();
-  CompilerRunner runner(request, state);
-  const int64_t started = os::FileClock();
-  const std::optional<Repair> remembered = RecallRepair(*invocation, chain.env, state);
-  Outcome outcome = RunRepairLoop(resolver, *invocation, runner,
-                                  {.views = ViewStore::Lifetime::kBuild,
-                                   .remembered = remembered ? &*remembered : nullptr,
-                                   .check_conflicts = !is_probe});
-  if (!outcome.attempt && !outcome.blocked) return outcome.fault;
-
-  if (outcome.attempt) runner.attempt(*outcome.attempt).Show();
-  if (is_probe) {
-    StoreProbe(outcome, *invocation, chain.env);
-    return outcome.attempt ? runner.attempt(*outcome.attempt).ExitStatus() : 1;
+  RepairedCommand command(request, start_us);
+  RETURN_IF_ERROR(command.Run());
+  if (IsProbe(*invocation)) {
+    command.RecordProbe();
+  } else {
+    command.Verify();
+    command.Record();
   }
-
-  if (const std::optional<Finding> killed = runner.out_of_memory())
-    outcome.findings.push_back(*killed);
-  RepairEffects effects;
-  if (outcome.succeeded) {
-    CommandLookup lookup(resolver, *invocation);
-    effects = outcome.recalled ? remembered->effects : EffectsOf(outcome.plan, lookup, started);
-    if (auto mixed = CheckHeaderTests(lookup, outcome.plan, effects.changed_tests)) {
-      Withdraw(*invocation, *mixed, outcome);
-    } else {
-      NoteObjectHeaders(lookup, outcome.plan, runner.included(), state);
-      if (auto path = MachinePathInWheel(outcome.plan, *invocation))
-        outcome.findings.push_back(*std::move(path));
-    }
-  }
-  const std::vector<Repair::Item> supplied = SuppliedItems(*invocation, outcome.plan, chain.env);
-  // A run path, or an override that the user did not ask for, only completes the work of `run`.
-  const bool asked_for_overrides = settings.conflict == Settings::Conflict::kOverride;
-  std::erase_if(outcome.plan.additions, [&](const Addition& addition) {
-    return addition.need.kind == Need::Kind::kRunPath ||
-           (addition.need.is_override() && !asked_for_overrides);
-  });
-  PrintOutcome(outcome, *invocation, resolver, state);
-  StoreOutcome(outcome, effects, supplied, *invocation, resolver, state);
-  LoggedCompile logged = runner.logged();
-  if (!outcome.succeeded)
-    logged = {.result = LoggedCompile::Result::kFailed, .memory = logged.memory};
-  StoreCompile(logged, *invocation, start_us, chain.env);
-  return outcome.attempt ? runner.attempt(*outcome.attempt).ExitStatus() : 1;
+  return ExitWith{command.ExitStatus()};
 }
 
 // The cushim above has repaired the command already.
-Launched RunCached(Chain& chain) {
+absl::StatusOr<Next> RunCached(Chain& chain) {
   const CompilerCache cache = {CompilerCache::Kind::kCcache,
                                std::string(chain.env.Get(kOnlyCacheVariable)), true};
   chain.env.Unset(kOnlyCacheVariable);
@@ -176,7 +125,25 @@ Launched RunCached(Chain& chain) {
   CompilerRunner runner(request, state);
   RETURN_IF_ERROR(runner.Run({}, [] {}).status());
   runner.attempt(0).Show();
-  return runner.attempt(0).ExitStatus();
+  return ExitWith{runner.attempt(0).ExitStatus()};
+}
+
+// A fault of cushim's own must not fail the build.
+Next RunOrStepAside(Route& route) {
+  absl::StatusOr<Next> next = RunAsGiven();
+  try {
+    if (route.chain.env.IsSet(kOnlyCacheVariable)) {
+      next = RunCached(route.chain);
+    } else if (!route.chain.env.IsSet(kActiveVariable)) {
+      next = RunAndRepair(route);
+    }
+  } catch (const std::exception& error) {
+    next = absl::InternalError(error.what());
+  }
+  if (next.ok()) return *next;
+  PrintMessage(
+      absl::StrCat("warning: ", next.status().message(), "; running the command as given"));
+  return RunAsGiven();
 }
 
 }  // namespace
@@ -207,7 +174,6 @@ absl::string_view Describe(PassThrough reason) {
 
 int Launch(Route route) {
   Chain& chain = route.chain;
-  const bool nested = chain.env.IsSet(kActiveVariable);
   const int depth = LeadingNumber(chain.env.Get(kDepthVariable)) + 1;
   // An ordinary compile keeps its environment. In a loop, the second launcher starts the count.
   if (depth > 1 || IsBelowCushim()) chain.env.Set(kDepthVariable, absl::StrCat(depth));
@@ -226,23 +192,10 @@ int Launch(Route route) {
                             Wrap(chain.wrappers, chain.command)),
                        chain.env);
   }
-  Launched launched = std::nullopt;
-  try {
-    if (chain.env.IsSet(kOnlyCacheVariable)) {
-      launched = RunCached(chain);
-    } else if (!nested) {
-      launched = RunAndRepair(chain, route.way == Route::Way::kCompilerLink);
-    }
-  } catch (const std::exception& error) {
-    launched = absl::InternalError(error.what());
-  }
-  if (!launched.ok())
-    PrintMessage(
-        absl::StrCat("warning: ", launched.status().message(), "; running the command as given"));
-  if (const std::optional<int> status = launched.value_or(std::nullopt)) return *status;
-  chain.env.Set(
-      kDepthVariable,
-      absl::StrCat(depth));  // After the exec, the next launcher cannot tell that it is below one.
+  const Next next = RunOrStepAside(route);
+  if (const ExitWith* done = std::get_if<ExitWith>(&next)) return done->status;
+  // After the exec, the next launcher has no cushim among its parents to tell that it is below one.
+  chain.env.Set(kDepthVariable, absl::StrCat(depth));
   return ExecCommand(Wrap(chain.wrappers, std::move(chain.command)), chain.env);
 }
 

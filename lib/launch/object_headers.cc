@@ -58,7 +58,7 @@ class SourceHeaders {
 }  // namespace
 
 void NoteObjectHeaders(CommandLookup& lookup, const Plan& plan, const Words& included,
-                       const BuildState& state) {
+                       OutputRecords& records) {
   const Invocation& invocation = lookup.invocation();
   // A shared library may leave its symbols for the link of a program to resolve.
   if (invocation.mode != Mode::kCompile && !(invocation.links() && invocation.is_shared)) return;
@@ -87,8 +87,7 @@ void NoteObjectHeaders(CommandLookup& lookup, const Plan& plan, const Words& inc
       if (!headers.unknown.empty() || headers.known.size() > 1) continue;
       uses.push_back(headers.known.empty() ? HeadersUsed{library} : headers.known[0]);
     }
-    if (!uses.empty())
-      ObjectRecords(state, lookup.resolver().env()).Save(object.bytes(), output, uses);
+    if (!uses.empty()) records.SaveHeaders(object.bytes(), output, uses);
   }
 }
 

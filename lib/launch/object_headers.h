@@ -3,7 +3,7 @@
 
 #include "lib/repair/plan.h"
 #include "lib/resolve/command_lookup.h"
-#include "lib/state/build_state.h"
+#include "lib/state/output_records.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -11,6 +11,6 @@ namespace cushim {
 // For a command that has succeeded with `plan`. `included` are the files that it read, if they
 // are known already.
 void NoteObjectHeaders(CommandLookup& lookup, const Plan& plan, const Words& included,
-                       const BuildState& state);
+                       OutputRecords& records);
 
 }  // namespace cushim

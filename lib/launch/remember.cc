@@ -58,9 +58,10 @@ std::string AdviceOnNvccByPath(const Invocation& invocation, const os::Environme
 }  // namespace
 
 std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Environment& env,
-                                   const BuildState& state) {
+                                   const OutputRecords& records) {
   // A link depends on its objects, which may have been mended since.
-  std::optional<Repair> repair = invocation.links() ? std::nullopt : LoadRepair(state, invocation);
+  if (invocation.links()) return std::nullopt;
+  std::optional<Repair> repair = records.LoadRepair(invocation);
   if (!repair || repair->identity.empty() || repair->identity != IdentityOf(invocation, env))
     return std::nullopt;
   const Snapshot& inputs = repair->effects.inputs;
@@ -69,9 +70,9 @@ std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Envir
   return repair;
 }
 
-void StoreOutcome(const Outcome& outcome, const RepairEffects& effects,
-                  const std::vector<Repair::Item>& supplied, const Invocation& invocation,
-                  const Resolver& resolver, BuildState& state) {
+void StoreInstallsUsed(const Outcome& outcome, const Invocation& invocation,
+                       const Resolver& resolver, BuildState& state) {
+  // A change of install that the user has not been told of is left for a later command to report.
   const bool keep_earlier = outcome.blocked || !StderrIsVisible(invocation);
   const auto is_news = [&](const Choice& choice) {
     const Choice* stored = FindChoice(resolver.stored(), *choice.resolution.install.library);
@@ -79,28 +80,34 @@ void StoreOutcome(const Outcome& outcome, const RepairEffects& effects,
   };
   if (absl::c_any_of(outcome.uses, is_news))
     StoreChoices(outcome.uses, resolver.stored(), keep_earlier, state);
-  const bool used_any =
-      absl::c_any_of(outcome.uses, [](const Choice& choice) { return choice.use != Use::kUnused; });
-  if (const std::string top =
-          used_any && !resolver.build().is_cmake ? TopMakeDirectory(resolver.env()) : "";
-      !top.empty()) {
-    BuildState top_state({top}, resolver.env());
-    StoreChoices(outcome.uses, LoadChoices(top_state), keep_earlier, top_state);
+
+  // The directories of a recursive make learn of each other's installs through the top one.
+  const auto is_used = [](const Choice& choice) { return choice.use != Use::kUnused; };
+  if (resolver.build().is_cmake || absl::c_none_of(outcome.uses, is_used)) return;
+  const std::string top = TopMakeDirectory(resolver.env());
+  if (top.empty()) return;
+  BuildState top_state({top}, resolver.env());
+  StoreChoices(outcome.uses, LoadChoices(top_state), keep_earlier, top_state);
+}
+
+void StoreRepair(const Outcome& outcome, const RepairEffects& effects,
+                 const std::vector<Repair::Item>& supplied, const Invocation& invocation,
+                 const Resolver& resolver, OutputRecords& records) {
+  const bool is_repaired = !outcome.plan.additions.empty();
+  if (!is_repaired && supplied.empty()) {
+    records.ForgetRepair(invocation);
+    return;
   }
-
-  if (!outcome.succeeded) return;
-
-  if (outcome.plan.additions.empty() && supplied.empty()) return ForgetRepair(state, invocation);
   Repair repair = RepairOf(outcome.plan, invocation, resolver);
   Append(repair.items, supplied);
-  if (StderrIsVisible(invocation)) Journal(resolver.env()).AddRepair(repair);
+  if (StderrIsVisible(invocation)) records.Log(repair);
   if (outcome.recalled) return;
-  if (!outcome.plan.additions.empty()) repair.effects = effects;
-  SaveRepair(state, invocation, repair);
+  if (is_repaired) repair.effects = effects;
+  records.SaveRepair(invocation, repair);
 }
 
 void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t start_us,
-                  const os::Environment& env) {
+                  const os::Environment& env, const OutputRecords& records) {
   // An nvcc that cushim did not start has found a compiler link for its host compiler's pass.
   const bool is_of_other_nvcc =
       absl::StrContains(invocation.output, "/tmpxft_") && invocation.output.ends_with(".cpp4.ii");
@@ -109,7 +116,6 @@ void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t s
   if (is_of_other_nvcc && compile.result != LoggedCompile::Result::kFailed)
     compile.cause = "the build runs nvcc by its full path; " + AdviceOnNvccByPath(invocation, env);
 
-  const Journal journal(env);
   compile.build = NameOfBuildRun(env);
   compile.directory = invocation.directory;
   compile.output = invocation.output;
@@ -121,8 +127,7 @@ void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t s
   compile.duration_us /= static_cast<int64_t>(invocation.sources.size());
   for (const std::string& source : invocation.sources) {
     compile.source = source;
-    LogCompile(compile, env);
-    journal.AddCompile(compile);
+    records.Log(compile);
     compile.start_us += compile.duration_us;
     compile.memory.waited_us = compile.memory.restarts = 0;
   }
@@ -131,13 +136,13 @@ void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t s
 void StoreProbe(const Outcome& outcome, const Invocation& probe, const os::Environment& env) {
   const Invocation checks = {.directory = ConfiguredDirectory(probe)};
   const bool is_cmake = absl::StrContains(probe.directory, "/CMakeFiles/");
-  BuildState state({checks.directory, is_cmake}, env);
-  Repair record = LoadRepair(state, checks).value_or(Repair());
+  OutputRecords records(BuildState({checks.directory, is_cmake}, env), env);
+  Repair record = records.LoadRepair(checks).value_or(Repair());
   const std::string step(env.Get(kJournalVariable));
   // CMake runs a check only once, so its record lasts until CMake has to identify a compiler again.
   const bool starts_afresh = !is_cmake || absl::StrContains(probe.directory, "/CompilerId");
   if (!record.items.empty() && record.identity != step && starts_afresh) {
-    ForgetRepair(state, checks);
+    records.ForgetRepair(checks);
     record.items.clear();
   }
   for (const Addition& addition : outcome.plan.additions) {
@@ -158,8 +163,8 @@ void StoreProbe(const Outcome& outcome, const Invocation& probe, const os::Envir
                              is_cmake ? in_cmake : "", ", and configure afresh")});
     record.identity = step;
     record.directory = checks.directory;
-    SaveRepair(state, checks, record);
-    Journal(env).AddRepair(record);
+    records.SaveRepair(checks, record);
+    records.Log(record);
   }
 }
 

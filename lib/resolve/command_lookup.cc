@@ -53,8 +53,7 @@ Words CommandLookup::InputFiles() {
 const ObjectHeaders& CommandLookup::CompiledWith(const Library& library) {
   const auto [at, is_new] = compiled_with_.try_emplace(&library);
   if (is_new && invocation_.links()) {
-    at->second =
-        HeadersOfObjects(InputFiles(), library, ObjectRecords(resolver_.state(), resolver_.env()));
+    at->second = HeadersOfObjects(InputFiles(), library, resolver_.records());
   }
   return at->second;
 }

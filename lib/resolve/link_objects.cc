@@ -43,14 +43,14 @@ void ObjectHeaders::Add(const HeadersUsed& used) {
 }
 
 ObjectHeaders HeadersOfObjects(const Words& files, const Library& library,
-                               const ObjectRecords& records) {
+                               const OutputRecords& records) {
   ObjectHeaders headers;
   ForEachObject(files, [&](const LinkObject& object) {
     // A shared library that names the library it needs has made its choice.
     const Words needed = os::ReadElf(object.file).value_or(os::ElfFile()).needed;
     if (absl::c_any_of(needed, [&](const std::string& n) { return LibraryOfFile(n) == &library; }))
       return;
-    std::optional<HeadersUsed> used = records.Find(object.bytes, object.file, library);
+    std::optional<HeadersUsed> used = records.LoadHeaders(object.bytes, object.file, library);
     if (used) {
       used->user = object.name();
       headers.Add(*used);

@@ -7,7 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 #include "lib/locate/library.h"
-#include "lib/state/objects.h"
+#include "lib/state/output_records.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -33,7 +33,7 @@ struct ObjectHeaders {
 };
 
 ObjectHeaders HeadersOfObjects(const Words& files, const Library& library,
-                               const ObjectRecords& records);
+                               const OutputRecords& records);
 
 // The version of the library's headers among the files that a compile `included`.
 HeadersUsed HeadersAmong(const Words& included, const Library& library);

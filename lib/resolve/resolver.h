@@ -20,7 +20,7 @@
 #include "lib/settings/settings.h"
 #include "lib/state/build_state.h"
 #include "lib/state/choices.h"
-#include "lib/state/objects.h"
+#include "lib/state/output_records.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -47,6 +47,7 @@ class Resolver {
   const os::Environment& env() const { return env_; }
   const Build& build() const { return build_; }
   const BuildState& state() const { return state_; }
+  OutputRecords records() const { return {state_, env_}; }
   const Choices& stored() const { return stored_; }
 
   Naming NamingOf(const Library& library) const;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "lib/os/files.h"
+#include "lib/state/output_records.h"
 #include "lib/util/digest.h"
 #include "lib/util/path.h"
 
@@ -41,7 +42,7 @@ std::vector<Compile> LoadGroup(const BuildState& state, absl::string_view group)
 
 }  // namespace
 
-void SaveCompile(BuildState& state, const Compile& compile) {
+void OutputRecords::SaveCompile(const Compile& compile) {
   Record record = {{"directory", compile.directory},
                    {"source", compile.source},
                    {"output", compile.output},
@@ -53,18 +54,18 @@ void SaveCompile(BuildState& state, const Compile& compile) {
     Append(record, {{"test_in", test.file}, {"test_of", test.header}});
   const std::string name = Digest({compile.output});
   const bool is_plain = compile.changed_tests.empty();
-  state.Save(kCompileFormat, JoinPath(is_plain ? kPlainGroup : kChangedGroup, name), record);
-  state.Remove(JoinPath(is_plain ? kChangedGroup : kPlainGroup, name));
+  build_.Save(kCompileFormat, JoinPath(is_plain ? kPlainGroup : kChangedGroup, name), record);
+  build_.Remove(JoinPath(is_plain ? kChangedGroup : kPlainGroup, name));
 }
 
-std::vector<Compile> LoadCompiles(const BuildState& state) {
-  std::vector<Compile> compiles = LoadGroup(state, kPlainGroup);
-  Append(compiles, LoadGroup(state, kChangedGroup));
+std::vector<Compile> OutputRecords::LoadCompiles() const {
+  std::vector<Compile> compiles = LoadGroup(build_, kPlainGroup);
+  Append(compiles, LoadGroup(build_, kChangedGroup));
   return compiles;
 }
 
-std::vector<Compile> LoadCompilesWithChangedTests(const BuildState& state) {
-  return LoadGroup(state, kChangedGroup);
+std::vector<Compile> OutputRecords::LoadCompilesWithChangedTests() const {
+  return LoadGroup(build_, kChangedGroup);
 }
 
 }  // namespace cushim

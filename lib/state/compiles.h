@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "lib/state/build_state.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -27,11 +26,5 @@ struct Compile {
   std::string fix;                        // What would end the need for that repair.
   bool has_run = true;                    // False if it is known only from the build files.
 };
-
-void SaveCompile(BuildState& state, const Compile& compile);
-
-// These leave out a compile whose object has since been removed or replaced.
-std::vector<Compile> LoadCompiles(const BuildState& state);
-std::vector<Compile> LoadCompilesWithChangedTests(const BuildState& state);
 
 }  // namespace cushim

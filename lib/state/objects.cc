@@ -3,6 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/strip.h"
 #include "lib/os/elf.h"
+#include "lib/state/output_records.h"
 #include "lib/util/digest.h"
 #include "lib/util/path.h"
 
@@ -52,16 +53,17 @@ std::vector<const Library*> LibrariesNamedIn(absl::string_view object) {
   return named;
 }
 
-ObjectRecords::ObjectRecords(const BuildState& build, const os::Environment& env) {
-  if (build.is_in_build()) states_.push_back(build);
-  states_.emplace_back(Build{"/"}, env);
+std::vector<BuildState> OutputRecords::StatesOfObjects() const {
+  if (build_.is_in_build()) return {build_, UsersState()};
+  return {UsersState()};
 }
 
-std::optional<HeadersUsed> ObjectRecords::Find(absl::string_view object, const std::string& path,
-                                               const Library& library) const {
+std::optional<HeadersUsed> OutputRecords::LoadHeaders(absl::string_view object,
+                                                      const std::string& path,
+                                                      const Library& library) const {
   const std::string name = RecordNameOf(object);
   std::vector<HeadersUsed> uses;
-  for (const BuildState& state : states_) Append(uses, LoadUses(state, name));
+  for (const BuildState& state : StatesOfObjects()) Append(uses, LoadUses(state, name));
   std::erase_if(uses, [&](const HeadersUsed& use) { return use.library != &library; });
   // Two builds may make the same bytes from two versions. The nearest is the one that was meant.
   const auto nearness = [&](const HeadersUsed& use) {
@@ -72,10 +74,10 @@ std::optional<HeadersUsed> ObjectRecords::Find(absl::string_view object, const s
   return nearest != uses.end() ? std::optional(*nearest) : std::nullopt;
 }
 
-void ObjectRecords::Save(absl::string_view object, const std::string& path,
-                         const std::vector<HeadersUsed>& used) {
+void OutputRecords::SaveHeaders(absl::string_view object, const std::string& path,
+                                const std::vector<HeadersUsed>& used) {
   const std::string name = RecordNameOf(object);
-  for (BuildState& state : states_) {
+  for (BuildState& state : StatesOfObjects()) {
     const os::Descriptor lock = state.Lock();
     std::vector<HeadersUsed> uses = used;
     for (HeadersUsed& use : uses) use.user = path;

@@ -1,9 +1,9 @@
-#include "lib/state/peaks.h"
-
+// The records of how much memory each compile took.
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "lib/build/target.h"
 #include "lib/state/build_state.h"
+#include "lib/state/output_records.h"
 #include "lib/util/digest.h"
 #include "lib/util/path.h"
 #include "lib/util/record.h"
@@ -25,15 +25,14 @@ std::string NameOfPeak(const Invocation& compile) {
 
 }  // namespace
 
-int64_t LoadPeak(const Invocation& compile, const os::Environment& env) {
-  const std::optional<Record> record =
-      BuildState({"/"}, env).Load(kPeakFormat, NameOfPeak(compile));
+int64_t OutputRecords::LoadPeak(const Invocation& compile) const {
+  const Record record = UsersState().Load(kPeakFormat, NameOfPeak(compile)).value_or(Record());
   int64_t bytes = 0;
-  return record && absl::SimpleAtoi(ValueOf(*record, "bytes"), &bytes) ? bytes : 0;
+  return absl::SimpleAtoi(ValueOf(record, "bytes"), &bytes) ? bytes : 0;
 }
 
-void SavePeak(const Invocation& compile, int64_t bytes, const os::Environment& env) {
-  BuildState({"/"}, env).Save(kPeakFormat, NameOfPeak(compile), {{"bytes", absl::StrCat(bytes)}});
+void OutputRecords::SavePeak(const Invocation& compile, int64_t bytes) {
+  UsersState().Save(kPeakFormat, NameOfPeak(compile), {{"bytes", absl::StrCat(bytes)}});
 }
 
 }  // namespace cushim

@@ -8,6 +8,7 @@
 #include "lib/command/search_order.h"
 #include "lib/locate/library.h"
 #include "lib/os/files.h"
+#include "lib/state/output_records.h"
 #include "lib/util/digest.h"
 #include "lib/util/path.h"
 #include "lib/util/record.h"
@@ -114,22 +115,20 @@ std::string IdentityOf(const Invocation& invocation, const os::Environment& env)
   return Digest(parts);
 }
 
-std::optional<Repair> LoadRepair(const BuildState& state, const Invocation& invocation) {
-  return FromRecord(state.Load(kRepairFormat, NameOf(invocation)));
+std::optional<Repair> OutputRecords::LoadRepair(const Invocation& command) const {
+  return FromRecord(build_.Load(kRepairFormat, NameOf(command)));
 }
 
-void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& repair) {
-  state.Save(kRepairFormat, NameOf(invocation), ToRecord(repair));
+void OutputRecords::SaveRepair(const Invocation& command, const Repair& repair) {
+  build_.Save(kRepairFormat, NameOf(command), ToRecord(repair));
 }
 
-void ForgetRepair(BuildState& state, const Invocation& invocation) {
-  state.Remove(NameOf(invocation));
-}
+void OutputRecords::ForgetRepair(const Invocation& command) { build_.Remove(NameOf(command)); }
 
-std::vector<Repair> LoadAllRepairs(const BuildState& state) {
+std::vector<Repair> OutputRecords::LoadAllRepairs() const {
   std::vector<Repair> repairs;
-  for (const std::string& name : state.NamesIn(kGroup)) {
-    if (std::optional<Repair> repair = FromRecord(state.Load(kRepairFormat, name)))
+  for (const std::string& name : build_.NamesIn(kGroup)) {
+    if (std::optional<Repair> repair = FromRecord(build_.Load(kRepairFormat, name)))
       repairs.push_back(*std::move(repair));
   }
   return repairs;

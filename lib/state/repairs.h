@@ -9,7 +9,6 @@
 #include "lib/finding/finding.h"
 #include "lib/locate/need.h"
 #include "lib/os/environment.h"
-#include "lib/state/build_state.h"
 #include "lib/state/compiles.h"
 #include "lib/state/snapshot.h"
 #include "lib/util/text.h"
@@ -59,10 +58,5 @@ std::string IdentityOf(const Invocation& invocation, const os::Environment& env)
 std::string SerializeRepair(const Repair& repair);
 // Empty if the text is damaged.
 std::optional<Repair> DeserializeRepair(absl::string_view text);
-
-std::optional<Repair> LoadRepair(const BuildState& state, const Invocation& invocation);
-void SaveRepair(BuildState& state, const Invocation& invocation, const Repair& repair);
-void ForgetRepair(BuildState& state, const Invocation& invocation);
-std::vector<Repair> LoadAllRepairs(const BuildState& state);
 
 }  // namespace cushim

@@ -20,6 +20,7 @@
 #include "lib/state/build_state.h"
 #include "lib/state/choices.h"
 #include "lib/state/directories.h"
+#include "lib/state/output_records.h"
 #include "lib/state/repairs.h"
 #include "lib/state/snapshot.h"
 #include "lib/state/views.h"
@@ -58,7 +59,7 @@ TEST_F(State, Version1OfEachFormatOpensWhole) {
             (Origin{Origin::Kind::kCMakeCache, "CUDNN_INCLUDE_PATH"}));
   EXPECT_EQ(choice->resolution.install.headers.dir, "/tmp/example/cudnn/include");
   EXPECT_EQ(choice->resolution.install.binaries.version, "8.9.7");
-  const std::vector<Repair> repairs = LoadAllRepairs(state);
+  const std::vector<Repair> repairs = OutputRecords(state, env_).LoadAllRepairs();
   ASSERT_EQ(repairs.size(), 1);
   EXPECT_EQ(repairs[0].target, "engine_test");
   EXPECT_EQ(repairs[0].items.at(0).need, (Need{&PrimaryLibrary(), Need::Kind::kHeader, "cudnn.h"}));

@@ -157,10 +157,10 @@ class RepairList {
       }
     }
     if (build.is_cmake || !calls.empty()) is_configured_ = true;
-    for (const Compile& compile : LoadCompiles(opened.state())) compiled_.insert(compile.output);
+    for (const Compile& compile : opened.records().LoadCompiles()) compiled_.insert(compile.output);
     if (!calls.empty() && env.IsSet(kSuppliedVariable)) was_configured_under_run_ = true;
 
-    std::vector<Repair> repairs = LoadAllRepairs(opened.state());
+    std::vector<Repair> repairs = opened.records().LoadAllRepairs();
     ProgressBar bar("checking", repairs.size());
     os::ForEachInParallel(repairs.size(), os::CoreCount(), 1, [&](size_t, size_t i) {
       Resolver resolver(opened.settings(), env, build);
