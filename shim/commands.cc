@@ -17,7 +17,7 @@
 #include "lib/reports/explain/explain.h"
 #include "lib/reports/repairs/patch.h"
 #include "lib/reports/repairs/repairs.h"
-#include "lib/reports/stats.h"
+#include "lib/reports/stats/stats.h"
 
 namespace cushim {
 namespace {

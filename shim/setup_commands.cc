@@ -19,7 +19,7 @@
 #include "lib/os/supervisor.h"
 #include "lib/os/writing.h"
 #include "lib/reports/caller.h"
-#include "lib/reports/failed_configure.h"
+#include "lib/reports/doctor/failed_configure.h"
 #include "lib/settings/settings.h"
 #include "lib/setup/account.h"
 #include "lib/setup/build_tools.h"

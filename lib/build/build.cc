@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "lib/build/cmake_cache.h"
+#include "lib/build/cmake/cache.h"
 #include "lib/build/ninja_file.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler_link.h"

@@ -12,7 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
-#include "lib/build/find_cuda.h"
+#include "lib/build/cmake/find_cuda.h"
 #include "lib/build/ninja_file.h"
 #include "lib/command/ask.h"
 #include "lib/command/invocation.h"

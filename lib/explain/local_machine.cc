@@ -2,7 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "lib/build/cmake_cache.h"
+#include "lib/build/cmake/cache.h"
 #include "lib/explain/trial.h"
 #include "lib/locate/contents.h"
 #include "lib/locate/discovery.h"

@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "lib/build/cmake_cache.h"
+#include "lib/build/cmake/cache.h"
 #include "lib/build/route.h"
 #include "lib/command/chain.h"
 #include "lib/os/files.h"

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "lib/build/cmake_cache.h"
+#include "lib/build/cmake/cache.h"
+#include "lib/build/cmake/file_api.h"
 #include "lib/build/compilation_database.h"
-#include "lib/build/file_api.h"
 #include "lib/build/generated.h"
 #include "lib/build/outputs.h"
 #include "lib/build/route.h"

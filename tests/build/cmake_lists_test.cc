@@ -1,11 +1,10 @@
-#include "lib/build/cmake_lists.h"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <tuple>
 #include <vector>
 
+#include "lib/build/cmake/lists.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {

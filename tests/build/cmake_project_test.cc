@@ -1,9 +1,8 @@
-#include "lib/build/cmake_project.h"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "lib/build/build.h"
+#include "lib/build/cmake/project.h"
 #include "tests/support/sandbox.h"
 
 namespace cushim {

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
-#include "lib/build/cmake_cache.h"
+#include "lib/build/cmake/cache.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/target.h"
 #include "lib/cache/movable_directories.h"

@@ -7,8 +7,8 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "lib/build/cmake/file_api.h"
 #include "lib/build/compilation_database.h"
-#include "lib/build/file_api.h"
 #include "lib/build/generated.h"
 #include "lib/command/invocation.h"
 #include "lib/explain/causes/dropped.h"

@@ -11,7 +11,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/build/build.h"
 #include "lib/build/build_system.h"
-#include "lib/build/cmake_cache.h"
+#include "lib/build/cmake/cache.h"
 #include "lib/build/compilation_database.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"

@@ -8,7 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/build/build.h"
 #include "lib/build/build_system.h"
-#include "lib/build/cmake_cache.h"
+#include "lib/build/cmake/cache.h"
 #include "lib/build/meson_info.h"
 #include "lib/build/ninja_file.h"
 #include "lib/command/compiler.h"

@@ -26,7 +26,7 @@
 #include "lib/locate/python.h"
 #include "lib/os/files.h"
 #include "lib/reports/describe.h"
-#include "lib/reports/failed_configure.h"
+#include "lib/reports/doctor/failed_configure.h"
 #include "lib/resolve/resolver.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"

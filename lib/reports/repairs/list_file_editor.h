@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "lib/build/cmake_lists.h"
-#include "lib/build/cmake_project.h"
+#include "lib/build/cmake/lists.h"
+#include "lib/build/cmake/project.h"
 #include "lib/finding/finding.h"
 #include "lib/util/line_edits.h"
 #include "lib/util/text.h"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "lib/build/cmake_project.h"
+#include "lib/build/cmake/project.h"
 #include "lib/resolve/resolver.h"
 #include "lib/state/repairs.h"
 

@@ -1,4 +1,4 @@
-#include "lib/reports/failed_configure.h"
+#include "lib/reports/doctor/failed_configure.h"
 
 #include <algorithm>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "lib/build/file_api.h"
+#include "lib/build/cmake/file_api.h"
 
 #include <exception>
 #include <map>

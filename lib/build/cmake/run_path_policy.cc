@@ -1,4 +1,4 @@
-#include "lib/build/run_path_policy.h"
+#include "lib/build/cmake/run_path_policy.h"
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"

@@ -1,4 +1,4 @@
-#include "lib/reports/stats.h"
+#include "lib/reports/stats/stats.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "lib/build/find_cuda.h"
+#include "lib/build/cmake/find_cuda.h"
 
 #include <map>
 #include <string>

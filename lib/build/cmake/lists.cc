@@ -1,4 +1,4 @@
-#include "lib/build/cmake_lists.h"
+#include "lib/build/cmake/lists.h"
 
 #include <string>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "lib/repair/portable_path.h"
+#include "lib/build/cmake/portable_path.h"
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"

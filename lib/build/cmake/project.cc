@@ -1,4 +1,4 @@
-#include "lib/build/cmake_project.h"
+#include "lib/build/cmake/project.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,7 +6,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "lib/build/cmake_cache.h"
+#include "lib/build/cmake/cache.h"
 #include "lib/build/ninja_file.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"

@@ -1,4 +1,4 @@
-#include "lib/build/cmake_cache.h"
+#include "lib/build/cmake/cache.h"
 
 #include <algorithm>
 #include <string_view>

@@ -1,4 +1,4 @@
-#include "lib/repair/wheel_paths.h"
+#include "lib/build/wheel_paths.h"
 
 #include <vector>
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lib/build/build.h"
-#include "lib/build/cmake_lists.h"
+#include "lib/build/cmake/lists.h"
 #include "lib/util/text.h"
 
 namespace cushim {
