@@ -3,6 +3,7 @@
 
 #include <future>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/string_view.h"
@@ -23,10 +24,10 @@ struct Build {
   const CacheEntries& cache() const { return entries.get(); }
   std::string cache_file() const { return JoinPath(path, "CMakeCache.txt"); }
   std::string Entry(absl::string_view name) const { return CacheValue(cache(), name); }
-
-  // Each way in which the build's commands may start with cushim, with the settings that it gets.
-  std::vector<Words> PinnedLaunchers() const;
 };
+
+// Whether this entry of CMakeCache.txt may name the hook.
+bool IsHookEntry(std::string_view name);
 
 // The nearest directory at or above `directory` with a CMake cache; else `directory` itself.
 Build OpenBuild(const std::string& directory);

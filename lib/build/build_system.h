@@ -1,22 +1,74 @@
-// Tells which build system is at work, so that a fix can be given in its language.
+// What differs between build systems: how their files are read, and how a fix is worded for them.
+// cmake/cmake.cc, meson.cc, setuptools.cc and make.cc each hold one.
 #pragma once
+
+#include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "lib/build/build.h"
+#include "lib/build/fix.h"
+#include "lib/build/project_options.h"
 #include "lib/command/invocation.h"
 
 namespace cushim {
 
-// One may run those before it: Make under CMake, or Ninja under setuptools. The last in sight is
-// the one that holds the settings.
-enum class BuildSystem { kNone, kMake, kSetuptools, kMeson, kCMake };
+// This class itself stands for commands that no known build system runs.
+class BuildSystem {
+ public:
+  // Each may run those before it, as CMake runs Make. The last in sight holds the settings.
+  enum Id { kNone, kMake, kSetuptools, kMeson, kCMake };
 
+  static const BuildSystem& Get(Id id);
+  // `invocation` is one of the build's commands, or null.
+  static const BuildSystem& Of(const Build& build, const Invocation* invocation = nullptr);
+
+  BuildSystem() = default;
+  BuildSystem(const BuildSystem&) = delete;
+  BuildSystem& operator=(const BuildSystem&) = delete;
+  virtual ~BuildSystem() = default;
+
+  // The compilers and launchers that the build's files name, each with its arguments.
+  virtual std::vector<Words> Launchers(const Build& build) const;
+  virtual ProjectOptions OptionsAbout(const Library& library, const Build& build) const;
+  // Whether the last configure step has left no usable build files.
+  virtual bool IsConfigureUnfinished(const Build& build) const;
+  // The text in which the configure step has recorded the paths of its tools and libraries.
+  virtual std::string RecordedPaths(const Build& build) const;
+
+  virtual std::string Phrase(const Change& change, const Build& build) const;
+  virtual Fix HeaderFix(const Install& install, const FixSite& site) const;
+  virtual Fix LinkFix(const LinkChange& change, const FixSite& site) const;
+  // The advice for a directory whose name no quoting gets to the compiler; else empty.
+  virtual std::string ObstacleIn(const std::string& dir, bool is_for_link,
+                                 const FixSite& site) const;
+  virtual std::string HowToAddCushim(const Build& build) const;
+  // For a build that runs nvcc by its full path.
+  virtual std::string HowToCoverNvcc() const;
+  virtual std::string HowToRebuildFromClean(const Build& build) const;
+
+  // These return shell commands. `settings` are quoted already, as in -DNAME='a b'.
+  virtual std::string BuildTargetsCommand(const Words& targets, const Build& build) const;
+  virtual std::string SetOptionsCommand(const Words& settings, const Build& build) const;
+  // Configures again under `run`, the words "cushim ... run --", without the lost parts of an
+  // earlier set-up.
+  virtual std::string ConfigureAgainCommand(const Words& run, const Build& build) const;
+};
+
+const BuildSystem& CMakeSystem();
+const BuildSystem& MesonSystem();
+const BuildSystem& SetuptoolsSystem();
+const BuildSystem& MakeSystem();
+
+// Whether Meson has set the directory up.
 bool IsMesonBuild(const Build& build);
 
-// `invocation` is one of the build's commands, or null.
-BuildSystem BuildSystemOf(const Build& build, const Invocation* invocation);
+// Whether the build has generated files that hold all its commands, with their launchers.
+inline bool IsGeneratedBuild(const Build& build) { return build.is_cmake || IsMesonBuild(build); }
 
-// The one that printed a line of a log, or wrote the command in it.
-BuildSystem BuildSystemOfLine(absl::string_view line);
+BuildSystem::Id BuildSystemOf(const Build& build, const Invocation* invocation);
+
+// The build system that printed a line of a log, or wrote the command in it.
+BuildSystem::Id BuildSystemOfLine(absl::string_view line);
 
 }  // namespace cushim

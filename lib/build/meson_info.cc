@@ -11,6 +11,8 @@
 namespace cushim {
 namespace {
 
+constexpr absl::string_view kLog = "meson-logs/meson-log.txt";
+
 std::string ReadIn(const std::string& build_dir, absl::string_view name) {
   return os::ReadFile(JoinPath(build_dir, name)).value_or("");
 }
@@ -44,8 +46,8 @@ std::vector<MesonOption> MesonOptions(const std::string& build_dir) {
   return options;
 }
 
-std::string MesonLog(const std::string& build_dir) {
-  return ReadIn(build_dir, "meson-logs/meson-log.txt");
-}
+std::string MesonLog(const std::string& build_dir) { return ReadIn(build_dir, kLog); }
+
+bool HasMesonLog(const std::string& build_dir) { return os::IsFile(JoinPath(build_dir, kLog)); }
 
 }  // namespace cushim

@@ -16,6 +16,9 @@ struct MesonOption {
   bool is_set_by_user = false;
 };
 
+// Whether Meson has begun to set the directory up, even if that has failed.
+bool HasMesonLog(const std::string& build_dir);
+
 // Each is empty if the directory has not been set up.
 std::string MesonSourceDirectory(const std::string& build_dir);
 std::vector<MesonOption> MesonOptions(const std::string& build_dir);

@@ -12,7 +12,6 @@
 #include "lib/build/ninja_file.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
-#include "lib/util/shell.h"
 #include "re2/re2.h"
 
 namespace cushim {
@@ -98,13 +97,6 @@ std::string BuildOutputs::TargetFor(const Words& dirs, const std::string& name) 
     if (absl::c_any_of(dirs, holds)) return output.target;
   }
   return "";
-}
-
-std::string BuildTargetsCommand(const Build& build, const Words& targets) {
-  Words command = build.is_cmake ? Words{"cmake", "--build", build.path, "--target"}
-                                 : Words{"ninja", "-C", build.path};
-  Append(command, targets);
-  return ShellJoin(command);
 }
 
 }  // namespace cushim

@@ -39,7 +39,4 @@ class BuildOutputs {
   bool known_ = false;
 };
 
-// The shell command that builds `targets`.
-std::string BuildTargetsCommand(const Build& build, const Words& targets);
-
 }  // namespace cushim

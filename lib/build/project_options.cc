@@ -1,14 +1,10 @@
 #include "lib/build/project_options.h"
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
-#include "lib/build/cmake/cache.h"
-#include "lib/build/cmake/project.h"
-#include "lib/build/meson_info.h"
+#include "lib/build/build_system.h"
 #include "lib/locate/layout.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
@@ -26,107 +22,6 @@ bool IsSwitchFor(absl::string_view key, absl::string_view name) {
       absl::Substitute(R"((?i)(?:^|[_:-])$0(?:_enabled?|_support)?$$)", key);
   return HasMatch(name, pattern) &&
          !HasMatch(name, "(?i)(?:^|[_-])(?:no|disable|without|static|system)[_-]");
-}
-
-void AddSwitch(const Switch& option, const Library& library, ProjectOptions& options) {
-  if (IsSwitchFor(library.key, option.name)) options.switches.push_back(option);
-  if (HasMatch(option.name, R"((?i:(?:use|with|enable)[_-]cuda)$|^cuda$|^[A-Z]+_CUDA$)"))
-    options.cuda_switches.push_back(option);
-}
-
-std::optional<bool> CMakeBoolean(const std::string& value) {
-  const std::string upper = absl::AsciiStrToUpper(value);
-  if (IsOneOf(upper, {"ON", "1", "TRUE", "YES"})) return true;
-  if (IsOneOf(upper, {"OFF", "0", "FALSE", "NO"})) return false;
-  return std::nullopt;
-}
-
-bool IsOnByDefault(const std::string& name, const CMakeProject& project) {
-  return absl::c_any_of(project.commands(), [&](const CMakeCommand& command) {
-    return command.name == "option" && command.Argument(0) == name &&
-           CMakeBoolean(command.Argument(2)).value_or(true) && command.arguments.size() > 2;
-  });
-}
-
-// The variable that a find_path or find_library of the library sets, whatever its name.
-std::optional<PathOption> ResultOf(const CMakeCommand& command, const Library& library) {
-  const std::string sought = command.Argument(command.Argument(1) == "NAMES" ? 2 : 1);
-  if (command.name == "find_path" && sought == library.main_header())
-    return PathOption{command.Argument(0), PathKind::kIncludeDir};
-  if (command.name == "find_library" && sought == library.main_library())
-    return PathOption{command.Argument(0), PathKind::kLibraryFile};
-  return std::nullopt;
-}
-
-std::vector<PathOption> CMakePathOptions(const Library& library, const CMakeProject& project,
-                                         const CacheEntries& cache) {
-  std::vector<PathOption> paths;
-  Words names;
-  const auto add = [&](const std::optional<PathOption>& option) {
-    if (option && IsIdentifier(option->name) && AddOnce(names, option->name))
-      paths.push_back(*option);
-  };
-  for (const CMakeCommand& command : project.commands()) add(ResultOf(command, library));
-  for (const auto& [name, value] : cache) {
-    // find_package makes NAME_DIR for a package file, which few of these libraries have.
-    const bool is_package_dir = HasMatch(name, "^[A-Za-z]+_DIR$") && value == name + "-NOTFOUND";
-    if (is_package_dir) names.push_back(name);
-    add(PathOptionNamed(name, library));
-  }
-  // A variable that the project reads and never sets is meant to be given with -D.
-  for (const CMakeCommand& command : project.commands()) {
-    const std::string text = command.Text();
-    if (!absl::StrContains(absl::AsciiStrToLower(text), library.key)) continue;
-    Words read = AllMatches(text, R"(\$\{(\w+)\})");
-    if (IsOneOf(command.name, {"if", "elseif"})) Append(read, AllMatches(text, R"([( ](\w+_\w+))"));
-    for (const std::string& name : read) {
-      if (project.SettersOf(name).empty()) add(PathOptionNamed(name, library));
-    }
-  }
-  return paths;
-}
-
-ProjectOptions CMakeOptionsAbout(const Library& library, const Build& build) {
-  const CacheEntries cache =
-      ReadCMakeCache(build.cache_file(), [](absl::string_view) { return true; });
-  const CMakeProject project(build);
-  ProjectOptions options = {.paths = CMakePathOptions(library, project, cache)};
-  for (PathOption& option : options.paths) {
-    const std::string value = CacheValue(cache, option.name);
-    option.is_not_found = absl::EndsWith(value, "NOTFOUND");
-    if (option.is_not_found) options.has_missed = true;
-    if (!option.is_not_found && !value.empty()) option.values = {value};
-  }
-  for (const auto& [name, value] : cache) {
-    const std::optional<bool> is_on = CMakeBoolean(value);
-    if (!is_on) continue;
-    AddSwitch({name, *is_on, *is_on == IsOnByDefault(name, project), "ON"}, library, options);
-  }
-  return options;
-}
-
-ProjectOptions MesonOptionsAbout(const Library& library, const Build& build) {
-  ProjectOptions options;
-  for (const MesonOption& option : MesonOptions(build.path)) {
-    if (IsOneOf(option.type, {"boolean", "feature"})) {
-      const bool is_on = option.values != Words{"false"} && option.values != Words{"disabled"};
-      const char* on = option.type == "boolean" ? "true" : "enabled";
-      AddSwitch({option.name, is_on, !option.is_set_by_user, on}, library, options);
-    } else if (std::optional<PathOption> path = PathOptionNamed(option.name, library)) {
-      // Meson's find_library takes directories only.
-      if (path->kind == PathKind::kLibraryFile) path->kind = PathKind::kLibraryDir;
-      path->values = option.values;
-      path->is_list = option.type == "array";
-      options.paths.push_back(*std::move(path));
-    }
-  }
-  const Words answers = AllMatches(
-      MesonLog(build.path),
-      absl::Substitute(
-          R"((?im)^(?:Library|Run-time dependency|Has header) "?$0(?:\.h" | found): (YES|NO))",
-          library.key));
-  options.has_missed = answers == Words{"NO"};
-  return options;
 }
 
 // Whether a project that is given `value` for such an option finds the library there.
@@ -178,8 +73,10 @@ std::string RunsVariableFor(PathKind kind, const Library& library) {
 
 }  // namespace
 
-ProjectOptions OptionsAbout(const Library& library, const Build& build) {
-  return build.is_cmake ? CMakeOptionsAbout(library, build) : MesonOptionsAbout(library, build);
+void ProjectOptions::AddSwitch(const Switch& option, const Library& library) {
+  if (IsSwitchFor(library.key, option.name)) switches.push_back(option);
+  if (HasMatch(option.name, R"((?i:(?:use|with|enable)[_-]cuda)$|^cuda$|^[A-Z]+_CUDA$)"))
+    cuda_switches.push_back(option);
 }
 
 std::optional<PathOption> PathOptionNamed(absl::string_view name, const Library& library) {
@@ -230,9 +127,7 @@ std::string CommandToTake(const Install& install, const ProjectOptions& options,
   }
   if (settings.empty()) return "";
 
-  const std::string command =
-      absl::StrCat(build.is_cmake ? "cmake " : "meson configure ", absl::StrJoin(settings, " "),
-                   " ", ShellQuote(build.path));
+  const std::string command = BuildSystem::Of(build).SetOptionsCommand(settings, build);
   // `run` also serves the searches that a configure step has not got to yet.
   const std::string run = ShellJoin(UnderRunWith(install));
   if (needs_prefix) return absl::StrCat(run, " sh -c ", ShellQuote(command));

@@ -36,9 +36,10 @@ struct ProjectOptions {
   std::vector<Switch> switches;
   std::vector<Switch> cuda_switches;  // Those for CUDA as a whole.
   bool has_missed = false;            // The project has looked for the library, and not found it.
-};
 
-ProjectOptions OptionsAbout(const Library& library, const Build& build);
+  // Keeps the switch if it is named for the library, or for CUDA.
+  void AddSwitch(const Switch& option, const Library& library);
+};
 
 // The option that `name` is, if it is named for the library, as CUDNN_INCLUDE_DIR is.
 std::optional<PathOption> PathOptionNamed(absl::string_view name, const Library& library);

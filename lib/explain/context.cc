@@ -16,7 +16,7 @@
 namespace cushim {
 namespace {
 
-NvccUser NvccUserOf(BuildSystem system) {
+NvccUser NvccUserOf(BuildSystem::Id system) {
   if (system == BuildSystem::kCMake) return NvccUser::kCMake;
   return system == BuildSystem::kSetuptools ? NvccUser::kPyTorch : NvccUser::kMake;
 }

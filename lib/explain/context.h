@@ -34,7 +34,7 @@ class DiagnosisContext {
   const Invocation* invocation() const { return invocation_; }
   const LogFacts* log() const { return log_ ? &*log_ : nullptr; }
   const LogMessage& message() const { return message_; }
-  BuildSystem system() const { return system_; }
+  BuildSystem::Id system() const { return system_; }
 
   bool runs_nvcc() const { return invocation_ != nullptr && invocation_->is_nvcc(); }
   // Whether the failed command is nvcc's, or may be as far as the log shows.
@@ -71,7 +71,7 @@ class DiagnosisContext {
   const Invocation* invocation_ = nullptr;
   std::optional<LogFacts> log_;
   LogMessage message_;
-  BuildSystem system_;
+  BuildSystem::Id system_;
   std::optional<Nvcc> nvcc_;
 };
 

@@ -35,31 +35,7 @@ bool HasUnusableArchitectures(const Nvcc& nvcc, Machine& machine) {
 }  // namespace
 
 std::string Phrase(const Change& change, const DiagnosisContext& context) {
-  const Build& build = context.build();
-  const std::string dir = ShellQuote(build.path);
-  switch (context.system()) {
-    case BuildSystem::kCMake:
-      if (change.cmake.empty()) return absl::StrCat("in the project's CMake files, ", change.flags);
-      if (!build.is_cmake)
-        return absl::StrCat("configure a new build directory with: ", ShellJoin(change.cmake));
-      return absl::StrCat(
-          "reconfigure: ",
-          change.changes_compiler ? absl::StrCat("rm -rf ", dir, "/CMakeFiles && ") : "", "cmake ",
-          ShellJoin(change.cmake), " ", dir);
-    case BuildSystem::kMeson:
-      if (change.meson.empty()) return absl::StrCat("in meson.build, ", change.flags);
-      if (!IsMesonBuild(build)) return absl::StrCat("give meson setup: ", ShellJoin(change.meson));
-      return absl::StrCat("reconfigure: meson configure ", ShellJoin(change.meson), " ", dir);
-    case BuildSystem::kSetuptools:
-      return change.setuptools.empty()
-                 ? absl::StrCat("in setup.py's extra_compile_args, ", change.flags)
-                 : change.setuptools;
-    case BuildSystem::kMake:
-      return absl::StrCat("in the Makefile, ", change.flags);
-    case BuildSystem::kNone:
-      break;
-  }
-  return change.flags;
+  return BuildSystem::Get(context.system()).Phrase(change, context.build());
 }
 
 std::string UseToolkit(const Nvcc& nvcc, const DiagnosisContext& context) {

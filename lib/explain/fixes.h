@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "lib/build/fix.h"
 #include "lib/explain/context.h"
 #include "lib/explain/machine.h"
 #include "lib/locate/install.h"
@@ -11,15 +12,6 @@
 #include "lib/util/text.h"
 
 namespace cushim {
-
-// One change, for each kind of build.
-struct Change {
-  Words cmake;  // Options. Without any, `flags` goes into the project's CMake files.
-  Words meson;
-  std::string setuptools;         // A whole instruction. Without one, `flags` goes into setup.py.
-  std::string flags;              // What to do to the command: "add -fPIC".
-  bool changes_compiler = false;  // CMake records its compilers once, outside its cache.
-};
 
 std::string Phrase(const Change& change, const DiagnosisContext& context);
 

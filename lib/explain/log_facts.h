@@ -10,7 +10,7 @@
 namespace cushim {
 
 struct LogFacts {
-  BuildSystem system = BuildSystem::kNone;
+  BuildSystem::Id system = BuildSystem::kNone;
   bool uses_find_cuda = false;
   bool compiles_cuda = false;
   bool clang_compiles_cuda = false;

@@ -174,8 +174,7 @@ std::optional<Finding> CheckHeaderTests(CommandLookup& lookup, const Plan& plan,
     if (changed.empty()) continue;
     const Addition& addition = plan.additions[0];
     compile.fix =
-        PermanentFix(addition, FixSiteOf(resolver.build(), env, TargetOf(invocation), &invocation))
-            .text;
+        PermanentFix(addition, {resolver.build(), env, TargetOf(invocation), &invocation}).text;
   }
   const bool is_cmake = resolver.build().is_cmake;
   if (invocation.links()) return is_cmake ? std::nullopt : CheckLink(lookup, own);

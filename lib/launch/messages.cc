@@ -42,8 +42,7 @@ void PrintNote(const Addition& addition, const Invocation& invocation, const Res
   std::string text =
       LauncherLine(absl::StrCat(target, target.empty() ? "" : ": ", SummarizeAddition(addition)));
   for (const std::string& caveat : addition.caveats) text += LauncherLine("  " + caveat);
-  const Fix fix =
-      PermanentFix(addition, FixSiteOf(resolver.build(), resolver.env(), target, &invocation));
+  const Fix fix = PermanentFix(addition, {resolver.build(), resolver.env(), target, &invocation});
   const char* label = "  to fix it for good: ";
   for (const std::string& line : FixLines(fix.text))
     text += LauncherLine(absl::StrCat(std::exchange(label, "    "), line));

@@ -32,8 +32,8 @@ Repair RepairOf(const Plan& plan, const Invocation& invocation, const Resolver& 
                    invocation.sources.empty() ? "" : invocation.sources[0],
                    invocation.command};
   for (const Addition& addition : plan.additions) {
-    const Fix fix = PermanentFix(
-        addition, FixSiteOf(resolver.build(), resolver.env(), repair.target, &invocation));
+    const Fix fix =
+        PermanentFix(addition, {resolver.build(), resolver.env(), repair.target, &invocation});
     const Install& install = addition.install;
     repair.items.push_back({.need = addition.need,
                             .fingerprint = install.Fingerprint(),
@@ -48,11 +48,9 @@ Repair RepairOf(const Plan& plan, const Invocation& invocation, const Resolver& 
 }
 
 std::string AdviceOnNvccByPath(const Invocation& invocation, const os::Environment& env) {
-  const BuildSystem system = BuildSystemOf(OpenBuild(invocation.directory), &invocation);
-  if (system == BuildSystem::kSetuptools) return "install ninja, and build without use_ninja=False";
-  if (system == BuildSystem::kNone && env.IsSet("MAKELEVEL"))
-    return "have it run plain `nvcc`, as with `make NVCC=nvcc`";
-  return "put cushim in front of it in the build's files";
+  BuildSystem::Id system = BuildSystemOf(OpenBuild(invocation.directory), &invocation);
+  if (system == BuildSystem::kNone && env.IsSet("MAKELEVEL")) system = BuildSystem::kMake;
+  return BuildSystem::Get(system).HowToCoverNvcc();
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "lib/os/files.h"
 #include "lib/util/digest.h"
 #include "lib/util/path.h"
+#include "lib/util/pattern.h"
 #include "lib/util/shell.h"
 #include "lib/util/text.h"
 #include "re2/re2.h"
@@ -64,6 +65,16 @@ std::string SuppliedPrefix(absl::string_view key, const os::Environment& env) {
 bool IsInSetup(const std::string& path) {
   static const re2::LazyRE2 kStored = {R"(/(?:prefixes|links)/v1-[0-9a-f]{16}/)", RE2::Latin1};
   return absl::StrContains(path, "/v1-") && RE2::PartialMatch(path, *kStored);
+}
+
+std::string LostSetupDirectoryIn(const std::string& text) {
+  for (
+      const std::string& dir : AllMatches(
+          text,
+          R"((?m)(?:^|['";|`,]|\s-\w|[:=] ?)(/[^='";|`:,\n]*?/(?:links|compilers|hooks|prefixes)/v1-[0-9a-f]{16})[\w/.+-]*)")) {
+    if (!os::IsDirectory(dir)) return dir;
+  }
+  return "";
 }
 
 bool IsOfSuppliedInstall(const Library* library, const std::string& file,

@@ -35,6 +35,9 @@ std::string UsersValue(absl::string_view name, const os::Environment& env);
 // Whether `path` leads into the compiler links or the prefixes that `run` makes.
 bool IsInSetup(const std::string& path);
 
+// A directory of such a set-up that `text` names and that is gone; empty if there is none.
+std::string LostSetupDirectoryIn(const std::string& text);
+
 // The prefix of the install that `run` showed for the library with this key; empty if none.
 std::string SuppliedPrefix(absl::string_view key, const os::Environment& env);
 

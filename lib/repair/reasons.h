@@ -15,33 +15,13 @@
 
 namespace cushim {
 
-// Where the command came from, which decides the language of a fix.
-struct FixSite {
-  const Build& build;
-  const os::Environment& env;
-  std::string target;  // May be empty.
-  BuildSystem system = BuildSystem::kNone;
-  bool is_nvcc = false;
-  const Invocation* invocation = nullptr;
-};
-
-FixSite FixSiteOf(const Build& build, const os::Environment& env, const std::string& target,
-                  const Invocation* invocation = nullptr);
-
 // "cudnn.h cannot be found".
 std::string Reason(const Need& need);
 
-struct Fix {
-  std::string text;
-  CMakeFix cmake;  // Empty unless the text is CMake's commands.
-
-  void GiveTo(Finding& finding) const {
-    finding.fix = text;
-    finding.cmake = cmake;
-  }
-};
-
+// The change to the project that would end the need for the addition.
 Fix PermanentFix(const Addition& addition, const FixSite& site);
+// The same in the words of a given `system`, such as the one that wrote a log.
+Fix PermanentFix(const Addition& addition, const FixSite& site, const BuildSystem& system);
 
 // "added WORDS (cuDNN 8.9.7, from ORIGIN) because REASON".
 std::string DescribeAddition(const Addition& addition);

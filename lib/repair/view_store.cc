@@ -19,7 +19,7 @@ constexpr size_t kMostViews = 256;
 
 // The directory that a configure step has made for the build; empty if there was none.
 std::string ConfiguredDirectory(const Build& build) {
-  if (build.is_cmake || IsMesonBuild(build)) return build.path;
+  if (IsGeneratedBuild(build)) return build.path;
   for (std::string dir = build.path; dir != Dirname(dir); dir = Dirname(dir)) {
     if (os::HasFamiliarOwner(JoinPath(OwnDirectoryIn(dir), "hooks"), build.path)) return dir;
   }

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "lib/build/build_system.h"
 #include "lib/build/cmake/cache.h"
 #include "lib/build/route.h"
 #include "lib/command/chain.h"
@@ -19,7 +20,8 @@ namespace cushim {
 absl::StatusOr<Resolver> OpenResolver(const Caller& caller, Build build) {
   Words words;
   os::Environment env = caller.env;
-  for (const Words& launcher : build.PinnedLaunchers()) {
+  for (const Words& launcher : BuildSystem::Of(build).Launchers(build)) {
+    if (launcher.empty() || !IsCushim(launcher[0])) continue;
     Chain chain = RouteOf(ParseChain(launcher, env)).chain;
     Append(words, chain.settings);
     env = std::move(chain.env);

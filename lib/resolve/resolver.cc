@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "lib/build/build_system.h"
 #include "lib/command/toolkit.h"
 #include "lib/finding/id.h"
 #include "lib/locate/named_install.h"
@@ -209,9 +210,7 @@ Resolution Resolver::Earlier(const Choice& choice, const Preference& preference)
 Finding Resolver::ChangeFinding(const Choice& choice, const Install& now) const {
   const Library& library = *now.library;
   const Install& before = choice.resolution.install;
-  const std::string rebuild = build_.is_cmake
-                                  ? ShellJoin({"cmake", "--build", build_.path, "--clean-first"})
-                                  : "rebuild from clean";
+  const std::string rebuild = BuildSystem::Of(build_).HowToRebuildFromClean(build_);
   const std::string forget = ShellJoin({"rm", JoinPath(state_.dir(), "choices")}) + ", then ";
   const bool old_one_remains = InstallAt(library, before.place()).version() == before.version();
   const std::string keep = absl::StrCat("; or keep the old one with ", library.key, "=",

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "lib/build/build.h"
+#include "lib/build/build_system.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/build/route.h"
@@ -19,7 +20,6 @@
 #include "lib/locate/resolution.h"
 #include "lib/os/files.h"
 #include "lib/setup/build_tools.h"
-#include "lib/setup/hook.h"
 #include "lib/setup/meson.h"
 #include "lib/util/path.h"
 
@@ -88,7 +88,7 @@ Findings CheckExistingBuild(const Words& command, const std::vector<Install>& su
          .message = absl::StrCat(
              build.cache_file(),
              " exists already, and keeps compile or link commands that do not go through cushim"),
-         .fix = HookCommand(build.path)});
+         .fix = CMakeSystem().HowToAddCushim(build)});
   }
   const CacheEntries entries = mentions("-U") ? CacheEntries() : build.cache();
   for (const Install& install : supplied) {

@@ -69,11 +69,6 @@ absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environmen
   return fault;
 }
 
-std::string HookCommand(const std::string& build_dir) {
-  return absl::StrCat("cmake -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=\"$(cushim cmake-hook)\" ",
-                      ShellQuote(build_dir));
-}
-
 std::string CMakeLiteral(absl::string_view text) {
   std::string fence = "=";
   while (absl::StrContains(text, absl::StrCat("]", fence))) fence += '=';

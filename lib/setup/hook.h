@@ -16,9 +16,6 @@ absl::string_view HookText();
 // The hook that is installed beside this executable, or else a written one.
 absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environment& env);
 
-// The shell command that adds the hook to a configured build.
-std::string HookCommand(const std::string& build_dir);
-
 // `text` as one CMake argument in which nothing is evaluated.
 std::string CMakeLiteral(absl::string_view text);
 

@@ -3,6 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lib/build/build_system.h"
 #include "lib/build/meson_info.h"
 #include "lib/build/project_options.h"
 #include "lib/command/search_order.h"
@@ -48,9 +49,7 @@ std::string SetUpMesonAgain(const Install& install, const Resolver& resolver) {
   const std::string& dir = resolver.build().path;
   const bool is_under_run = !SuppliedPrefix(install.library->key, resolver.env()).empty();
   if (is_under_run || MesonSourceDirectory(dir).empty()) return "";
-  Words command = UnderRunWith(install);
-  Append(command, {"meson", "setup", "--wipe", dir, MesonSourceDirectory(dir)});
-  return ShellJoin(command);
+  return MesonSystem().ConfigureAgainCommand(UnderRunWith(install), resolver.build());
 }
 
 std::optional<NotTaken> CheckTaken(const Library& library, const std::vector<Invocation>& commands,
@@ -64,7 +63,8 @@ std::optional<NotTaken> CheckTaken(const Library& library, const std::vector<Inv
   const auto may_use = [&](const Invocation& command) { return MayUse(command, library); };
   if (absl::c_any_of(commands, may_use)) return std::nullopt;
 
-  const ProjectOptions options = OptionsAbout(library, resolver.build());
+  const ProjectOptions options =
+      BuildSystem::Of(resolver.build()).OptionsAbout(library, resolver.build());
   if (!IsWanted(resolution, options)) return std::nullopt;
   std::string command = CommandToTake(install, options, resolver.build());
   if (command.empty() && options.has_missed) command = SetUpMesonAgain(install, resolver);

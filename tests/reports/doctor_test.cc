@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "lib/build/build.h"
+#include "lib/build/build_system.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/id.h"
 #include "lib/finding/report.h"
@@ -58,7 +59,7 @@ class DoctorParts : public WithFakeInstalls {
       if (name != "CMakeCache.txt") Write(file, "");
       std::filesystem::last_write_time(Path(file), time += std::chrono::seconds(1));
     }
-    return IsConfigureUnfinished(OpenBuild(Path("b")));
+    return CMakeSystem().IsConfigureUnfinished(OpenBuild(Path("b")));
   }
 };
 

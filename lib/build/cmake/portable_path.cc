@@ -137,29 +137,4 @@ std::string LibraryInCMake(const std::string& file, const Install& install, cons
   return absl::StrCat("${", variable, "}");
 }
 
-std::string PathInPython(const std::string& path, const Library& library,
-                         const os::Environment& env) {
-  const std::string site = SiteOf(path);
-  std::string package;
-  std::string rest;
-  if (!site.empty() &&
-      RE2::FullMatch(path.substr(site.size()), R"(/((?:nvidia/)?\w+)(/.*))", &package, &rest)) {
-    // __import__ returns the outermost package.
-    const std::string module = absl::StrReplaceAll(package, {{"/", "."}});
-    return absl::StrCat("__import__('", module, "')", absl::ClippedSubstr(module, module.find('.')),
-                        ".__path__[0] + ", QuoteInPython(rest));
-  }
-  for (const NamedValue& named : NamedByEnvironment(library.owner(), env)) {
-    const std::string base = Tidy(named.value);
-    if (!IsAbsolute(base) || !IsWithin(path, base)) continue;
-    return absl::StrCat("__import__('os').environ['", named.origin.name, "']",
-                        path == base ? "" : " + " + QuoteInPython(path.substr(base.size())));
-  }
-  return QuoteInPython(path);
-}
-
-std::string QuoteInPython(absl::string_view text) {
-  return absl::StrCat("'", absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"'", "\\'"}}), "'");
-}
-
 }  // namespace cushim

@@ -30,12 +30,4 @@ CMakeFix FindForEntry(const std::string& entry, const std::string& file, const I
 // The project's own cache entries that `fix` relies on.
 Words EntriesUsedBy(const CMakeFix& fix, const Build& build);
 
-// A Python expression for `path`, by the package if a wheel holds it, or by the variable that names
-// it.
-std::string PathInPython(const std::string& path, const Library& library,
-                         const os::Environment& env);
-
-// A string as Python and Meson both write it.
-std::string QuoteInPython(absl::string_view text);
-
 }  // namespace cushim

@@ -51,7 +51,7 @@ std::string HowToTake(const Install& install, absl::string_view text,
   const Library& library = *install.library;
   if (library.is_standalone() && install.binaries.found()) {
     const Build& build = context.build();
-    const ProjectOptions options = OptionsAbout(library, build);
+    const ProjectOptions options = BuildSystem::Of(build).OptionsAbout(library, build);
     const std::string command = options.has_missed ? CommandToTake(install, options, build) : "";
     if (!command.empty()) return "reconfigure: " + command;
     // A log gives the names of results, which need not be cache entries. `run` sets every hint.

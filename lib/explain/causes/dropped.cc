@@ -88,10 +88,14 @@ Fix FlagFix(const Need& need, Install install, const Replacement& replacement,
     install.binaries.file = absl::StrCat("/path/to/", need.library->key, "/lib/lib",
                                          need.library->main_library(), ".so");
   }
-  FixSite site = FixSiteOf(context.build(), context.env(), message.target);
-  site.system = message.command.empty() ? context.system() : BuildSystemOfLine(message.command);
-  site.is_nvcc = !message.command.empty() && context.MayBeNvcc();
-  return PermanentFix({need, install, replacement}, site);
+  const bool has_command = !message.command.empty();
+  const FixSite site = {.build = context.build(),
+                        .env = context.env(),
+                        .target = message.target,
+                        .is_nvcc = has_command && context.MayBeNvcc()};
+  const BuildSystem::Id system =
+      has_command ? BuildSystemOfLine(message.command) : context.system();
+  return PermanentFix({need, install, replacement}, site, BuildSystem::Get(system));
 }
 
 }  // namespace

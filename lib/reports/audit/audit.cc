@@ -136,7 +136,7 @@ class Auditor {
       install.headers = HeadersIn(library, others_dir);
     }
     if (!install.PathOf(need.name).empty()) {
-      PermanentFix({need, install}, FixSiteOf(resolver_.build(), resolver_.env(), verdict.target))
+      PermanentFix({need, install}, {resolver_.build(), resolver_.env(), verdict.target})
           .GiveTo(finding);
     }
     return finding;

@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "lib/build/build.h"
+#include "lib/build/build_system.h"
 #include "lib/build/outputs.h"
 #include "lib/build/submodules.h"
 #include "lib/locate/need.h"
@@ -45,8 +46,9 @@ class UnjudgedFiles {
 
   void AddHints(const Build& build, Words& hints) const {
     if (waiting_ > 0) {
-      hints.push_back(absl::StrCat("to generate what is missing for ", Count(waiting_, "file"),
-                                   ", run: ", BuildTargetsCommand(build, generators())));
+      hints.push_back(
+          absl::StrCat("to generate what is missing for ", Count(waiting_, "file"),
+                       ", run: ", BuildSystem::Of(build).BuildTargetsCommand(generators(), build)));
     }
     for (const auto& [submodule, files] : submodules_) {
       hints.push_back(absl::StrCat("the submodule ", submodule.first, " is not checked out; for ",

@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
+#include "lib/build/build_system.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/build/route.h"
@@ -30,7 +31,6 @@
 #include "lib/reports/describe.h"
 #include "lib/reports/doctor/doctor.h"
 #include "lib/resolve/resolver.h"
-#include "lib/setup/hook.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -85,7 +85,7 @@ std::string FixFor(const Gap& gap, const Build& build) {
     return "put that program in front of cushim, or remove it";
   if (gap.kind == Gap::Kind::kCustomCommand)
     return "in the project's build files, put cushim in front of nvcc";
-  return build.is_cmake ? HookCommand(build.path) : "configure the build afresh under `cushim run`";
+  return BuildSystem::Of(build).HowToAddCushim(build);
 }
 
 bool IsModuleScanner(const std::string& word) { return absl::StrContains(word, "clang-scan-deps"); }
@@ -153,7 +153,7 @@ void ExamineBuild(Resolver& resolver, const std::vector<CompilerCall>& calls, Re
     ++coverage.total;
     const Route route = RouteOf(call, resolver.env());
     if (const std::optional<Gap> gap =
-            RecordsLauncher(build) ? GapIn(route, *invocation, build) : std::nullopt) {
+            IsGeneratedBuild(build) ? GapIn(route, *invocation, build) : std::nullopt) {
       AddOnce(coverage.uncovered[*gap], target);
     } else {
       ++coverage.covered;
@@ -167,7 +167,7 @@ void ExamineBuild(Resolver& resolver, const std::vector<CompilerCall>& calls, Re
     AddNewFindings(CheckConflicts(resolver, *invocation).findings, report);
   }
 
-  if (!RecordsLauncher(build)) {
+  if (!IsGeneratedBuild(build)) {
     report.objects["build"] = {{"directory", build.path}, {"compiles", compiles.total}};
     return report.sections.push_back({absl::StrCat("Build ", build.path),
                                       {absl::StrCat(Count(compiles.total, "compile command"),

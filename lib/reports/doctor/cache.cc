@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lib/build/build_system.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/build/route.h"
@@ -24,7 +25,6 @@
 #include "lib/reports/doctor/doctor.h"
 #include "lib/resolve/resolver.h"
 #include "lib/settings/settings.h"
-#include "lib/setup/hook.h"
 #include "lib/util/text.h"
 
 namespace cushim {
@@ -82,8 +82,7 @@ Words ChainOf(const CompilerCall& call, const Resolver& resolver, Report& report
             {.id = FindingId::kStaleCacheRisk,
              .message = "the build runs nvcc behind plain ccache, which can return a stale object",
              .evidence = {"it does not notice an edit to host-only code"},
-             .fix = resolver.build().is_cmake ? HookCommand(resolver.build().path)
-                                              : "configure the build afresh under `cushim run`"});
+             .fix = BuildSystem::Of(resolver.build()).HowToAddCushim(resolver.build())});
   }
   return programs;
 }
@@ -115,7 +114,7 @@ void ExamineCache(Resolver& resolver, const std::vector<CompilerCall>& calls, Re
   Report::Section section = {"Cache"};
   std::map<Words, size_t> chains;
   for (const CompilerCall& call :
-       RecordsLauncher(resolver.build()) ? calls : std::vector<CompilerCall>()) {
+       IsGeneratedBuild(resolver.build()) ? calls : std::vector<CompilerCall>()) {
     if (const Words own = ChainOf(call, resolver, report); !own.empty()) ++chains[own];
   }
   size_t most = 0;

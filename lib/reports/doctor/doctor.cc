@@ -108,16 +108,17 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
     report.conclusion = absl::StrCat(CountFindings(report.findings), "; nothing else was checked");
     return report;
   }
-  const bool is_unfinished = !build_path.empty() && IsConfigureUnfinished(build);
-  const bool has_calls = (build.is_cmake || IsMesonBuild(build) ||
-                          (!build_path.empty() && HasNinjaFile(build.path))) &&
-                         !IsConfigureUnfinished(build);
+  const bool is_unfinished =
+      !build_path.empty() && BuildSystem::Of(build).IsConfigureUnfinished(build);
+  const bool has_calls =
+      (IsGeneratedBuild(build) || (!build_path.empty() && HasNinjaFile(build.path))) &&
+      !BuildSystem::Of(build).IsConfigureUnfinished(build);
   ASSIGN_OR_RETURN(const std::vector<CompilerCall> calls,
                    has_calls ? GeneratedCalls(build, resolver.env()) : std::vector<CompilerCall>());
 
   ExamineInstalls(resolver, calls, report);
   ExamineToolchain(resolver, calls, report);
-  if (RecordsLauncher(build)) ExamineUptake(resolver, calls, report);
+  if (IsGeneratedBuild(build)) ExamineUptake(resolver, calls, report);
   ExamineTorch(resolver, report);
   ExamineCache(resolver, calls, report);
   ExamineState(resolver, report);

@@ -24,9 +24,6 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
 
 absl::StatusOr<Report> DescribeSettings(const Caller& caller);
 
-// Whether the build's own files say where cushim stands. setuptools has it only while `run` lasts.
-inline bool RecordsLauncher(const Build& build) { return build.is_cmake || IsMesonBuild(build); }
-
 // The parts of Doctor.
 std::optional<Finding> LostSetup(const Resolver& resolver);
 void ExamineInstalls(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report);

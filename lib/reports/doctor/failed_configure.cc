@@ -38,27 +38,6 @@ bool StoppedAtCudaCompiler(const Build& build) {
 
 }  // namespace
 
-bool IsConfigureUnfinished(const Build& build) {
-  if (!build.is_cmake)
-    return os::IsFile(JoinPath(build.path, "meson-logs/meson-log.txt")) &&
-           !HasNinjaFile(build.path);
-  const os::FileStatus rules =
-      os::StatusOf(JoinPath(build.path, HasNinjaFile(build.path) ? "build.ninja" : "Makefile"));
-  const auto time_of = [&](const char* name) {
-    return os::ModifiedTime(JoinPath(build.path, name));
-  };
-  // CMake makes pkgRedirects anew (from 3.24), configures, saves the cache if it has changed, and
-  // writes check_cache. If all is well so far it generates, and if that passes too it writes
-  // check_cache again.
-  const int64_t started = time_of("CMakeFiles/pkgRedirects");
-  const int64_t saved = time_of("CMakeCache.txt");
-  const int64_t generated = time_of("CMakeFiles/TargetDirectories.txt");
-  const int64_t ended = time_of("CMakeFiles/cmake.check_cache");
-  const bool stopped_early =
-      started != 0 ? generated < started : generated < saved && saved <= ended;
-  return rules.size == 0 || stopped_early || ended < generated;
-}
-
 Findings CausesInConfigureLog(Resolver& resolver, int64_t since) {
   for (const char* name : {"CMakeFiles/CMakeConfigureLog.yaml", "CMakeFiles/CMakeError.log",
                            "meson-logs/meson-log.txt", "config.log"}) {
@@ -96,7 +75,8 @@ Findings CauseOfFailedConfigure(const Words& command, int64_t started, const Cal
     const Build& build = resolver->build();
     const bool has_run_cmake =
         build.is_cmake && os::StatusOf(build.cache_file()).ChangedSince(started);
-    if (build.is_cmake && (!has_run_cmake || !IsConfigureUnfinished(build))) continue;
+    if (build.is_cmake && (!has_run_cmake || !BuildSystem::Of(build).IsConfigureUnfinished(build)))
+      continue;
     Findings causes = CausesInConfigureLog(*resolver, started);
     if (causes.empty() && !has_run_cmake) continue;
 

@@ -10,10 +10,6 @@
 
 namespace cushim {
 
-// Whether CMake or Meson has started on the directory, and its last run has left no usable build
-// files.
-bool IsConfigureUnfinished(const Build& build);
-
 // The causes that the configure step's log shows, if it was written at or after the file time
 // `since`.
 Findings CausesInConfigureLog(Resolver& resolver, int64_t since);

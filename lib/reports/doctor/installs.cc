@@ -90,7 +90,7 @@ class InstallDoctor {
     }
     ExamineToolkit();
     // A build's own commands say better what they meet.
-    if (resolver_.build().is_cmake || IsMesonBuild(resolver_.build())) return;
+    if (IsGeneratedBuild(resolver_.build())) return;
     for (const Shadow& shadow : FindConflicts(lookup_).shadows) {
       if (shadow.finding.id != FindingId::kBadInstallPath &&
           resolver_.settings().conflict != Settings::Conflict::kOverride) {

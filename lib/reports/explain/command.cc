@@ -85,7 +85,7 @@ Finding OfAddition(const Addition& addition, const DryRunOutcome& dry_run,
   Finding finding = FindingOf(need, TargetOf(invocation));
   finding.evidence = {absl::StrCat("the launcher would have ", DescribeAddition(addition))};
   finding.file = invocation.sources.empty() ? "" : invocation.sources[0];
-  PermanentFix(addition, FixSiteOf(resolver.build(), resolver.env(), finding.target, &invocation))
+  PermanentFix(addition, {resolver.build(), resolver.env(), finding.target, &invocation})
       .GiveTo(finding);
   for (const NeedSite& failure : dry_run.failures) {
     if (failure.need == need) finding.include_chain = failure.include_chain;

@@ -121,8 +121,8 @@ std::optional<Repair::Item> SuppliedFixes::Describe(Repair::Item item, const Rep
   const Build without_cache = {build.path, build.is_cmake};
   const Invocation command =
       ParseInvocation(repair.command, resolver_.env(), repair.directory).value_or(Invocation());
-  const Fix fix = PermanentFix({item.need, install},
-                               FixSiteOf(without_cache, resolver_.env(), repair.target, &command));
+  const Fix fix =
+      PermanentFix({item.need, install}, {without_cache, resolver_.env(), repair.target, &command});
   item.fix = fix.text;
   item.cmake = fix.cmake;
   return item;

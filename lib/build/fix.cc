@@ -1,0 +1,64 @@
+#include "lib/build/fix.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "lib/locate/toolkit_files.h"
+
+namespace cushim {
+namespace {
+
+Words Between(const char* first, Words words, const char* last) {
+  words.insert(words.begin(), first);
+  words.emplace_back(last);
+  return words;
+}
+
+}  // namespace
+
+bool LinkChange::needs_run_path() const {
+  return !shared.empty() && !IsStub(install.binaries.file);
+}
+
+Words LinkChange::WordsForHostCompiler() const {
+  Words words = archives;
+  if (archives.size() > 1) words = Between("-Wl,--start-group", words, "-Wl,--end-group");
+  Append(words, shared);
+  if (!is_for_dependency) return words;
+  return Between("-Wl,--push-state,--no-as-needed", words, "-Wl,--pop-state");
+}
+
+// nvcc refuses -Wl, and a file whose name ends in a version. It groups archives itself, and puts
+// what it passes to the linker ahead of the objects.
+Words LinkChange::WordsForNvcc() const {
+  Words words = archives;
+  if (shared.empty()) return words;
+  const std::string files = absl::StrJoin(shared, ",");
+  Append(words, {"-Xlinker", absl::StrCat("--push-state,--no-as-needed,", files, ",--pop-state")});
+  return words;
+}
+
+Words LinkChange::WordsFor(const FixSite& site) const {
+  return site.is_nvcc ? WordsForNvcc() : WordsForHostCompiler();
+}
+
+std::string LinkChange::DropNamesAnd() const {
+  if (dropped_names.empty()) return "";
+  return absl::StrCat("drop -l", absl::StrJoin(dropped_names, " -l"), " and ");
+}
+
+Words RunPathWords(const std::string& dir) { return {"-Xlinker", "-rpath", "-Xlinker", dir}; }
+
+std::string PathObstacle(const std::string& dir, absl::string_view characters,
+                         absl::string_view tool) {
+  const size_t at = dir.find_first_of(std::string(characters));
+  if (at == std::string::npos) return "";
+  return absl::StrCat(tool, " cannot carry the \"", dir.substr(at, 1), "\" in ", dir,
+                      "; move the install to a path without it, and give the target that");
+}
+
+std::string QuoteInPython(absl::string_view text) {
+  return absl::StrCat("'", absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"'", "\\'"}}), "'");
+}
+
+}  // namespace cushim
