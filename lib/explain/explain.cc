@@ -36,9 +36,10 @@ Finding Completed(Finding finding) {
 
 // One cause shows in many messages. Only a dropped flag is news for each target and file.
 bool IsRepeat(const Finding& finding, const Finding& earlier) {
-  return std::tie(finding.id, finding.library, finding.target, finding.header,
-                  finding.include_chain) == std::tie(earlier.id, earlier.library, earlier.target,
-                                                     earlier.header, earlier.include_chain);
+  return std::tie(finding.id, finding.library, finding.place.target, finding.place.header,
+                  finding.place.include_chain) ==
+         std::tie(earlier.id, earlier.library, earlier.place.target, earlier.place.header,
+                  earlier.place.include_chain);
 }
 
 bool IsOfCommand(const Finding& finding) {
@@ -53,7 +54,7 @@ Findings CausesOf(const std::vector<LogMessage>& errors,
       DiagnosisContext context = context_of(error);
       Diagnosis finding = Rows()[match.row].check(match, context);
       if (!finding) continue;
-      if (context.log() != nullptr && finding->include_chain.empty()) {
+      if (context.log() != nullptr && finding->place.include_chain.empty()) {
         finding->evidence.insert(
             finding->evidence.begin(),
             absl::StrCat("in the log: ", error.heading.substr(0, kLongestQuote),

@@ -31,22 +31,34 @@ struct CMakeFix {
   bool operator==(const CMakeFix&) const = default;
 };
 
+// The part of a build that a finding is about. Any of these may be empty.
+struct FindingPlace {
+  std::string target;
+  std::string file;
+  std::string header;
+  Words include_chain;  // "file:line", from the source to the failing include.
+
+  bool operator==(const FindingPlace&) const = default;
+};
+
+// A header, library or symbol for which a repair found no install.
+struct UnmetNeed {
+  std::string name;
+  Words passed_over;  // The places of the installs that were turned down for it.
+
+  bool operator==(const UnmetNeed&) const = default;
+};
+
 struct Finding {
   FindingId id = FindingId::kCommandFails;
   Severity severity = Severity::kWarning;
   std::string message;
   Words evidence;
   std::string fix;
-
   std::string library;  // The key of a row in the library table.
-  std::string target;
-  std::string file;
-  std::string header;
-  Words include_chain;  // "file:line", from the source to the failing include.
-
-  std::string missing;  // The header, library or symbol that nothing could supply.
-  Words passed_over;    // The places of the installs that were turned down for it.
-  // The launcher prints a warning once for each id, library and occasion.
+  FindingPlace place;
+  UnmetNeed unmet;
+  // The launcher prints a warning once for each id, library and key.
   std::string warn_once_key;
   Stage stage = Stage::kUnknown;
   CMakeFix cmake;

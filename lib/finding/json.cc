@@ -31,10 +31,10 @@ Fields ToFields(const Finding& finding) {
           {"evidence", finding.evidence},
           {"fix", finding.fix},
           {"library", finding.library},
-          {"target", finding.target},
-          {"file", finding.file},
-          {"header", finding.header},
-          {"include_chain", finding.include_chain}};
+          {"target", finding.place.target},
+          {"file", finding.place.file},
+          {"header", finding.place.header},
+          {"include_chain", finding.place.include_chain}};
 }
 
 }  // namespace

@@ -47,11 +47,11 @@ std::string FormatGroup(const std::vector<const Finding*>& group, const Painter&
   const Finding& first = *group[0];
   Words lines;
   for (size_t i = 0; i < std::min(group.size(), kFilesShown); ++i) {
-    const Words& chain = group[i]->include_chain;
+    const Words& chain = group[i]->place.include_chain;
     if (!chain.empty()) {
       AddOnce(lines, absl::StrJoin(chain, " -> "));
-    } else if (!absl::StrContains(first.message, group[i]->file)) {
-      lines.push_back(group[i]->file);
+    } else if (!absl::StrContains(first.message, group[i]->place.file)) {
+      lines.push_back(group[i]->place.file);
     }
   }
   if (group.size() > kFilesShown) {

@@ -55,8 +55,7 @@ Finding TwoAnswers(const Compile& repaired, const HeaderTest& test, std::string 
                               "after this, for both files: ",
                               repaired.fix),
           .library = library != nullptr ? std::string(library->key) : "",
-          .file = test.file,
-          .header = test.header};
+          .place = {.file = test.file, .header = test.header}};
 }
 
 // A file that lacks a header is repaired too, and is then judged by its own record. The exception

@@ -66,7 +66,7 @@ bool CheckHeaders(CommandLookup& lookup, const Resolution& named, std::vector<Sh
                     absl::StrCat("named: ", Describe(install))},
        .fix = absl::StrCat("remove that copy, or ", kOverrideAdvice),
        .library = std::string(library.key),
-       .header = std::string(library.main_header()),
+       .place = {.header = std::string(library.main_header())},
        .warn_once_key = absl::StrCat(path, copy.version, install.place())}};
   if (!copy.missing.empty()) shadow.finding = IncompleteCopy(library, copy, install);
   if (named.level == Level::kDiscovery) {
@@ -219,7 +219,7 @@ Finding IncompleteCopy(const Library& library, const Headers& copy, const Instal
       .evidence = {"adding another directory would mix headers of two installs"},
       .fix = absl::StrCat("delete ", file),
       .library = std::string(library.key),
-      .header = std::string(library.main_header()),
+      .place = {.header = std::string(library.main_header())},
       .warn_once_key = file};
   if (named.headers.found()) {
     finding.evidence.push_back(absl::StrCat("named: ", Describe(named)));

@@ -124,13 +124,13 @@ Finding FindingOf(const Need& need, const std::string& target) {
       .severity = need.came_from_failure() ? Severity::kError : Severity::kWarning,
       .message = target.empty() ? Reason(need) : absl::StrCat(who, ": ", Reason(need)),
       .library = std::string(need.library->key),
-      .target = target,
+      .place = {.target = target},
       .stage = need.is_for_headers() ? Stage::kCompile : Stage::kLink};
   if (need.kind == NeedKind::kHeaderOverride) finding.id = FindingId::kShadowedHeader;
   if (need.kind == NeedKind::kLibraryOverride) finding.id = FindingId::kShadowedLibrary;
   if (need.kind == NeedKind::kHeader) {
     finding.message = absl::StrCat(who, " cannot find ", need.name);
-    finding.header = need.name;
+    finding.place.header = need.name;
   }
   return finding;
 }

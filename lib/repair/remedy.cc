@@ -17,8 +17,8 @@ Finding Unmet(const Need& need, FindingId id, absl::string_view why, std::string
           .message = absl::StrCat(Reason(need), ", and ", why),
           .fix = std::move(fix),
           .library = std::string(need.library->key),
-          .header = need.kind == Need::Kind::kHeader ? need.name : "",
-          .missing = need.name};
+          .place = {.header = need.kind == Need::Kind::kHeader ? need.name : ""},
+          .unmet = {need.name}};
 }
 
 Finding WhyNoRemedy(const Need& need, const Resolution& resolution) {
@@ -51,7 +51,7 @@ Finding WhyNoRemedy(const Need& need, const Resolution& resolution) {
                                  "_INCLUDE_DIR and ", library.prefix, "_LIB_DIR"));
   }
   for (const PassedOver& other : resolution.passed_over) {
-    finding.passed_over.push_back(other.place);
+    finding.unmet.passed_over.push_back(other.place);
     finding.evidence.push_back(
         absl::StrCat("passed over ", other.what, " (", other.origin.Text(), "): ", other.reason));
   }

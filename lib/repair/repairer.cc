@@ -305,14 +305,14 @@ absl::StatusOr<Plan> Repairer::Prepare() {
 bool Repairer::Concerns(const Shadow& shadow) const {
   // A need proves that the command could not reach that copy after all.
   const Remedy* remedy =
-      RemedyOf(*LibraryByKey(shadow.finding.library), !shadow.finding.header.empty());
+      RemedyOf(*LibraryByKey(shadow.finding.library), !shadow.finding.place.header.empty());
   if (remedy != nullptr && remedy->need.came_from_failure()) return false;
   if (shadow.only_if_included.empty()) return true;
   const Invocation& invocation = lookup_.invocation();
   const std::string listed =
       os::ReadFile(JoinPath(invocation.directory, invocation.depfile)).value_or("");
   return absl::c_any_of(PrerequisitesIn(listed), [&](const std::string& file) {
-    return Basename(file) == shadow.finding.header &&
+    return Basename(file) == shadow.finding.place.header &&
            os::SameFile(JoinPath(invocation.directory, file), shadow.only_if_included);
   });
 }

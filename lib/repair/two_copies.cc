@@ -48,7 +48,7 @@ Finding TwoCopies(const std::string& header, const SearchDir& winner, const Sear
           .fix = absl::StrCat("if the code is written for the hidden one, put this first: -I",
                               ShellQuote(loser.path)),
           .library = std::string(library.key),
-          .header = header,
+          .place = {.header = header},
           .warn_once_key = winner.path + loser.path};
 }
 

@@ -150,7 +150,7 @@ absl::Status ReadConfig(Settings& settings) {
       settings.warnings.push_back({.id = FindingId::kUnknownSetting,
                                    .message = std::string(set.message()),
                                    .fix = "correct or remove that line",
-                                   .file = path,
+                                   .place = {.file = path},
                                    .warn_once_key = line.key});
     } else {
       status.Update(set);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "lib/build/build_system.h"
 #include "lib/locate/layout.h"
 #include "tests/support/fake_install.h"
 
@@ -20,8 +21,8 @@ class ProjectsOptions : public WithFakeInstalls {
     Write("b/CMakeCache.txt",
           absl::StrCat("CMAKE_HOME_DIRECTORY:INTERNAL=", Path("p"), "\n", cache));
     const Build build = OpenBuild(Path("b"));
-    return CommandToTake(InstallAt(PrimaryLibrary(), root_), OptionsAbout(PrimaryLibrary(), build),
-                         build);
+    return CommandToTake(InstallAt(PrimaryLibrary(), root_),
+                         CMakeSystem().OptionsAbout(PrimaryLibrary(), build), build);
   }
 
   std::string root_ = FakeCudnn("dnn", "9.1.0");

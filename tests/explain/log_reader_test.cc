@@ -22,8 +22,8 @@ namespace {
 Words Summaries(absl::string_view log) {
   Words lines;
   for (const Finding& finding : FakeMachine().Explain(log)) {
-    lines.push_back(absl::StrCat(finding.target, ": ", finding.library, " ",
-                                 absl::StrJoin(finding.include_chain, " ")));
+    lines.push_back(absl::StrCat(finding.place.target, ": ", finding.library, " ",
+                                 absl::StrJoin(finding.place.include_chain, " ")));
   }
   return lines;
 }

@@ -23,7 +23,7 @@ TEST(Text, FindingsThatDifferOnlyInTheirFileAreShownOnce) {
     report.findings.push_back({.severity = Severity::kError,
                                .message = "x",
                                .fix = "y",
-                               .include_chain = {absl::StrCat(file, ":1"), "h:2"}});
+                               .place = {.include_chain = {absl::StrCat(file, ":1"), "h:2"}}});
   }
   EXPECT_EQ(FormatText(report, false),
             "error: x\n  a:1 -> h:2\n  b:1 -> h:2\n  c:1 -> h:2\n  and 2 more files (see --json)\n "

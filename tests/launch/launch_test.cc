@@ -65,11 +65,11 @@ TEST_F(Launcher, ASetUpWrapsTheUsersCompilerAndNamesTheInstallEveryWay) {
   EXPECT_EQ(set.Get("CUDNN_LIBRARY"), Path("a/lib/libcudnn.so"));
   EXPECT_EQ(set.Get("CUSHIM_CONFLICT"), "error");
   EXPECT_TRUE(absl::EndsWith(set.Get("CXX"), "/bin/g++ -m64"));
-  os::Environment bare;
-  const std::string alias(set.Get("CXX").substr(0, set.Get("CXX").find(' ')));
-  EXPECT_THAT(ExpandCompilerLink(alias, bare).value(),
+  const std::string link(set.Get("CXX").substr(0, set.Get("CXX").find(' ')));
+  const Chain chain = RouteThrough(link, {}, {})->chain;
+  EXPECT_THAT(Wrap(chain.wrappers, chain.command),
               ElementsAre(Path("bin/ccache"), Path("bin/g++")));
-  EXPECT_EQ(bare.Get("CUDNN_LIBRARY"), Path("a/lib/libcudnn.so"));
+  EXPECT_EQ(chain.env.Get("CUDNN_LIBRARY"), Path("a/lib/libcudnn.so"));
 }
 
 TEST(Hook, NoTextCanEndACMakeLiteral) { EXPECT_EQ(CMakeLiteral("a]=]${b}"), "[==[a]=]${b}]==]"); }

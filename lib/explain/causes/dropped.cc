@@ -121,8 +121,8 @@ Diagnosis DroppedFlag(const Need& need, DiagnosisContext& context) {
   if (context.log() == nullptr) return std::nullopt;
   const LogMessage& message = context.message();
   Finding finding = FindingOf(need, message.target);
-  finding.file = message.source();
-  finding.include_chain = message.include_chain;
+  finding.place.file = message.source();
+  finding.place.include_chain = message.include_chain;
   const bool is_of_toolkit = need.library->is_of_toolkit();
   // A wheel's header asks for one of another wheel, and no other toolkit's may stand in for that.
   if (const std::string site = SiteOf(message.file);
@@ -175,11 +175,11 @@ void OfferOtherInstalls(const Needs& needs, DiagnosisContext& context, Findings&
   for (Finding& finding : findings) {
     if (finding.id != FindingId::kPartialInstall && finding.id != FindingId::kNoInstall) continue;
     const auto need = absl::c_find_if(needs, [&](const Need& each) {
-      return each.library->key == finding.library && each.name == finding.missing;
+      return each.library->key == finding.library && each.name == finding.unmet.name;
     });
     const std::optional<Install> other =
         need != needs.end() ? FindElsewhere(*need, context) : std::nullopt;
-    if (!other || absl::c_linear_search(finding.passed_over, other->place())) continue;
+    if (!other || absl::c_linear_search(finding.unmet.passed_over, other->place())) continue;
     finding.evidence.push_back(absl::StrCat(TitleAndPlace(*other), " has it"));
     // A host compile takes its toolkit from its own flags, which no setting changes.
     if (other->library->is_standalone() || context.runs_nvcc())

@@ -51,7 +51,7 @@ Finding NotFound(const std::string& header, absl::string_view what_it_is, std::s
   return {.id = FindingId::kMissingHeader,
           .message = absl::StrCat(header, what_it_is),
           .fix = std::move(fix),
-          .header = header,
+          .place = {.header = header},
           .stage = Stage::kCompile};
 }
 

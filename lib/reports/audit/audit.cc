@@ -84,7 +84,7 @@ class Auditor {
 
   // Says who else has the header, and returns the directory that they have.
   std::string DescribeOtherHolders(const Library& library, Finding& finding) {
-    const TargetModel* target = ModelOf(finding.target);
+    const TargetModel* target = ModelOf(finding.place.target);
     std::string found;
     for (const auto& [dir, targets] : holders_[&library]) {
       Words others;
@@ -102,7 +102,7 @@ class Auditor {
               place.empty() ? "" : absl::StrCat(" (", place, ")"), " and does not pass it on"));
           found = dir;
         } else {
-          others.push_back(name.empty() || name == finding.target ? "other files" : name);
+          others.push_back(name.empty() || name == finding.place.target ? "other files" : name);
         }
       }
       if (!others.empty())
@@ -166,8 +166,8 @@ class Auditor {
       const auto [at, added] = explained_.try_emplace({verdict.target, failure.need.name});
       if (added) at->second = Explain(failure.need, verdict);
       Finding& finding = report_.findings.emplace_back(at->second);
-      finding.file = JoinPath(command.directory, command.file);
-      finding.include_chain = Shortened(failure.include_chain);
+      finding.place.file = JoinPath(command.directory, command.file);
+      finding.place.include_chain = Shortened(failure.include_chain);
       if (absl::c_linear_search(verdict.unconfirmed, failure.need)) {
         finding.evidence.push_back(
             absl::StrCat("not confirmed by the compiler, since ", verdict.obstacle.reason));
@@ -189,10 +189,10 @@ class Auditor {
                               ">), and a repair gives its files different answers"),
              .fix = "give the whole target the directory, or build with inject=always",
              .library = std::string(test.library->key),
-             .target = verdict.target,
-             .file = JoinPath(command.directory, command.file),
-             .header = test.header,
-             .include_chain = Shortened(test.chain)});
+             .place = {.target = verdict.target,
+                       .file = JoinPath(command.directory, command.file),
+                       .header = test.header,
+                       .include_chain = Shortened(test.chain)}});
       }
     }
   }
@@ -235,7 +235,7 @@ class Auditor {
       auto& [finding, targets] = entry;
       targets.erase("");
       if (!targets.empty()) {
-        finding.target = *targets.begin();
+        finding.place.target = *targets.begin();
         finding.evidence.push_back(absl::StrCat("in ", ListSome({targets.begin(), targets.end()})));
       }
       report_.findings.push_back(std::move(finding));

@@ -130,7 +130,7 @@ class Checker {
                                 .evidence = std::move(evidence),
                                 .fix = std::move(fix),
                                 .library = std::string(library.key),
-                                .file = file_,
+                                .place = {.file = file_},
                                 .stage = Stage::kLoad});
   }
 
@@ -229,7 +229,7 @@ void CheckBundled(const std::string& name, const Loader& loader, Report& report)
                              "repair --exclude 'lib",
                              library->main_library(), "*'"),
          .library = std::string(library->key),
-         .file = name,
+         .place = {.file = name},
          .stage = Stage::kLoad});
   }
 }

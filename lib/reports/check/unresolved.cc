@@ -59,7 +59,7 @@ class UnresolvedFinder {
         absl::StrCat(name_, finding.stage == Stage::kUnknown ? " " : ": ", finding.message);
     finding.severity = Severity::kError;
     finding.stage = Stage::kLoad;
-    finding.file = name_;
+    finding.place.file = name_;
     AddOnce(report_.findings, finding);
   }
 

@@ -84,11 +84,11 @@ Finding OfAddition(const Addition& addition, const DryRunOutcome& dry_run,
   const Need& need = addition.need;
   Finding finding = FindingOf(need, TargetOf(invocation));
   finding.evidence = {absl::StrCat("the launcher would have ", DescribeAddition(addition))};
-  finding.file = invocation.sources.empty() ? "" : invocation.sources[0];
-  PermanentFix(addition, {resolver.build(), resolver.env(), finding.target, &invocation})
+  finding.place.file = invocation.sources.empty() ? "" : invocation.sources[0];
+  PermanentFix(addition, {resolver.build(), resolver.env(), finding.place.target, &invocation})
       .GiveTo(finding);
   for (const NeedSite& failure : dry_run.failures) {
-    if (failure.need == need) finding.include_chain = failure.include_chain;
+    if (failure.need == need) finding.place.include_chain = failure.include_chain;
   }
   return finding;
 }

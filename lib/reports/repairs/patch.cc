@@ -45,7 +45,7 @@ class ProjectPatcher {
       if (finding.cmake.is_for_project()) {
         for (const std::string& find : finding.cmake.finds) AddOnce(for_project, find);
       } else {
-        AddOnce(by_target_and_library[{finding.target, finding.library}], finding.cmake);
+        AddOnce(by_target_and_library[{finding.place.target, finding.library}], finding.cmake);
       }
     }
     if (!for_project.empty() && !(MayEdit(top_) && EditorOf(top_).AddAfterProject(for_project)))

@@ -285,7 +285,7 @@ class RepairList {
     finding.message = absl::StrCat(who, ": ", item.account);
     finding.fix = item.fix;
     finding.cmake = item.cmake;
-    finding.file = file;
+    finding.place.file = file;
     report.lists["repairs"].push_back(
         {{"target", repair.target}, {"file", file}, {"added", item.added}, {"fix", item.fix}});
   }
