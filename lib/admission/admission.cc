@@ -130,7 +130,7 @@ absl::Status Admission::WaitUntil(absl::FunctionRef<bool(const Ledger::Others&)>
 
 void Admission::WaitToPreprocess(size_t programs) {
   if (!settings_.fits_memory) return;
-  job_.threads = std::min(static_cast<int>(programs), cores_);
+  job_.threads = static_cast<int>(programs);
   StepAside(WaitUntil([&](const Ledger::Others& others) {
     if (!MayPreprocess(job_, others.jobs, RoomBeside(others.jobs))) return false;
     job_.state = Job::State::kPreprocessing;

@@ -5,6 +5,7 @@
 #include "lib/cache/entry.h"
 #include "lib/cache/key.h"
 #include "lib/cache/miss.h"
+#include "lib/cache/passes.h"
 #include "lib/cache/result.h"
 #include "lib/cache/uncached.h"
 #include "lib/os/files.h"
@@ -84,7 +85,7 @@ CacheResult CompileCached(const KeyRequest& request, const std::string& name,
   std::optional<CompileInputs> recalled;
   if (record) recalled = RecallInputs(*std::move(record), request);
   const bool needs_saving = !recalled || was_touched;
-  if (!recalled) services.wait_to_preprocess(request.steps.passes.size());
+  if (!recalled) services.wait_to_preprocess(PassesAtOnce(request.steps.passes.size()));
   absl::StatusOr<CompileInputs> inputs =
       recalled ? *std::move(recalled) : ReadInputs(request, services.tools, env);
   if (!inputs.ok()) return {.attempt = services.compile(), .uncached = inputs.status()};

@@ -63,11 +63,13 @@ absl::StatusOr<PassOutput> RunPass(const Pass& pass, const std::string& stem,
 
 }  // namespace
 
+size_t PassesAtOnce(size_t passes) { return std::min<size_t>(passes, size_t{2} * os::CoreCount()); }
+
 absl::StatusOr<std::vector<PassOutput>> RunPasses(const std::vector<Pass>& passes,
                                                   const MovableDirectories& movable,
                                                   ToolRunner& tools) {
   std::vector<absl::StatusOr<PassOutput>> results(passes.size());
-  os::ForEachInParallel(passes.size(), os::CoreCount(), 1, [&](size_t, size_t index) {
+  os::ForEachInParallel(passes.size(), PassesAtOnce(passes.size()), 1, [&](size_t, size_t index) {
     const std::string stem = JoinPath(tools.scratch(), absl::StrCat("pass", index));
     results[index] = RunPass(passes[index], stem, movable, tools);
   });

@@ -23,6 +23,9 @@ struct PassOutput {
   bool skips_compiled_code = false;      // The compiler may take other branches than the pass did.
 };
 
+// Two passes share a core, so that none is idle while the last pass runs.
+size_t PassesAtOnce(size_t passes);
+
 // Gives one output for each pass, in their order.
 absl::StatusOr<std::vector<PassOutput>> RunPasses(const std::vector<Pass>& passes,
                                                   const MovableDirectories& movable,
