@@ -239,7 +239,7 @@ TEST_F(Causes, AKilledCompileOfAnExtensionIsToldMaxJobs) {
   machine_.files["/proc/meminfo"] = "MemTotal: 16777216 kB";
   const std::string killed = "c++: fatal error: Killed signal terminated program cc1plus\n";
   EXPECT_THAT(machine_.Say(killed + "RuntimeError: Error building extension 'e'"),
-              HasSubstr("export MAX_JOBS=4"));
+              HasAll("under `cushim run`", "export MAX_JOBS=4"));
   EXPECT_THAT(machine_.Say(killed + "make: *** [Makefile:2: a.o] Error 1"), HasSubstr("-j4"));
 }
 

@@ -43,6 +43,24 @@ TEST_F(Layers, AFileAsPeopleSaveItReadsLikeACleanOne) {
   }
 }
 
+TEST_F(Layers, ASizeOfMemoryIsReadAsPeopleWriteIt) {
+  for (const char* size : {"1.5G", "1.5 gb", "1536MiB", "1536 M", "1610612736"})
+    EXPECT_EQ(WithConfig("", {absl::StrCat("memory=", size)}).memory_bytes, 1536 << 20) << size;
+}
+
+TEST_F(Layers, MemoryAndThreadsAreFittedUnlessTheyAreOff) {
+  EXPECT_TRUE(WithConfig("").fits_memory);
+  EXPECT_TRUE(WithConfig("").chooses_threads);
+  const Settings off = WithConfig("memory = Off\nthreads = no");
+  EXPECT_FALSE(off.fits_memory);
+  EXPECT_FALSE(off.chooses_threads);
+}
+
+TEST_F(Layers, ASizeOfMemoryThatHasLostItsUnitIsRefused) {
+  for (const char* word : {"memory=16", "memory=-1G", "memory=lots"})
+    EXPECT_THAT(WithConfig("", {word}).error.message(), HasSubstr("a size such as 16G")) << word;
+}
+
 TEST_F(Layers, AnUnknownKeyGetsTheNearestKnownOneAndTheRestStillCounts) {
   const Settings settings = WithConfig("\nconflcit = error\ninject = always\n");
   ASSERT_EQ(settings.warnings.size(), 1);

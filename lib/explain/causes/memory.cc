@@ -48,6 +48,10 @@ Diagnosis Killed(const Match&, DiagnosisContext& context) {
   if (context.system() == BuildSystem::kSetuptools || is_torchs)
     how = "before the build: export MAX_JOBS=";
   const bool may_be_torchs = context.system() == BuildSystem::kNone && !is_torchs;
+  // A command that cushim ran has been fitted to the memory already, unless the user said not to.
+  const char* with_cushim = context.log() != nullptr
+                                ? "build under `cushim run`, which fits the jobs to the memory, or "
+                                : "";
   return Finding{
       .id = FindingId::kOutOfMemory,
       .message =
@@ -55,7 +59,7 @@ Diagnosis Killed(const Match&, DiagnosisContext& context) {
       .evidence = {absl::StrCat("this machine has ", memory, " GiB for ", Count(cores, "core"),
                                 "; a large CUDA file can take ", kGibPerJob, " GiB or more"),
                    may_be_torchs ? "for a PyTorch extension, the setting is MAX_JOBS" : ""},
-      .fix = absl::StrCat("run fewer jobs; ", how, jobs),
+      .fix = absl::StrCat(with_cushim, "run fewer jobs; ", how, jobs),
       .stage = Stage::kCompile};
 }
 
