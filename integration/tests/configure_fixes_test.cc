@@ -29,6 +29,7 @@ TEST_F(AppliedFixes, AnOldToolkitIsReplacedByOneThatTheProjectAccepts) {
 
 TEST_F(AppliedFixes, NvToolsExtGivesWayToNvtx3) {
   NEED_PACKAGE("extras");
+  if (MachineHas("libnvToolsExt.so*")) GTEST_SKIP() << "needs a machine with no libnvToolsExt";
   // As in the toolkits that have only the header-only version.
   Passes(
       "cp -as $PACKAGES/cuda13 tk; cp --remove-destination $N13{,.profile} tk/bin; cp -r "
@@ -39,7 +40,6 @@ TEST_F(AppliedFixes, NvToolsExtGivesWayToNvtx3) {
       "a.cpp)\ntarget_link_libraries(a CUDA::nvToolsExt)");
   const std::string path = "PATH=$T/tk/bin:$PATH\n";
   const std::string text = Explained("cmake -B b", "CUDA::nvToolsExt", path);
-  if (absl::StrContains(text, " has it")) GTEST_SKIP() << "needs a machine with no libnvToolsExt";
   Replace("CMakeLists.txt", "CUDA::nvToolsExt", FirstMatch(text, R"(fix: link (\S+))"));
   Replace("a.cpp", "nvToolsExt.h", FirstMatch(text, R"(and include ([\w/.]+))"));
   Passes(path + "cmake b; cmake --build b; b/a");

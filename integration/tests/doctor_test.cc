@@ -35,10 +35,8 @@ TEST_F(DoctorToolchain, SeesThroughAWrapperScript) {
 TEST_F(DoctorToolchain, SomebodyWithOnlyNcclGetsNoErrorAboutCudnn) {
   NEED_PACKAGE("wheels");
   env_.Set("CUDA_HOME", JoinPath(PackagesDir(), "cuda12"));
-  const RunResult without = Run("cushim doctor");
-  if (!absl::StrContains(without.out, "cuDNN: none"))
-    GTEST_SKIP() << "needs a machine with no cuDNN in a default place";
-  EXPECT_THAT(without.out, HasSubstr("no usable cuDNN"));
+  if (MachineHas("cudnn*.h")) GTEST_SKIP() << "needs a machine with no cuDNN in a default place";
+  EXPECT_THAT(Fails("cushim doctor").out, HasAll("cuDNN: none", "no usable cuDNN"));
   Passes("NCCL_ROOT=$PACKAGES/wheels/nvidia/nccl cushim doctor");
 }
 

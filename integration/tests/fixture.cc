@@ -64,6 +64,11 @@ bool Integration::Has(const std::string& command, absl::string_view reason) cons
   return has;
 }
 
+bool Integration::MachineHas(const std::string& pattern) const {
+  const std::string places = "/usr/{,local/}{include,lib,lib64} /usr/local/cuda*/ /opt/cuda*/";
+  return !Run(absl::StrCat("find ", places, " -maxdepth 4 -name '", pattern, "'")).out.empty();
+}
+
 int Integration::OuterNumber(absl::string_view variable, int usual) {
   const os::Environment outer = os::Environment::Inherited();
   return outer.IsSet(variable) ? LeadingNumber(outer.Get(variable)) : usual;

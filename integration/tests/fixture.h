@@ -45,6 +45,9 @@ class Integration : public Sandbox {
   // Likewise for something else that the test needs, and that `command` tests for.
   bool Has(const std::string& command, absl::string_view reason) const;
 
+  // Whether the system's directories or a toolkit in a default place hold a file of this name.
+  bool MachineHas(const std::string& pattern) const;
+
   // The number in a variable of the test's own environment, or `usual` if it is not set.
   static int OuterNumber(absl::string_view variable, int usual);
 

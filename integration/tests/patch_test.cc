@@ -275,8 +275,9 @@ TEST_F(DailyReports, AnIgnoredFindingDoesNotFailTheCheck) {
       "echo 'void cuInit() {}' | cc -xc - -shared -o libcuda.so.1 -Wl,-soname,libcuda.so.1\n"
       "echo 'void cuInit(); void f() { cuInit(); }' | cc -xc - -xnone -fPIC -shared -o ext.so "
       "libcuda.so.1; rm libcuda.so.1");
-  if (Run("cushim check ext.so").status == 0)
+  if (Run("/sbin/ldconfig -p | grep -F libcuda.so.1").status == 0)
     GTEST_SKIP() << "needs a machine with no NVIDIA driver";
+  Fails("cushim check ext.so");
   EXPECT_THAT(Passes("cushim check --ignore driver ext.so").out,
               HasSubstr("apart from 1 ignored finding"));
   FailsWith("comes with the NVIDIA driver", "cushim check --ignore no-nvcc ext.so");
