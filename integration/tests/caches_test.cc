@@ -95,8 +95,9 @@ TEST_F(Caches, CcacheInFrontNeverStoresARepairedObject) {
 }
 
 TEST_F(Caches, SccacheServesARepairedFile) {
+  NEED_PACKAGE("new-tools");
   const RunResult stats = Passes(
-      R"(rm .stubs/sccache; export SCCACHE_SERVER_PORT=$PORT SCCACHE_DIR=$T/sccache SCCACHE_IDLE_TIMEOUT=60
+      R"(ln -sf $PACKAGES/new-tools/bin/sccache .stubs; export SCCACHE_SERVER_PORT=$PORT SCCACHE_DIR=$T/sccache SCCACHE_IDLE_TIMEOUT=60
       sccache --start-server >/dev/null; trap 'sccache --stop-server >/dev/null' EXIT
       sccache $GXX -c use.cpp -o use.o 2>/dev/null && exit 1
       cushim sccache $GXX -c use.cpp -o use.o
