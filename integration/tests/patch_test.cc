@@ -277,7 +277,7 @@ TEST_F(DailyReports, AnIgnoredFindingDoesNotFailTheCheck) {
       "libcuda.so.1; rm libcuda.so.1");
   if (Run("/sbin/ldconfig -p | grep -F libcuda.so.1").status == 0)
     GTEST_SKIP() << "needs a machine with no NVIDIA driver";
-  Fails("cushim check ext.so");
+  EXPECT_EQ(Fails("cushim check ext.so").status, 1);
   EXPECT_THAT(Passes("cushim check --ignore driver ext.so").out,
               HasSubstr("apart from 1 ignored finding"));
   FailsWith("comes with the NVIDIA driver", "cushim check --ignore no-nvcc ext.so");
