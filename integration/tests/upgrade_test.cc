@@ -31,7 +31,7 @@ class SlowUpgrade : public Integration, public ::testing::WithParamInterface<con
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Slow, SlowUpgrade, ::testing::Values("f2b5df1", "353adf3"),
+INSTANTIATE_TEST_SUITE_P(Slow, SlowUpgrade, ::testing::Values("f2b5df1", "353adf3", "1c9e704"),
                          [](const auto& info) { return std::string("From") + info.param; });
 
 TEST_P(SlowUpgrade, ItsProgramsRunAndItsDirectoriesBuildOrCanBeRecovered) {
