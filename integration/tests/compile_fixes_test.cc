@@ -10,19 +10,22 @@
 namespace cushim {
 namespace {
 
-TEST_F(AppliedFixes, MakeRunsFewerJobs) {
+TEST_F(AppliedFixes, MakeRunsFewerJobsIfMemoryIsOff) {
   Write("Makefile",
         absl::StrCat("sources = ", absl::StrJoin(SourcesThatExhaustMemory(), " "),
                      "\nall: $(sources:.cpp=.o)\n%.o: %.cpp\n\tcushim g++ -B$(T)/small -c $<\n"));
-  Passes("make -B " + FixFor("make -j", "ran out of memory"));
+  Passes("make -j");
+  const std::string make = "CUSHIM_MEMORY=off make -B ";
+  Passes(make + FixFor(make + "-j", "ran out of memory"));
 }
 
-TEST_F(AppliedFixes, CMakeRunsFewerJobs) {
+TEST_F(AppliedFixes, CMakeRunsFewerJobsIfMemoryIsOff) {
   WriteProject(
       absl::StrCat("project(p CXX)\nadd_compile_options(-B$ENV{T}/small)\nadd_library(a OBJECT ",
                    absl::StrJoin(SourcesThatExhaustMemory(), " "), ")"));
   Passes("cmake -B b $HOOK");
-  Passes("cmake --build b --clean-first " + FixFor("cmake --build b -j999", "give cmake --build"));
+  const std::string build = "CUSHIM_MEMORY=off cmake --build b --clean-first ";
+  Passes(build + FixFor(build + "-j999", "give cmake --build"));
 }
 
 TEST_F(AppliedFixes, ASymlinkToNvccGivesWayToItsOwnDirectory) {
