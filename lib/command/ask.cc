@@ -10,6 +10,12 @@
 
 namespace cushim {
 
+std::string FileOfProgram(const std::string& program, const os::Environment& env,
+                          const std::string& directory) {
+  if (absl::StrContains(program, "/")) return JoinPath(directory, program);
+  return env.FindProgram(program);
+}
+
 os::Environment QuietEnvironment(os::Environment env) {
   RemoveLinksFromPath(env);
   env.Set("LC_ALL", "C");
@@ -25,9 +31,9 @@ absl::StatusOr<os::Captured> Ask(Words command, const os::Environment& env,
                                  const os::OutputTaker& take_output) {
   const os::Environment quiet = QuietEnvironment(env);
   std::string& program = command[0];
-  const std::string file =
-      absl::StrContains(program, "/") ? JoinPath(directory, program) : quiet.FindProgram(program);
-  if (std::string real = RealProgram(file, quiet); real != file) program = std::move(real);
+  const std::string file = FileOfProgram(program, quiet, directory);
+  std::string real = RealProgram(file, quiet);
+  if (real != file) program = std::move(real);
   return os::Capture(command, quiet, directory, time_limit, take_output);
 }
 

@@ -17,21 +17,38 @@ namespace {
 
 using Rest = std::span<const std::string>;
 
-// Releases are often kept under a name with their version.
+// Releases are often kept under a name with their version, such as cushim-0.3.
 bool HasCushimsName(absl::string_view path) {
   absl::string_view name = Basename(path);
-  return absl::ConsumePrefix(&name, "cushim") &&
-         (name.empty() || (name.size() > 1 && absl::ascii_isdigit(name[1])));
+  if (!absl::ConsumePrefix(&name, "cushim")) return false;
+  const bool has_version = name.size() > 1 && absl::ascii_isdigit(name[1]);
+  return name.empty() || has_version;
 }
 
 // The name in a "name=value" word; empty for any other word.
 absl::string_view AssignedName(absl::string_view word) {
-  const absl::string_view name = word.substr(0, word.find('='));
-  return name.size() < word.size() && IsIdentifier(name) ? name : absl::string_view();
+  const size_t equals = word.find('=');
+  if (equals == absl::string_view::npos) return {};
+  const absl::string_view name = word.substr(0, equals);
+  if (!IsIdentifier(name)) return {};
+  return name;
+}
+
+// Whether the words are `cmake -E TOOL` and at least one argument.
+bool IsCMakeTool(Rest rest, absl::string_view tool) {
+  return Basename(rest[0]) == "cmake" && rest.size() > 3 && rest[1] == "-E" && rest[2] == tool;
+}
+
+// Whether the words run another cushim as a launcher.
+bool IsNestedCushim(Rest rest) {
+  if (IdentifyCompiler(Basename(rest[0]))) return false;
+  const bool is_cushim_itself = IsCushim(rest[0]) && !IsCompilerLink(rest[0]);
+  return is_cushim_itself && rest.size() > 1 && !absl::StartsWith(rest[1], "-");
 }
 
 // Each Take function returns how many words it used, and changes nothing if that is 0.
 
+// Takes the assignments that follow "cushim". A lower-case name is a setting, not a variable.
 size_t TakeOwnWords(Rest rest, Chain& chain) {
   size_t used = 0;
   for (; used < rest.size(); ++used) {
@@ -46,7 +63,7 @@ size_t TakeOwnWords(Rest rest, Chain& chain) {
   return used;
 }
 
-// `env` and `cmake -E env`, whose options start at `used`.
+// Takes `env` or `cmake -E env`, whose options start at index `used`.
 size_t TakeEnv(Rest rest, size_t used, Chain& chain) {
   os::Environment env = chain.env;
   for (; used < rest.size(); ++used) {
@@ -55,9 +72,10 @@ size_t TakeEnv(Rest rest, size_t used, Chain& chain) {
       env = os::Environment();
     } else if ((word == "-u" || word == "--unset") && used + 1 < rest.size()) {
       env.Unset(rest[++used]);
-    } else if (absl::StartsWith(word, "--unset=") ||
-               (absl::StartsWith(word, "-u") && word.size() > 2)) {
-      env.Unset(word.substr(word[1] == 'u' ? 2 : word.find('=') + 1));
+    } else if (absl::StartsWith(word, "--unset=")) {
+      env.Unset(absl::StripPrefix(word, "--unset="));
+    } else if (absl::StartsWith(word, "-u") && word != "-u") {
+      env.Unset(absl::StripPrefix(word, "-u"));
     } else if (absl::StartsWith(word, "-")) {
       if (word != "--") return 0;
     } else if (absl::StrContains(word, "=")) {
@@ -87,17 +105,20 @@ size_t TakeWrapper(Rest rest, Chain& chain) {
   return used;
 }
 
-// The tools that CMake itself puts between a launch rule and the compiler.
+// Takes a tool that CMake itself puts between a launch rule and the compiler. All but
+// `cmake -E time` end their own arguments with "--".
 size_t TakeCMakeTool(Rest rest, Chain& chain) {
   const absl::string_view name = Basename(rest[0]);
-  const absl::string_view tool =
-      name == "cmake" && rest.size() > 3 && rest[1] == "-E" ? rest[2] : absl::string_view();
-  const size_t used = tool == "time" ? 3 : absl::c_find(rest, "--") - rest.begin() + 1;
+  const bool is_timer = IsCMakeTool(rest, "time");
+  size_t used = 3;
+  if (!is_timer) used = absl::c_find(rest, "--") - rest.begin() + 1;
   if (used >= rest.size()) return 0;
+
   const Words words(rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(used));
-  if (chain.wrappers.empty() && (tool == "time" || (name == "ctest" && rest[1] == "--launch"))) {
+  const bool is_logger = name == "ctest" && rest[1] == "--launch";
+  if (chain.wrappers.empty() && (is_timer || is_logger)) {
     Append(chain.outer, words);
-  } else if (tool == "__run_co_compile" || absl::StartsWith(name, "clang-scan-deps")) {
+  } else if (IsCMakeTool(rest, "__run_co_compile") || absl::StartsWith(name, "clang-scan-deps")) {
     chain.wrappers.push_back(words);
   } else {
     return 0;
@@ -107,21 +128,17 @@ size_t TakeCMakeTool(Rest rest, Chain& chain) {
 
 size_t TakeProgram(Rest rest, Chain& chain) {
   const absl::string_view name = Basename(rest[0]);
-  if (!IdentifyCompiler(name) && IsCushim(rest[0]) && !IsCompilerLink(rest[0]) && rest.size() > 1 &&
-      !absl::StartsWith(rest[1], "-")) {
-    return 1 + TakeOwnWords(rest.subspan(1), chain);
-  }
-  if (name == "env") return TakeEnv(rest, 1, chain);
-  if (name == "cmake" && rest.size() > 3 && rest[1] == "-E" && rest[2] == "env") {
-    return TakeEnv(rest, 3, chain);
-  }
-  return IsWrapper(name) ? TakeWrapper(rest, chain) : TakeCMakeTool(rest, chain);
+  if (IsNestedCushim(rest)) return 1 + TakeOwnWords(rest.subspan(1), chain);
+  if (name == "env") return TakeEnv(rest, /*used=*/1, chain);
+  if (IsCMakeTool(rest, "env")) return TakeEnv(rest, /*used=*/3, chain);
+  if (IsWrapper(name)) return TakeWrapper(rest, chain);
+  return TakeCMakeTool(rest, chain);
 }
 
 bool IsCushimsFile(const std::string& path) {
   const std::string file = os::FollowLinks(path);
-  return HasCushimsName(file) ||
-         (!IdentifyCompiler(file) && os::SameFile(file, os::OwnExecutable()));
+  if (HasCushimsName(file)) return true;
+  return !IdentifyCompiler(file) && os::SameFile(file, os::OwnExecutable());
 }
 
 }  // namespace
@@ -155,8 +172,8 @@ Words Wrap(const std::vector<Words>& wrappers, Words command) {
 }
 
 bool IsCushim(const std::string& word) {
-  return absl::StrContains(word, '/') ? IsCushimsFile(word) || IsCompilerLink(word)
-                                      : HasCushimsName(word);
+  if (!absl::StrContains(word, '/')) return HasCushimsName(word);
+  return IsCushimsFile(word) || IsCompilerLink(word);
 }
 
 std::string CompilerLinkAt(const std::string& file) {
@@ -164,9 +181,11 @@ std::string CompilerLinkAt(const std::string& file) {
   if (!os::ReadLink(file).empty() && IsCushimsFile(file)) return file;
   const std::string head = os::ReadHead(file, 1024);
   absl::string_view text = head;
-  if (TakeLine(text) != "#!/bin/sh" || !absl::ConsumePrefix(&text, kLinkMark)) return "";
+  if (TakeLine(text) != "#!/bin/sh") return "";
+  if (!absl::ConsumePrefix(&text, kLinkMark)) return "";
   const absl::string_view symlink = TakeLine(text);
-  return IsAbsolute(symlink) ? std::string(symlink) : file;
+  if (IsAbsolute(symlink)) return std::string(symlink);
+  return file;
 }
 
 bool IsCoCompile(const Words& wrapper) {

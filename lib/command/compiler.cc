@@ -1,7 +1,5 @@
 #include "lib/command/compiler.h"
 
-#include <utility>
-
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "lib/command/compiler_link.h"
@@ -23,6 +21,15 @@ absl::string_view WithoutVariant(absl::string_view name) {
   return name.substr(0, name.find_last_not_of("0123456789.-") + 1);
 }
 
+// The cache that a compiler's file runs; empty if it runs none. `target` is where the file's
+// symlinks lead, and `script` is the start of its text, or empty if it is no script.
+std::string CacheBehind(const std::string& target, absl::string_view script) {
+  if (absl::StrContains(script, "sccache")) return "sccache";
+  if (absl::StrContains(script, "ccache")) return "ccache";
+  if (absl::EndsWith(Basename(target), "ccache")) return target;
+  return "";
+}
+
 }  // namespace
 
 std::optional<Compiler> IdentifyCompiler(absl::string_view word) {
@@ -34,15 +41,16 @@ std::optional<Compiler> IdentifyCompiler(absl::string_view word) {
   compiler.is_mpi = absl::c_linear_search(kMpiC, name) || absl::c_linear_search(kMpiCxx, name);
   compiler.is_cxx =
       name == "nvcc" || absl::c_linear_search(kCxx, name) || absl::c_linear_search(kMpiCxx, name);
-  if (!compiler.is_cxx && !compiler.is_mpi && !absl::c_linear_search(kC, name)) return std::nullopt;
+  const bool is_known = compiler.is_cxx || compiler.is_mpi || absl::c_linear_search(kC, name);
+  if (!is_known) return std::nullopt;
   if (name == "nvcc") compiler.dialect = Dialect::kNvcc;
   if (dash != absl::string_view::npos) compiler.triplet = std::string(plain.substr(0, dash));
   return compiler;
 }
 
 void Locate(Compiler& compiler, const os::Environment& env, const std::string& directory) {
-  const std::string name =
-      absl::StrContains(compiler.word, "/") ? JoinPath(directory, compiler.word) : compiler.word;
+  std::string name = compiler.word;
+  if (absl::StrContains(name, "/")) name = JoinPath(directory, name);
   compiler.file = RealProgram(env.FindProgram(name), env);
 }
 
@@ -50,16 +58,14 @@ const Compiler::Traits& Compiler::traits() const {
   if (known_traits) return *known_traits;
   const std::string head = os::ReadHead(file, 2048);
   const std::string target = os::FollowLinks(file);
-  const bool script = absl::StartsWith(head, "#!");
-  std::string cache = absl::EndsWith(Basename(target), "ccache") ? target : "";
-  if (script && absl::StrContains(head, "ccache"))
-    cache = absl::StrContains(head, "sccache") ? "sccache" : "ccache";
+  const bool is_script = absl::StartsWith(head, "#!");
+  absl::string_view script;
+  if (is_script) script = head;
+  const bool hides_sysroot = absl::StartsWith(target, "/nix/store/") ||
+                             absl::StrContains(script, "sysroot") ||
+                             absl::StrContains(script, "nostdinc");
   return known_traits.emplace(Traits{
-      .is_script = script,
-      .cache = std::move(cache),
-      .hides_sysroot =
-          absl::StartsWith(target, "/nix/store/") ||
-          (script && (absl::StrContains(head, "sysroot") || absl::StrContains(head, "nostdinc")))});
+      .is_script = is_script, .cache = CacheBehind(target, script), .hides_sysroot = hides_sysroot});
 }
 
 }  // namespace cushim

@@ -20,11 +20,11 @@ struct Compiler {
 
   std::string file;  // Filled in by Locate: the program behind any compiler link, or else empty.
 
-  // What the file shows. It is read on first use, which the launcher may never need to wait for.
+  // What the file shows. The file is read on first use, because most commands never need this.
   struct Traits {
     bool is_script = false;
     std::string cache;  // The cache that the file is a symlink to, or that the script calls.
-    bool hides_sysroot = false;  // Its default directories cannot be guessed.
+    bool hides_sysroot = false;  // The compiler's default directories cannot be guessed.
   };
   const Traits& traits() const;
   mutable std::optional<Traits> known_traits;
@@ -33,6 +33,7 @@ struct Compiler {
 // Empty unless the name is that of a compiler which cushim knows.
 std::optional<Compiler> IdentifyCompiler(absl::string_view word);
 
+// Sets `compiler.file`, for a command that runs in `directory`.
 void Locate(Compiler& compiler, const os::Environment& env, const std::string& directory);
 
 }  // namespace cushim

@@ -15,19 +15,33 @@ namespace {
 
 constexpr absl::string_view kCompilerLinkFormat = "cushim-alias 1";
 
+// The program that the link at `file` hides on PATH; empty if there is none.
 std::string NextOnPath(const std::string& file, const os::Environment& env) {
   Words dirs = env.PathDirectories();
-  // What comes before the link has had its turn: it may be the very wrapper that ran it.
+  // A program that comes before the link on PATH may be the very wrapper that ran the link.
   const auto own = absl::c_find_if(
       dirs, [&](const std::string& dir) { return os::SameFile(dir, Dirname(file)); });
   if (own != dirs.end()) dirs.erase(dirs.begin(), own);
   for (const std::string& dir : dirs) {
     std::string other = JoinPath(dir, Basename(file));
-    if (os::IsExecutable(other) && !IsCushim(other)) {
-      return other;
-    }
+    if (os::IsExecutable(other) && !IsCushim(other)) return other;
   }
   return "";
+}
+
+// The record's owner is not checked. A record is as trustworthy as the link itself, and
+// `sudo make install` must find the same compiler as `make` did.
+std::optional<Record> ReadLinkRecord(const std::string& file) {
+  std::string link = CompilerLinkAt(file);
+  if (link.empty()) link = file;
+  const bool is_script = os::ReadHead(link, 2) == "#!";
+  if (!is_script) {
+    const std::string path = absl::StrCat(Dirname(link), "/../aliases/", Basename(file));
+    return Deserialize(kCompilerLinkFormat, os::ReadFile(path).value_or(""));
+  }
+  const std::string script = os::ReadFile(link).value_or("");
+  const size_t start = script.rfind(absl::StrCat("\n", kCompilerLinkFormat, "\n")) + 1;
+  return Deserialize(kCompilerLinkFormat, script.substr(start));
 }
 
 }  // namespace
@@ -40,16 +54,7 @@ std::string CompilerLinkRecord(const CompilerLink& link) {
 }
 
 std::optional<CompilerLink> ReadCompilerLink(const std::string& file, const os::Environment& env) {
-  // The record is as trustworthy as the link itself, whoever owns it: `sudo make install` must find
-  // the same compiler as `make` did.
-  const std::string at = IsCompilerLink(file) ? CompilerLinkAt(file) : file;
-  const bool is_script = os::ReadHead(at, 2) == "#!";
-  const std::string text =
-      os::ReadFile(is_script ? at : absl::StrCat(Dirname(at), "/../aliases/", Basename(file)))
-          .value_or("");
-  const size_t start =
-      is_script ? text.rfind(absl::StrCat("\n", kCompilerLinkFormat, "\n")) + 1 : 0;
-  const std::optional<Record> record = Deserialize(kCompilerLinkFormat, text.substr(start));
+  const std::optional<Record> record = ReadLinkRecord(file);
   CompilerLink link;
   for (const auto& [key, value] : record.value_or(Record())) {
     if (key == "word") link.command.push_back(value);
@@ -62,9 +67,10 @@ std::optional<CompilerLink> ReadCompilerLink(const std::string& file, const os::
 }
 
 std::string RealProgram(const std::string& file, const os::Environment& env) {
-  const std::optional<CompilerLink> link =
-      IsCompilerLink(file) ? ReadCompilerLink(file, env) : std::nullopt;
-  return link && !link->command.empty() ? link->command.back() : file;
+  if (!IsCompilerLink(file)) return file;
+  const std::optional<CompilerLink> link = ReadCompilerLink(file, env);
+  if (!link || link->command.empty()) return file;
+  return link->command.back();
 }
 
 bool IsLinkDirectory(const std::string& dir) {
@@ -73,7 +79,8 @@ bool IsLinkDirectory(const std::string& dir) {
 
 void RemoveLinksFromPath(os::Environment& env) {
   Words dirs = env.PathDirectories();
-  if (std::erase_if(dirs, IsLinkDirectory) > 0) env.Set("PATH", absl::StrJoin(dirs, ":"));
+  const size_t removed = std::erase_if(dirs, IsLinkDirectory);
+  if (removed > 0) env.Set("PATH", absl::StrJoin(dirs, ":"));
 }
 
 }  // namespace cushim

@@ -1,6 +1,6 @@
-// cushim in another program's place. `run` makes such links, each with a record of what it stands
-// for, because a configure step stores the link's path and a later shell may have another PATH and
-// none of the variables.
+// Reads compiler links: programs with a compiler's name that run the compiler through cushim.
+// Each link has a record of what it stands for, because a configure step stores the link's path,
+// and a later shell may have another PATH and none of the variables of `run`.
 #pragma once
 
 #include <optional>
@@ -23,7 +23,7 @@ inline constexpr absl::string_view kLauncherLink = "cushim-run";
 
 struct CompilerLink {
   Words command;   // Wrappers and a program, by absolute path.
-  Words defaults;  // "NAME=value", for a shell that says nothing on the matter.
+  Words defaults;  // "NAME=value" words, which give way to the variables of the user's shell.
 };
 
 // The text that ends a link's script. For a symlink bin/NAME it is in aliases/NAME.

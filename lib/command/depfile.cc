@@ -9,7 +9,7 @@
 namespace cushim {
 
 Words PrerequisitesIn(absl::string_view text) {
-  // No name holds a NUL, so one can stand for each blank that is part of a name.
+  // No file name holds a NUL, so a NUL can stand for an escaped blank while the words are split.
   const absl::string_view blank("\0", 1);
   const std::string rules =
       absl::StrReplaceAll(text, {{"\\\n", " "}, {"\\ ", blank}, {"\\#", "#"}, {"$$", "$"}});

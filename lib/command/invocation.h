@@ -45,7 +45,7 @@ struct LinkedLibrary {
   bool static_only = false;
 };
 
-// Its number is part of the name of a stored repair.
+// The numbers must not change, because they are part of the names of stored repairs.
 enum class Mode : uint8_t {
   kOther = 0,  // Builds nothing, or nothing that cushim could mend.
   kPreprocess = 1,
@@ -76,7 +76,7 @@ struct Invocation {
   bool is_cuda = false;
   bool is_hip = false;  // Built for AMD, with libraries that borrow the names of NVIDIA's.
   bool reads_stdin = false;
-  bool lists_headers = false;  // It writes a depfile that make will insist on, having no -MP.
+  bool lists_headers = false;  // Writes a depfile without -MP, so make needs each header to exist.
   bool ends_options = false;   // Has "--", after which nothing can be appended.
 
   std::vector<SearchDir> include_dirs;  // As written, in the order written.
@@ -100,9 +100,9 @@ struct Invocation {
 
   std::string response_digest;  // Of the contents of all response files.
 
-  // With response files expanded. Only with Detail::kFull, which takes more time and memory.
-  std::vector<Argument> arguments;
-  Words defines;  // Likewise; however they reach the preprocessor.
+  // These two are filled in only under Detail::kFull, which takes more time and memory.
+  std::vector<Argument> arguments;  // With response files expanded.
+  Words defines;                    // The values of -D, also from -Wp and -Xcompiler.
 
   bool preprocesses() const { return mode != Mode::kOther && !sources.empty(); }
   bool links() const { return mode == Mode::kLink; }
@@ -129,7 +129,7 @@ Words NeutralArguments(const Invocation& invocation);
 // The full path of the file that the command makes from `source`, or from all inputs if it links.
 std::string OutputFor(const Invocation& invocation, absl::string_view source);
 
-// All the files that it makes in that way.
+// OutputFor each source, or the one output of a link.
 Words OutputsOf(const Invocation& invocation);
 
 // Whether compilers take a file of this name for source code, and not for a header or an object.

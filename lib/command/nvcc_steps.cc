@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -11,6 +10,14 @@
 #include "lib/util/status.h"
 
 namespace cushim {
+namespace {
+
+bool IsVariableAssignment(absl::string_view line) {
+  const size_t equals = line.find('=');
+  return equals != absl::string_view::npos && IsIdentifier(line.substr(0, equals));
+}
+
+}  // namespace
 
 NvccSteps ParseNvccSteps(absl::string_view text, os::Environment env) {
   NvccSteps dry_run = {std::move(env)};
@@ -18,10 +25,11 @@ NvccSteps ParseNvccSteps(absl::string_view text, os::Environment env) {
     absl::string_view line = TakeLine(text);
     if (!absl::ConsumePrefix(&line, "#$ ")) {
       absl::StrAppend(&dry_run.remarks, line, "\n");
-    } else if (absl::StrContains(line, "=") && IsIdentifier(line.substr(0, line.find('=')))) {
+    } else if (IsVariableAssignment(line)) {
       dry_run.env.Assign(std::string(line));
     } else if (absl::ConsumePrefix(&line, "-- Filter Dependencies --")) {
-      dry_run.depfile = absl::ConsumePrefix(&line, " > ") ? std::string(line) : "-";
+      dry_run.depfile = "-";
+      if (absl::ConsumePrefix(&line, " > ")) dry_run.depfile = std::string(line);
     } else {
       const std::string step =
           absl::StrReplaceAll(line, {{"$CICC_PATH", dry_run.env.Get("CICC_PATH")}});

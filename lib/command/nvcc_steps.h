@@ -14,9 +14,9 @@ namespace cushim {
 struct NvccSteps {
   os::Environment env;       // The one that the steps run in, with the variables of nvcc.profile.
   std::vector<Words> steps;  // Each a program and its arguments.
-  std::string depfile;       // nvcc writes it itself, from the preprocessed text.
+  std::string depfile;       // Written by nvcc itself, and by no step. "-" is standard output.
   std::string remarks;       // nvcc's own messages.
-  bool is_literal = true;    // False if the shell that runs a step would make more of its text.
+  bool is_literal = true;    // False if the shell that runs a step would expand something in it.
 };
 
 // `nvcc --dryrun` prints a line for each variable that it sets and each step, after "#$ ".

@@ -15,10 +15,12 @@
 namespace cushim {
 namespace {
 
+// Moves each --threads from the variable `name` to `result.threads`.
 void TakeFromVariable(const char* name, ThreadlessCommand& result) {
   static const re2::LazyRE2 kOption = {R"((?:^|\s)(?:--threads[=\s]|-t=?)\s*(\d+)(\s|$))"};
   std::string flags(result.env.Get(name));
-  for (int threads = 0; !flags.empty() && RE2::PartialMatch(flags, *kOption, &threads);) {
+  int threads = 0;
+  while (!flags.empty() && RE2::PartialMatch(flags, *kOption, &threads)) {
     result.threads.push_back(threads);
     RE2::Replace(&flags, *kOption, R"(\2)");
     result.env.Set(name, flags);
@@ -34,14 +36,15 @@ ThreadlessCommand WithoutThreads(const Invocation& nvcc, os::Environment env) {
   Words others = {nvcc.command[0]};
   for (const Argument& argument : nvcc.arguments) {
     int threads = 0;
-    if (argument.role == Role::kThreads && absl::SimpleAtoi(argument.value, &threads) &&
-        threads >= 0) {
+    const bool is_thread_count = argument.role == Role::kThreads &&
+                                 absl::SimpleAtoi(argument.value, &threads) && threads >= 0;
+    if (is_thread_count) {
       result.threads.push_back(threads);
     } else {
       Append(others, argument.words);
     }
   }
-  // `others` has the options files expanded, which is better left to nvcc where possible.
+  // `others` has the options files expanded, so it replaces the command only where it must.
   if (result.threads.size() > prepended) result.command = std::move(others);
   TakeFromVariable("NVCC_APPEND_FLAGS", result);
   return result;

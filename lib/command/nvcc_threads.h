@@ -31,7 +31,7 @@ NvccCommand WithThreads(const Words& command, const os::Environment& env,
 // The most threads that nvcc could keep busy. `nvcc` needs Detail::kFull.
 int CountArchitectures(const Invocation& nvcc, const os::Environment& env);
 
-// The option came with CUDA 11.2.
+// Whether this nvcc knows --threads, which came with CUDA 11.2.
 bool HasThreadsOption(const std::string& nvcc, const os::Environment& env);
 
 }  // namespace cushim

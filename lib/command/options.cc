@@ -389,8 +389,9 @@ constexpr Option kLd[] = {
 bool IsUseOf(const Option& option, absl::string_view word) {
   const absl::string_view name = option.name;
   if (!absl::StartsWith(word, name)) return false;
-  return word.size() == name.size() || option.form == kJoined || option.form == kEither ||
-         (option.form == kEquals && word[name.size()] == '=');
+  if (word.size() == name.size()) return true;
+  if (option.form == kEquals) return word[name.size()] == '=';
+  return option.form == kJoined || option.form == kEither;
 }
 
 }  // namespace
@@ -401,10 +402,13 @@ OptionTable LinkerOptions() { return kLd; }
 
 const Option* FindOption(OptionTable table, absl::string_view word) {
   if (word.size() < 2) return nullptr;
-  // Every prefix of a word sorts before it, the longest last.
+  // Every prefix of a word sorts before the word, the longest last. So the search runs backwards
+  // from the word's place, for as long as the names have the same character after the dash.
   auto row = std::upper_bound(table.begin(), table.end(), word,
                               [](absl::string_view w, const Option& o) { return w < o.name; });
-  while (row != table.begin() && (--row)->name[1] == word[1]) {
+  while (row != table.begin()) {
+    --row;
+    if (row->name[1] != word[1]) break;
     if (IsUseOf(*row, word)) return &*row;
   }
   return nullptr;

@@ -9,6 +9,7 @@
 
 namespace cushim {
 
+// How an option takes its value.
 enum class Form : uint8_t {
   kFlag,      // -c
   kJoined,    // -Wl,VALUE
@@ -17,6 +18,7 @@ enum class Form : uint8_t {
   kEquals,    // --sysroot=VALUE or --sysroot VALUE
 };
 
+// What an option means to cushim.
 enum class Role : uint8_t {
   kOther,
   kCompile,
@@ -46,7 +48,7 @@ enum class Role : uint8_t {
   kStatic,        // For the whole link.
   kPreferStatic,  // For the libraries that follow.
   kPreferShared,
-  kPartialLink,   // Its output is not loaded, so it gets no libraries.
+  kPartialLink,   // -r, nvcc -lib: the output is never loaded, and so needs no libraries.
   kDeviceLink,    // nvcc -dlink
   kLinker,        // -fuse-ld=
   kToLinker,      // One word for the linker.
@@ -74,7 +76,7 @@ struct Option {
 
 using OptionTable = std::span<const Option>;
 
-// Each is sorted by name.
+// Each table is sorted by name.
 OptionTable GnuOptions();
 OptionTable NvccOptions();
 OptionTable LinkerOptions();

@@ -15,8 +15,8 @@ namespace cushim {
 // Whether the parent is a compiler cache. ccache sets only CCACHE_DISABLE, as users do too.
 bool IsChildOfCache();
 
-// Whether another cushim is close above. One that runs an ordinary compiler leaves its environment
-// as it is.
+// Whether one of the nearest ancestors is another cushim. No variable tells, because a cushim that
+// runs an ordinary compiler leaves the environment as it is.
 bool IsBelowCushim();
 
 // The outermost make or ninja, which tells one run of a build from the next.
@@ -25,7 +25,8 @@ std::optional<os::Ancestor> OutermostBuildTool();
 // Where the outermost make runs, if the command belongs to a make that another one started.
 std::string TopMakeDirectory(const os::Environment& env);
 
-// The nearest first. Only these show whether pip will install the wheel that it builds.
+// The command lines of the ancestors, the nearest first. Nothing else shows whether pip will
+// install the wheel that it builds.
 std::vector<Words> CommandsAbove();
 
 }  // namespace cushim

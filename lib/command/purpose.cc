@@ -31,8 +31,9 @@ bool IsProbe(const Invocation& invocation) {
 }
 
 std::string ConfiguredDirectory(const Invocation& probe) {
-  return probe.directory.substr(
-      0, std::min(probe.directory.rfind("/CMakeFiles/"), probe.directory.rfind("/meson-private")));
+  const size_t cmake_files = probe.directory.rfind("/CMakeFiles/");
+  const size_t meson_files = probe.directory.rfind("/meson-private");
+  return probe.directory.substr(0, std::min(cmake_files, meson_files));
 }
 
 }  // namespace cushim

@@ -19,9 +19,11 @@
 namespace cushim {
 namespace {
 
+// Debian's name for the target, as in /usr/lib/x86_64-linux-gnu.
 std::string Multiarch(const Invocation& invocation) {
-  const std::string machine = MachineOf(invocation);
-  return absl::StrCat(machine == "ppc64le" ? "powerpc64le" : machine, "-linux-gnu");
+  std::string machine = MachineOf(invocation);
+  if (machine == "ppc64le") machine = "powerpc64le";
+  return absl::StrCat(machine, "-linux-gnu");
 }
 
 // The root of the compiler's default directories; empty if that is unknown.
@@ -31,15 +33,17 @@ std::string Sysroot(const Invocation& invocation) {
   if (compiler.traits().hides_sysroot) return "";
   // conda's compilers, under any of their names, have a root of their own beside them.
   if (!compiler.file.empty() && !absl::StartsWith(compiler.file, "/usr/bin/")) {
-    const std::string triplet = compiler.triplet.empty()
-                                    ? absl::StrCat(os::HostMachine(), "-conda-linux-gnu")
-                                    : compiler.triplet;
+    std::string triplet = compiler.triplet;
+    if (triplet.empty()) triplet = absl::StrCat(os::HostMachine(), "-conda-linux-gnu");
     std::string beside = absl::StrCat(Dirname(compiler.file), "/../", triplet, "/sysroot");
     if (os::IsDirectory(beside)) return beside;
   }
-  return MachineOf(invocation) == os::HostMachine() ? "/" : "";
+  const bool is_cross_compile = MachineOf(invocation) != os::HostMachine();
+  if (is_cross_compile) return "";
+  return "/";
 }
 
+// Compilers take a leading "=" for the sysroot, as in -I=/usr/include.
 std::string Absolute(const Invocation& invocation, absl::string_view path) {
   if (absl::StartsWith(path, "=")) return absl::StrCat(Sysroot(invocation), path.substr(1));
   return JoinPath(invocation.directory, path);
@@ -56,10 +60,67 @@ void DropDemoted(SearchOrder& order) {
   order.erase(std::remove_if(order.begin(), system, demoted), system);
 }
 
+// The value of -x for the command's language.
+const char* LanguageName(const Invocation& invocation) { return invocation.is_cxx ? "c++" : "c"; }
+
+SearchList AskForSearchList(const Invocation& invocation, const os::Environment& env) {
+  Words question = {invocation.compiler.word};
+  Append(question, invocation.context);
+  Append(question, {"-E", "-x", LanguageName(invocation), "/dev/null"});
+  if (invocation.is_nvcc()) question.emplace_back("-Xcompiler");
+  question.emplace_back("-v");
+  const os::Captured answer = Ask(question, env, invocation.directory).value_or(os::Captured());
+  return ParseSearchList(answer.errors);
+}
+
+Words AskBuiltInDirsAnew(const Invocation& invocation, os::Environment env) {
+  for (const absl::string_view variable : kIncludeVariables) {
+    if (absl::EndsWith(variable, "PATH")) env.Unset(variable);
+  }
+  const SearchList list = AskForSearchList(invocation, env);
+  if (list.angled.empty()) return GuessBuiltInDirs(invocation);
+  // Directories that do not exist yet have no known place in the order, and may come first.
+  Words dirs = list.missing;
+  Append(dirs, list.angled);
+  for (std::string& dir : dirs) dir = Absolute(invocation, dir);
+  return dirs;
+}
+
+// The directories that the linker searches, in order. Some may be relative.
+Words LinkerSearchDirs(const Invocation& invocation, const os::Environment& env) {
+  Words dirs = invocation.library_dirs;
+  if (invocation.is_nvcc()) {
+    const std::string toolkit = ImplicitToolkitDir(invocation, env);
+    Append(dirs, {JoinPath(toolkit, "lib"), JoinPath(toolkit, "lib64")});
+  }
+  const std::string sysroot = Sysroot(invocation);
+  const auto add_defaults = [&](const Words& relative) {
+    if (sysroot.empty()) return;
+    for (const std::string& dir : relative) dirs.push_back(JoinPath(sysroot, dir));
+  };
+  const std::string multiarch = Multiarch(invocation);
+  add_defaults({absl::StrCat("usr/lib/", multiarch), "usr/lib64", "usr/lib"});
+  Append(dirs, os::SearchPathEntries(env.Get("LIBRARY_PATH")));
+  const bool uses_bfd = invocation.linker.empty() || absl::EndsWith(invocation.linker, "bfd");
+  if (uses_bfd) {
+    add_defaults({absl::StrCat("usr/local/lib/", multiarch), "usr/local/lib64", "usr/local/lib"});
+  }
+  return dirs;
+}
+
+// The file names that the linker tries in each directory. "-l:libz.so.1" gives the name in full.
+Words LibraryFileNames(const LinkedLibrary& library) {
+  if (absl::StartsWith(library.name, ":")) return {library.name.substr(1)};
+  const std::string archive = absl::StrCat("lib", library.name, ".a");
+  if (library.static_only) return {archive};
+  return {absl::StrCat("lib", library.name, ".so"), archive};
+}
+
 }  // namespace
 
 Words GuessBuiltInDirs(const Invocation& invocation) {
-  const std::string root = invocation.no_default_dirs ? "" : Sysroot(invocation);
+  if (invocation.no_default_dirs) return {};
+  const std::string root = Sysroot(invocation);
   if (root.empty()) return {};
   return {JoinPath(root, "usr/local/include"),
           JoinPath(root, absl::StrCat("usr/include/", Multiarch(invocation))),
@@ -90,41 +151,16 @@ SearchList ParseSearchList(absl::string_view verbose_output) {
   return list;
 }
 
-namespace {
-
-SearchList AskCompilerForDirs(const Invocation& invocation, const os::Environment& env) {
-  Words question = {invocation.compiler.word};
-  Append(question, invocation.context);
-  Append(question, {"-E", "-x", invocation.is_cxx ? "c++" : "c", "/dev/null"});
-  Append(question, invocation.is_nvcc() ? Words{"-Xcompiler", "-v"} : Words{"-v"});
-  return ParseSearchList(Ask(question, env, invocation.directory).value_or(os::Captured()).errors);
-}
-
-Words AskOnce(const Invocation& invocation, os::Environment env) {
-  for (const absl::string_view variable : kIncludeVariables) {
-    if (absl::EndsWith(variable, "PATH")) env.Unset(variable);
-  }
-  const SearchList list = AskCompilerForDirs(invocation, env);
-  if (list.angled.empty()) return GuessBuiltInDirs(invocation);
-  // Those that do not exist yet have no known place in the order, and may come first.
-  Words dirs = list.missing;
-  Append(dirs, list.angled);
-  for (std::string& dir : dirs) dir = Absolute(invocation, dir);
-  return dirs;
-}
-
-}  // namespace
-
 Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env) {
   static std::mutex mutex;
   static auto& answers = *new std::map<Words, Words>();
-  Words key = {invocation.compiler.file, invocation.is_cxx ? "c++" : "c",
+  Words key = {invocation.compiler.file, LanguageName(invocation),
                std::string(env.Get("PATH"))};
   Append(key, invocation.context);
   if (!invocation.context.empty()) key.push_back(invocation.directory);
   const std::lock_guard lock(mutex);
   const auto [at, is_new] = answers.try_emplace(key);
-  if (is_new) at->second = AskOnce(invocation, env);
+  if (is_new) at->second = AskBuiltInDirsAnew(invocation, env);
   return at->second;
 }
 
@@ -158,7 +194,8 @@ SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environmen
 std::optional<SearchDir> FindHeader(const SearchOrder& order, absl::string_view header) {
   for (const SearchDir& dir : order) {
     if (!os::IsFile(JoinPath(dir.path, header))) continue;
-    // Demotion also works through symlinks, which is worth finding out only for a hit.
+    // A directory also loses its -I if a system directory is a symlink to it. Finding that out
+    // takes system calls, so it is done only for a directory that has the header.
     const auto demotes = [&](const SearchDir& other) {
       return other.via >= Via::kSystem && os::SameFile(other.path, dir.path);
     };
@@ -176,30 +213,11 @@ absl::string_view Describe(Via via) {
 
 std::string FindLibrary(const Invocation& invocation, const os::Environment& env,
                         const LinkedLibrary& library) {
-  Words dirs = invocation.library_dirs;
-  if (invocation.is_nvcc()) {
-    const std::string toolkit = ImplicitToolkitDir(invocation, env);
-    Append(dirs, {JoinPath(toolkit, "lib"), JoinPath(toolkit, "lib64")});
-  }
-  const std::string root = Sysroot(invocation);
-  const auto add_defaults = [&](const Words& relative) {
-    if (root.empty()) return;
-    for (const std::string& dir : relative) dirs.push_back(JoinPath(root, dir));
-  };
-  const std::string multiarch = Multiarch(invocation);
-  add_defaults({absl::StrCat("usr/lib/", multiarch), "usr/lib64", "usr/lib"});
-  Append(dirs, os::SearchPathEntries(env.Get("LIBRARY_PATH")));
-  if (invocation.linker.empty() || absl::EndsWith(invocation.linker, "bfd")) {
-    add_defaults({absl::StrCat("usr/local/lib/", multiarch), "usr/local/lib64", "usr/local/lib"});
-  }
-  Words names = {absl::StrCat("lib", library.name, ".so"), absl::StrCat("lib", library.name, ".a")};
-  if (library.static_only) names.erase(names.begin());
-  if (absl::StartsWith(library.name, ":")) names = {library.name.substr(1)};
-  for (const std::string& dir : dirs) {
+  const Words names = LibraryFileNames(library);
+  for (const std::string& dir : LinkerSearchDirs(invocation, env)) {
     for (const std::string& name : names) {
-      if (std::string path = JoinPath(Absolute(invocation, dir), name); os::IsFile(path)) {
-        return path;
-      }
+      std::string path = JoinPath(Absolute(invocation, dir), name);
+      if (os::IsFile(path)) return path;
     }
   }
   return "";
@@ -207,12 +225,12 @@ std::string FindLibrary(const Invocation& invocation, const os::Environment& env
 
 bool IsSystemLibraryDir(absl::string_view dir) {
   if (absl::StartsWith(dir, "/usr/")) dir.remove_prefix(4);
-  return dir == "/lib" || dir == "/lib64" ||
-         (Dirname(dir) == "/lib" && absl::EndsWith(dir, "-linux-gnu"));
+  if (dir == "/lib" || dir == "/lib64") return true;
+  return Dirname(dir) == "/lib" && absl::EndsWith(dir, "-linux-gnu");
 }
 
 std::string MachineOf(const Invocation& invocation) {
-  const std::string machine = invocation.target.substr(0, invocation.target.find('-'));
+  std::string machine = invocation.target.substr(0, invocation.target.find('-'));
   if (machine == "powerpc64le") return "ppc64le";
   if (machine == "arm64") return "aarch64";
   if (machine == "amd64") return "x86_64";
@@ -221,7 +239,8 @@ std::string MachineOf(const Invocation& invocation) {
   // A name such as afl-g++ has a prefix that is no target.
   const bool is_target =
       absl::StrContains(invocation.target, '-') || invocation.target != invocation.compiler.triplet;
-  return is_target ? machine : os::HostMachine();
+  if (!is_target) return os::HostMachine();
+  return machine;
 }
 
 }  // namespace cushim

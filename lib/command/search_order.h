@@ -21,15 +21,15 @@ using SearchOrder = std::vector<SearchDir>;
 // The compiler's default directories that could hold an NVIDIA library, without running it.
 Words GuessBuiltInDirs(const Invocation& invocation);
 
-// All of them, from the compiler itself, which is asked once; the guess if it does not answer.
+// All the default directories. The compiler is asked once, and they are guessed if it is silent.
 Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env);
 
 // What a preprocessor prints under -v.
 struct SearchList {
   Words quoted;
   Words angled;
-  Words missing;         // It would search them if they existed.
-  Words repeated;        // Other names for directories that it searches.
+  Words missing;         // Directories that would be searched if they existed.
+  Words repeated;        // Other names for directories that are searched.
   std::string messages;  // All other lines.
 
   bool operator==(const SearchList&) const = default;
@@ -40,7 +40,7 @@ SearchList ParseSearchList(absl::string_view verbose_output);
 SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environment& env,
                               const Words& built_in);
 
-// The directory that supplies `header`; empty if the command cannot reach it.
+// The directory in which the compiler finds `header`; empty if the command cannot reach it.
 std::optional<SearchDir> FindHeader(const SearchOrder& order, absl::string_view header);
 
 // How a user would write it: "-I", "CPATH", ...

@@ -3,7 +3,6 @@
 #include <map>
 #include <mutex>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/command/ask.h"
 #include "lib/command/compiler_link.h"
@@ -23,9 +22,11 @@ const NvccSteps& StepsForEmptyFile(Words command, const os::Environment& env,
                                    const std::string& directory) {
   static std::mutex mutex;
   static auto& answers = *new std::map<Words, NvccSteps>();
+  const bool has_options = command.size() > 1;
   Append(command, {"-E", "-x", "cu", "/dev/null"});
   Words key = command;
-  key.push_back(command.size() > 5 ? directory : "");
+  // The directory matters only to options, which may hold relative paths.
+  if (has_options) key.push_back(directory);
   for (const char* variable : {"PATH", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"})
     key.emplace_back(env.Get(variable));
   const std::lock_guard lock(mutex);
@@ -34,14 +35,24 @@ const NvccSteps& StepsForEmptyFile(Words command, const os::Environment& env,
   // An nvcc that cannot run its host compiler still says where it is.
   command.emplace_back("--dryrun");
   const os::Captured answer = Ask(command, env, directory).value_or(os::Captured());
-  return at->second = ParseNvccSteps(answer.errors, QuietEnvironment(env));
+  at->second = ParseNvccSteps(answer.errors, QuietEnvironment(env));
+  return at->second;
 }
 
 std::string ClangsToolkit(const Invocation& invocation, const os::Environment& env) {
   if (!invocation.cuda_path.empty()) return JoinPath(invocation.directory, invocation.cuda_path);
   const std::string ptxas = env.FindProgram("ptxas");
-  return ptxas.empty() ? absl::StrCat(invocation.sysroot, kDefaultToolkit)
-                       : Dirname(Dirname(os::RealPath(ptxas)));
+  if (ptxas.empty()) return absl::StrCat(invocation.sysroot, kDefaultToolkit);
+  return Dirname(Dirname(os::RealPath(ptxas)));
+}
+
+// A toolkit keeps each machine's files in targets/MACHINE-linux, if it has that directory at all.
+std::string TargetDirIn(std::string toolkit, const Invocation& invocation) {
+  for (const std::string& machine : {MachineOf(invocation), std::string("sbsa")}) {
+    std::string target = absl::StrCat(toolkit, "/targets/", machine, "-linux");
+    if (os::IsDirectory(target)) return target;
+  }
+  return toolkit;
 }
 
 }  // namespace
@@ -49,8 +60,10 @@ std::string ClangsToolkit(const Invocation& invocation, const os::Environment& e
 std::string ToolkitRootOf(const std::string& given, const os::Environment& env) {
   const std::string nvcc = RealProgram(given, env);
   const std::string real = os::RealPath(nvcc);
+  // A symlink that leads to a file of another name, such as ccache, does not show the toolkit.
   const bool is_nvcc = Basename(real) == Basename(nvcc);
-  std::string root = Dirname(Dirname(is_nvcc ? real : nvcc));
+  const std::string& program = is_nvcc ? real : nvcc;
+  std::string root = Dirname(Dirname(program));
   if (is_nvcc && os::Exists(real + ".profile")) return root;
   const std::string here(StepsForEmptyFile({nvcc}, env, ".").env.Get("_HERE_"));
   if (here.empty()) return root;
@@ -58,7 +71,8 @@ std::string ToolkitRootOf(const std::string& given, const os::Environment& env) 
   std::string asked = Dirname(os::RealPath(here));
   const bool has_headers = os::Exists(JoinPath(asked, "include/cuda_runtime.h")) ||
                            os::Exists(JoinPath(asked, "targets"));
-  return has_headers ? asked : root;
+  if (has_headers) return asked;
+  return root;
 }
 
 std::string HostCompilerOf(const Invocation& invocation, const os::Environment& env) {
@@ -72,19 +86,18 @@ std::string HostCompilerOf(const Invocation& invocation, const os::Environment& 
   if (named.empty()) named = "gcc";
   const std::string path = JoinPath(invocation.directory, named);
   if (dry_run.steps.empty() && os::IsDirectory(path)) return JoinPath(path, "gcc");
-  const std::string file = absl::StrContains(named, "/") ? path : dry_run.env.FindProgram(named);
-  return file.empty() ? named : RealProgram(file, env);
+  const std::string file = FileOfProgram(named, dry_run.env, invocation.directory);
+  if (file.empty()) return named;
+  return RealProgram(file, env);
 }
 
 std::string ImplicitToolkitDir(const Invocation& invocation, const os::Environment& env) {
-  if (invocation.is_nvcc() ? invocation.compiler.file.empty() : !invocation.is_cuda) return "";
-  std::string root = invocation.is_nvcc() ? ToolkitRootOf(invocation.compiler.file, env)
-                                          : ClangsToolkit(invocation, env);
-  for (const std::string& machine : {MachineOf(invocation), std::string("sbsa")}) {
-    std::string target = absl::StrCat(root, "/targets/", machine, "-linux");
-    if (os::IsDirectory(target)) return target;
+  if (invocation.is_nvcc()) {
+    if (invocation.compiler.file.empty()) return "";
+    return TargetDirIn(ToolkitRootOf(invocation.compiler.file, env), invocation);
   }
-  return root;
+  if (!invocation.is_cuda) return "";
+  return TargetDirIn(ClangsToolkit(invocation, env), invocation);
 }
 
 }  // namespace cushim
