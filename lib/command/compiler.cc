@@ -64,8 +64,9 @@ const Compiler::Traits& Compiler::traits() const {
   const bool hides_sysroot = absl::StartsWith(target, "/nix/store/") ||
                              absl::StrContains(script, "sysroot") ||
                              absl::StrContains(script, "nostdinc");
-  return known_traits.emplace(Traits{
-      .is_script = is_script, .cache = CacheBehind(target, script), .hides_sysroot = hides_sysroot});
+  return known_traits.emplace(Traits{.is_script = is_script,
+                                     .cache = CacheBehind(target, script),
+                                     .hides_sysroot = hides_sysroot});
 }
 
 }  // namespace cushim

@@ -13,6 +13,13 @@ constexpr absl::string_view kSourceExtensions[] = {".c",   ".cc", ".cp",  ".cpp"
                                                    ".c++", ".C",  ".CPP", ".cu",   ".S",
                                                    ".sx",  ".m",  ".mm",  ".cppm", ".ixx"};
 
+// The file that a command without -o makes.
+std::string DefaultOutput(const Invocation& invocation, absl::string_view source) {
+  if (invocation.links()) return "a.out";
+  const absl::string_view name = Basename(source);
+  return absl::StrCat(name.substr(0, name.rfind('.')), ".o");
+}
+
 }  // namespace
 
 absl::StatusOr<Invocation> ParseAndLocate(const Words& command, const os::Environment& env,
@@ -42,11 +49,8 @@ Words NeutralArguments(const Invocation& invocation) {
 }
 
 std::string OutputFor(const Invocation& invocation, absl::string_view source) {
-  const absl::string_view name = Basename(source);
-  const std::string usual =
-      invocation.links() ? "a.out" : absl::StrCat(name.substr(0, name.rfind('.')), ".o");
-  return Tidy(
-      JoinPath(invocation.directory, invocation.output.empty() ? usual : invocation.output));
+  if (!invocation.output.empty()) return Tidy(JoinPath(invocation.directory, invocation.output));
+  return Tidy(JoinPath(invocation.directory, DefaultOutput(invocation, source)));
 }
 
 Words OutputsOf(const Invocation& invocation) {

@@ -3,13 +3,15 @@
 
 #include <string>
 
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "lib/util/shell.h"
 #include "lib/util/text.h"
 
 namespace cushim {
+
+inline bool MayNameResponseFile(absl::string_view word) { return absl::StartsWith(word, "@"); }
 
 class ResponseFiles {
  public:
@@ -19,8 +21,9 @@ class ResponseFiles {
   absl::StatusOr<Words> Read(absl::string_view name, Quoting quoting, int depth);
 
   // Replaces each "@file" word by the file's words, at any depth.
-  absl::Status Expand(const Words& words, Words& expanded, int depth = 0);
+  absl::StatusOr<Words> Expand(Words words, int depth = 0);
 
+  // A digest of all the files that were read; empty if there were none.
   const std::string& digest() const { return digest_; }
 
  private:

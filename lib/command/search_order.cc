@@ -154,8 +154,7 @@ SearchList ParseSearchList(absl::string_view verbose_output) {
 Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env) {
   static std::mutex mutex;
   static auto& answers = *new std::map<Words, Words>();
-  Words key = {invocation.compiler.file, LanguageName(invocation),
-               std::string(env.Get("PATH"))};
+  Words key = {invocation.compiler.file, LanguageName(invocation), std::string(env.Get("PATH"))};
   Append(key, invocation.context);
   if (!invocation.context.empty()) key.push_back(invocation.directory);
   const std::lock_guard lock(mutex);
