@@ -76,7 +76,7 @@ struct Option {
 
 using OptionTable = std::span<const Option>;
 
-// Each table is sorted by name.
+// Each table is sorted by name. The tables are in gnu_options.cc and nvcc_options.cc.
 OptionTable GnuOptions();
 OptionTable NvccOptions();
 OptionTable LinkerOptions();
