@@ -17,6 +17,7 @@ namespace cushim {
 namespace {
 
 constexpr size_t kMostAncestors = 64;
+constexpr size_t kNearAncestors = 6;
 
 std::optional<os::Ancestor> Outermost(std::initializer_list<absl::string_view> names) {
   std::optional<os::Ancestor> outermost;
@@ -29,12 +30,12 @@ std::optional<os::Ancestor> Outermost(std::initializer_list<absl::string_view> n
 }  // namespace
 
 bool IsChildOfCache() {
-  return absl::c_any_of(os::Ancestors(1),
+  return absl::c_any_of(os::Ancestors(/*at_most=*/1),
                         [](const os::Ancestor& parent) { return IsCache(parent.name); });
 }
 
 bool IsBelowCushim() {
-  return absl::c_any_of(os::Ancestors(6), [](const os::Ancestor& ancestor) {
+  return absl::c_any_of(os::Ancestors(kNearAncestors), [](const os::Ancestor& ancestor) {
     return absl::StartsWith(ancestor.name, "cushim");
   });
 }

@@ -49,10 +49,11 @@ std::string Absolute(const Invocation& invocation, absl::string_view path) {
   return JoinPath(invocation.directory, path);
 }
 
+bool IsSystemSearchDir(const SearchDir& dir) { return dir.via >= Via::kSystem; }
+
 // A directory given both as -I and as a system directory loses its -I.
 void DropDemoted(SearchOrder& order) {
-  const auto system =
-      absl::c_find_if(order, [](const SearchDir& dir) { return dir.via >= Via::kSystem; });
+  const auto system = absl::c_find_if(order, IsSystemSearchDir);
   const auto demoted = [&](const SearchDir& dir) {
     return std::any_of(system, order.end(),
                        [&](const SearchDir& other) { return other.path == dir.path; });
@@ -166,7 +167,6 @@ Words AskBuiltInDirs(const Invocation& invocation, const os::Environment& env) {
 SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environment& env,
                               const Words& built_in) {
   SearchOrder order;
-
   const auto add = [&](absl::string_view path, Via via) {
     order.push_back({Tidy(Absolute(invocation, path)), via});
   };
@@ -196,9 +196,9 @@ std::optional<SearchDir> FindHeader(const SearchOrder& order, absl::string_view 
     // A directory also loses its -I if a system directory is a symlink to it. Finding that out
     // takes system calls, so it is done only for a directory that has the header.
     const auto demotes = [&](const SearchDir& other) {
-      return other.via >= Via::kSystem && os::SameFile(other.path, dir.path);
+      return IsSystemSearchDir(other) && os::SameFile(other.path, dir.path);
     };
-    if (dir.via >= Via::kSystem || !absl::c_any_of(order, demotes)) return dir;
+    if (IsSystemSearchDir(dir) || !absl::c_any_of(order, demotes)) return dir;
   }
   return std::nullopt;
 }
