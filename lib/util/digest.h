@@ -1,4 +1,4 @@
-// Short names for contents. They are stored, so the function must never change.
+// Short names for contents. Digests are stored, so the way they are computed must never change.
 #pragma once
 
 #include <memory>
@@ -30,6 +30,7 @@ class Hasher {
   std::shared_ptr<XXH3_state_s> state_;
 };
 
+// What a Hasher makes of `bytes` alone.
 std::string DigestOfBytes(absl::string_view bytes);
 
 }  // namespace cushim

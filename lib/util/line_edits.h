@@ -26,10 +26,13 @@ class LineEdits {
   std::string Diff(const std::string& path) const;
 
  private:
+  // The whole text, with " ", "-" or "+" before each line as in a diff.
+  Words MarkedLines() const;
+
   Words old_;
   Words now_;
   std::map<size_t, Words> inserted_;
-  std::string ending_;
+  std::string carriage_return_;  // Ends each new line. Empty unless the first line ends in one.
   bool ends_with_newline_;
 };
 

@@ -9,13 +9,15 @@ namespace cushim {
 
 std::string JoinPath(absl::string_view dir, absl::string_view name) {
   if (IsAbsolute(name) || dir.empty()) return std::string(name);
-  return absl::StrCat(dir, name.empty() || absl::EndsWith(dir, "/") ? "" : "/", name);
+  if (name.empty() || absl::EndsWith(dir, "/")) return absl::StrCat(dir, name);
+  return absl::StrCat(dir, "/", name);
 }
 
 std::string Dirname(absl::string_view path) {
   const size_t slash = path.rfind('/');
   if (slash == absl::string_view::npos) return ".";
-  return std::string(path.substr(0, slash == 0 ? 1 : slash));
+  if (slash == 0) return "/";
+  return std::string(path.substr(0, slash));
 }
 
 absl::string_view Basename(absl::string_view path) { return path.substr(path.rfind('/') + 1); }
@@ -23,7 +25,8 @@ absl::string_view Basename(absl::string_view path) { return path.substr(path.rfi
 absl::string_view Extension(absl::string_view path) {
   const absl::string_view name = Basename(path);
   const size_t dot = name.rfind('.');
-  return dot == absl::string_view::npos ? absl::string_view() : name.substr(dot);
+  if (dot == absl::string_view::npos) return {};
+  return name.substr(dot);
 }
 
 std::string Tidy(absl::string_view path) {
@@ -31,13 +34,15 @@ std::string Tidy(absl::string_view path) {
                        !absl::EndsWith(path, "/") && !absl::StrContains(path, "//") &&
                        !absl::StrContains(path, "/.");
   if (is_tidy) return std::string(path);
-  std::string tidy = IsAbsolute(path) ? "/" : "";
+  std::string tidy;
+  if (IsAbsolute(path)) tidy = "/";
   for (const absl::string_view part : absl::StrSplit(path, '/', absl::SkipEmpty())) {
     if (part == ".") continue;
     if (!tidy.empty() && !absl::EndsWith(tidy, "/")) tidy += '/';
     absl::StrAppend(&tidy, part);
   }
-  return tidy.empty() ? "." : tidy;
+  if (tidy.empty()) return ".";
+  return tidy;
 }
 
 std::string ForDisplay(const std::string& path) {
@@ -45,8 +50,8 @@ std::string ForDisplay(const std::string& path) {
 }
 
 bool IsWithin(absl::string_view path, absl::string_view dir) {
-  return absl::StartsWith(path, dir) &&
-         (path.size() == dir.size() || absl::EndsWith(dir, "/") || path[dir.size()] == '/');
+  if (!absl::StartsWith(path, dir)) return false;
+  return path.size() == dir.size() || absl::EndsWith(dir, "/") || path[dir.size()] == '/';
 }
 
 }  // namespace cushim

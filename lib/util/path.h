@@ -21,10 +21,10 @@ absl::string_view Basename(absl::string_view path);
 // The last dot of the file name and what follows it; empty if there is none.
 absl::string_view Extension(absl::string_view path);
 
-// Drops "." components and repeated or trailing slashes. ".." stays: it may follow a symlink.
+// Drops "." components and repeated or trailing slashes. ".." stays, as it may follow a symlink.
 std::string Tidy(absl::string_view path);
 
-// Also folds "..", so the result is only for messages and for comparing names.
+// As Tidy, but also folds "..", so the result is only for messages and for comparing names.
 std::string ForDisplay(const std::string& path);
 
 // Whether `path` is `dir` or lies below it.

@@ -8,7 +8,7 @@
 namespace cushim {
 namespace {
 
-std::string LastLine(absl::string_view body) {
+std::string ChecksumLine(absl::string_view body) {
   return absl::StrCat("end ", Digest({std::string(body)}), "\n");
 }
 
@@ -17,16 +17,17 @@ std::string LastLine(absl::string_view body) {
 std::string Serialize(absl::string_view format, const Record& record) {
   std::string text = absl::StrCat(format, "\n");
   for (const auto& [key, value] : record) {
-    absl::StrAppend(&text, key, "=", absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\n", "\\n"}}),
-                    "\n");
+    const std::string escaped = absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\n", "\\n"}});
+    absl::StrAppend(&text, key, "=", escaped, "\n");
   }
-  return text + LastLine(text);
+  return text + ChecksumLine(text);
 }
 
 std::optional<Record> Deserialize(absl::string_view format, absl::string_view text) {
-  const size_t last = text.rfind("\nend ") + 1;
-  absl::string_view body = text.substr(0, last);
-  if (text.substr(last) != LastLine(body) || TakeLine(body) != format) return std::nullopt;
+  const size_t checksum_start = text.rfind("\nend ") + 1;
+  absl::string_view body = text.substr(0, checksum_start);
+  if (text.substr(checksum_start) != ChecksumLine(body)) return std::nullopt;
+  if (TakeLine(body) != format) return std::nullopt;
   Record record;
   while (!body.empty()) {
     const absl::string_view line = TakeLine(body);

@@ -11,7 +11,7 @@
 
 namespace cushim {
 
-// In order; a key may repeat. Readers skip keys that they do not know.
+// Keys and values in order. A key may repeat, and readers skip the keys that they do not know.
 using Record = std::vector<std::pair<std::string, std::string>>;
 
 // `format` is a name and a version, such as "cushim-repair 1".

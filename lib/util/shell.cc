@@ -1,7 +1,5 @@
 #include "lib/util/shell.h"
 
-#include <utility>
-
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -12,9 +10,27 @@
 namespace cushim {
 namespace {
 
+// Whether a backslash escapes `next`. `quote` is the quote that is open, or 0.
 bool Escapes(char next, char quote, Quoting quoting) {
   if (quoting != Quoting::kShell || quote == 0) return true;
   return quote == '"' && absl::StrContains("$`\"\\\n", next);
+}
+
+bool OpensQuote(char c, Quoting quoting) {
+  return c == '"' || (c == '\'' && quoting != Quoting::kNvccFile);
+}
+
+// Skips characters that need no attention. In ASCII, all blanks and both quotes are at most '\''.
+size_t EndOfPlainRun(absl::string_view text, size_t at) {
+  while (at < text.size() && text[at] > '\'' && text[at] != '\\') ++at;
+  return at;
+}
+
+// Whether a shell acts on the character at `at`, if no quote is open.
+bool IsSpecialUnquoted(absl::string_view text, size_t at) {
+  if (absl::StrContains("$`;&|<>()*?[", text[at])) return true;
+  const bool starts_word = at == 0 || text[at - 1] == ' ';
+  return starts_word && (text[at] == '~' || text[at] == '#');
 }
 
 }  // namespace
@@ -30,20 +46,21 @@ absl::StatusOr<Words> SplitWords(absl::string_view text, Quoting quoting) {
       continue;
     }
     const bool escape = c == '\\' && i + 1 < text.size() && Escapes(text[i + 1], quote, quoting);
-    if (escape && quoting == Quoting::kShell && text[i + 1] == '\n') {
+    const bool continues_line = escape && quoting == Quoting::kShell && text[i + 1] == '\n';
+    if (continues_line) {
       ++i;
       continue;
     }
-    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (!in_word) words.emplace_back();
+    in_word = true;
     if (escape) {
       words.back() += text[++i];
     } else if (quote != 0 && c == quote) {
       quote = 0;
-    } else if (quote == 0 && (c == '"' || (c == '\'' && quoting != Quoting::kNvccFile))) {
+    } else if (quote == 0 && OpensQuote(c, quoting)) {
       quote = c;
     } else {
-      size_t end = i + 1;  // Of this run of plain characters.
-      while (end < text.size() && text[end] > '\'' && text[end] != '\\') ++end;
+      const size_t end = EndOfPlainRun(text, i + 1);
       absl::StrAppend(&words.back(), text.substr(i, end - i));
       i = end - 1;
     }
@@ -56,17 +73,17 @@ bool IsLiteralForShell(absl::string_view text) {
   char quote = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    const bool starts_word = i == 0 || text[i - 1] == ' ';
     if (quote != 0 && c == quote) {
       quote = 0;
     } else if (quote == '\'') {
       continue;
     } else if (c == '\\') {
       ++i;
-    } else if (quote == 0 && (c == '"' || c == '\'')) {
+    } else if (quote == '"') {
+      if (c == '$' || c == '`') return false;
+    } else if (OpensQuote(c, Quoting::kShell)) {
       quote = c;
-    } else if (absl::StrContains(quote == 0 ? "$`;&|<>()*?[" : "$`", c) ||
-               (quote == 0 && starts_word && (c == '~' || c == '#'))) {
+    } else if (IsSpecialUnquoted(text, i)) {
       return false;
     }
   }

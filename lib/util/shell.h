@@ -1,4 +1,4 @@
-// Between argument lists and the text that shells and response files hold. Nothing is expanded.
+// Converts between argument lists and the text of shells and response files. Nothing is expanded.
 #pragma once
 
 #include <string>

@@ -11,13 +11,15 @@
 namespace cushim {
 namespace {
 
+// The Levenshtein distance, computed one row of its matrix at a time.
 size_t EditDistance(absl::string_view a, absl::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char c : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c != b[j - 1])});
+      const size_t by_replacing = diagonal + (c != b[j - 1]);
+      const size_t best = std::min({row[j] + 1, row[j - 1] + 1, by_replacing});
       diagonal = row[j];
       row[j] = best;
     }
@@ -34,10 +36,11 @@ absl::string_view TakeLine(absl::string_view& text) {
 }
 
 bool SkipTo(absl::string_view part, absl::string_view& text) {
-  const void* found =
-      text.empty() ? nullptr : memmem(text.data(), text.size(), part.data(), part.size());
-  if (found != nullptr) text.remove_prefix(static_cast<const char*>(found) - text.data());
-  return found != nullptr;
+  if (text.empty()) return false;
+  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
+  if (found == nullptr) return false;
+  text.remove_prefix(static_cast<const char*>(found) - text.data());
+  return true;
 }
 
 absl::Status CheckIsText(absl::string_view text) {
@@ -52,12 +55,15 @@ int LeadingNumber(absl::string_view text) {
 }
 
 std::string Count(size_t number, absl::string_view noun) {
-  return absl::StrCat(number, " ", noun, number == 1 ? "" : "s");
+  const char* plural = number == 1 ? "" : "s";
+  return absl::StrCat(number, " ", noun, plural);
 }
 
 std::string Nearest(absl::string_view word, const Words& known) {
+  // A longer word may have more mistakes: one in "ab", two in "abc", and three from "abcdef" on.
+  const size_t most_mistakes = 1 + std::min<size_t>(word.size() / 3, 2);
   std::string nearest;
-  size_t best = std::min<size_t>(word.size() / 3, 2) + 2;
+  size_t best = most_mistakes + 1;
   for (const std::string& candidate : known) {
     const size_t distance =
         EditDistance(absl::AsciiStrToLower(word), absl::AsciiStrToLower(candidate));
