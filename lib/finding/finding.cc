@@ -1,7 +1,5 @@
 #include "lib/finding/finding.h"
 
-#include <utility>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -10,7 +8,8 @@
 namespace cushim {
 
 absl::string_view Name(Severity severity) {
-  return severity == Severity::kError ? "error" : "warning";
+  if (severity == Severity::kError) return "error";
+  return "warning";
 }
 
 absl::string_view Name(Stage stage) {
@@ -23,7 +22,7 @@ std::string LauncherLine(absl::string_view text) {
 }
 
 Words FixLines(absl::string_view fix) {
-  // Any other newline is part of a path.
+  // Only a newline after the ")" of a CMake command ends a line. Any other is part of a path.
   Words lines = absl::StrSplit(fix, ")\n", absl::SkipEmpty());
   for (size_t i = 0; i + 1 < lines.size(); ++i) lines[i] += ")";
   return lines;
@@ -33,15 +32,21 @@ std::string LauncherLines(const Finding& finding) {
   std::string text = LauncherLine(absl::StrCat(Name(finding.severity), ": ", finding.message));
   for (const std::string& line : finding.evidence) text += LauncherLine(absl::StrCat("  ", line));
   const char* label = "  fix: ";
-  for (const std::string& line : FixLines(finding.fix))
-    text += LauncherLine(absl::StrCat(std::exchange(label, "       "), line));
+  for (const std::string& line : FixLines(finding.fix)) {
+    text += LauncherLine(absl::StrCat(label, line));
+    label = "       ";
+  }
   return text;
 }
 
 std::string Printable(absl::string_view text) {
   std::string printable;
   for (const char c : text) {
-    printable += absl::ascii_iscntrl(c) ? absl::CHexEscape({&c, 1}) : std::string(1, c);
+    if (absl::ascii_iscntrl(c)) {
+      printable += absl::CHexEscape({&c, 1});
+    } else {
+      printable += c;
+    }
   }
   return printable;
 }

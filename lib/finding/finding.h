@@ -12,21 +12,21 @@ namespace cushim {
 
 enum class Severity { kWarning, kError };
 
-// The step of a build, or of running what it built, at which a failure shows.
+// The point at which a failure shows, from configuring a build to loading what it built.
 enum class Stage { kUnknown, kConfigure, kCompile, kLink, kLoad };
 
 // A fix for a CMake target, in the pieces that a patch is made from.
 struct CMakeFix {
-  Words finds;              // Commands that must come first.
-  std::string include_dir;  // This and `libraries` are CMake arguments.
-  Words libraries;
-  Words replaces;       // The link names that give way to those.
-  std::string setting;  // "NAME=PATH", if `finds` read a variable that the user has yet to set.
-  bool is_found_by_name = false;  // The directory of the libraries would do for those names.
-  std::string build_dir;          // Of the target.
+  Words finds;              // The commands that must come first, such as find_package.
+  std::string include_dir;  // A CMake argument.
+  Words libraries;          // CMake arguments.
+  Words replaces;           // The link names that `libraries` take the place of.
+  std::string setting;      // "NAME=PATH", if `finds` read a variable that the user has yet to set.
+  bool is_found_by_name = false;  // With the libraries' directory, those link names would work.
+  std::string build_dir;          // The target's build directory.
 
   bool empty() const { return finds.empty() && is_for_project(); }
-  // Then `finds` alone are the fix, and must come before the project's own search.
+  // Whether `finds` alone are the fix. They must then come before the project's own search.
   bool is_for_project() const { return include_dir.empty() && libraries.empty(); }
   bool operator==(const CMakeFix&) const = default;
 };
@@ -44,7 +44,7 @@ struct FindingPlace {
 // A header, library or symbol for which a repair found no install.
 struct UnmetNeed {
   std::string name;
-  Words passed_over;  // The places of the installs that were turned down for it.
+  Words passed_over;  // The places of the installs that were turned down.
 
   bool operator==(const UnmetNeed&) const = default;
 };
@@ -69,12 +69,12 @@ struct Finding {
 using Findings = std::vector<Finding>;
 
 absl::string_view Name(Severity severity);
-absl::string_view Name(Stage stage);  // Empty if it is unknown.
+absl::string_view Name(Stage stage);  // Empty for kUnknown.
 
-// One line from the launcher: "cushim: TEXT". Control characters in paths cannot start another.
+// One line from the launcher: "cushim: TEXT". A newline in `text`, as in a path, is escaped.
 std::string LauncherLine(absl::string_view text);
 
-// The lines of a fix. There are several only if that takes several commands of CMake.
+// The lines of a fix. There are several only if the fix takes several CMake commands.
 Words FixLines(absl::string_view fix);
 
 // A finding as the launcher prints it, each line marked as cushim's.

@@ -1,7 +1,5 @@
 #include "lib/finding/id.h"
 
-#include <iterator>
-
 #include "absl/algorithm/container.h"
 
 namespace cushim {
@@ -79,9 +77,10 @@ absl::string_view NameOf(FindingId id) {
 }
 
 std::optional<FindingId> FindingIdNamed(absl::string_view name) {
-  const FindingName* row =
-      absl::c_find_if(kNames, [name](const FindingName& r) { return r.name == name; });
-  return row != std::end(kNames) ? std::optional(row->id) : std::nullopt;
+  for (const FindingName& row : kNames) {
+    if (row.name == name) return row.id;
+  }
+  return std::nullopt;
 }
 
 }  // namespace cushim

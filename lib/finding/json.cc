@@ -1,3 +1,4 @@
+// Formats a report as JSON.
 #include <nlohmann/json.hpp>
 #include <string>
 #include <utility>
@@ -12,13 +13,17 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+// Json::empty() is false for every string, even for "".
+bool IsEmptyValue(const Json& value) {
+  if (value.is_string()) return value.get_ref<const std::string&>().empty();
+  return value.empty();
+}
+
 Json ToJson(const Fields& fields) {
   Json object = Json::object();
   for (const auto& [name, field] : fields) {
     Json value = std::visit([](const auto& held) { return Json(held); }, field);
-    const bool empty =
-        value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty();
-    if (!empty) object[name] = std::move(value);
+    if (!IsEmptyValue(value)) object[name] = std::move(value);
   }
   return object;
 }
@@ -53,7 +58,8 @@ std::string FormatJson(const Report& report) {
   }
   if (!report.hints.empty()) root["hints"] = report.hints;
   // A path need not be UTF-8, and JSON must be.
-  return root.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return root.dump(/*indent=*/2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) +
+         "\n";
 }
 
 }  // namespace cushim

@@ -19,14 +19,26 @@ ProgressBar::~ProgressBar() {
 }
 
 void ProgressBar::Advance() {
-  constexpr size_t kWidth = 30;
   const std::lock_guard lock(mutex_);
   ++done_;
-  if (!is_bar_ && Clock::now() - last_line_ >= between_lines_) {
-    last_line_ = Clock::now();
-    os::WriteAll(fd_, LauncherLine(absl::StrCat(label_, " ", done_, "/", total_)));
+  if (is_bar_) {
+    DrawBar();
+  } else {
+    PrintLineIfDue();
   }
-  if (!is_bar_ || done_ * 200 / total_ == (done_ - 1) * 200 / total_) return;
+}
+
+void ProgressBar::PrintLineIfDue() {
+  if (Clock::now() - last_line_ < between_lines_) return;
+  last_line_ = Clock::now();
+  os::WriteAll(fd_, LauncherLine(absl::StrCat(label_, " ", done_, "/", total_)));
+}
+
+void ProgressBar::DrawBar() const {
+  constexpr size_t kWidth = 30;
+  constexpr size_t kMostRedraws = 200;
+  const bool has_moved = done_ * kMostRedraws / total_ != (done_ - 1) * kMostRedraws / total_;
+  if (!has_moved) return;
   const size_t filled = done_ * kWidth / total_;
   os::WriteAll(fd_, absl::StrCat("\r", label_, " [", std::string(filled, '#'),
                                  std::string(kWidth - filled, ' '), "] ", done_, "/", total_));

@@ -23,6 +23,9 @@ class ProgressBar {
   void Advance();
 
  private:
+  void DrawBar() const;
+  void PrintLineIfDue();
+
   std::string label_;
   size_t total_;
   int fd_;

@@ -1,9 +1,9 @@
+// Formats a report as text for a terminal.
 #include "lib/util/text.h"
 
 #include <algorithm>
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -20,11 +20,19 @@ namespace {
 
 constexpr size_t kFilesShown = 3;
 
+// The parameters of the terminal's escape sequence for each style.
+constexpr absl::string_view kBold = "1";
+constexpr absl::string_view kBoldRed = "1;31";
+constexpr absl::string_view kBoldYellow = "1;33";
+constexpr absl::string_view kGreen = "32";
+constexpr absl::string_view kCyan = "36";
+
 class Painter {
  public:
   explicit Painter(bool colour) : colour_(colour) {}
-  std::string operator()(absl::string_view code, absl::string_view text) const {
-    return colour_ ? absl::StrCat("\x1b[", code, "m", Printable(text), "\x1b[0m") : Printable(text);
+  std::string operator()(absl::string_view style, absl::string_view text) const {
+    if (!colour_) return Printable(text);
+    return absl::StrCat("\x1b[", style, "m", Printable(text), "\x1b[0m");
   }
 
  private:
@@ -43,7 +51,8 @@ std::vector<std::vector<const Finding*>> Group(const Findings& findings) {
   return groups;
 }
 
-std::string FormatGroup(const std::vector<const Finding*>& group, const Painter& paint) {
+// The files in which a group was found, unless its message names them already.
+Words PlaceLines(const std::vector<const Finding*>& group) {
   const Finding& first = *group[0];
   Words lines;
   for (size_t i = 0; i < std::min(group.size(), kFilesShown); ++i) {
@@ -58,14 +67,44 @@ std::string FormatGroup(const std::vector<const Finding*>& group, const Painter&
     lines.push_back(
         absl::StrCat("and ", Count(group.size() - kFilesShown, "more file"), " (see --json)"));
   }
-  Append(lines, first.evidence);
-  const absl::string_view code = first.severity == Severity::kError ? "1;31" : "1;33";
-  std::string text = absl::StrCat(paint(code, absl::StrCat(Name(first.severity), ":")), " ",
-                                  paint("1", first.message), "\n");
-  for (const std::string& line : lines) text += absl::StrCat("  ", Printable(line), "\n");
-  std::string label = paint("32", "fix:");
-  for (const std::string& line : FixLines(first.fix))
-    absl::StrAppend(&text, "  ", std::exchange(label, "    "), " ", Printable(line), "\n");
+  return lines;
+}
+
+std::string IndentedLines(const Words& lines) {
+  std::string text;
+  for (const std::string& line : lines) absl::StrAppend(&text, "  ", Printable(line), "\n");
+  return text;
+}
+
+std::string FormatGroup(const std::vector<const Finding*>& group, const Painter& paint) {
+  const Finding& first = *group[0];
+  const absl::string_view style = first.severity == Severity::kError ? kBoldRed : kBoldYellow;
+  std::string text = absl::StrCat(paint(style, absl::StrCat(Name(first.severity), ":")), " ",
+                                  paint(kBold, first.message), "\n");
+  text += IndentedLines(PlaceLines(group));
+  text += IndentedLines(first.evidence);
+  std::string label = paint(kGreen, "fix:");
+  for (const std::string& line : FixLines(first.fix)) {
+    absl::StrAppend(&text, "  ", label, " ", Printable(line), "\n");
+    label = "    ";
+  }
+  return text;
+}
+
+std::string FormatSections(const Report& report, const Painter& paint) {
+  std::string text;
+  for (const Report::Section& section : report.sections) {
+    absl::StrAppend(&text, paint(kBold, section.title), "\n", IndentedLines(section.lines));
+  }
+  return text;
+}
+
+std::string FormatHintsAndConclusion(const Report& report, const Painter& paint) {
+  std::string text;
+  for (const std::string& hint : report.hints) {
+    absl::StrAppend(&text, paint(kCyan, "hint:"), " ", Printable(hint), "\n");
+  }
+  if (!report.conclusion.empty()) absl::StrAppend(&text, Printable(report.conclusion), "\n");
   return text;
 }
 
@@ -73,18 +112,9 @@ std::string FormatGroup(const std::vector<const Finding*>& group, const Painter&
 
 std::string FormatText(const Report& report, bool colour) {
   const Painter paint(colour);
-  Words blocks(1);
-  for (const Report::Section& section : report.sections) {
-    absl::StrAppend(&blocks[0], paint("1", section.title), "\n");
-    for (const std::string& line : section.lines)
-      blocks[0] += absl::StrCat("  ", Printable(line), "\n");
-  }
+  Words blocks = {FormatSections(report, paint)};
   for (const auto& group : Group(report.findings)) blocks.push_back(FormatGroup(group, paint));
-  std::string& last = blocks.emplace_back();
-  for (const std::string& hint : report.hints) {
-    absl::StrAppend(&last, paint("36", "hint:"), " ", Printable(hint), "\n");
-  }
-  if (!report.conclusion.empty()) absl::StrAppend(&last, Printable(report.conclusion), "\n");
+  blocks.push_back(FormatHintsAndConclusion(report, paint));
   std::erase(blocks, "");
   return absl::StrJoin(blocks, "\n");
 }
