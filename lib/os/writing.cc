@@ -19,15 +19,28 @@
 #include "lib/util/status.h"
 
 namespace cushim::os {
+namespace {
+
+mode_t ModeOfNewFile(Access access) {
+  if (access == Access::kUsual) return 0666;
+  if (access == Access::kPrivate) return 0644;
+  return 0755;
+}
+
+}  // namespace
 
 absl::Status MakeDirectories(const std::string& dir, Access access) {
   if (IsDirectory(dir)) return absl::OkStatus();
-  if (const std::string parent = Dirname(dir); parent != dir) {
+  const std::string parent = Dirname(dir);
+  if (parent != dir) {
     RETURN_IF_ERROR(MakeDirectories(parent, access));
   }
-  if (mkdir(dir.c_str(), access == Access::kUsual ? 0777 : 0755) == 0) return absl::OkStatus();
+  const mode_t mode = access == Access::kUsual ? 0777 : 0755;
+  if (mkdir(dir.c_str(), mode) == 0) return absl::OkStatus();
   absl::Status failure = ErrnoAbout(dir);
-  return IsDirectory(dir) ? absl::OkStatus() : failure;
+  // Another process may have made the directory meanwhile.
+  if (IsDirectory(dir)) return absl::OkStatus();
+  return failure;
 }
 
 absl::Status CloseToOthers(const std::string& dir) {
@@ -45,12 +58,11 @@ absl::Status WriteAtomically(const std::string& path, absl::string_view text, Ac
 
 absl::Status WriteAtomically(const std::string& path,
                              absl::FunctionRef<bool(const Descriptor&)> fill, Access access) {
-  // Process ids repeat between containers and machines that share a directory; with the time, not.
+  // The name has the time too, as process ids repeat between machines that share a directory.
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
   const std::string draft = absl::StrCat(path, ".", getpid(), ".", now);
   const Descriptor file =
-      Own(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-               access == Access::kUsual ? 0666 : (access == Access::kPrivate ? 0644 : 0755)));
+      Own(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, ModeOfNewFile(access)));
   if (!file.valid()) return ErrnoAbout(path);
   absl::Status status = fill(file) ? Rename(draft, path) : ErrnoAbout(path);
   if (!status.ok()) unlink(draft.c_str());
@@ -59,7 +71,8 @@ absl::Status WriteAtomically(const std::string& path,
 
 absl::Status WriteInPlace(const std::string& path, absl::string_view text) {
   const Descriptor file = Own(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  return file.valid() && WriteAll(file.get(), text) ? absl::OkStatus() : ErrnoAbout(path);
+  if (!file.valid() || !WriteAll(file.get(), text)) return ErrnoAbout(path);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<int64_t> AppendToFile(const std::string& path, absl::string_view text) {
@@ -70,18 +83,20 @@ absl::StatusOr<int64_t> AppendToFile(const std::string& path, absl::string_view 
 }
 
 absl::Status CreateMarker(const std::string& path) {
-  if (Own(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644)).valid()) {
-    return absl::OkStatus();
-  }
-  return errno == EEXIST ? absl::AlreadyExistsError(path) : ErrnoAbout(path);
+  const Descriptor file = Own(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  if (file.valid()) return absl::OkStatus();
+  if (errno == EEXIST) return absl::AlreadyExistsError(path);
+  return ErrnoAbout(path);
 }
 
 absl::Status MakeSymlink(const std::string& target, const std::string& path) {
-  return symlink(target.c_str(), path.c_str()) == 0 ? absl::OkStatus() : ErrnoAbout(path);
+  if (symlink(target.c_str(), path.c_str()) != 0) return ErrnoAbout(path);
+  return absl::OkStatus();
 }
 
 absl::Status Rename(const std::string& from, const std::string& to) {
-  return std::rename(from.c_str(), to.c_str()) == 0 ? absl::OkStatus() : ErrnoAbout(to);
+  if (std::rename(from.c_str(), to.c_str()) != 0) return ErrnoAbout(to);
+  return absl::OkStatus();
 }
 
 void Remove(const std::string& path) {
@@ -103,14 +118,15 @@ bool IsSafeFromOthers(const std::string& dir) {
     struct stat info = {};
     if (stat(above.c_str(), &info) != 0) return false;
     // Many systems give each user a group of their own, and a umask that lets it write.
-    const mode_t others = info.st_gid == getegid() ? S_IWOTH : S_IWOTH | S_IWGRP;
-    if ((info.st_mode & others) != 0 && (below_is_foreign || (info.st_mode & S_ISVTX) == 0)) {
-      return false;
-    }
+    const bool is_own_group = info.st_gid == getegid();
+    const bool others_can_write =
+        (info.st_mode & S_IWOTH) != 0 || (!is_own_group && (info.st_mode & S_IWGRP) != 0);
+    const bool is_sticky = (info.st_mode & S_ISVTX) != 0;
+    if (others_can_write && (below_is_foreign || !is_sticky)) return false;
     // On a cluster, homes often lie below a directory that some account other than root looks
     // after. That is accepted, unless anyone could have made that directory, or this is root.
-    below_is_foreign = info.st_uid != 0 && info.st_uid != geteuid() &&
-                       !(info.st_uid == kUnmapped && (info.st_mode & S_ISVTX) != 0);
+    const bool is_roots = info.st_uid == 0 || (info.st_uid == kUnmapped && is_sticky);
+    below_is_foreign = !is_roots && info.st_uid != geteuid();
     if (below_is_foreign && geteuid() == 0) return false;
   }
   return true;
@@ -121,12 +137,17 @@ bool IsAsSafeAs(const std::string& path, const std::string& model) {
   struct stat dir = {};
   if (lstat(path.c_str(), &info) != 0 || stat(model.c_str(), &dir) != 0) return false;
   // In a sticky directory, others can add entries and cannot change those that are there.
-  const mode_t open_to = (dir.st_mode & S_ISVTX) != 0 ? 0 : dir.st_mode & (S_IWGRP | S_IWOTH);
-  if ((open_to & S_IWOTH) != 0 || (S_ISLNK(info.st_mode) && IsPrivate(path))) return true;
-  const bool owner_can =
-      info.st_uid == dir.st_uid || info.st_uid == 0 || info.st_uid == geteuid() || open_to != 0;
-  const bool group_can = open_to != 0 && info.st_gid == dir.st_gid;
-  return owner_can && (info.st_mode & S_IWOTH) == 0 && ((info.st_mode & S_IWGRP) == 0 || group_can);
+  const bool is_sticky = (dir.st_mode & S_ISVTX) != 0;
+  const bool model_is_open_to_all = !is_sticky && (dir.st_mode & S_IWOTH) != 0;
+  const bool model_is_open_to_group = !is_sticky && (dir.st_mode & S_IWGRP) != 0;
+  if (model_is_open_to_all) return true;
+  if (S_ISLNK(info.st_mode) && IsPrivate(path)) return true;
+
+  const bool owner_is_trusted = info.st_uid == dir.st_uid || info.st_uid == 0 ||
+                                info.st_uid == geteuid() || model_is_open_to_group;
+  if (!owner_is_trusted || (info.st_mode & S_IWOTH) != 0) return false;
+  const bool group_is_trusted = model_is_open_to_group && info.st_gid == dir.st_gid;
+  return group_is_trusted || (info.st_mode & S_IWGRP) == 0;
 }
 
 absl::Status MakeDirectoryLike(const std::string& dir, const std::string& model) {
@@ -136,8 +157,10 @@ absl::Status MakeDirectoryLike(const std::string& dir, const std::string& model)
   const Descriptor opened = Own(open(dir.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!opened.valid()) return ErrnoAbout(dir);
   if (!made && !IsPrivate(dir)) return absl::OkStatus();
-  // Root leaves it to the model's owner. Anyone else can choose the group at most.
-  const bool same_group = fchown(opened.get(), geteuid() == 0 ? like.st_uid : -1, like.st_gid) == 0;
+  // Root gives the directory to the model's owner. Anyone else can choose the group at most.
+  constexpr auto kSameOwner = static_cast<uid_t>(-1);
+  const uid_t owner = geteuid() == 0 ? like.st_uid : kSameOwner;
+  const bool same_group = fchown(opened.get(), owner, like.st_gid) == 0;
   const bool is_sticky = (like.st_mode & S_ISVTX) != 0;
   if (same_group && !is_sticky) fchmod(opened.get(), (like.st_mode & 0777) | 0755 | S_ISGID);
   return absl::OkStatus();
@@ -153,9 +176,10 @@ bool HasFamiliarOwner(const std::string& path, const std::string& peer) {
   struct stat info = {};
   struct stat other = {};
   if (stat(path.c_str(), &info) != 0) return false;
-  return info.st_uid == 0 || info.st_uid == geteuid() ||
-         (stat(peer.c_str(), &other) == 0 && other.st_uid == info.st_uid) ||
-         (stat(Dirname(path).c_str(), &other) == 0 && (other.st_mode & S_IWOTH) == 0);
+  if (info.st_uid == 0 || info.st_uid == geteuid()) return true;
+  if (stat(peer.c_str(), &other) == 0 && other.st_uid == info.st_uid) return true;
+  struct stat parent = {};
+  return stat(Dirname(path).c_str(), &parent) == 0 && (parent.st_mode & S_IWOTH) == 0;
 }
 
 std::string UserId() { return std::to_string(geteuid()); }

@@ -1,4 +1,4 @@
-// Creating, replacing and removing files, and deciding which of them other users could tamper with.
+// Creates, replaces and removes files, and decides which of them other users could tamper with.
 #pragma once
 
 #include <string>
@@ -28,7 +28,7 @@ absl::Status CloseToOthers(const std::string& dir);
 absl::Status WriteAtomically(const std::string& path, absl::string_view text,
                              Access access = Access::kPrivate);
 
-// The same for a file that `fill` writes. It returns false if it cannot.
+// Replaces `path` in one step by what `fill` writes. `fill` returns false if it fails.
 absl::Status WriteAtomically(const std::string& path,
                              absl::FunctionRef<bool(const Descriptor&)> fill, Access access);
 
