@@ -11,7 +11,8 @@ namespace cushim::os {
 
 size_t CoreCount() {
   cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
+  return CPU_COUNT(&cores);
 }
 
 void ForEachInParallel(size_t count, size_t threads, size_t batch,

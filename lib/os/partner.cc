@@ -23,9 +23,9 @@ absl::StatusOr<Partner> Partner::Start(const Words& words, Environment env,
   partner.errors_ = MemoryFile();
   const Descriptor theirs = Own(ends[1]);
   const Descriptor given = MemoryFile();
-  if (!partner.errors_.valid() || !WriteAll(given.get(), input) ||
-      fcntl(theirs.get(), F_SETFD, 0) != 0)
-    return ErrnoAbout(words[0]);
+  if (!partner.errors_.valid() || !WriteAll(given.get(), input)) return ErrnoAbout(words[0]);
+  // Clearing FD_CLOEXEC lets the partner inherit its end of the socket.
+  if (fcntl(theirs.get(), F_SETFD, 0) != 0) return ErrnoAbout(words[0]);
   env.Set(variable, absl::StrCat(theirs.get()));
   ASSIGN_OR_RETURN(partner.pid_,
                    Spawn({words[0], words}, env,
@@ -34,9 +34,10 @@ absl::StatusOr<Partner> Partner::Start(const Words& words, Environment env,
 }
 
 bool Partner::AwaitQuestion() {
-  // A daemon that it has left behind may keep the socket open.
+  // The socket does not show the end of the partner, which may leave a daemon that keeps it open.
   constexpr int kPollMilliseconds = 20;
-  for (pollfd event = {socket_.get(), POLLIN, 0}; poll(&event, 1, kPollMilliseconds) <= 0;) {
+  pollfd event = {socket_.get(), POLLIN, 0};
+  while (poll(&event, 1, kPollMilliseconds) <= 0) {
     if (waitpid(pid_, &status_, WNOHANG) == 0) continue;
     pid_ = 0;
     return false;

@@ -18,10 +18,10 @@ class Partner {
   static absl::StatusOr<Partner> Start(const Words& words, Environment env,
                                        absl::string_view variable, absl::string_view input);
 
-  // Waits until it asks, or else until it ends. Returns whether it has asked.
+  // Waits until the program asks or ends. Returns whether it has asked.
   bool AwaitQuestion();
 
-  // Answers if it has asked, and waits for its end.
+  // Makes the program's AskPartner return `answer`, and waits for the program to end.
   Captured Finish(bool answer);
 
  private:
@@ -31,7 +31,8 @@ class Partner {
   Descriptor errors_;
 };
 
-// For the program's side, or for one that it has started.
+// Asks the process that called Partner::Start, and waits for its answer. The program or any of its
+// children may call this.
 bool AskPartner(int descriptor);
 
 }  // namespace cushim::os

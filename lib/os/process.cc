@@ -23,6 +23,7 @@
 namespace cushim::os {
 namespace {
 
+// The null-terminated array that exec takes. Each string must be followed by a NUL.
 template <typename Strings>
 std::vector<char*> Pointers(const Strings& strings) {
   std::vector<char*> pointers;
@@ -56,7 +57,7 @@ class Watchdog {
   Watchdog(pid_t group, std::chrono::seconds limit)
       : has_killed_(std::async(std::launch::async, Watch, group, limit, off_.get_future())) {}
 
-  // Returns whether it was too late.
+  // Returns whether the group was already killed.
   bool CallOff() {
     off_.set_value();
     return has_killed_.get();
@@ -66,8 +67,9 @@ class Watchdog {
   static bool Watch(pid_t group, std::chrono::seconds limit, const std::future<void>& off) {
     const auto deadline = std::chrono::steady_clock::now() + limit;
     while (off.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout) {
-      if (DeferredSignals::HasArrived() || std::chrono::steady_clock::now() > deadline)
-        return kill(-group, SIGKILL) == 0;
+      const bool must_stop =
+          DeferredSignals::HasArrived() || std::chrono::steady_clock::now() > deadline;
+      if (must_stop) return kill(-group, SIGKILL) == 0;
     }
     return false;
   }
@@ -76,8 +78,8 @@ class Watchdog {
   std::future<bool> has_killed_;
 };
 
-// A pipe that this process has inherited, as from `-include <(echo)`, can be read only once. It is
-// meant for the real command, and not for one that is only asked something.
+// A pipe that this process has inherited, as from `-include <(echo)`, can be read only once. Such a
+// pipe is meant for the real command, and not for one that is only asked something.
 std::vector<int> DescriptorsAboveStandardError() {
   std::vector<int> descriptors;
   for (const std::string& name : List("/proc/self/fd")) {
@@ -85,6 +87,22 @@ std::vector<int> DescriptorsAboveStandardError() {
   }
   return descriptors;
 }
+
+// Waits for `child`, which runs `file`, and returns its wait status.
+absl::StatusOr<int> Reap(pid_t child, const std::string& file) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) return ErrnoAbout(file);
+  }
+  return status;
+}
+
+std::string ProcPath(pid_t process, absl::string_view name) {
+  return absl::StrCat("/proc/", process, "/", name);
+}
+
+// Splits text in which each word ends in a NUL, as in /proc/PID/cmdline.
+Words SplitAtNuls(absl::string_view text) { return absl::StrSplit(text, '\0', absl::SkipEmpty()); }
 
 }  // namespace
 
@@ -118,7 +136,8 @@ absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
                                  const std::string& directory,
                                  std::optional<std::chrono::seconds> time_limit,
                                  const OutputTaker& take_output) {
-  const std::string file = absl::StrContains(words[0], "/") ? words[0] : env.FindProgram(words[0]);
+  std::string file = words[0];
+  if (!absl::StrContains(file, "/")) file = env.FindProgram(file);
   if (file.empty()) return absl::NotFoundError(absl::StrCat(words[0], ": not found on PATH"));
   const Descriptor input = Own(open("/dev/null", O_RDONLY | O_CLOEXEC));
   int ends[2] = {-1, -1};
@@ -143,16 +162,16 @@ absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
       return true;
     });
   }
-  int status = 0;
-  pid_t ended = waitpid(child, &status, 0);
-  while (ended < 0 && errno == EINTR) ended = waitpid(child, &status, 0);
-  const absl::Status waited = ended < 0 ? ErrnoAbout(file) : absl::OkStatus();
+  const absl::StatusOr<int> wait_status = Reap(child, file);
   if (watchdog && watchdog->CallOff()) {
     return absl::DeadlineExceededError(
         absl::StrCat(file, " gave no answer in ", Count(time_limit->count(), "second")));
   }
-  RETURN_IF_ERROR(waited);
-  return Captured{status == 0, take_output ? "" : ReadFromStart(output), ReadFromStart(errors)};
+  RETURN_IF_ERROR(wait_status.status());
+  Captured captured = {.succeeded = *wait_status == 0};
+  if (!take_output) captured.output = ReadFromStart(output);
+  captured.errors = ReadFromStart(errors);
+  return captured;
 }
 
 absl::StatusOr<RunningProgram> InspectWhileItReads(const Words& words, const Environment& env,
@@ -162,6 +181,7 @@ absl::StatusOr<RunningProgram> InspectWhileItReads(const Words& words, const Env
   if (pipe2(ends, O_CLOEXEC) != 0) return ErrnoAbout(words[0]);
   Descriptor theirs = Own(ends[0]);
   Descriptor ours = Own(ends[1]);
+  // The kernel rounds the size up to the smallest that a pipe can have.
   const int capacity = fcntl(ours.get(), F_SETPIPE_SZ, 1);
   if (capacity <= 0 || !WriteAll(ours.get(), std::string(capacity, '\n')))
     return ErrnoAbout(words[0]);
@@ -178,9 +198,9 @@ absl::StatusOr<RunningProgram> InspectWhileItReads(const Words& words, const Env
   pollfd room = {ours.get(), POLLOUT, 0};
   while (poll(&room, 1, -1) < 0 && errno == EINTR) {
   }
-  const std::string variables = ReadFile(absl::StrCat("/proc/", child, "/environ")).value_or("");
-  RunningProgram running = {ReadLink(absl::StrCat("/proc/", child, "/exe")),
-                            Environment(absl::StrSplit(variables, '\0', absl::SkipEmpty()))};
+  const std::string variables = ReadFile(ProcPath(child, "environ")).value_or("");
+  RunningProgram running = {.executable = ReadLink(ProcPath(child, "exe")),
+                            .env = Environment(SplitAtNuls(variables))};
   ours.Close();
   waitpid(child, nullptr, 0);
   watchdog.CallOff();
@@ -194,33 +214,38 @@ int64_t PeakBytesOfChildren() {
 }
 
 std::string OwnExecutable() {
-  const std::string path = ReadLink("/proc/self/exe");
-  return path.empty() ? RealPath(InvokedPath()) : path;
+  std::string path = ReadLink("/proc/self/exe");
+  if (path.empty()) return RealPath(InvokedPath());
+  return path;
 }
 
 std::string InvokedPath() {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands this pointer over as a number.
   const char* path = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
-  return path != nullptr ? path : "";
+  if (path == nullptr) return "";
+  return path;
 }
 
 std::vector<Ancestor> Ancestors(size_t at_most) {
+  // /proc/PID/stat is "PID (NAME) STATE PARENT ...", where the name may hold anything. So the
+  // fields are counted from the last parenthesis.
+  constexpr size_t kParentField = 1;
+  constexpr size_t kStartTimeField = 19;
   std::vector<Ancestor> ancestors;
-  for (pid_t pid = getppid(); pid > 0 && ancestors.size() < at_most;) {
-    // "PID (NAME) STATE PARENT ...", where the name may hold anything. The 22nd field is the time
-    // at which it started.
-    const std::string stat = ReadHead(absl::StrCat("/proc/", pid, "/stat"), 512);
+  pid_t pid = getppid();
+  while (pid > 0 && ancestors.size() < at_most) {
+    const std::string stat = ReadHead(ProcPath(pid, "stat"), 512);
     const size_t open = stat.find('(');
     const size_t close = stat.rfind(')');
     const std::vector<absl::string_view> fields =
         absl::StrSplit(absl::string_view(stat).substr(close + 1), ' ', absl::SkipEmpty());
-    if (fields.size() < 20) break;
-    ancestors.push_back({stat.substr(open + 1, close - open - 1),
-                         ReadLink(absl::StrCat("/proc/", pid, "/cwd")),
-                         absl::StrSplit(ReadHead(absl::StrCat("/proc/", pid, "/cmdline"), 8192),
-                                        '\0', absl::SkipEmpty()),
-                         absl::StrCat(pid, " ", fields[19]), pid});
-    pid = LeadingNumber(fields[1]);
+    if (fields.size() <= kStartTimeField) break;
+    ancestors.push_back({.name = stat.substr(open + 1, close - open - 1),
+                         .directory = ReadLink(ProcPath(pid, "cwd")),
+                         .command = SplitAtNuls(ReadHead(ProcPath(pid, "cmdline"), 8192)),
+                         .identity = absl::StrCat(pid, " ", fields[kStartTimeField]),
+                         .process = pid});
+    pid = LeadingNumber(fields[kParentField]);
   }
   return ancestors;
 }

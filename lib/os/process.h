@@ -1,4 +1,4 @@
-// Starting programs, and facts about this process.
+// Starts programs, and tells facts about this process.
 #pragma once
 
 #include <sys/types.h>
@@ -20,7 +20,7 @@ namespace cushim::os {
 
 struct Program {
   std::string file;    // What is executed.
-  const Words& words;  // Its arguments, from its own name on.
+  const Words& words;  // The arguments, from the program's own name on.
 };
 
 // Becomes the program. Returns only if that failed.
@@ -31,8 +31,8 @@ struct SpawnOptions {
   const char* directory = nullptr;
   const sigset_t* signal_mask = nullptr;
   bool ignore_sigchld = false;
-  bool own_group = false;   // So that it can be killed with all that it has started.
-  std::vector<int> closed;  // The descriptors that it must not inherit.
+  bool own_group = false;   // Lets the child be killed with all that it has started.
+  std::vector<int> closed;  // The descriptors that the child must not inherit.
 };
 
 // Starts a child that is killed if the calling thread dies.
@@ -79,8 +79,8 @@ int64_t PeakBytesOfChildren();
 struct Ancestor {
   std::string name;
   std::string directory;
-  Words command;         // The first few thousand bytes of it.
-  std::string identity;  // No other process has it, even after this one has ended.
+  Words command;         // Cut off after a few thousand bytes.
+  std::string identity;  // Unlike a process id, this is never used again.
   pid_t process = 0;
 };
 

@@ -49,7 +49,7 @@ bool CanSeeProcessTrees() {
 TreeMemory MemoryOfTree(pid_t root) {
   TreeMemory memory;
   for (const pid_t process : WithDescendants({root})) {
-    // The second number is the resident pages, and the third is those of them that are shared.
+    // In statm, the second number counts the resident pages, and the third the shared ones of them.
     const Words pages = NumbersIn(absl::StrCat("/proc/", process, "/statm"));
     if (pages.size() < 3) continue;
     const int64_t bytes =
@@ -63,18 +63,19 @@ TreeMemory MemoryOfTree(pid_t root) {
 }
 
 void StopTree(pid_t root, const std::string& driver) {
-  constexpr int kPatientRounds = 200;
+  constexpr std::chrono::milliseconds kRound(5);
+  constexpr int kRoundsBeforeKill = 200;
   std::vector<pid_t> alive = {root};
-  std::vector<pid_t> told;
-  for (int round = 0; round < 2 * kPatientRounds && !alive.empty(); ++round) {
+  std::vector<pid_t> terminated;
+  for (int round = 0; round < 2 * kRoundsBeforeKill && !alive.empty(); ++round) {
     alive = WithDescendants(std::move(alive));
     for (const pid_t process : alive) {
-      if (round >= kPatientRounds) kill(process, SIGKILL);
+      if (round >= kRoundsBeforeKill) kill(process, SIGKILL);
       const bool is_driver =
           ReadHead(absl::StrCat("/proc/", process, "/comm"), 64) == driver + "\n";
-      if (!is_driver && AddOnce(told, process)) kill(process, SIGTERM);
+      if (!is_driver && AddOnce(terminated, process)) kill(process, SIGTERM);
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    std::this_thread::sleep_for(kRound);
     std::erase_if(alive, HasExited);
   }
 }

@@ -1,4 +1,4 @@
-// A child process with all that it has started.
+// Measures and stops a child process with all that it has started.
 #pragma once
 
 #include <sys/types.h>

@@ -11,9 +11,9 @@ inline constexpr int kStopSignals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1
 
 bool IsIgnored(int signal);
 
-// While this object lives, a stop signal does not end the process. It kills the programs that are
-// being asked something and keeps new ones from starting, so that the work fails and destructors
-// run. The process dies of the signal when this object is destroyed.
+// While this object lives, a stop signal does not end the process. The signal kills the programs
+// that are being asked something and keeps new ones from starting, so that the work fails and
+// destructors run. The process dies of the signal when this object is destroyed.
 class DeferredSignals {
  public:
   DeferredSignals();

@@ -32,23 +32,25 @@ Descriptor UnnamedFile(const std::string& temporary_dir) {
 }  // namespace
 
 void Spool::Add(absl::string_view data) {
-  if (!released_) {
-    if (head_.size() < kInMemory) {
-      absl::StrAppend(&head_, data);
-      return;
-    }
-    if (!rest_.valid()) rest_ = UnnamedFile(temporary_dir_);
-    if (FitsFileSizeLimit(rest_size_ + data.size()) && WriteAll(rest_.get(), data)) {
-      rest_size_ += data.size();
-      return;
-    }
-    Release();
-  }
+  if (!released_ && Hold(data)) return;
+  Release();
   intact_ = intact_ && WriteAll(destination_, data);
 }
 
+bool Spool::Hold(absl::string_view data) {
+  if (head_.size() < kInMemory) {
+    absl::StrAppend(&head_, data);
+    return true;
+  }
+  if (!rest_.valid()) rest_ = UnnamedFile(temporary_dir_);
+  if (!FitsFileSizeLimit(rest_size_ + data.size()) || !WriteAll(rest_.get(), data)) return false;
+  rest_size_ += data.size();
+  return true;
+}
+
 bool Spool::Release() {
-  if (std::exchange(released_, true)) return intact_;
+  if (released_) return intact_;
+  released_ = true;
   intact_ = WriteAll(destination_, head_);
   if (rest_size_ == 0) return intact_;
   lseek(rest_.get(), 0, SEEK_SET);

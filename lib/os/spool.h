@@ -31,6 +31,9 @@ class Spool {
   std::optional<std::string> Whole(size_t limit) const;
 
  private:
+  // False if there is no room for `data`.
+  bool Hold(absl::string_view data);
+
   // The last `size` bytes of the file, or fewer if they cannot be read.
   std::string Tail(size_t size) const;
 
@@ -40,7 +43,7 @@ class Spool {
   Descriptor rest_;
   size_t rest_size_ = 0;
   bool released_ = false;
-  bool intact_ = true;
+  bool intact_ = true;  // No write to the destination has failed.
 };
 
 }  // namespace cushim::os

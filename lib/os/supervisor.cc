@@ -10,6 +10,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <iterator>
@@ -49,27 +50,40 @@ Channel OpenTerminalLike(int fd) {
 }
 
 Channel OpenChannelFor(int fd) {
-  Channel channel = IsTerminal(fd) ? OpenTerminalLike(fd) : Channel();
-  if (int ends[2]; !channel.theirs.valid() && pipe2(ends, O_CLOEXEC) == 0) {
-    channel = {Own(ends[0]), Own(ends[1])};
+  Channel channel;
+  if (IsTerminal(fd)) channel = OpenTerminalLike(fd);
+  if (!channel.theirs.valid()) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) == 0) channel = {Own(ends[0]), Own(ends[1])};
   }
   fcntl(channel.ours.get(), F_SETFL, O_NONBLOCK);
   return channel;
 }
 
-// Takes what is there now. Bounded, since a daemon left behind might write for ever.
+// Whether standard error leads to the file that `output` describes, as after 2>&1.
+bool ErrorsGoTo(const struct stat& output) {
+  struct stat errors = {};
+  if (fstat(kStderr, &errors) != 0) return false;
+  return output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
+}
+
+// Takes what can be read now, up to a limit, since a daemon left behind might write for ever.
 void Drain(Descriptor& from, Spool& to) {
+  constexpr size_t kMostBytes = size_t{2} << 20;
   char buffer[8192];
-  for (size_t total = 0; from.valid() && total < size_t{2} << 20;) {
+  for (size_t total = 0; from.valid() && total < kMostBytes;) {
     const ssize_t size = read(from.get(), buffer, sizeof buffer);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
-    if (size <= 0) return from.Close();
+    if (size <= 0) {
+      from.Close();
+      return;
+    }
     to.Add({buffer, static_cast<size_t>(size)});
     total += size;
   }
 }
 
-// While it lives, signals arrive on a descriptor.
+// While this object lives, SIGCHLD and the stop signals arrive on a descriptor.
 class SignalTrap {
  public:
   SignalTrap() {
@@ -90,7 +104,8 @@ class SignalTrap {
   // Passes waiting signals on. Returns whether any was meant to stop the work.
   bool ForwardTo(pid_t child) const {
     bool stopping = false;
-    for (signalfd_siginfo info = {}; read(fd(), &info, sizeof info) == sizeof info;) {
+    signalfd_siginfo info = {};
+    while (read(fd(), &info, sizeof info) == sizeof info) {
       const int signal = static_cast<int>(info.ssi_signo);
       if (signal == SIGCHLD) continue;
       stopping = stopping || !IsIgnored(signal);
@@ -112,7 +127,8 @@ void WaitFor(pid_t child, const SignalTrap& trap, const Watcher& watch, Channel&
   using std::chrono::milliseconds;
   using std::chrono::steady_clock;
   steady_clock::time_point next_look = steady_clock::now() + milliseconds(10);
-  for (bool running = true; running;) {
+  bool running = true;
+  while (running) {
     int timeout = -1;
     if (watch) {
       if (steady_clock::now() >= next_look) next_look = steady_clock::now() + watch(child);
@@ -123,7 +139,7 @@ void WaitFor(pid_t child, const SignalTrap& trap, const Watcher& watch, Channel&
         {trap.fd(), POLLIN, 0}, {output.ours.get(), POLLIN, 0}, {errors.ours.get(), POLLIN, 0}};
     poll(events, std::size(events), timeout);
     if (events[0].revents != 0) {
-      attempt.interrupted = trap.ForwardTo(child) || attempt.interrupted;
+      if (trap.ForwardTo(child)) attempt.interrupted = true;
       running = waitpid(child, &attempt.wait_status, WNOHANG) == 0;
     }
     Drain(output.ours, attempt.output);
@@ -134,8 +150,9 @@ void WaitFor(pid_t child, const SignalTrap& trap, const Watcher& watch, Channel&
 }  // namespace
 
 bool Attempt::can_retry() const {
-  return !succeeded() && WIFEXITED(wait_status) && !interrupted && !output.released() &&
-         !errors.released();
+  const bool failed_by_itself = !succeeded() && WIFEXITED(wait_status) && !interrupted;
+  const bool was_shown = output.released() || errors.released();
+  return failed_by_itself && !was_shown;
 }
 
 void Attempt::Show() {
@@ -172,7 +189,8 @@ absl::Status Supervisor::RewindInput() {
   if (input_start_ < 0) input_start_ = lseek(kStdin, 0, SEEK_CUR);
   if (input_start_ < 0) {
     if (errno == EBADF) return absl::OkStatus();
-    // In memory, where the compiler will hold it too: a full disk must not lose the source.
+    // A pipe cannot be rewound, so it is copied. The copy is in memory, where the compiler will
+    // hold the source too, so that a full disk cannot lose it.
     const Descriptor copy = MemoryFile();
     if (!copy.valid()) return ErrnoAbout("standard input");
     ReadChunks(kStdin, [&](absl::string_view chunk) { return WriteAll(copy.get(), chunk); });
@@ -190,23 +208,25 @@ absl::StatusOr<Attempt> Supervisor::Run(const Program& program, const Environmen
     RETURN_IF_ERROR(RewindInput());
   }
   struct stat out = {};
-  struct stat err = {};
   const bool hold_output = options_.hold_output && fstat(kStdout, &out) == 0;
-  const bool merged = hold_output && fstat(kStderr, &err) == 0 && out.st_dev == err.st_dev &&
-                      out.st_ino == err.st_ino;
-  Channel errors = options_.hold_errors ? OpenChannelFor(kStderr) : Channel();
-  Channel output = hold_output && !merged ? OpenChannelFor(kStdout) : Channel();
-  const int their_output = (merged ? errors : output).theirs.get();
+  const bool merged = hold_output && ErrorsGoTo(out);
+  Channel errors;
+  if (options_.hold_errors) errors = OpenChannelFor(kStderr);
+  Channel output;
+  if (hold_output && !merged) output = OpenChannelFor(kStdout);
+  const int their_output = merged ? errors.theirs.get() : output.theirs.get();
   const SignalTrap trap;
-  if (trap.fd() < 0 || (options_.hold_errors && !errors.theirs.valid()) ||
-      (hold_output && their_output < 0)) {
+  const bool lacks_errors = options_.hold_errors && !errors.theirs.valid();
+  const bool lacks_output = hold_output && their_output < 0;
+  if (trap.fd() < 0 || lacks_errors || lacks_output) {
     return ErrnoAbout("cannot hold the compiler's output");
   }
   ASSIGN_OR_RETURN(const pid_t child, Spawn(program, env,
                                             {.streams = {-1, their_output, errors.theirs.get()},
                                              .signal_mask = trap.previous_mask(),
                                              .ignore_sigchld = sigchld_was_ignored_}));
-  // Their ends stay open here too, so that this process wakes once, when the child is done.
+  // The child's ends of the channels stay open here too. So their closing does not wake this
+  // process, which wakes only once, when the child is done.
   const std::string temporary_dir = env.TemporaryDirectory();
   Attempt attempt = {.output = {kStdout, temporary_dir}, .errors = {kStderr, temporary_dir}};
   const int64_t started = FileClock();

@@ -53,7 +53,7 @@ class Supervisor {
   ~Supervisor();
 
   // An error means that the program did not start, and that it can still be run directly.
-  // `meanwhile` is called once it has started, and must not throw.
+  // `meanwhile` is called once the program has started, and must not throw.
   absl::StatusOr<Attempt> Run(const Program& program, const Environment& env,
                               const std::function<void()>& meanwhile,
                               const Watcher& watch = nullptr);
