@@ -21,8 +21,8 @@
 namespace cushim::os {
 namespace {
 
-// Whether a failed read or write is worth repeating.
-bool Retry(int fd, short event) {
+// Whether a failed read or write is worth repeating. Waits first if the descriptor is not ready.
+bool AwaitRetry(int fd, short event) {
   if (errno != EAGAIN) return errno == EINTR;
   pollfd ready = {fd, event, 0};
   poll(&ready, 1, -1);
@@ -46,7 +46,7 @@ bool WriteAll(int fd, absl::string_view data) {
     const ssize_t written = write(fd, data.data(), data.size());
     if (written >= 0) {
       data.remove_prefix(written);
-    } else if (!Retry(fd, POLLOUT)) {
+    } else if (!AwaitRetry(fd, POLLOUT)) {
       return false;
     }
   }
@@ -54,10 +54,11 @@ bool WriteAll(int fd, absl::string_view data) {
 }
 
 bool ReadChunks(int fd, const std::function<bool(absl::string_view)>& take) {
-  char buffer[8192];  // Small: each fresh page of it costs more than one more read.
+  // The buffer is small, because touching a fresh page of the stack costs more than another read.
+  char buffer[8192];
   while (true) {
     const ssize_t size = read(fd, buffer, sizeof buffer);
-    if (size < 0 && Retry(fd, POLLIN)) continue;
+    if (size < 0 && AwaitRetry(fd, POLLIN)) continue;
     if (size <= 0) return size == 0;
     if (!take({buffer, static_cast<size_t>(size)})) return true;
   }
@@ -110,7 +111,8 @@ bool CopyBytes(const Descriptor& from, int64_t offset, int64_t size, const Descr
 
 int TerminalWidth(int fd) {
   winsize size = {};
-  return ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+  if (ioctl(fd, TIOCGWINSZ, &size) != 0) return 0;
+  return size.ws_col;
 }
 
 bool IsTerminal(int fd) { return isatty(fd) == 1; }

@@ -50,12 +50,14 @@ bool ReadLines(int fd, size_t longest, absl::FunctionRef<void(absl::string_view)
 
 // An empty file that lives in memory.
 Descriptor MemoryFile();
+
+// The contents of `file`, up to about 1 GiB.
 std::string ReadFromStart(const Descriptor& file);
 
 // Appends `size` bytes of `from`, from `offset` on, to `to`.
 bool CopyBytes(const Descriptor& from, int64_t offset, int64_t size, const Descriptor& to);
 
-// 0 if it is no terminal, or does not say.
+// The number of columns; 0 if `fd` is no terminal, or the terminal does not say.
 int TerminalWidth(int fd);
 bool IsTerminal(int fd);
 bool IsNullDevice(int fd);

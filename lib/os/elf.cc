@@ -7,6 +7,7 @@
 #include <cstring>
 #include <map>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -50,10 +51,7 @@ class ElfReader {
     for (size_t i = 0; i < header_.e_phnum; ++i)
       segments_.push_back(At<Elf64_Phdr>(header_.e_phoff + i * sizeof(Elf64_Phdr)));
     for (const Elf64_Phdr& segment : segments_) {
-      if (segment.p_type != PT_DYNAMIC) continue;
-      for (size_t at = segment.p_offset; At<Elf64_Dyn>(at).d_tag != DT_NULL;
-           at += sizeof(Elf64_Dyn))
-        dynamic_.emplace(At<Elf64_Dyn>(at).d_tag, At<Elf64_Dyn>(at).d_un.d_val);
+      if (segment.p_type == PT_DYNAMIC) ReadDynamicEntries(segment.p_offset);
     }
     strings_ = Table(DT_STRTAB);
   }
@@ -70,9 +68,7 @@ class ElfReader {
   }
 
   ElfFile Describe() const {
-    const bool is_swapped = header_.e_ident[EI_DATA] != __ehdr_start.e_ident[EI_DATA];
-    ElfFile file = {.machine =
-                        MachineName(is_swapped ? bswap_16(header_.e_machine) : header_.e_machine)};
+    ElfFile file = {.machine = MachineName(machine())};
     for (const auto& [tag, value] : dynamic_) {
       if (tag == DT_NEEDED) file.needed.push_back(String(value));
       if (tag == DT_SONAME) file.soname = String(value);
@@ -121,10 +117,26 @@ class ElfReader {
   }
 
  private:
+  void ReadDynamicEntries(size_t offset) {
+    for (;; offset += sizeof(Elf64_Dyn)) {
+      const auto entry = At<Elf64_Dyn>(offset);
+      if (entry.d_tag == DT_NULL) return;
+      dynamic_.emplace(entry.d_tag, entry.d_un.d_val);
+    }
+  }
+
+  bool has_our_byte_order() const {
+    return header_.e_ident[EI_DATA] == __ehdr_start.e_ident[EI_DATA];
+  }
+
+  int machine() const {
+    if (has_our_byte_order()) return header_.e_machine;
+    return bswap_16(header_.e_machine);
+  }
+
   // Of a file for a 32-bit machine or for the other byte order, only the machine is of interest.
   bool has_our_layout() const {
-    return header_.e_ident[EI_CLASS] == ELFCLASS64 &&
-           header_.e_ident[EI_DATA] == __ehdr_start.e_ident[EI_DATA];
+    return header_.e_ident[EI_CLASS] == ELFCLASS64 && has_our_byte_order();
   }
 
   template <typename T>
@@ -144,32 +156,34 @@ class ElfReader {
 
   uint64_t Value(int64_t tag) const {
     const auto found = dynamic_.find(tag);
-    return found != dynamic_.end() ? found->second : 0;
+    if (found == dynamic_.end()) return 0;
+    return found->second;
   }
 
   // The offset in the file of the table that `tag` gives the address of; the file's end if none.
   size_t Table(int64_t tag) const {
+    if (!dynamic_.contains(tag)) return bytes_.size();
     for (const Elf64_Phdr& segment : segments_) {
       const uint64_t within = Value(tag) - segment.p_vaddr;
-      if (dynamic_.contains(tag) && segment.p_type == PT_LOAD && within < segment.p_filesz)
+      if (segment.p_type == PT_LOAD && within < segment.p_filesz)
         return std::min(segment.p_offset + within, bytes_.size());
     }
     return bytes_.size();
   }
 
-  // Each entry gives the distance to the next, and the last gives 0.
-  template <typename ViewEntry, typename Visit>
-  void ForEachInChain(size_t at, Elf64_Word ViewEntry::*next, Visit visit) const {
-    for (bool more = true; more && at < bytes_.size();) {
-      const auto entry = At<ViewEntry>(at);
+  // In a chain of version entries, each gives the distance to the next, and the last gives 0.
+  template <typename Entry, typename Visit>
+  void ForEachInChain(size_t at, Elf64_Word Entry::*next, Visit visit) const {
+    while (at < bytes_.size()) {
+      const auto entry = At<Entry>(at);
       visit(at, entry);
+      if (entry.*next == 0) return;
       at += entry.*next;
-      more = entry.*next != 0;
     }
   }
 
-  // No entry says how many symbols there are. The loader reaches those that its hash table or a
-  // relocation leads to.
+  // The dynamic section does not say how many symbols there are. The loader reaches those that a
+  // hash table or a relocation leads to. The second word of DT_HASH is its number of symbols.
   size_t SymbolCount() const {
     size_t count = std::max<size_t>(At<Elf64_Word>(Table(DT_HASH) + 4), GnuHashEnd());
     for (const auto& [table, size] : {std::pair(DT_RELA, DT_RELASZ), {DT_JMPREL, DT_PLTRELSZ}}) {
@@ -181,8 +195,8 @@ class ElfReader {
     return count;
   }
 
-  // The table has a header, a filter, the first symbol of each bucket, and then a word for each
-  // symbol from `first` on. The last word of a bucket is odd.
+  // One past the last symbol of DT_GNU_HASH. That table has a header, a filter, the first symbol of
+  // each bucket, and then a word for each symbol from `first` on. The last word of a bucket is odd.
   size_t GnuHashEnd() const {
     struct Header {
       Elf64_Word buckets, first, filter_words, shift;
@@ -243,7 +257,9 @@ absl::string_view SymbolText(absl::string_view object) {
   absl::string_view names = reader.Section(".dynstr");
   if (names.empty()) names = reader.Section(".strtab");
   absl::string_view searched = names;
-  return names.empty() || SkipTo("__gnu_lto_slim", searched) ? object : names;
+  const bool hides_symbols = names.empty() || SkipTo("__gnu_lto_slim", searched);
+  if (hides_symbols) return object;
+  return names;
 }
 
 Words StrongSymbols(absl::string_view object) {

@@ -17,7 +17,7 @@ struct ElfFile {
   Words needed;
   std::string rpath;
   std::string runpath;
-  Words versions;  // The symbol versions that it defines.
+  Words versions;  // The symbol versions that the file defines.
   std::vector<std::pair<std::string, std::string>> needed_versions;  // File and version.
   bool is_program = false;
 };

@@ -13,7 +13,7 @@
 namespace cushim::os {
 namespace {
 
-bool Names(absl::string_view entry, absl::string_view name) {
+bool IsEntryFor(absl::string_view entry, absl::string_view name) {
   return entry.size() > name.size() && entry[name.size()] == '=' && absl::StartsWith(entry, name);
 }
 
@@ -33,14 +33,15 @@ Environment Environment::Inherited() {
 
 const absl::string_view* Environment::Find(absl::string_view name) const {
   for (const absl::string_view& entry : entries_) {
-    if (Names(entry, name)) return &entry;
+    if (IsEntryFor(entry, name)) return &entry;
   }
   return nullptr;
 }
 
 absl::string_view Environment::Get(absl::string_view name) const {
   const absl::string_view* entry = Find(name);
-  return entry != nullptr ? entry->substr(name.size() + 1) : absl::string_view();
+  if (entry == nullptr) return {};
+  return entry->substr(name.size() + 1);
 }
 
 bool Environment::IsSet(absl::string_view name) const { return Find(name) != nullptr; }
@@ -53,7 +54,7 @@ void Environment::Assign(std::string assignment) {
 }
 
 void Environment::Unset(absl::string_view name) {
-  std::erase_if(entries_, [name](absl::string_view entry) { return Names(entry, name); });
+  std::erase_if(entries_, [name](absl::string_view entry) { return IsEntryFor(entry, name); });
 }
 
 Words Environment::NamesChangedSince(const Environment& before) const {
@@ -67,13 +68,18 @@ Words Environment::NamesChangedSince(const Environment& before) const {
 }
 
 Words Environment::PathDirectories() const {
-  return SearchPathEntries(IsSet("PATH") ? Get("PATH") : "/bin:/usr/bin");
+  if (!IsSet("PATH")) return {"/bin", "/usr/bin"};
+  return SearchPathEntries(Get("PATH"));
 }
 
 std::string Environment::FindProgram(const std::string& name) const {
-  if (absl::StrContains(name, "/")) return IsExecutable(name) ? name : "";
+  if (absl::StrContains(name, "/")) {
+    if (IsExecutable(name)) return name;
+    return "";
+  }
   for (const std::string& dir : PathDirectories()) {
-    if (std::string path = JoinPath(dir, name); IsExecutable(path)) return path;
+    std::string path = JoinPath(dir, name);
+    if (IsExecutable(path)) return path;
   }
   return "";
 }
@@ -81,12 +87,14 @@ std::string Environment::FindProgram(const std::string& name) const {
 std::string Environment::BaseDirectory(absl::string_view variable,
                                        absl::string_view under_home) const {
   if (IsAbsolute(Get(variable))) return Tidy(Get(variable));
-  return IsAbsolute(Get("HOME")) ? Tidy(JoinPath(Get("HOME"), under_home)) : "";
+  if (IsAbsolute(Get("HOME"))) return Tidy(JoinPath(Get("HOME"), under_home));
+  return "";
 }
 
 std::string Environment::TemporaryDirectory() const {
-  const std::string dir = Tidy(Get("TMPDIR"));
-  return IsAbsolute(dir) && IsDirectory(dir) ? dir : "/tmp";
+  std::string dir = Tidy(Get("TMPDIR"));
+  if (IsAbsolute(dir) && IsDirectory(dir)) return dir;
+  return "/tmp";
 }
 
 Words SearchPathEntries(absl::string_view value) {
@@ -94,7 +102,9 @@ Words SearchPathEntries(absl::string_view value) {
   if (value.empty()) return entries;
   for (size_t start = 0; start <= value.size();) {
     const size_t end = std::min(value.find(':', start), value.size());
-    entries.emplace_back(end == start ? "." : value.substr(start, end - start));
+    absl::string_view entry = value.substr(start, end - start);
+    if (entry.empty()) entry = ".";
+    entries.emplace_back(entry);
     start = end + 1;
   }
   return entries;

@@ -27,7 +27,7 @@ class Environment {
   void Assign(std::string assignment);  // "NAME=value"
   void Unset(absl::string_view name);
 
-  // Each is "NAME=value", followed in memory by a NUL.
+  // Each entry is "NAME=value", followed in memory by a NUL.
   const std::vector<absl::string_view>& entries() const { return entries_; }
 
   // The sorted names of the variables that `before` lacks, or has another value for.
@@ -42,12 +42,14 @@ class Environment {
   // The XDG base directory in `variable`, else `under_home` in the home; empty with no home.
   std::string BaseDirectory(absl::string_view variable, absl::string_view under_home) const;
 
+  // TMPDIR if that is the absolute path of a directory, and otherwise /tmp.
   std::string TemporaryDirectory() const;
 
  private:
   const absl::string_view* Find(absl::string_view name) const;
 
   std::vector<absl::string_view> entries_;
+  // The text of the entries that were not inherited. Copies of an Environment share it.
   std::vector<std::shared_ptr<const std::string>> owned_;
 };
 

@@ -28,9 +28,11 @@ namespace {
 
 int64_t Nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
 
+// S_IFREG, S_IFDIR and so on; 0 if there is no such file.
 mode_t TypeOf(const std::string& path) {
   struct stat info = {};
-  return stat(path.c_str(), &info) == 0 ? info.st_mode & S_IFMT : 0;
+  if (stat(path.c_str(), &info) != 0) return 0;
+  return info.st_mode & S_IFMT;
 }
 
 FileStatus StatusFrom(const struct stat& info) {
@@ -38,9 +40,12 @@ FileStatus StatusFrom(const struct stat& info) {
   if (S_ISREG(info.st_mode)) type = FileStatus::Type::kFile;
   if (S_ISDIR(info.st_mode)) type = FileStatus::Type::kDirectory;
   if (S_ISLNK(info.st_mode)) type = FileStatus::Type::kSymlink;
-  return {
-      type,         info.st_ino, info.st_size, Nanoseconds(info.st_mtim), Nanoseconds(info.st_ctim),
-      info.st_nlink};
+  return {.type = type,
+          .inode = info.st_ino,
+          .size = info.st_size,
+          .modified = Nanoseconds(info.st_mtim),
+          .changed = Nanoseconds(info.st_ctim),
+          .links = info.st_nlink};
 }
 
 }  // namespace
@@ -56,29 +61,34 @@ bool IsExecutable(const std::string& path) {
 bool SameFile(const std::string& a, const std::string& b) {
   struct stat first = {};
   struct stat second = {};
-  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  if (stat(a.c_str(), &first) != 0 || stat(b.c_str(), &second) != 0) return false;
+  return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 FileStatus StatusOf(const std::string& path) {
   struct stat info = {};
-  return stat(path.c_str(), &info) == 0 ? StatusFrom(info) : FileStatus();
+  if (stat(path.c_str(), &info) != 0) return {};
+  return StatusFrom(info);
 }
 
 FileStatus LinkStatusOf(const std::string& path) {
   struct stat info = {};
-  return lstat(path.c_str(), &info) == 0 ? StatusFrom(info) : FileStatus();
+  if (lstat(path.c_str(), &info) != 0) return {};
+  return StatusFrom(info);
 }
 
-// No device number: it differs between the machines that mount one network file system.
+// The device number is left out, as it differs between machines that mount one network file system.
 std::string FileStatus::stamp() const {
-  return type == Type::kAbsent ? "" : absl::StrCat(inode, ":", size, ":", changed);
+  if (type == Type::kAbsent) return "";
+  return absl::StrCat(inode, ":", size, ":", changed);
 }
 
 bool FileStatus::ChangedSince(int64_t time) const {
   constexpr int64_t kSecond = 1'000'000'000;
   // Some file systems keep only whole seconds, or only even ones.
-  return changed + (changed % kSecond == 0 ? 2 * kSecond : 0) >= time;
+  const bool may_be_rounded = changed % kSecond == 0;
+  if (may_be_rounded) return changed + 2 * kSecond >= time;
+  return changed >= time;
 }
 
 int64_t FileClock() {
@@ -93,25 +103,27 @@ int64_t ModifiedTime(const std::string& path) { return LinkStatusOf(path).modifi
 
 int64_t BirthTime(const std::string& path) {
   struct statx info = {};
-  if (statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &info) != 0 ||
-      (info.stx_mask & STATX_BTIME) == 0)
-    return 0;
+  if (statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &info) != 0) return 0;
+  if ((info.stx_mask & STATX_BTIME) == 0) return 0;
   return Nanoseconds({info.stx_btime.tv_sec, info.stx_btime.tv_nsec});
 }
 
 std::string RealPath(const std::string& path) {
   char buffer[PATH_MAX];
-  return realpath(path.c_str(), buffer) != nullptr ? buffer : Tidy(path);
+  if (realpath(path.c_str(), buffer) == nullptr) return Tidy(path);
+  return buffer;
 }
 
 std::string ReadLink(const std::string& path) {
   char buffer[PATH_MAX];
   const ssize_t size = readlink(path.c_str(), buffer, sizeof buffer);
-  return size > 0 ? std::string(buffer, size) : "";
+  if (size <= 0) return "";
+  return std::string(buffer, size);
 }
 
 std::string FollowLinks(std::string path) {
-  for (int hops = 0; hops < 40; ++hops) {
+  constexpr int kMostHops = 40;  // As in the kernel.
+  for (int hops = 0; hops < kMostHops; ++hops) {
     const std::string link = ReadLink(path);
     if (link.empty()) break;
     path = JoinPath(Dirname(path), link);
@@ -121,7 +133,8 @@ std::string FollowLinks(std::string path) {
 
 std::string WorkingDirectory() {
   char buffer[PATH_MAX];
-  return getcwd(buffer, sizeof buffer) != nullptr ? buffer : ".";
+  if (getcwd(buffer, sizeof buffer) == nullptr) return ".";
+  return buffer;
 }
 
 Words List(const std::string& dir) {
@@ -139,11 +152,12 @@ Words List(const std::string& dir) {
 Words Glob(const std::string& root, absl::string_view pattern) {
   Words paths = {root};
   for (const absl::string_view piece : absl::StrSplit(pattern, '/', absl::SkipEmpty())) {
+    if (piece == ".") continue;
     const std::string part(piece);
     Words next;
     for (const std::string& dir : paths) {
       if (!absl::StrContains(part, "*")) {
-        next.push_back(part == "." ? dir : JoinPath(dir, part));
+        next.push_back(JoinPath(dir, part));
         continue;
       }
       for (const std::string& name : List(dir)) {
@@ -201,7 +215,8 @@ std::string ReadHead(const std::string& path, size_t size) {
 absl::StatusOr<MappedFile> MappedFile::Open(const std::string& path) {
   ASSIGN_OR_RETURN(const Descriptor file, OpenFile(path));
   MappedFile mapped;
-  const size_t size = mapped.size_ = lseek(file.get(), 0, SEEK_END);
+  const size_t size = lseek(file.get(), 0, SEEK_END);
+  mapped.size_ = size;
   if (size == 0) return mapped;
   void* const data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (data == MAP_FAILED) return ErrnoAbout(path);
@@ -217,13 +232,15 @@ std::string DigestOfFile(const std::string& path) {
     hasher.Add(chunk);
     return true;
   };
-  return file.ok() && ReadChunks(file->get(), take) ? hasher.Finish() : "";
+  if (!file.ok() || !ReadChunks(file->get(), take)) return "";
+  return hasher.Finish();
 }
 
 absl::Status ErrnoAbout(absl::string_view path) {
   const int error = errno;
-  return {error == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kUnavailable,
-          absl::StrCat(path, ": ", std::strerror(error))};
+  const std::string message = absl::StrCat(path, ": ", std::strerror(error));
+  if (error == ENOENT) return absl::NotFoundError(message);
+  return absl::UnavailableError(message);
 }
 
 }  // namespace cushim::os

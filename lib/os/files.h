@@ -1,4 +1,4 @@
-// Looking at and reading files and directories.
+// Looks at files and directories, and reads them.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ bool IsFile(const std::string& path);  // A regular file, or a symlink to one.
 bool IsExecutable(const std::string& path);
 bool SameFile(const std::string& a, const std::string& b);
 
-// What the file system says of a path, with symlinks followed. Times are as ModifiedTime's.
+// What the file system says of a path. Times are in nanoseconds since the epoch.
 struct FileStatus {
   enum class Type { kAbsent, kFile, kDirectory, kSymlink, kOther };
 
@@ -26,16 +26,17 @@ struct FileStatus {
   uint64_t inode = 0;
   int64_t size = 0;
   int64_t modified = 0;
-  int64_t changed = 0;  // Also by a rename or a new hard link. No program can set it.
+  int64_t changed = 0;  // The ctime, which a rename also updates and no program can set.
   uint64_t links = 0;
 
-  std::string stamp() const;
+  std::string stamp() const;  // See Stamp.
   // Whether the file may have changed at or after `time`, as far as its coarse clock can tell.
   bool ChangedSince(int64_t time) const;
 
   bool operator==(const FileStatus&) const = default;
 };
 
+// Follows symlinks.
 FileStatus StatusOf(const std::string& path);
 
 // As StatusOf, but of a symlink itself.
@@ -50,10 +51,10 @@ std::string Stamp(const std::string& path);
 // Nanoseconds since the epoch; 0 if there is no file.
 int64_t ModifiedTime(const std::string& path);
 
-// Likewise, when it was created; 0 also if the file system does not say.
+// When the file was created; 0 if there is no file, or the file system does not say.
 int64_t BirthTime(const std::string& path);
 
-// With symlinks resolved; merely tidied if the path does not exist.
+// `path` with symlinks resolved, or merely tidied if it does not exist.
 std::string RealPath(const std::string& path);
 
 // What a symlink holds; empty for anything else.

@@ -42,7 +42,8 @@ std::optional<NameWatch::Events> NameWatch::Stop() {
       at = name + event.len;
       if ((event.mask & IN_Q_OVERFLOW) != 0) is_complete_ = false;
       if ((event.mask & kAddedOrRemoved) != 0) events.added_or_removed.insert(name);
-      // clang closes its object after it has given that its name, which is one write and not two.
+      // clang renames its temporary file to the object's name, and only then closes it. That is one
+      // write, so a close counts only for a file that was opened under the same name.
       if ((event.mask & IN_OPEN) != 0) opened.insert(name);
       const bool is_rewritten = (event.mask & IN_CLOSE_WRITE) != 0 && opened.contains(name);
       if (is_rewritten || (event.mask & IN_MOVED_TO) != 0) events.written.insert(name);

@@ -15,7 +15,7 @@ class NameWatch {
  public:
   struct Events {
     std::set<std::string> added_or_removed;  // Names, in any of the directories.
-    std::multiset<std::string> written;      // A name for each time that it was written.
+    std::multiset<std::string> written;      // A file's name, once for each write.
   };
 
   explicit NameWatch(const Words& dirs);
@@ -31,7 +31,7 @@ class NameWatch {
   void Add(const std::string& dir, unsigned mask);
 
   Descriptor events_;
-  std::map<std::string, std::string> stamps_;  // Of each directory at the start.
+  std::map<std::string, std::string> stamps_;  // Each directory's Stamp when its watch began.
   std::set<int> watches_;
   bool is_complete_ = true;
 };

@@ -11,6 +11,7 @@ namespace cushim::os {
 
 class Route {
  public:
+  // Notes `path`, the directories above it, and where each symlink among them leads.
   void Add(const std::string& path);
 
   // While this digest of the symlinks stays the same, so does the real path of each file.
