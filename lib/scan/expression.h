@@ -14,7 +14,8 @@ struct ExpressionRules {
   bool has_unsigned_wchar = false;
 };
 
-// Empty if it is malformed, divides by zero, or has a value that depends on the compiler.
+// Empty if the expression is malformed, divides by zero, or has a value that depends on the
+// compiler.
 std::optional<bool> EvaluateCondition(std::span<const PpToken> tokens, ExpressionRules rules);
 
 }  // namespace cushim

@@ -12,7 +12,7 @@
 namespace cushim {
 namespace {
 
-// Far above real use. They bound a macro that doubles in size at each level.
+// These limits are far above real use, and stop a macro that doubles in size at each level.
 constexpr size_t kMostExpansionSteps = size_t{1} << 20;
 constexpr int kDeepestExpansion = 200;
 
@@ -59,7 +59,8 @@ std::optional<PpTokens> MacroExpander::Expand(absl::string_view text, Operators 
   PpTokens tokens = ExpandAll(Tokenize(text, symbols_), &operators);
   absl::c_sort(reads_);
   reads_.erase(std::unique(reads_.begin(), reads_.end()), reads_.end());
-  return failed_ ? std::nullopt : std::optional(std::move(tokens));
+  if (failed_) return std::nullopt;
+  return tokens;
 }
 
 bool MacroExpander::is_exhausted() const { return steps_ > kMostExpansionSteps; }
@@ -76,49 +77,62 @@ const MacroExpander::Macro& MacroExpander::Parsed(const Directive& definition) {
     if (macro.body[i].name != 0) macro.parameters.push_back(macro.body[i].name);
     if (macro.body[i].text != "...") continue;
     macro.is_variadic = true;
-    if (macro.body[i - 1].name == 0) macro.parameters.push_back(symbols_.Intern("__VA_ARGS__"));
+    // In the GNU form `args...`, the variable arguments have a name of their own.
+    const bool is_named = macro.body[i - 1].name != 0;
+    if (!is_named) macro.parameters.push_back(symbols_.Intern("__VA_ARGS__"));
   }
   macro.body.erase(macro.body.begin(), macro.body.begin() + std::min(close + 1, macro.body.size()));
   return macro;
 }
 
+// Looks a macro up, and notes that the expansion depends on it.
 const Directive* MacroExpander::Read(Symbol name) {
-  return reads_.emplace_back(name, table_.Find(name)).second;
+  const Directive* definition = table_.Find(name);
+  reads_.emplace_back(name, definition);
+  return definition;
 }
 
-bool MacroExpander::Next(Input& input, PpToken& token) {
-  failed_ = failed_ || ++steps_ > kMostExpansionSteps;
+// Empty at the end of the input, and once the expansion has failed.
+std::optional<PpToken> MacroExpander::Next(Input& input) {
+  if (failed_) return std::nullopt;
+  ++steps_;
+  if (is_exhausted()) failed_ = true;
   while (!input.empty() && !failed_) {
-    token = input.back();
+    PpToken token = input.back();
     input.pop_back();
     if (token.text.empty()) {
       active_.pop_back();
       continue;
     }
-    token.exhausted = token.exhausted || absl::c_linear_search(active_, token.name);
-    return true;
+    token.never_expands = token.never_expands || absl::c_linear_search(active_, token.name);
+    return token;
   }
-  return false;
+  return std::nullopt;
 }
 
+// Takes the next token only if it is "(".
 bool MacroExpander::TakeOpening(Input& input) {
   const auto next = std::find_if(input.rbegin(), input.rend(),
                                  [](const PpToken& token) { return !token.text.empty(); });
-  PpToken opening;
-  return next != input.rend() && next->text == "(" && Next(input, opening);
+  if (next == input.rend() || next->text != "(") return false;
+  return Next(input).has_value();
 }
 
 // The last of `most` arguments takes the remaining commas.
 MacroExpander::Arguments MacroExpander::TakeArguments(Input& input, size_t most) {
   Arguments arguments(1);
   int depth = 0;
-  for (PpToken token; Next(input, token);) {
-    if (token.text == "(") ++depth;
-    if (token.text == ")" && depth-- == 0) return arguments;
-    if (token.text == "," && depth == 0 && arguments.size() < most) {
+  while (const std::optional<PpToken> token = Next(input)) {
+    if (token->text == "(") ++depth;
+    if (token->text == ")") {
+      if (depth == 0) return arguments;
+      --depth;
+    }
+    const bool ends_argument = token->text == "," && depth == 0 && arguments.size() < most;
+    if (ends_argument) {
       arguments.emplace_back();
     } else {
-      arguments.back().push_back(token);
+      arguments.back().push_back(*token);
     }
   }
   failed_ = true;
@@ -131,18 +145,25 @@ PpTokens MacroExpander::ExpandAll(const PpTokens& tokens, const Operators* opera
   if (++depth_ > kDeepestExpansion) failed_ = true;
   Input input(tokens.rbegin(), tokens.rend());
   PpTokens output;
-  for (PpToken token; Next(input, token);) {
-    const Directive* definition = token.name == 0 || token.exhausted ? nullptr : Read(token.name);
+  while (const std::optional<PpToken> next = Next(input)) {
+    const PpToken& token = *next;
+    const Directive* definition = nullptr;
+    if (token.name != 0 && !token.never_expands) definition = Read(token.name);
     if (definition == nullptr) {
-      output.push_back(operators != nullptr && token.text == "defined" ? Defined(input) : token);
+      if (operators != nullptr && token.text == "defined") {
+        output.push_back(Defined(input));
+      } else {
+        output.push_back(token);
+      }
       continue;
     }
     const Macro& macro = Parsed(*definition);
+    const bool is_operator = HasOnly(macro.body, kOperatorMark);
     if (HasOnly(macro.body, kVaryingMark)) {
       failed_ = true;
-    } else if (HasOnly(macro.body, kOperatorMark)) {
-      output.push_back(operators != nullptr ? ApplyOperator(token.text, input, *operators) : token);
-    } else if (macro.takes_arguments && !TakeOpening(input)) {
+    } else if (is_operator && operators != nullptr) {
+      output.push_back(ApplyOperator(token.text, input, *operators));
+    } else if (is_operator || (macro.takes_arguments && !TakeOpening(input))) {
       output.push_back(token);
     } else {
       Replace(token, macro, input);
@@ -151,107 +172,142 @@ PpTokens MacroExpander::ExpandAll(const PpTokens& tokens, const Operators* opera
   return output;
 }
 
+// The value of `defined NAME` or `defined(NAME)`, whose first word has been taken.
 PpToken MacroExpander::Defined(Input& input) {
   const bool enclosed = TakeOpening(input);
-  PpToken name;
-  PpToken closing;
-  if (!Next(input, name) || name.name == 0 ||
-      (enclosed && (!Next(input, closing) || closing.text != ")"))) {
-    failed_ = true;
-  }
-  return {.kind = PpToken::Kind::kNumber, .text = Read(name.name) != nullptr ? "1" : "0"};
+  const Symbol name = Next(input).value_or(PpToken()).name;
+  if (name == 0) failed_ = true;
+  if (enclosed && Next(input).value_or(PpToken()).text != ")") failed_ = true;
+  const char* value = Read(name) != nullptr ? "1" : "0";
+  return {.kind = PpToken::Kind::kNumber, .text = value};
 }
 
 PpToken MacroExpander::ApplyOperator(absl::string_view name, Input& input, Operators operators) {
   PpTokens operand;
-  if (TakeOpening(input)) operand = TakeArguments(input, 1)[0];
+  if (TakeOpening(input)) operand = TakeArguments(input, /*most=*/1)[0];
   // Compilers expand the name of an attribute, and that of a header unless it is written out.
-  const bool names_header = absl::StartsWith(name, "__has_include");
-  if (absl::EndsWith(name, "attribute") ||
-      (names_header && !operand.empty() && operand[0].text != "<")) {
-    operand = ExpandAll(operand, nullptr);
+  const bool is_computed_header =
+      absl::StartsWith(name, "__has_include") && !operand.empty() && operand[0].text != "<";
+  if (absl::EndsWith(name, "attribute") || is_computed_header) {
+    operand = ExpandAll(operand, /*operators=*/nullptr);
   }
-  const std::optional<int64_t> value = operand.empty() ? std::nullopt : operators(name, operand);
-  failed_ = failed_ || !value;
+  std::optional<int64_t> value;
+  if (!operand.empty()) value = operators(name, operand);
+  if (!value.has_value()) failed_ = true;
   return MakeToken(absl::StrCat(value.value_or(0)));
 }
 
+// Takes the macro's arguments from `input`, and puts its replacement there to be read again.
 void MacroExpander::Replace(const PpToken& name, const Macro& macro, Input& input) {
   Arguments arguments;
   if (macro.takes_arguments) {
     const size_t count = macro.parameters.size();
-    arguments = TakeArguments(input, macro.is_variadic ? count : SIZE_MAX);
-    if (macro.is_variadic && arguments.size() + 1 == count) arguments.emplace_back();
+    const size_t most = macro.is_variadic ? count : SIZE_MAX;
+    arguments = TakeArguments(input, most);
+    const bool omits_variable_arguments = macro.is_variadic && arguments.size() + 1 == count;
+    if (omits_variable_arguments) arguments.emplace_back();
+    // F() has one empty argument, unless F has no parameters.
     if (count == 0 && arguments.size() == 1 && arguments[0].empty()) arguments.clear();
-    failed_ = failed_ || arguments.size() != count;
+    if (arguments.size() != count) failed_ = true;
   }
   if (failed_) return;
   PpTokens replacement = Substitute(macro, macro.body, arguments);
   if (!replacement.empty()) replacement[0].after_space = name.after_space;
   active_.push_back(name.name);
-  input.emplace_back();
+  input.emplace_back();  // Marks the end of this macro's expansion.
   input.insert(input.end(), replacement.rbegin(), replacement.rend());
 }
 
+// The argument that the first of `tokens` stands for; null if that is no parameter.
+const PpTokens* MacroExpander::ArgumentFor(const Macro& macro, const Arguments& arguments,
+                                           std::span<const PpToken> tokens) {
+  if (tokens.empty()) return nullptr;
+  const auto found = absl::c_find(macro.parameters, tokens[0].name);
+  if (found == macro.parameters.end()) return nullptr;
+  return &arguments[found - macro.parameters.begin()];
+}
+
+// Replaces the parameters in `body` by the arguments, and applies #, ## and __VA_OPT__.
 PpTokens MacroExpander::Substitute(const Macro& macro, std::span<const PpToken> body,
                                    const Arguments& arguments) {
   const absl::Cleanup leave = [this] { --depth_; };
   if (++depth_ > kDeepestExpansion) failed_ = true;
-  const auto argument_at = [&](size_t i) -> const PpTokens* {
-    if (i >= body.size()) return nullptr;
-    const auto found = absl::c_find(macro.parameters, body[i].name);
-    return found != macro.parameters.end() ? &arguments[found - macro.parameters.begin()] : nullptr;
-  };
   PpTokens output;
-  bool left_is_empty = true;  // The left operand of a ## that may follow.
+  bool has_left_operand = false;  // Whether a ## here would have a token to paste to.
   for (size_t i = 0; i < body.size() && !failed_; ++i) {
-    if (body[i].text == "##") continue;
-    const bool pasted = i > 0 && body[i - 1].text == "##";
-    const bool after_space = body[i].after_space;
-    PpTokens piece = {body[i]};
-    if (const PpTokens* argument = argument_at(i)) {
-      const bool raw = pasted || (i + 1 < body.size() && body[i + 1].text == "##");
-      piece = raw ? *argument : ExpandAll(*argument, nullptr);
+    const PpToken& token = body[i];
+    if (token.text == "##") continue;
+    const std::span<const PpToken> rest = body.subspan(i + 1);
+    const bool follows_paste = i > 0 && body[i - 1].text == "##";
+    bool is_pasted = follows_paste && has_left_operand;
+    PpTokens piece = {token};
+    if (const PpTokens* argument = ArgumentFor(macro, arguments, body.subspan(i))) {
+      const bool precedes_paste = !rest.empty() && rest[0].text == "##";
+      if (follows_paste || precedes_paste) {
+        piece = *argument;
+      } else {
+        piece = ExpandAll(*argument, /*operators=*/nullptr);
+      }
       // In ", ## __VA_ARGS__" nothing is pasted, and the comma goes if there are no arguments.
-      if (pasted && macro.is_variadic && argument == &arguments.back() && !left_is_empty &&
-          output.back().text == ",") {
-        // With no other parameter that depends on the compiler and the standard.
-        failed_ = failed_ || (piece.empty() && arguments.size() == 1);
+      const bool is_va_args = macro.is_variadic && argument == &arguments.back();
+      if (is_pasted && is_va_args && output.back().text == ",") {
+        // If "..." is the only parameter, the comma's fate depends on the compiler and the
+        // standard.
+        if (piece.empty() && arguments.size() == 1) failed_ = true;
         if (piece.empty()) output.pop_back();
-        left_is_empty = true;
+        is_pasted = false;
       }
-    } else if (body[i].text == "#" && argument_at(i + 1) != nullptr) {
-      piece = {MakeToken(absl::StrCat(
-          "\"", absl::StrReplaceAll(Spell(*argument_at(++i)), {{"\\", "\\\\"}, {"\"", "\\\""}}),
-          "\""))};
-    } else if (body[i].text == "__VA_OPT__" && macro.is_variadic) {
-      const size_t close = ClosingParenthesis(body, i + 1);
-      failed_ = failed_ || close >= body.size() || body[i + 1].text != "(";
-      piece.clear();
-      if (!failed_ && !ExpandAll(arguments.back(), nullptr).empty()) {
-        piece = Substitute(macro, body.subspan(i + 2, close - i - 2), arguments);
-      }
-      i = close;
+    } else if (token.text == "#" && ArgumentFor(macro, arguments, rest) != nullptr) {
+      piece = {Stringize(*ArgumentFor(macro, arguments, rest))};
+      ++i;
+    } else if (token.text == "__VA_OPT__" && macro.is_variadic) {
+      piece = SubstituteOptional(macro, rest, arguments);
+      i = ClosingParenthesis(body, i + 1);
     }
-    if (!piece.empty()) piece[0].after_space = after_space && !pasted;
-    if (pasted && !left_is_empty && !piece.empty()) {
-      piece[0] = MakeToken(absl::StrCat(output.back().text, piece[0].text));
-      piece[0].after_space = output.back().after_space;
+    if (!piece.empty()) piece[0].after_space = token.after_space && !follows_paste;
+    if (is_pasted && !piece.empty()) {
+      piece[0] = Paste(output.back(), piece[0]);
       output.pop_back();
     }
-    left_is_empty = piece.empty() && (left_is_empty || !pasted);
+    has_left_operand = is_pasted || !piece.empty();
     steps_ += piece.size();
-    failed_ = failed_ || steps_ > kMostExpansionSteps;
+    if (is_exhausted()) failed_ = true;
     Append(output, piece);
   }
   return output;
 }
 
+// __VA_OPT__(x) gives x only if there are variable arguments. `group` starts at the "(".
+PpTokens MacroExpander::SubstituteOptional(const Macro& macro, std::span<const PpToken> group,
+                                           const Arguments& arguments) {
+  const size_t close = ClosingParenthesis(group, 0);
+  if (close >= group.size() || group[0].text != "(") {
+    failed_ = true;
+    return {};
+  }
+  if (ExpandAll(arguments.back(), /*operators=*/nullptr).empty()) return {};
+  return Substitute(macro, group.subspan(1, close - 1), arguments);
+}
+
+PpToken MacroExpander::Stringize(const PpTokens& argument) {
+  const std::string escaped =
+      absl::StrReplaceAll(Spell(argument), {{"\\", "\\\\"}, {"\"", "\\\""}});
+  return MakeToken(absl::StrCat("\"", escaped, "\""));
+}
+
+PpToken MacroExpander::Paste(const PpToken& left, const PpToken& right) {
+  PpToken pasted = MakeToken(absl::StrCat(left.text, right.text));
+  pasted.after_space = left.after_space;
+  return pasted;
+}
+
+// Fails the expansion unless `text` is exactly one token.
 PpToken MacroExpander::MakeToken(std::string text) {
   steps_ += text.size();
   const PpTokens tokens = Tokenize(made_.emplace_back(std::move(text)), symbols_);
-  failed_ = failed_ || tokens.size() != 1;
-  return tokens.empty() ? PpToken{.text = "0"} : tokens[0];
+  if (tokens.size() != 1) failed_ = true;
+  if (tokens.empty()) return {.text = "0"};
+  return tokens[0];
 }
 
 }  // namespace cushim

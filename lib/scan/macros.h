@@ -25,8 +25,10 @@ class MacroTable {
  public:
   // Null if the macro is not defined.
   const Directive* Find(Symbol name) const {
-    return name < definitions_.size() ? definitions_[name] : nullptr;
+    if (name >= definitions_.size()) return nullptr;
+    return definitions_[name];
   }
+  // A null `definition` undefines the macro.
   void Set(Symbol name, const Directive* definition);
   bool WasEverDefined(Symbol name) const { return absl::c_linear_search(set_, name); }
 
@@ -49,7 +51,7 @@ inline constexpr absl::string_view kVaryingMark = "__cushim_varying";    // __LI
 // The definitions, or their absence, that an expansion depended on.
 using MacroReads = absl::InlinedVector<std::pair<Symbol, const Directive*>, 2>;
 
-// For one thread. Definitions must outlive it.
+// Each thread needs a MacroExpander of its own, which the definitions must outlive.
 class MacroExpander {
  public:
   // Gives the value of an operator such as __has_include, or nothing if it has none.
@@ -62,8 +64,9 @@ class MacroExpander {
   // Empty if that fails or exceeds the limits. The tokens last until the next call.
   std::optional<PpTokens> Expand(absl::string_view text, Operators operators);
 
-  const MacroReads& reads() const { return reads_; }  // Of the last call.
-  bool is_exhausted() const;  // Whether that ran into the limit on its work.
+  // These two tell about the last call of Expand.
+  const MacroReads& reads() const { return reads_; }
+  bool is_exhausted() const;  // Whether the call ran into the limit on its work.
 
  private:
   struct Macro {
@@ -78,7 +81,7 @@ class MacroExpander {
 
   const Macro& Parsed(const Directive& definition);
   const Directive* Read(Symbol name);
-  bool Next(Input& input, PpToken& token);
+  std::optional<PpToken> Next(Input& input);
   bool TakeOpening(Input& input);
   Arguments TakeArguments(Input& input, size_t most);
   PpTokens ExpandAll(const PpTokens& tokens, const Operators* operators);
@@ -87,12 +90,18 @@ class MacroExpander {
   void Replace(const PpToken& name, const Macro& macro, Input& input);
   PpTokens Substitute(const Macro& macro, std::span<const PpToken> body,
                       const Arguments& arguments);
+  static const PpTokens* ArgumentFor(const Macro& macro, const Arguments& arguments,
+                                     std::span<const PpToken> tokens);
+  PpTokens SubstituteOptional(const Macro& macro, std::span<const PpToken> group,
+                              const Arguments& arguments);
+  PpToken Stringize(const PpTokens& argument);
+  PpToken Paste(const PpToken& left, const PpToken& right);
   PpToken MakeToken(std::string text);
 
   const MacroTable& table_;
   SymbolTable& symbols_;
   absl::node_hash_map<const Directive*, Macro> parsed_;
-  std::vector<Symbol> active_;
+  std::vector<Symbol> active_;    // The macros that are being expanded.
   std::deque<std::string> made_;  // The text of pasted and stringized tokens.
   MacroReads reads_;
   size_t steps_ = 0;

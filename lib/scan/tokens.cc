@@ -24,8 +24,12 @@ size_t NumberSize(absl::string_view text) {
 }
 
 size_t LiteralSize(absl::string_view text) {
+  const char quote = text[0];
   size_t size = 1;
-  while (size < text.size() && text[size] != text[0]) size += text[size] == '\\' ? 2 : 1;
+  while (size < text.size() && text[size] != quote) {
+    if (text[size] == '\\') ++size;
+    ++size;
+  }
   return size + 1;
 }
 
@@ -37,13 +41,13 @@ PpToken FirstToken(absl::string_view text) {
     return {.kind = kName,
             .text = text.substr(0, absl::c_find_if_not(text, IsNameChar) - text.begin())};
   }
-  if (c == '"' || c == '\'') {
-    return {.kind = c == '"' ? kString : kCharacter, .text = text.substr(0, LiteralSize(text))};
-  }
+  if (c == '"') return {.kind = kString, .text = text.substr(0, LiteralSize(text))};
+  if (c == '\'') return {.kind = kCharacter, .text = text.substr(0, LiteralSize(text))};
   if (absl::StartsWith(text, "...")) return {.text = text.substr(0, 3)};
   const bool is_pair =
       IsOneOf(text.substr(0, 2), {"&&", "||", "==", "!=", "<=", ">=", "<<", ">>", "##", "::"});
-  return {.text = text.substr(0, is_pair ? 2 : 1)};
+  if (is_pair) return {.text = text.substr(0, 2)};
+  return {.text = text.substr(0, 1)};
 }
 
 }  // namespace
@@ -63,7 +67,8 @@ PpTokens Tokenize(absl::string_view text, SymbolTable& symbols) {
 std::string Spell(std::span<const PpToken> tokens) {
   std::string text;
   for (const PpToken& token : tokens) {
-    absl::StrAppend(&text, token.after_space && !text.empty() ? " " : "", token.text);
+    if (token.after_space && !text.empty()) text += ' ';
+    absl::StrAppend(&text, token.text);
   }
   return text;
 }

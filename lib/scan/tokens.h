@@ -16,8 +16,9 @@ struct PpToken {
   enum class Kind : uint8_t { kName, kNumber, kString, kCharacter, kPunctuator };
   Kind kind = Kind::kPunctuator;
   bool after_space = false;
-  bool exhausted = false;  // It named a macro during that macro's own expansion, and stays a name.
-  Symbol name = 0;
+  // A macro's name within that macro's own expansion is never expanded, as in `#define A A`.
+  bool never_expands = false;
+  Symbol name = 0;  // 0 unless the token is a name.
   absl::string_view text;
 };
 using PpTokens = std::vector<PpToken>;
