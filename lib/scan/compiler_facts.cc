@@ -37,17 +37,20 @@ constexpr absl::string_view kUnfollowedOptions[] = {
     "-fpreprocessed", "-remap",       "-fms-compatibility", "-finput-charset", "--cuda-",
     "--offload-",     "-fsycl",       "-fopenmp-targets"};
 
+bool IsUnfollowedArgument(const Argument& argument) {
+  if (argument.role == Role::kLanguage) return IsOneOf(argument.value, {"cuda", "hip"});
+  if (argument.role == Role::kIncludeDir) return argument.value == "-";
+  return absl::c_any_of(kUnfollowedOptions, [&](absl::string_view option) {
+    return absl::StartsWith(argument.words[0], option);
+  });
+}
+
+// Whether the scanner can follow the way in which the command preprocesses.
 bool IsFollowed(const Invocation& invocation) {
   if (invocation.is_nvcc()) return true;
   // clang compiles GPU code in several passes, with directories and headers that it adds unasked.
-  return Extension(invocation.sources[0]) != ".cu" &&
-         absl::c_none_of(invocation.arguments, [](const Argument& argument) {
-           if (argument.role == Role::kLanguage) return IsOneOf(argument.value, {"cuda", "hip"});
-           if (argument.role == Role::kIncludeDir) return argument.value == "-";
-           return absl::c_any_of(kUnfollowedOptions, [&](absl::string_view option) {
-             return absl::StartsWith(argument.words[0], option);
-           });
-         });
+  if (Extension(invocation.sources[0]) == ".cu") return false;
+  return absl::c_none_of(invocation.arguments, IsUnfollowedArgument);
 }
 
 // For a macro that has both -D and -U their order counts, so the compiler is left to sort it out.
@@ -60,13 +63,19 @@ bool IsAlsoUndefined(const Invocation& invocation, absl::string_view definition)
   });
 }
 
-// The options that may change what is predefined. The fewer, the more commands share an answer.
+// For an option that cushim has no role for. Of the warnings, only -Wdeprecated defines a macro.
+bool MayChangePredefinedMacros(absl::string_view option) {
+  if (absl::StartsWith(option, "-frandom-seed")) return false;
+  if (absl::StartsWith(option, "-W")) return IsOneOf(option, {"-Wdeprecated", "-Wno-deprecated"});
+  return true;
+}
+
+// The options that may change what is predefined. Commands with the same ones share an answer.
 Words MacroOptions(const Invocation& invocation) {
   Invocation kept;
   bool after_source = false;
-  bool names_header = false;
+  bool header_follows = false;
   for (const Argument& argument : invocation.arguments) {
-    const std::string& word = argument.words[0];
     bool keep = true;
     switch (argument.role) {
       case Role::kQuoteDir:
@@ -83,23 +92,43 @@ Words MacroOptions(const Invocation& invocation) {
       case Role::kLanguage:
         keep = !after_source || invocation.is_nvcc();
         break;
-      case Role::kToPreprocessor:  // CMake gives clang a precompiled header through -Xclang.
-        keep =
-            !std::exchange(names_header, IsOneOf(argument.value, {"-include", "-include-pch"})) &&
-            !names_header;
+      case Role::kToPreprocessor: {
+        // CMake gives clang a precompiled header as `-Xclang -include-pch -Xclang FILE`.
+        const bool is_header = header_follows;
+        header_follows = IsOneOf(argument.value, {"-include", "-include-pch"});
+        keep = !is_header && !header_follows;
         break;
+      }
       case Role::kOther:
-        keep =
-            !argument.is_input && !absl::StartsWith(word, "-frandom-seed") &&
-            (!absl::StartsWith(word, "-W") || IsOneOf(word, {"-Wdeprecated", "-Wno-deprecated"}));
+        keep = !argument.is_input && MayChangePredefinedMacros(argument.words[0]);
         break;
       default:
         break;
     }
-    after_source = after_source || (argument.is_input && argument.value == invocation.sources[0]);
+    if (argument.is_input && argument.value == invocation.sources[0]) after_source = true;
     if (keep) kept.arguments.push_back(argument);
   }
   return NeutralArguments(kept);
+}
+
+struct HostPass {
+  Words command;  // Without the source, the output, the mode and the forced includes.
+  Words forced_includes;
+};
+
+HostPass HostPassOf(const Words& step, const std::string& source) {
+  HostPass pass;
+  for (size_t i = 0; i < step.size(); ++i) {
+    const bool has_value = i + 1 < step.size();
+    if (step[i] == "-include" && has_value) {
+      pass.forced_includes.push_back(step[++i]);
+    } else if (step[i] == "-o" && has_value) {
+      ++i;
+    } else if (!IsOneOf(step[i], {source, "-c", "-E"})) {
+      pass.command.push_back(step[i]);
+    }
+  }
+  return pass;
 }
 
 CompilerFacts::Passes NvccPasses(Words command, const std::string& extension,
@@ -108,20 +137,14 @@ CompilerFacts::Passes NvccPasses(Words command, const std::string& extension,
   Append(command, {"-c", source});
   const NvccSteps dry_run = AskNvccSteps(command, env, directory).value_or(NvccSteps());
   CompilerFacts::Passes passes;
-  for (const Words& words : dry_run.steps) {
-    // Only the host compiler is told a language. For a .cpp file it compiles at once, with no -E.
-    if (!absl::c_linear_search(words, source) || !absl::c_linear_search(words, "-x")) continue;
-    Words host;
-    Words forced;
-    for (size_t i = 0; i < words.size(); ++i) {
-      if (IsOneOf(words[i], {"-include", "-o"}) && i + 1 < words.size()) {
-        if (words[i++] == "-include") forced.push_back(words[i]);
-      } else if (!IsOneOf(words[i], {source, "-c", "-E"})) {
-        host.push_back(words[i]);
-      }
-    }
-    passes.push_back(
-        std::make_unique<PreprocessorPass>(host, forced, extension, directory, dry_run.env));
+  for (const Words& step : dry_run.steps) {
+    // A pass is known by its -x, which only the host compiler gets. -E would not do, because nvcc
+    // compiles a .cpp file at once.
+    const bool is_pass = absl::c_linear_search(step, source) && absl::c_linear_search(step, "-x");
+    if (!is_pass) continue;
+    const HostPass host = HostPassOf(step, source);
+    passes.push_back(std::make_unique<PreprocessorPass>(host.command, host.forced_includes,
+                                                        extension, directory, dry_run.env));
   }
   return passes;
 }
@@ -149,7 +172,7 @@ absl::StatusOr<os::Captured> PreprocessorPass::Preprocess(absl::string_view text
 }
 
 absl::Status PreprocessorPass::AskMacros(SourceCache& cache) {
-  // -dM leaves out what is built in, so the probe defines a stand-in for each that is there.
+  // -dM leaves out what is built in, so the test source defines a stand-in for each such name.
   constexpr absl::string_view kStandIn = "__cushim_built_in_";
   std::string test_source;
   const auto add = [&](absl::string_view name, absl::string_view mark) {
@@ -179,7 +202,8 @@ absl::Status PreprocessorPass::AskMacros(SourceCache& cache) {
 PreprocessorPass::TestValue PreprocessorPass::ValueOfTest(const std::string& test) const {
   const std::lock_guard lock(mutex_);
   const auto found = answers_.find(test);
-  return found == answers_.end() ? TestValue() : TestValue{true, found->second};
+  if (found == answers_.end()) return {};
+  return {.asked = true, .value = found->second};
 }
 
 void PreprocessorPass::AskTests(const Words& needed, const Words& likely) {
@@ -197,7 +221,8 @@ void PreprocessorPass::AskTests(const Words& needed, const Words& likely) {
   static const re2::LazyRE2 kAnswer = {R"(cushim_test\s+(\d+)\s+(\d+)L?\b)", RE2::Latin1};
   re2::StringPiece rest(output);
   size_t index = 0;
-  for (int64_t value = 0; RE2::FindAndConsume(&rest, *kAnswer, &index, &value);) {
+  int64_t value = 0;
+  while (RE2::FindAndConsume(&rest, *kAnswer, &index, &value)) {
     if (index < tests.size()) answers_[tests[index]] = value;
   }
 }
@@ -212,26 +237,32 @@ const CompilerFacts::Passes& CompilerFacts::PassesOf(const Invocation& invocatio
   Append(command, MacroOptions(invocation));
   const std::string extension(Extension(invocation.sources[0]));
   Words key = command;
-  Append(key, {invocation.compiler.file, extension,
-               invocation.context.empty() ? "" : invocation.directory});
+  // The directory matters only to options such as --sysroot, which may hold relative paths.
+  std::string directory;
+  if (!invocation.context.empty()) directory = invocation.directory;
+  Append(key, {invocation.compiler.file, extension, directory});
   PassesOnce* entry = nullptr;
   {
     const std::lock_guard lock(mutex_);
     entry = &entries_[key];
   }
-  std::call_once(entry->asked, [&] {
-    Passes& passes = entry->passes;
-    if (invocation.is_nvcc()) {
-      passes = NvccPasses(command, extension, invocation.directory, env_);
-    } else {
-      passes.push_back(std::make_unique<PreprocessorPass>(command, Words(), extension,
-                                                          invocation.directory, env_));
-    }
-    if (!absl::c_all_of(passes, [&](const auto& pass) { return pass->AskMacros(cache_).ok(); })) {
-      passes.clear();
-    }
-  });
+  std::call_once(entry->asked, [&] { entry->passes = AskPasses(invocation, command, extension); });
   return entry->passes;
+}
+
+CompilerFacts::Passes CompilerFacts::AskPasses(const Invocation& invocation, const Words& command,
+                                               const std::string& extension) {
+  Passes passes;
+  if (invocation.is_nvcc()) {
+    passes = NvccPasses(command, extension, invocation.directory, env_);
+  } else {
+    passes.push_back(std::make_unique<PreprocessorPass>(command, Words(), extension,
+                                                        invocation.directory, env_));
+  }
+  for (const std::unique_ptr<PreprocessorPass>& pass : passes) {
+    if (!pass->AskMacros(cache_).ok()) return {};
+  }
+  return passes;
 }
 
 void CompilerFacts::Ask(PreprocessorPass& pass, const Words& tests) {

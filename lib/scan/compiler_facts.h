@@ -1,5 +1,6 @@
 // What only the compiler knows about preprocessing: its predefined macros, the passes that it
-// makes, and the value of tests such as __has_builtin. It is asked once for each set of flags.
+// makes, and the value of tests such as __has_builtin. The compiler is asked once for each set of
+// flags.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +33,7 @@ class PreprocessorPass {
   PreprocessorPass(Words command, Words forced_includes, std::string extension,
                    std::string directory, os::Environment env);
 
+  // Asks the compiler for the predefined macros.
   absl::Status AskMacros(SourceCache& cache);
   const std::vector<const Directive*>& predefined() const { return predefined_; }
   const Words& forced_includes() const { return forced_includes_; }
@@ -42,7 +44,8 @@ class PreprocessorPass {
   };
   // `test` is written as in an #if: "__has_builtin(__builtin_trap)".
   TestValue ValueOfTest(const std::string& test) const;
-  // Asks in one run, unless all that are `needed` have been asked. The `likely` ones ride along.
+  // Does nothing if all `needed` tests have been asked. Otherwise asks, in one run, all `likely`
+  // tests that are new. `likely` must include `needed`.
   void AskTests(const Words& needed, const Words& likely);
 
  private:
@@ -54,7 +57,8 @@ class PreprocessorPass {
   std::string directory_;
   os::Environment env_;
   std::vector<const Directive*> predefined_;
-  Directives built_in_;  // Never shared with another pass, whose operators give other answers.
+  // The stand-ins for what is built in. Another pass has its own, as it may give other answers.
+  Directives built_in_;
   mutable std::mutex mutex_;
   absl::flat_hash_map<std::string, std::optional<int64_t>> answers_;
 };
@@ -78,6 +82,9 @@ class CompilerFacts {
     std::once_flag asked;
     Passes passes;
   };
+
+  Passes AskPasses(const Invocation& invocation, const Words& command,
+                   const std::string& extension);
 
   os::Environment env_;
   SourceCache& cache_;

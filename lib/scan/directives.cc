@@ -26,32 +26,48 @@ class Lexer {
  public:
   explicit Lexer(absl::string_view source) : text_(WithoutBom(source)) {}
 
-  bool Next(std::string& directive, int& line) {
+  // Moves to the next directive. False at the end of the file.
+  bool Next() {
     while (at_ < text_.size()) {
       const char c = text_[at_];
       if (absl::ascii_isspace(c)) {
         ++at_;
-      } else if (c == '#' || (c == '%' && Sees("%:"))) {
-        line = line_ += static_cast<int>(std::count(&text_[counted_], &text_[at_], '\n'));
-        counted_ = at_;
-        at_ += c == '#' ? 1 : 2;
-        directive.clear();
-        ReadLine(&directive);
+      } else if (c == '#') {
+        ReadDirective("#");
+        return true;
+      } else if (c == '%' && Sees("%:")) {
+        ReadDirective("%:");  // The digraph for "#".
         return true;
       } else if (!SkipComment() && !SkipSplice()) {
-        ReadLine(nullptr);
+        ReadLine(/*kept=*/nullptr);
       }
     }
     return false;
   }
 
+  // What follows the "#" of the current directive.
+  const std::string& directive() const { return directive_; }
+  int line() const { return line_; }
+
  private:
+  void ReadDirective(absl::string_view hash) {
+    line_ += static_cast<int>(std::count(&text_[counted_], &text_[at_], '\n'));
+    counted_ = at_;
+    at_ += hash.size();
+    directive_.clear();
+    ReadLine(&directive_);
+  }
+
   bool Sees(absl::string_view what) const { return absl::StartsWith(text_.substr(at_), what); }
   bool AtLineEnd() const { return at_ >= text_.size() || text_[at_] == '\n' || text_[at_] == '\r'; }
 
   void SkipPast(absl::string_view end, size_t from) {
     const size_t found = text_.find(end, from);
-    at_ = found == absl::string_view::npos ? text_.size() : found + end.size();
+    if (found == absl::string_view::npos) {
+      at_ = text_.size();
+    } else {
+      at_ = found + end.size();
+    }
   }
 
   void SkipPlainText() {
@@ -60,12 +76,13 @@ class Lexer {
     at_ = at;
   }
 
-  // Compilers allow blanks between the backslash and the end of the line.
+  // Skips a backslash that continues the line. Compilers allow blanks before the line's end.
   bool SkipSplice() {
     if (text_[at_] != '\\') return false;
     const size_t end = text_.find_first_not_of(" \t", at_ + 1);
     if (end == absl::string_view::npos || (text_[end] != '\n' && text_[end] != '\r')) return false;
-    at_ = end + (text_.substr(end, 2) == "\r\n" ? 2 : 1);
+    at_ = end + 1;
+    if (text_.substr(end, 2) == "\r\n") ++at_;
     return true;
   }
 
@@ -82,21 +99,28 @@ class Lexer {
     return true;
   }
 
+  // Skips the rest of R"end(text)end" after its opening quote. False if no "(" follows in time.
+  bool SkipRawString() {
+    constexpr size_t kLongestDelimiter = 16;
+    const size_t open = text_.substr(at_, kLongestDelimiter + 1).find('(');
+    if (open == absl::string_view::npos) return false;
+    SkipPast(absl::StrCat(")", text_.substr(at_, open), "\""), at_ + open);
+    return true;
+  }
+
   void SkipLiteral() {
     size_t start = at_;
     while (start > 0 && IsWordChar(text_[start - 1])) --start;
     const absl::string_view prefix = text_.substr(start, at_ - start);
     const char quote = text_[at_++];
-    if (quote == '\'' && !prefix.empty() && absl::ascii_isdigit(prefix[0])) {
-      // A quote inside a number separates digits.
+    const bool is_digit_separator =
+        quote == '\'' && !prefix.empty() && absl::ascii_isdigit(prefix[0]);  // As in 1'000.
+    if (is_digit_separator) {
       while (at_ < text_.size() && (IsWordChar(text_[at_]) || text_[at_] == '\'')) ++at_;
       return;
     }
-    if (quote == '"' && IsOneOf(prefix, {"R", "u8R", "uR", "UR", "LR"})) {
-      if (const size_t open = text_.substr(at_, 17).find('('); open != absl::string_view::npos) {
-        return SkipPast(absl::StrCat(")", text_.substr(at_, open), "\""), at_ + open);
-      }
-    }
+    const bool is_raw = quote == '"' && IsOneOf(prefix, {"R", "u8R", "uR", "UR", "LR"});
+    if (is_raw && SkipRawString()) return;
     while (!AtLineEnd()) {
       if (SkipSplice()) continue;
       const char inner = text_[at_++];
@@ -112,12 +136,14 @@ class Lexer {
            !absl::StrContains(directive, ">");
   }
 
+  // Moves to the end of the line, and appends its text to `kept` unless that is null.
   void ReadLine(std::string* kept) {
     while (!AtLineEnd()) {
       const size_t start = at_;
       const char c = text_[at_];
       if (SkipSplice()) continue;
-      if (c == '/' && (kept == nullptr || !EndsInHeaderName(*kept)) && SkipComment()) {
+      const bool may_start_comment = c == '/' && (kept == nullptr || !EndsInHeaderName(*kept));
+      if (may_start_comment && SkipComment()) {
         if (kept != nullptr) *kept += ' ';
         continue;
       }
@@ -133,9 +159,13 @@ class Lexer {
 
   absl::string_view text_;
   size_t at_ = 0;
-  size_t counted_ = 0;
+  std::string directive_;
+  size_t counted_ = 0;  // How much of the text `line_` accounts for.
   int line_ = 1;
 };
+
+// On a whole file this is many times as fast as absl::StrContains.
+bool LongTextContains(absl::string_view text, absl::string_view part) { return SkipTo(part, text); }
 
 class DirectiveCollector {
  public:
@@ -150,17 +180,19 @@ class DirectiveCollector {
       directive.text = std::string(text);
     } else if (name == "undef") {
       Push(kUndef, TakeIdentifier(text));
-    } else if (name == "include" || name == "include_next") {
-      AddInclude(name == "include" ? kInclude : kIncludeNext, absl::StripAsciiWhitespace(text));
+    } else if (name == "include") {
+      AddInclude(kInclude, text);
+    } else if (name == "include_next") {
+      AddInclude(kIncludeNext, text);
     } else if (IsOneOf(name, {"if", "ifdef", "ifndef"})) {
       open_.push_back(result_.all.size());
       AddBranch(name.substr(2), text);
     } else if (IsOneOf(name, {"elif", "elifdef", "elifndef"})) {
       EndBranch();
-      AddBranch(name.substr(4), text).continues = true;
+      AddBranch(name.substr(4), text).is_later_branch = true;
     } else if (name == "else") {
       EndBranch();
-      Push(kElse).continues = true;
+      Push(kElse).is_later_branch = true;
     } else if (name == "endif") {
       EndBranch();
       Push(kEndif);
@@ -174,11 +206,17 @@ class DirectiveCollector {
 
   // A _Pragma takes effect in ordinary code, perhaps through a macro, where the scan cannot follow.
   void AddPragmaOperators(absl::string_view source) {
-    if (absl::string_view rest = source; SkipTo("_Pragma(\"once", rest))
-      Push(Directive::Kind::kUnsupported);
-    if (absl::string_view rest = source; !SkipTo("pop_macro", rest)) return;
-    for (const std::string& name : AllMatches(source, R"(["(]\s*pop_macro\s*\(\s*(?:\\?"(\w+))?)"))
-      Push(name.empty() ? Directive::Kind::kUnsupported : Directive::Kind::kMayPopMacro, name);
+    using enum Directive::Kind;
+    if (LongTextContains(source, "_Pragma(\"once")) Push(kUnsupported);
+    if (!LongTextContains(source, "pop_macro")) return;
+    for (const std::string& name :
+         AllMatches(source, R"(["(]\s*pop_macro\s*\(\s*(?:\\?"(\w+))?)")) {
+      if (name.empty()) {
+        Push(kUnsupported);
+      } else {
+        Push(kMayPopMacro, name);
+      }
+    }
   }
 
   Directives Take() {
@@ -189,14 +227,16 @@ class DirectiveCollector {
 
  private:
   Directive& Push(Directive::Kind kind, absl::string_view name = "") {
-    return result_.all.emplace_back(
-        Directive{.kind = kind, .line = line_, .name = name.empty() ? 0 : symbols_.Intern(name)});
+    Directive& directive = result_.all.emplace_back(Directive{.kind = kind, .line = line_});
+    if (!name.empty()) directive.name = symbols_.Intern(name);
+    return directive;
   }
 
   // `form` is what follows "if" or "elif" in the directive's name.
   Directive& AddBranch(absl::string_view form, absl::string_view text) {
     using enum Directive::Kind;
-    if (!form.empty()) return Push(form == "def" ? kIfdef : kIfndef, TakeIdentifier(text));
+    if (form == "def") return Push(kIfdef, TakeIdentifier(text));
+    if (form == "ndef") return Push(kIfndef, TakeIdentifier(text));
     Directive& directive = Push(kIf);
     directive.slot = result_.conditions++;
     directive.text = std::string(text);
@@ -204,17 +244,24 @@ class DirectiveCollector {
   }
 
   void EndBranch() {
-    balanced_ = balanced_ && !open_.empty();
-    if (open_.empty()) return;
+    if (open_.empty()) {
+      balanced_ = false;
+      return;
+    }
     result_.all[open_.back()].next = result_.all.size();
     open_.back() = result_.all.size();
   }
 
   void AddInclude(Directive::Kind kind, absl::string_view text) {
+    text = absl::StripAsciiWhitespace(text);
     const bool quoted = absl::StartsWith(text, "\"");
-    const bool literal = quoted || absl::StartsWith(text, "<");
-    if (literal) text = text.substr(1, text.find(quoted ? '"' : '>', 1) - 1);
-    Directive& directive = Push(kind, literal ? text : "");
+    absl::string_view header;  // Stays empty for a computed name, as in `#include HEADER`.
+    if (quoted || absl::StartsWith(text, "<")) {
+      const char closing = quoted ? '"' : '>';
+      header = text.substr(1, text.find(closing, 1) - 1);
+      text = header;
+    }
+    Directive& directive = Push(kind, header);
     directive.quoted = quoted;
     directive.slot = result_.includes++;
     directive.text = std::string(text);
@@ -226,7 +273,8 @@ class DirectiveCollector {
     if (name == "once") Push(kOnce);
     if (name != "push_macro" && name != "pop_macro") return;
     text = text.substr(text.find('"') + 1);
-    Push(name == "push_macro" ? kPushMacro : kPopMacro, TakeIdentifier(text));
+    const Directive::Kind kind = name == "push_macro" ? kPushMacro : kPopMacro;
+    Push(kind, TakeIdentifier(text));
   }
 
   SymbolTable& symbols_;
@@ -250,16 +298,14 @@ absl::string_view TakeIdentifier(absl::string_view& text) {
 Words DirectiveLines(absl::string_view source) {
   Lexer lexer(source);
   Words lines;
-  std::string directive;
-  for (int line = 0; lexer.Next(directive, line);) lines.push_back(directive);
+  while (lexer.Next()) lines.push_back(lexer.directive());
   return lines;
 }
 
 Directives ScanDirectives(absl::string_view source, SymbolTable& symbols) {
   Lexer lexer(source);
   DirectiveCollector collector(symbols);
-  std::string directive;
-  for (int line = 0; lexer.Next(directive, line);) collector.Add(directive, line);
+  while (lexer.Next()) collector.Add(lexer.directive(), lexer.line());
   collector.AddPragmaOperators(source);
   return collector.Take();
 }

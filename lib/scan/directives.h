@@ -30,12 +30,12 @@ struct Directive {
     kUnsupported,  // #error, or anything else that only the compiler can answer for.
   };
   Kind kind = Kind::kUnsupported;
-  bool continues = false;  // It is an #elif or #else, which ends the branch before it.
+  bool is_later_branch = false;  // An #elif or #else, which ends the branch before it.
   bool quoted = false;
   int line = 0;
   Symbol name = 0;    // Of the macro or header; 0 for an include whose name is computed.
   uint32_t next = 0;  // For a branch, the index of the #elif, #else or #endif that ends it.
-  uint32_t slot = 0;  // Its number among the file's includes, or among its kIf.
+  uint32_t slot = 0;  // The directive's number among the file's includes, or among its kIf.
   // The header's name, the expression, or what follows the macro's name in a definition.
   std::string text;
 };

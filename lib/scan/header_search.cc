@@ -13,7 +13,8 @@ void HeaderSearch::Use(const SearchOrder& order) {
   if (order == order_) return;
   order_ = order;
   ++generation_;
-  for (auto& found : found_) found.clear();
+  angled_hits_.clear();
+  quoted_hits_.clear();
   dirs_.clear();
   quote_dirs_ = 0;
   // Compilers drop a directory that they have already, and a plain one that is also a system one.
@@ -24,10 +25,13 @@ void HeaderSearch::Use(const SearchOrder& order) {
   absl::flat_hash_set<std::pair<absl::string_view, bool>> seen;
   for (const SearchDir& dir : order) {
     const SourceCache::Directory& listing = cache_.DirectoryAt(dir.path);
-    if (dir.via < Via::kSystem && system.contains(listing.real_path)) continue;
-    if (!seen.emplace(listing.real_path, dir.via == Via::kQuote).second) continue;
+    const bool is_demoted = dir.via < Via::kSystem && system.contains(listing.real_path);
+    if (is_demoted) continue;
+    const bool is_quote_dir = dir.via == Via::kQuote;
+    const bool is_new = seen.emplace(listing.real_path, is_quote_dir).second;
+    if (!is_new) continue;
     dirs_.push_back({dir.path, &listing});
-    if (dir.via == Via::kQuote) ++quote_dirs_;
+    if (is_quote_dir) ++quote_dirs_;
   }
 }
 
@@ -41,7 +45,9 @@ HeaderSearch::Hit HeaderSearch::Search(const std::string& name, size_t first) {
   if (IsAbsolute(name)) return {TryPath(name)};
   const absl::string_view top = absl::string_view(name).substr(0, name.find('/'));
   for (size_t i = first; i < dirs_.size(); ++i) {
-    if (!absl::StartsWith(top, ".") && !dirs_[i].listing->names.contains(top)) {
+    // A listing lacks "." and "..", so it cannot rule out a name such as "../a.h".
+    const bool may_have_it = absl::StartsWith(top, ".") || dirs_[i].listing->names.contains(top);
+    if (!may_have_it) {
       if (absent_ != nullptr) absent_->insert(JoinPath(dirs_[i].path, top));
       continue;
     }
@@ -52,12 +58,17 @@ HeaderSearch::Hit HeaderSearch::Search(const std::string& name, size_t first) {
   return {};
 }
 
+HeaderSearch::Hit HeaderSearch::SearchOnce(Hits& known, const std::string& name, size_t first) {
+  const auto [at, added] = known.try_emplace(name);
+  if (added) at->second = Search(name, first);
+  return at->second;
+}
+
 HeaderSearch::Hit HeaderSearch::Find(const std::string& name, bool quoted,
                                      absl::string_view beside) {
-  if (const SourceFile* file = quoted ? TryPath(JoinPath(beside, name)) : nullptr) return {file};
-  const auto [at, added] = found_[quoted ? 1 : 0].try_emplace(name);
-  if (added) at->second = Search(name, quoted ? 0 : quote_dirs_);
-  return at->second;
+  if (!quoted) return SearchOnce(angled_hits_, name, quote_dirs_);
+  if (const SourceFile* file = TryPath(JoinPath(beside, name))) return {file};
+  return SearchOnce(quoted_hits_, name, /*first=*/0);
 }
 
 HeaderSearch::Hit HeaderSearch::FindNext(const std::string& name, int after) {

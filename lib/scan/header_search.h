@@ -13,14 +13,15 @@
 
 namespace cushim {
 
-// For one thread.
+// Each thread needs a HeaderSearch of its own.
 class HeaderSearch {
  public:
+  // The place of a header that was found beside its includer, or by an absolute name.
   static constexpr int kOffPath = -1;
 
   struct Hit {
     const SourceFile* file = nullptr;  // Null if the header is out of reach.
-    int dir = kOffPath;                // Its place in the order, from which #include_next goes on.
+    int dir = kOffPath;                // The place in the order, where #include_next goes on.
   };
 
   explicit HeaderSearch(SourceCache& cache) : cache_(cache) {}
@@ -32,6 +33,7 @@ class HeaderSearch {
   Hit Find(const std::string& name, bool quoted, absl::string_view beside);
   Hit FindNext(const std::string& name, int after);
 
+  // From now on, adds each path at which a header is sought in vain to `absent`.
   void NoteAbsentIn(std::set<std::string>& absent) { absent_ = &absent; }
 
  private:
@@ -42,12 +44,15 @@ class HeaderSearch {
 
   const SourceFile* TryPath(const std::string& path);
   Hit Search(const std::string& name, size_t first);
+  using Hits = absl::flat_hash_map<std::string, Hit>;
+  Hit SearchOnce(Hits& known, const std::string& name, size_t first);
 
   SourceCache& cache_;
   SearchOrder order_;
   std::vector<Dir> dirs_;
   size_t quote_dirs_ = 0;
-  absl::flat_hash_map<std::string, Hit> found_[2];  // For <> and for "".
+  Hits angled_hits_;
+  Hits quoted_hits_;
   int generation_ = 0;
   std::set<std::string>* absent_ = nullptr;
 };

@@ -17,25 +17,35 @@ constexpr int kDeepestInclude = 200;  // As in g++ and clang.
 constexpr size_t kMostInclusions = size_t{1} << 21;
 constexpr size_t kMostKnownValues = 8;
 
+// The includer of the source file and of a forced include.
+constexpr int kCommandLine = -1;
+
 // Whether the token may be a keyword, or the prefix of a wide character.
 bool DependsOnRules(const PpToken& token) {
   return token.name != 0 && (absl::ascii_islower(token.text[0]) || token.text == "L");
 }
 
-// The name in "a.h" or <a.h>, and whether it is quoted.
-std::optional<std::pair<std::string, bool>> HeaderNameIn(const PpTokens& tokens) {
+struct HeaderName {
+  std::string name;
+  bool quoted = false;
+};
+
+// Empty unless the tokens spell "a.h" or <a.h>.
+std::optional<HeaderName> HeaderNameIn(const PpTokens& tokens) {
   const std::string text = Spell(tokens);
+  if (text.size() < 3) return std::nullopt;
   const bool quoted = tokens.size() == 1 && tokens[0].kind == PpToken::Kind::kString;
-  if (text.size() < 3 || (!quoted && (text.front() != '<' || text.back() != '>')))
-    return std::nullopt;
-  return std::pair(text.substr(1, text.size() - 2), quoted);
+  const bool angled = text.front() == '<' && text.back() == '>';
+  if (!quoted && !angled) return std::nullopt;
+  return HeaderName{text.substr(1, text.size() - 2), quoted};
 }
 
 }  // namespace
 
 Words ScanResult::ChainTo(const Mention& mention) const {
   Words chain;
-  for (int at = mention.inclusion, line = mention.line; at >= 0; at = inclusions[at].parent) {
+  int line = mention.line;
+  for (int at = mention.inclusion; at >= 0; at = inclusions[at].parent) {
     chain.push_back(absl::StrCat(inclusions[at].file->path, ":", line));
     line = inclusions[at].line;
   }
@@ -49,7 +59,9 @@ ScanResult IncludeScanner::Scan(const Invocation& invocation, const SearchOrder&
   const CompilerFacts::Passes& passes = facts_.PassesOf(invocation);
   const Words definitions = OwnDefinitions(invocation);
   // Each round learns the answers that the one before had to guess, so the last guesses none.
-  for (bool guessed = true; std::exchange(guessed, false);) {
+  bool guessed = true;
+  while (guessed) {
+    guessed = false;
     result_ = {.inexact = passes.empty() || invocation.sources.size() > 1};
     missing_.clear();
     for (const std::unique_ptr<PreprocessorPass>& pass : passes) {
@@ -75,12 +87,12 @@ void IncludeScanner::RunPass(const Invocation& invocation, const Words& definiti
   Words forced = pass_->forced_includes();
   for (const std::string& name : invocation.forced_includes) AddOnce(forced, name);
   for (const std::string& name : forced) {
-    const Edge edge = EdgeTo(search_.Find(name, true, invocation.directory), name);
-    if (edge.to == nullptr) NoteMissing(name, true, -1, 0);
-    Enter(edge, -1, 0, 1);
+    const Edge edge = EdgeTo(search_.Find(name, /*quoted=*/true, invocation.directory), name);
+    if (edge.to == nullptr) NoteMissing(name, /*quoted=*/true, kCommandLine, /*line=*/0);
+    Enter(edge, kCommandLine, /*line=*/0, /*depth=*/1);
   }
-  Enter(EdgeTo({&source}, source.path), -1, 0, 0);
-  // Thrust pops `min` and `max` in this way, which changes nothing unless something defines them.
+  Enter(EdgeTo({&source}, source.path), kCommandLine, /*line=*/0, /*depth=*/0);
+  // Thrust pops `min` and `max` with _Pragma, which changes nothing unless something defines them.
   for (const Symbol name : std::exchange(may_be_popped_, {})) {
     if (macros_.WasEverDefined(name)) NoteInexact();
   }
@@ -90,13 +102,17 @@ void IncludeScanner::Enter(const Edge& edge, int parent, int line, int depth) {
   if (edge.to == nullptr) return;
   if (edge.library != nullptr) AddOnce(result_.included, edge.library);
   const SourceFile* file = edge.to->file;
-  if (IdentityOf(*file) != 0 && macros_.Find(IdentityOf(*file)) != nullptr) return;
+  // #pragma once works as an include guard whose macro is the file's identity.
+  const Symbol guard = IdentityOf(*file);
+  if (guard != 0 && macros_.Find(guard) != nullptr) return;
   if (depth > kDeepestInclude || result_.inclusions.size() > kMostInclusions) {
     result_.is_endless = true;
-    return NoteInexact();
+    NoteInexact();
+    return;
   }
   result_.inclusions.push_back({file, parent, line});
-  Run({*edge.to, edge.dir, static_cast<int>(result_.inclusions.size()) - 1, depth});
+  const int inclusion = static_cast<int>(result_.inclusions.size()) - 1;
+  Run({.node = *edge.to, .dir = edge.dir, .inclusion = inclusion, .depth = depth});
 }
 
 void IncludeScanner::Run(const Frame& frame) {
@@ -110,8 +126,10 @@ void IncludeScanner::Run(const Frame& frame) {
         Include(frame, directive);
         break;
       case kDefine:
+        macros_.Set(directive.name, &directive);
+        break;
       case kUndef:
-        macros_.Set(directive.name, directive.kind == kDefine ? &directive : nullptr);
+        macros_.Set(directive.name, nullptr);
         break;
       case kPushMacro:
         macros_.Push(directive.name);
@@ -129,9 +147,7 @@ void IncludeScanner::Run(const Frame& frame) {
       case kIfdef:
       case kIfndef:
       case kElse:
-        // Running into a later branch means that an earlier one was taken.
-        while (all[at].kind != kEndif && (directive.continues || !Holds(frame, all[at])))
-          at = all[at].next;
+        at = SkipToTakenBranch(frame, at);
         break;
       case kEndif:
         break;
@@ -142,39 +158,67 @@ void IncludeScanner::Run(const Frame& frame) {
   }
 }
 
+// Returns the index of the first branch from `at` on that is taken, or else that of the #endif.
+size_t IncludeScanner::SkipToTakenBranch(const Frame& frame, size_t at) {
+  const std::vector<Directive>& all = frame.node.file->directives.all;
+  // Running into an #elif or #else means that an earlier branch was taken.
+  const bool is_decided = all[at].is_later_branch;
+  while (all[at].kind != Directive::Kind::kEndif) {
+    if (!is_decided && Holds(frame, all[at])) break;
+    at = all[at].next;
+  }
+  return at;
+}
+
 bool IncludeScanner::Holds(const Frame& frame, const Directive& directive) {
   using enum Directive::Kind;
   if (directive.kind == kElse) return true;
-  if (directive.kind != kIf)
-    return (macros_.Find(directive.name) != nullptr) == (directive.kind == kIfdef);
+  if (directive.kind == kIf) return ExpressionHolds(frame, directive);
+  const bool is_defined = macros_.Find(directive.name) != nullptr;
+  if (directive.kind == kIfdef) return is_defined;
+  return !is_defined;
+}
+
+bool IncludeScanner::ExpressionHolds(const Frame& frame, const Directive& directive) {
   KnownValues& known = frame.node.conditions[directive.slot];
   const auto unchanged = [&](const auto& read) { return macros_.Find(read.first) == read.second; };
   for (const KnownValue& value : known) {
     if (absl::c_all_of(value.reads, unchanged)) return value.holds;
   }
   const std::optional<PpTokens> tokens = Expand(frame, directive);
-  const ExpressionRules rules = {macros_.Find(cplusplus_) != nullptr,
-                                 macros_.Find(unsigned_wchar_) != nullptr};
-  const std::optional<bool> holds = tokens ? EvaluateCondition(*tokens, rules) : std::nullopt;
-  if (!holds) NoteInexact();
-  if (!holds || !is_repeatable_) return holds.value_or(false);
-  if (known.size() == kMostKnownValues) known.pop_back();
-  MacroReads& reads = known.insert(known.begin(), {expander_.reads(), *holds})->reads;
-  if (absl::c_any_of(*tokens, DependsOnRules)) {
-    for (const Symbol name : {cplusplus_, unsigned_wchar_})
-      reads.emplace_back(name, macros_.Find(name));
+  if (!tokens) {
+    NoteInexact();
+    return false;
   }
+  const ExpressionRules rules = {.has_booleans = macros_.Find(cplusplus_) != nullptr,
+                                 .has_unsigned_wchar = macros_.Find(unsigned_wchar_) != nullptr};
+  const std::optional<bool> holds = EvaluateCondition(*tokens, rules);
+  if (!holds.has_value()) {
+    NoteInexact();
+    return false;
+  }
+  if (is_repeatable_) Remember(known, *tokens, *holds);
   return *holds;
+}
+
+// Keeps the value of the expression that was last expanded, with the macros that it depends on.
+void IncludeScanner::Remember(KnownValues& known, const PpTokens& tokens, bool holds) {
+  if (known.size() == kMostKnownValues) known.pop_back();
+  known.insert(known.begin(), {expander_.reads(), holds});
+  if (absl::c_none_of(tokens, DependsOnRules)) return;
+  for (const Symbol name : {cplusplus_, unsigned_wchar_})
+    known.front().reads.emplace_back(name, macros_.Find(name));
 }
 
 std::optional<PpTokens> IncludeScanner::Expand(const Frame& frame, const Directive& directive) {
   is_repeatable_ = true;
-  std::optional<PpTokens> tokens =
-      expander_.Expand(directive.text, [&](absl::string_view name, const PpTokens& operand) {
-        return absl::StartsWith(name, "__has_include")
-                   ? HasInclude(frame, directive.line, name != "__has_include", operand)
-                   : CompilerTest(absl::StrCat(name, "(", Spell(operand), ")"));
-      });
+  const auto apply_operator = [&](absl::string_view name, const PpTokens& operand) {
+    if (name == "__has_include") return HasInclude(frame, directive.line, /*next=*/false, operand);
+    if (absl::StartsWith(name, "__has_include"))
+      return HasInclude(frame, directive.line, /*next=*/true, operand);
+    return CompilerTest(absl::StrCat(name, "(", Spell(operand), ")"));
+  };
+  std::optional<PpTokens> tokens = expander_.Expand(directive.text, apply_operator);
   if (expander_.is_exhausted()) result_.is_endless = true;
   return tokens;
 }
@@ -182,16 +226,17 @@ std::optional<PpTokens> IncludeScanner::Expand(const Frame& frame, const Directi
 std::optional<int64_t> IncludeScanner::HasInclude(const Frame& frame, int line, bool next,
                                                   const PpTokens& operand) {
   is_repeatable_ = false;
-  const auto header = HeaderNameIn(operand);
+  const std::optional<HeaderName> header = HeaderNameIn(operand);
   if (!header) return std::nullopt;
   const auto& [name, quoted] = *header;
   const HeaderSearch::Hit hit = Find(frame, name, quoted, next);
   const bool is_local = hit.file != nullptr && hit.dir == HeaderSearch::kOffPath;
   if (!is_local) result_.tested.push_back({name, quoted, frame.inclusion, line, hit.file});
-  return hit.file != nullptr ? 1 : 0;
+  return static_cast<int64_t>(hit.file != nullptr);
 }
 
-// An answer is good for its pass only. So is a known value, which has read the pass's own operator.
+// The compiler's answer holds for one pass only. A KnownValue that uses it cannot reach another
+// pass, because its reads include this pass's own definition of the operator.
 std::optional<int64_t> IncludeScanner::CompilerTest(std::string test) {
   const PreprocessorPass::TestValue answer = pass_->ValueOfTest(test);
   if (answer.asked) return answer.value;
@@ -211,11 +256,16 @@ void IncludeScanner::Include(const Frame& frame, const Directive& directive) {
     if (next || edge.generation != search_.generation()) {
       edge = EdgeTo(Find(frame, directive.text, directive.quoted, next), directive.text);
     }
-    return follow(edge, directive.text, directive.quoted);
+    follow(edge, directive.text, directive.quoted);
+    return;
   }
   const std::optional<PpTokens> tokens = Expand(frame, directive);
-  const auto header = tokens ? HeaderNameIn(*tokens) : std::nullopt;
-  if (!header) return NoteInexact();
+  std::optional<HeaderName> header;
+  if (tokens) header = HeaderNameIn(*tokens);
+  if (!header) {
+    NoteInexact();
+    return;
+  }
   const auto& [name, quoted] = *header;
   follow(EdgeTo(Find(frame, name, quoted, next), name), name, quoted);
 }
@@ -223,7 +273,8 @@ void IncludeScanner::Include(const Frame& frame, const Directive& directive) {
 HeaderSearch::Hit IncludeScanner::Find(const Frame& frame, const std::string& name, bool quoted,
                                        bool next) {
   if (next && frame.depth > 0) return search_.FindNext(name, frame.dir);
-  return search_.Find(name, quoted, quoted ? Dirname(frame.node.file->path) : "");
+  if (!quoted) return search_.Find(name, quoted, /*beside=*/"");
+  return search_.Find(name, quoted, Dirname(frame.node.file->path));
 }
 
 IncludeScanner::Edge IncludeScanner::EdgeTo(HeaderSearch::Hit hit, const std::string& name) {

@@ -45,17 +45,17 @@ struct ScanResult {
   std::vector<Inclusion> inclusions;
   std::vector<Mention> missing;          // The first of each name, in order.
   std::vector<Mention> tested;           // What __has_include asks the search path for.
-  std::vector<const Library*> included;  // Those with a header that the search path supplied.
-  // Before anything was missing, it met something that only the compiler can answer for.
+  std::vector<const Library*> included;  // Those with a header found on the search path.
+  // Before anything was missing, the scan met something that only the compiler can answer for.
   bool inexact = false;
-  // Its includes or macros multiply past any real file's, and a compiler might never finish it.
+  // The includes or macros multiply past any real file's, and a compiler might never finish.
   bool is_endless = false;
 
   // "file:line", from the source on.
   Words ChainTo(const Mention& mention) const;
 };
 
-// For one thread.
+// Each thread needs an IncludeScanner of its own.
 class IncludeScanner {
  public:
   IncludeScanner(SourceCache& cache, CompilerFacts& facts)
@@ -88,17 +88,21 @@ class IncludeScanner {
     std::vector<Edge> edges;
     std::vector<KnownValues> conditions;
   };
+  // A file that is being run.
   struct Frame {
     Node& node;
-    int dir;
-    int inclusion;
+    int dir;        // As in HeaderSearch::Hit.
+    int inclusion;  // The index in ScanResult::inclusions.
     int depth;
   };
 
   void RunPass(const Invocation& invocation, const Words& definitions, const SourceFile& source);
   void Enter(const Edge& edge, int parent, int line, int depth);
   void Run(const Frame& frame);
+  size_t SkipToTakenBranch(const Frame& frame, size_t at);
   bool Holds(const Frame& frame, const Directive& directive);
+  bool ExpressionHolds(const Frame& frame, const Directive& directive);
+  void Remember(KnownValues& known, const PpTokens& tokens, bool holds);
   std::optional<PpTokens> Expand(const Frame& frame, const Directive& directive);
   std::optional<int64_t> HasInclude(const Frame& frame, int line, bool next,
                                     const PpTokens& operand);
@@ -111,7 +115,10 @@ class IncludeScanner {
   Symbol IdentityOf(const SourceFile& file) const {
     return is_clang_ ? file.clang_identity : file.gcc_identity;
   }
-  void NoteInexact() { result_.inexact = result_.inexact || result_.missing.empty(); }
+  // The compiler stops at a missing header, so nothing after one makes the scan inexact.
+  void NoteInexact() {
+    if (result_.missing.empty()) result_.inexact = true;
+  }
 
   SourceCache& cache_;
   CompilerFacts& facts_;
@@ -123,7 +130,7 @@ class IncludeScanner {
   Symbol cplusplus_ = cache_.symbols().Intern("__cplusplus");
   Symbol unsigned_wchar_ = cache_.symbols().Intern("__WCHAR_UNSIGNED__");
 
-  // Of the scan in hand.
+  // The rest is the state of the current scan.
   ScanResult result_;
   absl::flat_hash_set<std::string> missing_;
   PreprocessorPass* pass_ = nullptr;

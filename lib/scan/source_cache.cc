@@ -1,6 +1,7 @@
 #include "lib/scan/source_cache.h"
 
 #include <cstdint>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
@@ -12,6 +13,31 @@
 #include "lib/util/text.h"
 
 namespace cushim {
+namespace {
+
+bool IsPragmaOnce(const Directive& directive) { return directive.kind == Directive::Kind::kOnce; }
+
+// "A=2" stands for "#define A 2", and a bare "A" for "#define A 1".
+std::string DefineLineFor(absl::string_view option) {
+  const size_t equals = option.find('=');
+  if (equals == absl::string_view::npos) return absl::StrCat("#define ", option, " 1");
+  return absl::StrCat("#define ", option.substr(0, equals), " ", option.substr(equals + 1));
+}
+
+}  // namespace
+
+std::shared_ptr<const SourceFile> SourceCache::Load(const std::string& path) {
+  if (!os::IsFile(path)) return nullptr;
+  // A file that cannot be read is left to the compiler, as one with an #error is.
+  const std::string text = os::ReadFile(path).value_or("#error");
+  SourceFile file = {.path = path, .directives = ScanDirectives(text, symbols_)};
+  if (absl::c_any_of(file.directives.all, IsPragmaOnce)) {
+    const int64_t seconds = os::ModifiedTime(os::FollowLinks(path)) / 1'000'000'000;
+    file.clang_identity = symbols_.Intern(absl::StrCat("file ", os::Stamp(path)));
+    file.gcc_identity = symbols_.Intern(absl::StrCat("text ", seconds, Digest({text})));
+  }
+  return std::make_shared<const SourceFile>(std::move(file));
+}
 
 const SourceFile* SourceCache::File(const std::string& path) {
   {
@@ -23,20 +49,8 @@ const SourceFile* SourceCache::File(const std::string& path) {
     const std::string plain = JoinPath(DirectoryAt(Dirname(path)).real_path, Basename(path));
     if (plain != path) return File(plain);
   }
-  // Read outside the lock. Two threads may do the same work; the first to finish counts.
-  std::shared_ptr<SourceFile> file;
-  if (os::IsFile(path)) {
-    const absl::StatusOr<std::string> text = os::ReadFile(path);
-    file = std::make_shared<SourceFile>(
-        SourceFile{path, ScanDirectives(text.ok() ? *text : "#error", symbols_)});
-    if (absl::c_any_of(file->directives.all, [](const Directive& directive) {
-          return directive.kind == Directive::Kind::kOnce;
-        })) {
-      const int64_t seconds = os::ModifiedTime(os::FollowLinks(path)) / 1'000'000'000;
-      file->clang_identity = symbols_.Intern(absl::StrCat("file ", os::Stamp(path)));
-      file->gcc_identity = symbols_.Intern(absl::StrCat("text ", seconds, Digest({*text})));
-    }
-  }
+  // The file is read outside the lock. If two threads both read it, the first to finish counts.
+  std::shared_ptr<const SourceFile> file = Load(path);
   const std::lock_guard lock(mutex_);
   return files_.try_emplace(path, std::move(file)).first->second.get();
 }
@@ -54,13 +68,7 @@ const SourceCache::Directory& SourceCache::DirectoryAt(const std::string& path) 
 const Directive& SourceCache::Definition(const std::string& option) {
   const std::lock_guard lock(mutex_);
   const auto [at, added] = definitions_.try_emplace(option);
-  if (added) {
-    const size_t equals = option.find('=');
-    const std::string value = equals == std::string::npos ? "1" : option.substr(equals + 1);
-    at->second =
-        ScanDirectives(absl::StrCat("#define ", option.substr(0, equals), " ", value), symbols_)
-            .all[0];
-  }
+  if (added) at->second = ScanDirectives(DefineLineFor(option), symbols_).all[0];
   return at->second;
 }
 

@@ -1,4 +1,4 @@
-// Each source file lexed once, and each directory listed once, for all threads.
+// Lexes each source file once, and lists each directory once, for all threads.
 #pragma once
 
 #include <memory>
@@ -17,13 +17,13 @@ namespace cushim {
 struct SourceFile {
   std::string path;
   Directives directives;
-  // For #pragma once, if the file has it: what tells it from other files. Neither is a macro's
-  // name.
-  Symbol clang_identity = 0;  // Its inode.
-  Symbol gcc_identity = 0;    // Its text and its time in seconds, so that a fresh copy is the same.
+  // If the file has #pragma once, these symbols tell it from other files as each compiler does.
+  // Neither can be a macro's name.
+  Symbol clang_identity = 0;  // clang goes by the inode.
+  Symbol gcc_identity = 0;    // gcc goes by the text and the time in seconds, so a copy can match.
 };
 
-// What it returns lives as long as it does.
+// All that the cache returns lives as long as the cache.
 class SourceCache {
  public:
   struct Directory {
@@ -44,6 +44,8 @@ class SourceCache {
   SymbolTable& symbols() { return symbols_; }
 
  private:
+  std::shared_ptr<const SourceFile> Load(const std::string& path);
+
   SymbolTable symbols_;
   std::mutex mutex_;
   absl::flat_hash_map<std::string, std::shared_ptr<const SourceFile>> files_;
