@@ -56,6 +56,7 @@ void LogFacts::AddLine(absl::string_view line) {
       RE2::Latin1};
 
   re2::StringPiece text(line.data(), line.size());
+  // A build system may drive another, as CMake drives make, and the outer one has the higher id.
   system = std::max(system, BuildSystemOfLine(line));
   if (!RE2::PartialMatch(text, *kOfInterest)) return;
   uses_find_cuda = uses_find_cuda || absl::StrContains(line, "Building NVCC ");
@@ -73,7 +74,9 @@ void LogFacts::AddLine(absl::string_view line) {
   if (toolkit_root.empty()) Capture(text, kVersionedRoot, toolkit_root);
   if (cuda_version.empty() && !toolkit_root.empty())
     cuda_version = FirstMatch(toolkit_root, R"((\d+\.\d+)$)");
-  for (std::string name, value; RE2::FindAndConsume(&text, *kAssignment, &name, &value);) {
+  std::string name;
+  std::string value;
+  while (RE2::FindAndConsume(&text, *kAssignment, &name, &value)) {
     if (NamesInstall(name)) variables[name] = value;
   }
 }

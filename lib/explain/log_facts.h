@@ -1,4 +1,4 @@
-// What a log says about the build that wrote it. Nothing that it names is ever run.
+// What a log says about the build that wrote it. No program that a log names is ever run.
 #pragma once
 
 #include <map>
@@ -17,11 +17,11 @@ struct LogFacts {
   bool builds_with_torch = false;  // PyTorch's own tools choose the number of jobs.
   bool runs_python = false;
   std::string nvcc;
-  std::string toolkit_root;  // From a path in it, if the log does not name its nvcc.
+  std::string toolkit_root;  // Taken from a path into the toolkit, for a log that names no nvcc.
   std::string cuda_version;
   std::string torch_cuda_version;
   std::string host_compiler;
-  std::map<std::string, std::string> variables;  // The last value of each that names an install.
+  std::map<std::string, std::string> variables;  // Those that name an install, as last set.
 
   void AddLine(absl::string_view line);
   bool names_toolkit() const { return !nvcc.empty() || !cuda_version.empty(); }

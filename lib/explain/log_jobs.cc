@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -17,16 +18,6 @@ namespace {
 
 constexpr size_t kJobsKept = 128;
 constexpr size_t kLongestCommand = size_t{64} << 10;
-constexpr size_t kChainsKept = 8;
-constexpr size_t kLongestChain = 256;
-
-// The path that `text` ends in, after any words. An absolute one may hold blanks.
-std::string TrailingPath(absl::string_view text) {
-  if (IsAbsolute(text)) return std::string(text);
-  const size_t absolute = text.find(" /");
-  return std::string(
-      text.substr((absolute != absl::string_view::npos ? absolute : text.rfind(' ')) + 1));
-}
 
 // Whether `output` is the object of `source`: "dir/a.cpp.o" or "a.o" for "/src/a.cpp".
 bool IsObjectOf(absl::string_view output, absl::string_view source) {
@@ -38,62 +29,14 @@ bool IsObjectOf(absl::string_view output, absl::string_view source) {
 
 std::string TargetOfLink(absl::string_view command, absl::string_view output) {
   for (const absl::string_view word : absl::StrSplit(command, ' ', absl::SkipEmpty())) {
-    std::string target = absl::EndsWith(word, ".o") ? TargetOfObject(word) : "";
+    if (!absl::EndsWith(word, ".o")) continue;
+    std::string target = TargetOfObject(word);
     if (!target.empty()) return target;
   }
   return std::string(Basename(output));
 }
 
 }  // namespace
-
-// In any language, such a line is some words, then a place, then a comma or a colon.
-bool IncludeChains::AddLine(absl::string_view line) {
-  static const re2::LazyRE2 kIncluded = {R"(^(.* .*[\w+>]):(\d+)(?::\d+)?[,:]$)", RE2::Latin1};
-  const bool is_open = absl::EndsWith(line, ",");
-  std::string file;
-  std::string number;
-  if (!is_open && !absl::EndsWith(line, ":")) return false;
-  if (absl::StartsWith(line, "CMake ") ||
-      !RE2::PartialMatch({line.data(), line.size()}, *kIncluded, &file, &number))
-    return false;
-  file = TrailingPath(file);
-  const std::string place = absl::StrCat(file, ":", number);
-
-  if (!pending_.empty() && pending_.back().places.size() < kLongestChain) {
-    Pending& last = pending_.back();
-    if (last.is_open && !absl::StrContains(line, "In file included")) {
-      last.places.insert(last.places.begin(), place);
-      last.is_open = is_open;
-      return true;
-    }
-    const bool is_clang_going_inwards = !last.is_open && !is_open && !IsSourceFile(file);
-    if (is_clang_going_inwards) {
-      last.places.push_back(place);
-      return true;
-    }
-  }
-  if (pending_.size() == kChainsKept) pending_.erase(pending_.begin());
-  pending_.push_back({{place}, is_open});
-  return true;
-}
-
-void IncludeChains::Place(LogMessage& message) {
-  static const re2::LazyRE2 kPlaced = {
-      R"(^(?:([^:]*?[a-zA-Z+_>])(?::(\d+):(?:\d+:)?|\((\d+)\):)|(<command.line>):) )", RE2::Latin1};
-  std::string file, gcc_line, edg_line, no_file;  // NOLINT(readability-isolate-declaration)
-  // A linker gives the source line of a reference when the object has debug information.
-  if (message.stage == Stage::kLink || message.stage == Stage::kConfigure) return;
-  if (!RE2::PartialMatch(message.text, *kPlaced) ||
-      !RE2::PartialMatch(message.text, *kPlaced, &file, &gcc_line, &edg_line, &no_file))
-    return;
-  message.file = no_file.empty() ? TrailingPath(file) : no_file;
-  if (!IsSourceFile(message.file) && !pending_.empty()) {
-    message.include_chain = std::move(pending_.back().places);
-    pending_.pop_back();
-  }
-  message.include_chain.push_back(
-      no_file.empty() ? absl::StrCat(message.file, ":", gcc_line, edg_line) : no_file);
-}
 
 std::optional<LoggedJob> JobInLine(absl::string_view line) {
   static const re2::LazyRE2 kAnnounced = {
@@ -119,8 +62,9 @@ std::optional<LoggedJob> JobInLine(absl::string_view line) {
 
 void RecentJobs::Add(LoggedJob job) {
   // Ninja gives the command of a failed job on the next line.
-  if (!jobs_.empty() && jobs_.back().has_failed && jobs_.back().command.empty())
-    job.has_failed = job.has_failed || !job.command.empty();
+  const bool awaits_command =
+      !jobs_.empty() && jobs_.back().has_failed && jobs_.back().command.empty();
+  if (awaits_command && !job.command.empty()) job.has_failed = true;
   jobs_.push_back(std::move(job));
   if (jobs_.size() > kJobsKept) jobs_.pop_front();
 }
@@ -140,9 +84,10 @@ void RecentJobs::Attribute(LogMessage& message) const {
   message.command = job->command;
   message.output = job->output;
   // Under make -j, the latest job need not be the one that has failed.
-  const bool is_certain = job->has_failed || absl::c_all_of(jobs_, [&](const LoggedJob& other) {
-                            return other.output == job->output || !may_have_printed_it(other);
-                          });
+  const auto is_rival = [&](const LoggedJob& other) {
+    return other.output != job->output && may_have_printed_it(other);
+  };
+  const bool is_certain = job->has_failed || absl::c_none_of(jobs_, is_rival);
   if (!is_certain) return;
   message.target = is_link ? TargetOfLink(job->command, job->output) : TargetOfObject(job->output);
 }
@@ -161,11 +106,13 @@ std::optional<MakeError> MakeErrorIn(absl::string_view line) {
 }
 
 bool AttributeTo(const MakeError& error, LogMessage& message) {
+  if (message.stage != error.stage) return false;
   const std::string source = message.source();
-  if (message.stage != error.stage || (IsSourceFile(source) && !IsObjectOf(error.output, source)))
-    return false;
+  if (IsSourceFile(source) && !IsObjectOf(error.output, source)) return false;
   if (!error.target.empty()) message.target = error.target;
-  if (Basename(message.output) != Basename(error.output) && message.output != ".o") {
+  const bool has_other_jobs_command =
+      Basename(message.output) != Basename(error.output) && message.output != ".o";
+  if (has_other_jobs_command) {
     message.command.clear();
     message.output = error.output;
   }

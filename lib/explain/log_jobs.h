@@ -1,37 +1,19 @@
-// Ties a message to the include chain and the command that it belongs to, although the lines of
-// parallel jobs are interleaved.
+// Ties a message to the job that printed it, although the lines of parallel jobs are interleaved. A
+// job is one command that the build runs, such as a compile or a link.
 #pragma once
 
 #include <deque>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "lib/explain/log_message.h"
-#include "lib/util/text.h"
+#include "lib/finding/finding.h"
 
 namespace cushim {
 
-class IncludeChains {
- public:
-  // Returns whether the line is part of a chain.
-  bool AddLine(absl::string_view line);
-
-  // Gives a compiler's message its file, and the chain that leads there.
-  void Place(LogMessage& message);
-
- private:
-  struct Pending {
-    Words places;          // Outermost first.
-    bool is_open = false;  // g++ goes on outwards, on the next line.
-  };
-
-  std::vector<Pending> pending_;
-};
-
 struct LoggedJob {
-  std::string output;
+  std::string output;       // Just ".o" for a compile that does not name its object.
   std::string command;      // Empty if the build only announces its jobs.
   bool has_failed = false;  // Ninja says so before the job's messages.
 };

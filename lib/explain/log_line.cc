@@ -31,7 +31,8 @@ size_t MessageStartIn(absl::string_view line) {
   if (!kMessageStart->Match(text, 0, text.size(), RE2::UNANCHORED, &found, 1))
     return absl::string_view::npos;
   const absl::string_view start(found.data(), found.size());
-  size_t separator = absl::ascii_isspace(start[0]) || start[0] == '>' ? 1 : 0;
+  size_t separator = 0;
+  if (absl::ascii_isspace(start[0]) || start[0] == '>') separator = 1;
   if (absl::StartsWith(start, "warning=")) separator = start.find('=') + 1;  // Cargo's prefix.
   return found.data() - text.data() + separator;
 }
@@ -72,13 +73,15 @@ std::string WithoutDecoration(absl::string_view line) {
 bool StartsMessage(absl::string_view line) { return MessageStartIn(line) == 0; }
 
 absl::string_view PrefixRemover::Remove(absl::string_view line) {
-  // Such words may be part of the message, as in "error in /my dir/a.c:1: ...".
+  // What looks like a prefix may be part of the message, as in "error in /my dir/a.c:1: ...".
   static const re2::LazyRE2 kMayBeMessage = {
       R"((?i)error|warn|fatal|fail|^(?:from )?\.*/| /|\bfrom $)", RE2::Latin1};
   // A pasted log often has the quotation mark of Markdown before it.
   line = absl::StripPrefix(absl::StripAsciiWhitespace(line), "`");
-  if (const size_t start = MessageStartIn(line); start <= kLongestPrefix) {
+  const size_t start = MessageStartIn(line);
+  if (start <= kLongestPrefix) {
     const std::string before(line.substr(0, start));
+    // g++ starts each line of an include chain with "from ", which is no prefix.
     const bool is_shared = WithoutPrefix(previous_, before) && !absl::StrContains(before, "from ");
     const bool is_cmakes = absl::StartsWith(line.substr(start), "CMake ");
     if (is_shared || is_cmakes || !RE2::PartialMatch(before, *kMayBeMessage)) prefix_ = before;

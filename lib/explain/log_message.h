@@ -18,7 +18,8 @@ struct Match {
   // Empty if the pattern has no such capture, or it took no part in the match.
   std::string operator[](const std::string& name) const {
     const auto found = captures.find(name);
-    return found != captures.end() ? found->second : "";
+    if (found == captures.end()) return "";
+    return found->second;
   }
 };
 
@@ -28,13 +29,13 @@ struct LogMessage {
 
   Level level = Level::kStatus;
   Stage stage = Stage::kUnknown;
-  std::string text;     // With its wrapped lines joined.
-  std::string heading;  // As much of that as shows what it is about.
-  std::string file;     // The one that a compiler's message points into.
-  Words include_chain;  // "file:line", from the source to that place.
-  std::string quoted_source;
+  std::string text;                  // The whole message, with its wrapped lines joined.
+  std::string heading;               // The start of the text, enough to show what it is about.
+  std::string file;                  // The file that a compiler's message points into.
+  Words include_chain;               // "file:line", from the source to that place.
+  std::string quoted_source;         // The line of code that the compiler shows below the message.
   bool is_in_instantiation = false;  // The compiler was expanding a template for other code.
-  bool follows_other = false;  // Its job has had an error already, or a warning in its source file.
+  bool follows_other = false;  // The job has had an error already, or a warning in its source.
   bool was_passed = false;     // The build went on to other work after it.
   std::string command;         // Empty if the log does not show it.
   std::string output;          // The file that the command was to make.
@@ -43,7 +44,9 @@ struct LogMessage {
 
   // The file that was being compiled; empty if that does not show.
   std::string source() const {
-    return include_chain.empty() ? "" : include_chain[0].substr(0, include_chain[0].rfind(':'));
+    if (include_chain.empty()) return "";
+    const std::string& place = include_chain[0];
+    return place.substr(0, place.rfind(':'));
   }
 };
 

@@ -41,7 +41,8 @@ size_t Position(absl::string_view line, const re2::LazyRE2& pattern) {
   re2::StringPiece found;
   const bool has_match =
       pattern->Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, &found, 1);
-  return has_match ? found.data() - line.data() : absl::string_view::npos;
+  if (!has_match) return absl::string_view::npos;
+  return found.data() - line.data();
 }
 
 // The first word that gives a level decides, since a message may quote another.
@@ -65,7 +66,8 @@ LogMessage::Level LevelOf(absl::string_view line) {
   const size_t error = Position(line, kError);
   const size_t warning = Position(line, kWarning);
   if (error == warning) return LogMessage::Level::kStatus;
-  return error < warning ? LogMessage::Level::kError : LogMessage::Level::kWarning;
+  if (error < warning) return LogMessage::Level::kError;
+  return LogMessage::Level::kWarning;
 }
 
 Stage StageOf(absl::string_view line) {
@@ -83,7 +85,8 @@ Stage StageOf(absl::string_view line) {
   if (Has(line, kConfigure)) return Stage::kConfigure;
   if (Has(line, kLoad)) return Stage::kLoad;
   if (Has(line, kLink)) return Stage::kLink;
-  return Has(line, kCompile) ? Stage::kCompile : Stage::kUnknown;
+  if (Has(line, kCompile)) return Stage::kCompile;
+  return Stage::kUnknown;
 }
 
 bool HasRowOf(Scope scope, const LogMessage& message) {
@@ -91,23 +94,35 @@ bool HasRowOf(Scope scope, const LogMessage& message) {
                         [&](const Match& match) { return Rows()[match.row].scope == scope; });
 }
 
+// Of two errors, the one with the greater rank tells more about the failure.
+std::tuple<bool, bool, bool, bool> RankOf(const LogMessage& error) {
+  const bool is_tools_own = error.level == LogMessage::Level::kError;
+  const bool is_relay = LevelOf(error.heading) == LogMessage::Level::kRelay;
+  const bool stopped_build = !error.was_passed && !is_relay;
+  const bool is_of_known_tool = is_tools_own && error.stage != Stage::kUnknown;
+  return {stopped_build, is_of_known_tool, is_tools_own, !is_relay};
+}
+
+bool Outranks(const LogMessage& later, const LogMessage& earlier) {
+  // A compiler's first error causes the others. Python's last exception is the one that ended it.
+  const bool wins_tie = later.level == LogMessage::Level::kError && later.stage == Stage::kUnknown;
+  if (wins_tie) return RankOf(later) >= RankOf(earlier);
+  return RankOf(later) > RankOf(earlier);
+}
+
+// Whether a project stops with message(FATAL_ERROR), and does not say that something was not found.
+bool IsProjectsOwnError(const LogMessage& message) {
+  return message.stage == Stage::kConfigure &&
+         HasMatch(message.text, R"(^CMake Error .*\(message\):)") &&
+         !HasMatch(message.text, "(?i)not (?:be )?(?:find|found)");
+}
+
 }  // namespace
 
 const LogMessage* Log::main_error() const {
-  const auto rank = [](const LogMessage& error) {
-    const bool is_tools_own = error.level == LogMessage::Level::kError;
-    const bool passes_on = LevelOf(error.heading) == LogMessage::Level::kRelay;
-    return std::tuple(!error.was_passed && !passes_on,
-                      is_tools_own && error.stage != Stage::kUnknown, is_tools_own, !passes_on);
-  };
   const LogMessage* best = nullptr;
   for (const LogMessage& error : errors) {
-    // A compiler's first error causes the others. Python's last exception is the one that ended it.
-    const bool prefers_later =
-        error.level == LogMessage::Level::kError && error.stage == Stage::kUnknown;
-    if (best == nullptr || rank(error) > rank(*best) ||
-        (prefers_later && rank(error) == rank(*best)))
-      best = &error;
+    if (best == nullptr || Outranks(error, *best)) best = &error;
   }
   return best;
 }
@@ -123,12 +138,7 @@ void LogReader::Read(absl::string_view line) {
   static const re2::LazyRE2 kEndsCMakeBlock = {
       R"(^(?:-- |Call Stack|CMake (?:Error|Warning)|\[ *\d+[%/]))", RE2::Latin1};
   if (line.empty()) {
-    // CMake parts the paragraphs of a message by one blank line, and ends it with two. An error may
-    // quote more of them, and is always followed by a line of CMake's own.
-    if (was_blank_ && cmake_block_ != LogMessage::Level::kError) cmake_block_.reset();
-    was_blank_ = true;
-    const bool is_cmakes_own = cmake_block_ && message_ && message_->stage == Stage::kConfigure;
-    if (!is_cmakes_own) EndMessage();
+    ReadBlankLine();
     return;
   }
   was_blank_ = false;
@@ -136,36 +146,53 @@ void LogReader::Read(absl::string_view line) {
   if (ReadAnnotation(line)) return;
   if (Has(line, kEndsCMakeBlock)) cmake_block_.reset();
 
-  LogMessage::Level level = LevelOf(line);
-  const std::optional<LoggedJob> job =
-      level == LogMessage::Level::kError ? std::nullopt : JobInLine(line);
-  const bool is_job = job.has_value();
-  const bool is_chain = !is_job && chains_.AddLine(line);
-  if (!is_job && !is_chain && ContinuesMessage(line, level)) {
-    if (!cmake_block_) tracker_.AddLine(line);
-    last_line_at_ = message_->text.size();
-    absl::StrAppend(&message_->text, " ", line.substr(0, kLongestMessage));
-    ++lines_in_message_;
-    if (level == LogMessage::Level::kStatus) return;
-    // The line was wrapped before the word that gives its level.
-    message_->level = level;
-    message_->stage = StageOf(message_->text);
+  const LogMessage::Level level = LevelOf(line);
+  std::optional<LoggedJob> job;
+  if (level != LogMessage::Level::kError) job = JobInLine(line);
+  const bool is_chain = !job && chains_.AddLine(line);
+  const bool continues = !job && !is_chain && ContinuesMessage(line, level);
+  if (!continues) EndMessage();
+  if (!cmake_block_) tracker_.AddLine(line);
+  if (continues) {
+    ExtendMessage(line, level);
     return;
   }
-
-  EndMessage();
-  if (!cmake_block_) tracker_.AddLine(line);
-  if (is_job) {
+  if (job) {
     jobs_.Add(*job);
-    is_instantiating_ = job_has_complained_ = false;
+    is_instantiating_ = false;
+    job_has_complained_ = false;
+    if (level == LogMessage::Level::kStatus) return;
   }
-  if (is_chain || (is_job && level == LogMessage::Level::kStatus)) return;
+  if (!is_chain) StartMessage(line, level);
+}
+
+// CMake parts the paragraphs of a message by one blank line, and ends it with two. An error may
+// quote more blank lines, and is always followed by a line of CMake's own.
+void LogReader::ReadBlankLine() {
+  if (was_blank_ && cmake_block_ != LogMessage::Level::kError) cmake_block_.reset();
+  was_blank_ = true;
+  const bool is_cmakes_own = cmake_block_ && message_ && message_->stage == Stage::kConfigure;
+  if (!is_cmakes_own) EndMessage();
+}
+
+void LogReader::ExtendMessage(absl::string_view line, LogMessage::Level level) {
+  last_line_at_ = message_->text.size();
+  absl::StrAppend(&message_->text, " ", line.substr(0, kLongestMessage));
+  ++lines_in_message_;
+  if (level == LogMessage::Level::kStatus) return;
+  // The line was wrapped before the word that gives its level.
+  message_->level = level;
+  message_->stage = StageOf(message_->text);
+}
+
+void LogReader::StartMessage(absl::string_view line, LogMessage::Level level) {
   if (absl::StartsWith(line, "CMake ") && level != LogMessage::Level::kStatus) cmake_block_ = level;
   const bool is_cmakes_own = cmake_block_ && level == LogMessage::Level::kStatus;
   if (is_cmakes_own || cmake_block_ == LogMessage::Level::kWarning) level = *cmake_block_;
   const std::string text(line.substr(0, kLongestMessage));
+  const Stage stage = is_cmakes_own ? Stage::kConfigure : StageOf(line);
   message_ = {.level = level,
-              .stage = is_cmakes_own ? Stage::kConfigure : StageOf(line),
+              .stage = stage,
               .text = text,
               .heading = text,
               .is_in_instantiation = is_instantiating_};
@@ -174,6 +201,7 @@ void LogReader::Read(absl::string_view line) {
 }
 
 // Compilers follow a message with the user's source, and say which template they were expanding.
+// Returns whether the line is such an annotation.
 bool LogReader::ReadAnnotation(absl::string_view line) {
   static const re2::LazyRE2 kBehindMargin = {R"(^(?:\d+ +|\+\+\+ )?\|(?: |\+|$))", RE2::Latin1};
   static const re2::LazyRE2 kCarets = {R"(^[ ~]*\^[ ~^]*$)", RE2::Latin1};
@@ -181,12 +209,16 @@ bool LogReader::ReadAnnotation(absl::string_view line) {
       R"(^(?:detected during|instantiation of )|note: in instantiation of)", RE2::Latin1};
   static const re2::LazyRE2 kBeforeMessage = {R"(: In instantiation of |: +required from )",
                                               RE2::Latin1};
-  if (Has(line, kBeforeMessage)) return is_instantiating_ = true;
-  // Notes may have come in between.
-  if (Has(line, kAfterMessage) && (!message_ || message_->level != LogMessage::Level::kError))
-    tracker_.MarkLastErrorInstantiated();
+  if (Has(line, kBeforeMessage)) {
+    is_instantiating_ = true;
+    return true;
+  }
+  const bool tells_of_instantiation = Has(line, kAfterMessage);
+  // Notes may have come between the error and this line.
+  const bool is_in_error = message_ && message_->level == LogMessage::Level::kError;
+  if (tells_of_instantiation && !is_in_error) tracker_.MarkLastErrorInstantiated();
   if (!message_ || message_->stage != Stage::kCompile) return false;
-  if (Has(line, kAfterMessage)) {
+  if (tells_of_instantiation) {
     message_->is_in_instantiation = true;
   } else if (Has(line, kBehindMargin)) {
     if (message_->quoted_source.empty())
@@ -198,14 +230,16 @@ bool LogReader::ReadAnnotation(absl::string_view line) {
     message_->quoted_source = message_->text.substr(last_line_at_);
     message_->text.resize(last_line_at_);
   }
-  return is_complete_ = true;
+  is_complete_ = true;
+  return true;
 }
 
 bool LogReader::ContinuesMessage(absl::string_view line, LogMessage::Level level) const {
   static const re2::LazyRE2 kOnlyPlace = {R"(^\S+(?::\d+:\d+|\(\d+\)):$)", RE2::Latin1};
-  if (!message_ || is_complete_ || message_->text.size() >= kLongestMessage ||
-      StartsMessage(line) || Has(line, kOnlyPlace) || (!cmake_block_ && ReportsSuccess(line)))
-    return false;
+  if (!message_ || is_complete_ || message_->text.size() >= kLongestMessage) return false;
+  if (StartsMessage(line) || Has(line, kOnlyPlace)) return false;
+  if (!cmake_block_ && ReportsSuccess(line)) return false;
+  // A line with a level continues only a message that was wrapped just before that word.
   if (level != LogMessage::Level::kStatus)
     return absl::EndsWith(message_->text, " fatal") || Has(message_->text, kOnlyPlace);
   if (cmake_block_) return true;
@@ -228,7 +262,7 @@ void LogReader::EndMessage() {
       job_has_complained_ = true;
   }
   message.matches = MatchRows(message.text);
-  if (++messages_ == 1) first_ = message;
+  if (++message_count_ == 1) first_message_ = message;
 
   const bool is_miss =
       message.level != LogMessage::Level::kError && HasRowOf(Scope::kMiss, message);
@@ -236,22 +270,25 @@ void LogReader::EndMessage() {
   if (message.level == LogMessage::Level::kStatus && HasRowOf(Scope::kFailure, message))
     message.level = LogMessage::Level::kError;
   if (message.level == LogMessage::Level::kError) jobs_.Attribute(message);
-  // A project may follow a miss with an error in words of its own.
-  const bool follows_miss = latest_miss_ && message.stage == Stage::kConfigure &&
-                            HasMatch(message.text, R"(^CMake Error .*\(message\):)") &&
-                            !HasMatch(message.text, "(?i)not (?:be )?(?:find|found)");
-  if (follows_miss) {
+  FollowMisses(message, is_miss);
+  tracker_.AddMessage(std::move(message));
+}
+
+// A project may follow a miss with an error in words of its own. The miss is then the failure.
+void LogReader::FollowMisses(const LogMessage& message, bool is_miss) {
+  if (latest_miss_ && IsProjectsOwnError(message)) {
     latest_miss_->stage = Stage::kConfigure;
     tracker_.AddMessage(*latest_miss_);
   }
-  // These two may come between them, if the log has standard output before standard error.
-  if (message.level != LogMessage::Level::kRelay && !absl::StartsWith(message.text, "See also"))
-    latest_miss_.reset();
+  // If a log has standard output before standard error, CMake's closing lines come between the miss
+  // and the error: "Configuring incomplete", which is a relay, and "See also".
+  const bool may_come_between =
+      message.level == LogMessage::Level::kRelay || absl::StartsWith(message.text, "See also");
+  if (!may_come_between) latest_miss_.reset();
   if (is_miss) {
     latest_miss_ = message;
     latest_miss_->level = LogMessage::Level::kRelay;
   }
-  tracker_.AddMessage(std::move(message));
 }
 
 Log LogReader::Finish() {
@@ -259,8 +296,9 @@ Log LogReader::Finish() {
   log_.errors = tracker_.Finish();
   log_.overflowed = tracker_.overflowed();
   // Somebody who pastes one message is asking about that, whatever its level.
-  if (messages_ == 1 && log_.errors.empty() && !first_->matches.empty()) {
-    log_.errors = {*first_};
+  const bool is_one_known_message = message_count_ == 1 && !first_message_->matches.empty();
+  if (is_one_known_message && log_.errors.empty()) {
+    log_.errors = {*first_message_};
     log_.misses.clear();
   }
   return std::move(log_);
@@ -273,18 +311,23 @@ Log ReadLog(absl::string_view text) {
 }
 
 absl::StatusOr<Log> ReadLogFile(const std::string& file) {
-  ASSIGN_OR_RETURN(const os::Descriptor input,
-                   file == "-" ? os::Descriptor() : os::OpenStream(file));
+  os::Descriptor opened;
+  int input = os::kStdin;
+  if (file != "-") {
+    ASSIGN_OR_RETURN(opened, os::OpenStream(file));
+    input = opened.get();
+  }
   LogReader reader;
   size_t lines = 0;
   absl::Status is_text;
-  const bool is_read = os::ReadLines(file == "-" ? os::kStdin : input.get(), kLongestLogLine,
-                                     [&](absl::string_view line) {
-                                       // Further down, a program may well have printed a NUL.
-                                       if (++lines <= 3) is_text.Update(CheckIsText(line));
-                                       if (is_text.ok())
-                                         reader.AddLine(lines == 1 ? WithoutBom(line) : line);
-                                     });
+  const auto add_line = [&](absl::string_view line) {
+    ++lines;
+    // Only the first lines must be text, since further down a program may well have printed a NUL.
+    if (lines <= 3) is_text.Update(CheckIsText(line));
+    if (lines == 1) line = WithoutBom(line);
+    if (is_text.ok()) reader.AddLine(line);
+  };
+  const bool is_read = os::ReadLines(input, kLongestLogLine, add_line);
   if (!is_read)
     return absl::DataLossError(absl::StrCat(file, ": it is a directory or a damaged gzip file"));
   if (!is_text.ok()) return absl::InvalidArgumentError(absl::StrCat(file, ": ", is_text.message()));

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "lib/explain/include_chains.h"
 #include "lib/explain/log_facts.h"
 #include "lib/explain/log_jobs.h"
 #include "lib/explain/log_line.h"
@@ -19,12 +20,12 @@ namespace cushim {
 inline constexpr size_t kLongestLogLine = size_t{256} << 10;
 
 struct Log {
-  std::vector<LogMessage> errors;  // Of the steps that failed. Empty if nothing did.
+  std::vector<LogMessage> errors;  // The errors of the jobs that failed; empty if none did.
   std::vector<LogMessage> misses;  // What a configure step did not find, and went on without.
   LogFacts facts;
-  bool overflowed = false;
+  bool overflowed = false;  // The log has more than kMostLogErrors errors.
 
-  // The one to show if the cause is unknown; null if there are none.
+  // The error to show if the cause is unknown; null if there are none.
   const LogMessage* main_error() const;
 };
 
@@ -35,9 +36,13 @@ class LogReader {
 
  private:
   void Read(absl::string_view line);
+  void ReadBlankLine();
   bool ReadAnnotation(absl::string_view line);
   bool ContinuesMessage(absl::string_view line, LogMessage::Level level) const;
+  void StartMessage(absl::string_view line, LogMessage::Level level);
+  void ExtendMessage(absl::string_view line, LogMessage::Level level);
   void EndMessage();
+  void FollowMisses(const LogMessage& message, bool is_miss);
 
   PrefixRemover prefix_;
   IncludeChains chains_;
@@ -45,18 +50,19 @@ class LogReader {
   FailureTracker tracker_;
   Log log_;
 
-  std::optional<LogMessage> message_;  // The one that the next line may continue.
+  std::optional<LogMessage> message_;  // The message that the next line may continue.
   size_t lines_in_message_ = 0;
-  size_t last_line_at_ = 0;  // In its text.
-  bool is_complete_ = false;
+  size_t last_line_at_ = 0;   // Where the last line starts in the text of that message.
+  bool is_complete_ = false;  // An annotation has followed, so the text can grow no more.
 
-  std::optional<LogMessage::Level> cmake_block_;  // The level of the one that is open.
+  // Set within the lines of a "CMake Error" or "CMake Warning", to the level of that.
+  std::optional<LogMessage::Level> cmake_block_;
   bool was_blank_ = false;
   bool is_instantiating_ = false;
   bool job_has_complained_ = false;
-  size_t messages_ = 0;
-  std::optional<LogMessage> first_;
-  std::optional<LogMessage> latest_miss_;  // If nothing has come after it.
+  size_t message_count_ = 0;
+  std::optional<LogMessage> first_message_;
+  std::optional<LogMessage> latest_miss_;  // Empty once another message has come after the miss.
 };
 
 Log ReadLog(absl::string_view text);

@@ -16,106 +16,126 @@
 #include "re2/set.h"
 
 namespace cushim {
-namespace {
 
-enum class Marker {
+enum class LogMarker {
   kProbe,
   kCompilerTest,
   kNinjaJob,
-  kFailedJob,
+  kNinjaFailedJob,
   kOtherWork,
-  kStepPassed,
+  kJobPassed,
   kBuildPassed,
-  kStepFailed,
+  kJobFailed,
   kConfigureFailed
 };
 
-constexpr std::pair<Marker, const char*> kMarkers[] = {
+namespace {
+
+constexpr std::pair<LogMarker, const char*> kMarkers[] = {
     // In the logs of CMake, Meson and autoconf, each check ends where the next one starts.
-    {Marker::kProbe,
+    {LogMarker::kProbe,
      R"(^kind: "(?:try_|message)|^Running compile:|^Sanity testing|^configure:\d+: checking|^Compiling the \w+ compiler identification|^(?:Determining|Performing|Detecting|Checking) .* with the following)"},
-    {Marker::kCompilerTest,
+    {LogMarker::kCompilerTest,
      R"(identification source file .* failed|Check for working \w+ compiler|compiler works failed|^Sanity testing|Detecting \w+ compiler ABI)"},
-    {Marker::kNinjaJob, R"(^\[\d+/\d+\] )"},
-    {Marker::kFailedJob, R"(^FAILED: (?:\[code=\d+\] )?(?:\S*[./]|\S+$))"},
-    {Marker::kOtherWork, R"(^-- [A-Z]|^\[ *\d+%\] | -o \S|: Entering directory )"},
-    {Marker::kStepPassed,
+    {LogMarker::kNinjaJob, R"(^\[\d+/\d+\] )"},
+    {LogMarker::kNinjaFailedJob, R"(^FAILED: (?:\[code=\d+\] )?(?:\S*[./]|\S+$))"},
+    {LogMarker::kOtherWork, R"(^-- [A-Z]|^\[ *\d+%\] | -o \S|: Entering directory )"},
+    {LogMarker::kJobPassed,
      R"(^-- Configuring done|^Build targets in project|config\.status: creating|\] Error \d+ \(ignored\)$|^#\d+ DONE)"},
-    {Marker::kBuildPassed,
+    {LogMarker::kBuildPassed,
      R"(Successfully (?:installed|built)|Installed \d+ packages? in|^configure: exit 0|(?i:\bbuild (?:succeeded|successful|completed successfully))|Finished: SUCCESS|Job succeeded|^\[100%\] Built target|^-- Build files have been written|100% tests passed|^=* ?\d+ passed\b[^e]*(?:(?:skipped|deselected)[^e]*)?$)"},
-    {Marker::kStepFailed,
+    {LogMarker::kJobFailed,
      R"(: \*\*\* .*(?:Error \d+|Stop\.|Killed)$|ninja: (?:build stopped|error)|Failed (?:building|to build)|did not complete successfully|completed with exit code|failed with exit)"},
-    {Marker::kConfigureFailed,
+    {LogMarker::kConfigureFailed,
      R"(^CMake Error|meson\.build:[\d:]+ ERROR|^configure:(?:\d+:)? error)"},
 };
 
-std::set<Marker> MarkersIn(absl::string_view line) {
+std::set<LogMarker> MarkersIn(absl::string_view line) {
   static const RE2::Set& patterns = *[] {
     auto* set = new RE2::Set(RE2::Options(RE2::Latin1), RE2::UNANCHORED);
-    for (const auto& [marker, pattern] : kMarkers) set->Add(pattern, nullptr);
+    for (const auto& [marker, pattern] : kMarkers) set->Add(pattern, /*error=*/nullptr);
     set->Compile();
     return set;
   }();
   std::vector<int> hits;
   patterns.Match({line.data(), line.size()}, &hits);
-  std::set<Marker> markers;
+  std::set<LogMarker> markers;
   for (const int hit : hits) markers.insert(kMarkers[hit].first);
   return markers;
 }
 
+bool HasSuccess(const std::set<LogMarker>& markers) {
+  return markers.contains(LogMarker::kJobPassed) || markers.contains(LogMarker::kBuildPassed);
+}
+
+// Whether a tool marked the message as an error, and the build did not go on after it.
 bool IsOwnError(const LogMessage& message) {
   return message.level == LogMessage::Level::kError && !message.was_passed;
 }
 
+bool IsExceptionUnrelatedToGpu(const LogMessage& message) {
+  return HasMatch(message.text, R"(^[\w.]+(?:Error|Exception): )") &&
+         !HasMatch(message.text, "(?i)cuda|dnn|blas|gpu|nccl|device|librar");
+}
+
 }  // namespace
 
-bool ReportsSuccess(absl::string_view line) {
-  const std::set<Marker> markers = MarkersIn(line);
-  return markers.contains(Marker::kStepPassed) || markers.contains(Marker::kBuildPassed);
-}
+bool ReportsSuccess(absl::string_view line) { return HasSuccess(MarkersIn(line)); }
 
 void FailureTracker::AddLine(absl::string_view line) {
   ++lines_in_job_;
-  const std::set<Marker> markers = MarkersIn(line);
-  if (markers.contains(Marker::kProbe)) StartProbe();
+  const std::set<LogMarker> markers = MarkersIn(line);
+  if (markers.contains(LogMarker::kProbe)) StartProbe();
   if (is_in_probe_) {
-    if (markers.contains(Marker::kCompilerTest)) probe_tests_compiler_ = true;
+    FollowProbe(line, markers);
     // A probe runs a build of its own, whose markers say nothing about the configure step.
-    if (markers.contains(Marker::kStepPassed) || markers.contains(Marker::kBuildPassed)) {
-      StepPassed();
-      if (!absl::StartsWith(line, "[")) is_in_probe_ = false;
-    }
-    if (!markers.contains(Marker::kConfigureFailed)) return;
+    if (!markers.contains(LogMarker::kConfigureFailed)) return;
     EndProbe();
   }
+  FollowBuild(line, markers);
+}
 
-  if (markers.contains(Marker::kNinjaJob) || markers.contains(Marker::kFailedJob)) {
-    // Ninja says "FAILED" before a job's output, so a job without that has passed.
-    if (is_in_failed_job_) StepFailed();
-    if (is_in_ninja_job_) StepPassed();
-    is_in_ninja_job_ = true;
-    lines_in_job_ = 0;
-    is_in_failed_job_ = markers.contains(Marker::kFailedJob);
-  }
-  if (markers.contains(Marker::kOtherWork) || markers.contains(Marker::kFailedJob)) {
-    // Under make -j, other jobs go on between a compiler's error and the end of its job.
-    for (size_t i = confirmed_; i < errors_.size(); ++i) {
-      if (errors_[i].stage != Stage::kCompile && errors_[i].stage != Stage::kLink)
-        errors_[i].was_passed = true;
-    }
-  }
-  if (markers.contains(Marker::kStepFailed)) {
+void FailureTracker::FollowProbe(absl::string_view line, const std::set<LogMarker>& markers) {
+  if (markers.contains(LogMarker::kCompilerTest)) probe_tests_compiler_ = true;
+  if (!HasSuccess(markers)) return;
+  JobPassed();
+  // "[100%] Built target" is from the probe's own build. Any other success is from outside it.
+  if (!absl::StartsWith(line, "[")) is_in_probe_ = false;
+}
+
+void FailureTracker::FollowBuild(absl::string_view line, const std::set<LogMarker>& markers) {
+  const bool starts_failed_job = markers.contains(LogMarker::kNinjaFailedJob);
+  if (markers.contains(LogMarker::kNinjaJob) || starts_failed_job) StartNinjaJob(starts_failed_job);
+  if (markers.contains(LogMarker::kOtherWork) || starts_failed_job) NoteOtherWork();
+
+  const bool job_failed = markers.contains(LogMarker::kJobFailed);
+  const bool configure_failed = markers.contains(LogMarker::kConfigureFailed);
+  if (job_failed) {
     if (const std::optional<MakeError> error = MakeErrorIn(line)) Attribute(*error);
   }
   // A configure step says why it stops, so its last status line is not needed in place of that.
-  if (markers.contains(Marker::kConfigureFailed)) last_status_.reset();
-  if (markers.contains(Marker::kStepFailed) || markers.contains(Marker::kConfigureFailed))
-    StepFailed();
-  if (markers.contains(Marker::kStepPassed)) StepPassed();
-  if (markers.contains(Marker::kBuildPassed)) {
-    StepPassed();
-    if (!errors_.empty()) overcome_ = std::exchange(errors_, {});
-    confirmed_ = 0;
+  if (configure_failed) last_status_.reset();
+  if (job_failed || configure_failed) JobFailed();
+
+  if (markers.contains(LogMarker::kJobPassed)) JobPassed();
+  if (markers.contains(LogMarker::kBuildPassed)) BuildPassed();
+}
+
+void FailureTracker::StartNinjaJob(bool has_failed) {
+  // Ninja says "FAILED" before a job's output, so a job without that has passed.
+  if (is_in_failed_job_) JobFailed();
+  if (is_in_ninja_job_) JobPassed();
+  is_in_ninja_job_ = true;
+  lines_in_job_ = 0;
+  is_in_failed_job_ = has_failed;
+}
+
+void FailureTracker::NoteOtherWork() {
+  for (size_t i = confirmed_; i < errors_.size(); ++i) {
+    // Under make -j, other jobs go on between a compiler's error and the end of its job.
+    const bool is_compilers =
+        errors_[i].stage == Stage::kCompile || errors_[i].stage == Stage::kLink;
+    if (!is_compilers) errors_[i].was_passed = true;
   }
 }
 
@@ -128,8 +148,7 @@ void FailureTracker::AddMessage(LogMessage message) {
   }
   if (message.level == LogMessage::Level::kWarning) return;
   // Frameworks log errors and go on. Those are the cause only of an end that has to do with a GPU.
-  if (HasMatch(message.text, R"(^[\w.]+(?:Error|Exception): )") &&
-      !HasMatch(message.text, "(?i)cuda|dnn|blas|gpu|nccl|device|librar")) {
+  if (IsExceptionUnrelatedToGpu(message)) {
     for (LogMessage& error : errors_) {
       if (HasMatch(error.heading, R"(^E\d{4} |: E \S+:\d+\] )")) error.was_passed = true;
     }
@@ -143,14 +162,15 @@ void FailureTracker::AddMessage(LogMessage message) {
   } else if (absl::c_none_of(errors_, is_same)) {
     errors_.push_back(std::move(message));
   }
-  // These stand for themselves: nothing that follows can undo them.
+  // A configure step's own error stops it, so no job that passes later can undo that error.
   if (!is_in_probe_ && errors_.back().stage == Stage::kConfigure) confirmed_ = errors_.size();
 }
 
 void FailureTracker::Attribute(const MakeError& job) {
   bool has_own_message = false;
-  for (size_t i = confirmed_; i < errors_.size(); ++i)
-    has_own_message = AttributeTo(job, errors_[i]) || has_own_message;
+  for (size_t i = confirmed_; i < errors_.size(); ++i) {
+    if (AttributeTo(job, errors_[i])) has_own_message = true;
+  }
   if (has_own_message) return;
   // This job's messages came before another job's end, and only a source file tells them apart.
   for (LogMessage& error : errors_) {
@@ -168,14 +188,14 @@ void FailureTracker::MarkLastErrorInstantiated() {
 
 std::vector<LogMessage> FailureTracker::Finish() {
   if (is_in_probe_) EndProbe();
-  if (is_in_failed_job_) StepFailed();
+  if (is_in_failed_job_) JobFailed();
   if (absl::c_any_of(errors_, IsOwnError))
     std::erase_if(errors_, [](const LogMessage& error) { return error.was_passed; });
   return std::move(errors_);
 }
 
 void FailureTracker::StartProbe() {
-  StepPassed();
+  JobPassed();
   is_in_probe_ = true;
   probe_tests_compiler_ = false;
 }
@@ -183,26 +203,34 @@ void FailureTracker::StartProbe() {
 // A failure stops the configure step, so only its last probe can be one. Even that may have been
 // a check for something optional, unless it tested the compiler itself.
 void FailureTracker::EndProbe() {
-  if (!probe_tests_compiler_) StepPassed();
+  if (!probe_tests_compiler_) JobPassed();
   is_in_probe_ = false;
 }
 
-void FailureTracker::StepPassed() {
+void FailureTracker::JobPassed() {
   errors_.resize(confirmed_);
   last_status_.reset();
 }
 
-void FailureTracker::StepFailed() {
+void FailureTracker::JobFailed() {
   // pip names the packages that it built before those that it could not.
-  if (errors_.empty()) errors_ = std::exchange(overcome_, {});
+  if (errors_.empty()) errors_ = std::exchange(errors_before_success_, {});
   // A program may fail without a word that marks an error. What it said is then all there is.
-  if (last_status_ && absl::c_none_of(errors_, IsOwnError) && errors_.size() < kMostLogErrors) {
+  const bool has_only_status = last_status_ && absl::c_none_of(errors_, IsOwnError);
+  if (has_only_status && errors_.size() < kMostLogErrors) {
     last_status_->level = LogMessage::Level::kRelay;
     errors_.push_back(*std::move(last_status_));
   }
   last_status_.reset();
   confirmed_ = errors_.size();
-  is_in_ninja_job_ = is_in_failed_job_ = false;
+  is_in_ninja_job_ = false;
+  is_in_failed_job_ = false;
+}
+
+void FailureTracker::BuildPassed() {
+  JobPassed();
+  if (!errors_.empty()) errors_before_success_ = std::exchange(errors_, {});
+  confirmed_ = 0;
 }
 
 }  // namespace cushim

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "absl/strings/string_view.h"
@@ -13,34 +14,43 @@ namespace cushim {
 
 inline constexpr size_t kMostLogErrors = 1000;
 
-// Whether the line says that a step or the whole build has passed.
+// Whether the line says that a job or the whole build has passed.
 bool ReportsSuccess(absl::string_view line);
 
+// What a line says about the progress of the build.
+enum class LogMarker;
+
+// A configure step counts as a job here, and so does each of its probes.
 class FailureTracker {
  public:
-  // Takes note of a line that starts or ends a step. This comes before its message is added.
+  // Takes note of a line that starts or ends a job. Call this before adding the line's message.
   void AddLine(absl::string_view line);
 
   void AddMessage(LogMessage message);
   void MarkLastErrorInstantiated();
 
-  // The errors of the steps that failed.
+  // The errors of the jobs that failed.
   std::vector<LogMessage> Finish();
 
   bool overflowed() const { return overflowed_; }
 
  private:
+  void FollowProbe(absl::string_view line, const std::set<LogMarker>& markers);
+  void FollowBuild(absl::string_view line, const std::set<LogMarker>& markers);
   void Attribute(const MakeError& job);
   void StartProbe();
   void EndProbe();
-  void StepPassed();
-  void StepFailed();
+  void StartNinjaJob(bool has_failed);
+  void NoteOtherWork();
+  void JobPassed();
+  void JobFailed();
+  void BuildPassed();
 
   std::vector<LogMessage> errors_;
-  size_t confirmed_ = 0;  // The first so many are of steps that are known to have failed.
-  std::vector<LogMessage>
-      overcome_;  // Such errors, after which the whole build said that it passed.
-  std::optional<LogMessage> last_status_;
+  size_t confirmed_ = 0;  // So many of the first errors are of jobs that are known to have failed.
+  // The errors of failed jobs, after which the whole build said that it had passed.
+  std::vector<LogMessage> errors_before_success_;
+  std::optional<LogMessage> last_status_;  // Stands in for the error of a job that prints none.
   size_t lines_in_job_ = 0;
   bool is_in_ninja_job_ = false;
   bool is_in_failed_job_ = false;
