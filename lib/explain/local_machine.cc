@@ -1,6 +1,5 @@
 #include "lib/explain/local_machine.h"
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "lib/build/cmake/cache.h"
 #include "lib/explain/trial.h"
@@ -35,39 +34,51 @@ TrialResult LocalMachine::Try(const Trial& trial) {
   Words key = trial.compiler;
   if (trial.install != nullptr) key.push_back(trial.install->place());
   const auto [known, is_new] = trials_.try_emplace(key);
-  if (is_new)
-    known->second =
-        RunTrial(trial, invocation_ != nullptr ? invocation_->directory : build().path, env());
+  if (is_new) {
+    const std::string& directory = invocation_ != nullptr ? invocation_->directory : build().path;
+    known->second = RunTrial(trial, directory, env());
+  }
   return known->second;
+}
+
+Words LocalMachine::RootsToSearch(const Library& library) {
+  const Install chosen = resolver_.Resolve(library.owner()).install;
+  Words chosen_root;
+  if (chosen.found()) chosen_root = {RootOf(chosen.place())};
+  const std::string sysroot = invocation_ != nullptr ? invocation_->sysroot : "";
+  Words roots = RootsInSight(library, chosen_root, env(), sysroot);
+  for (const Nvcc& nvcc : Nvccs()) {
+    // A build with a sysroot gets a toolkit of this machine only if a setting names it.
+    if (sysroot.empty() || !nvcc.named_by.empty()) roots.push_back(nvcc.root);
+  }
+  return roots;
 }
 
 const std::vector<Install>& LocalMachine::Installs(const Library& library) {
   const auto [known, is_new] = installs_.try_emplace(&library);
-  if (!is_new) return known->second;
-  const Install chosen = resolver_.Resolve(library.owner()).install;
-  const std::string sysroot = invocation_ != nullptr ? invocation_->sysroot : "";
-  Words roots = RootsInSight(library, chosen.found() ? Words{RootOf(chosen.place())} : Words(),
-                             env(), sysroot);
-  for (const Nvcc& nvcc : Nvccs()) {
-    if (sysroot.empty() || !nvcc.named_by.empty()) roots.push_back(nvcc.root);
-  }
+  std::vector<Install>& installs = known->second;
+  if (!is_new) return installs;
 
-  Words seen;
-  for (const std::string& root : roots) {
-    if (!os::Exists(root) || !AddOnce(seen, os::RealPath(root))) continue;
+  Words seen_roots;
+  Words seen_installs;
+  for (const std::string& root : RootsToSearch(library)) {
+    if (!os::Exists(root)) continue;
+    if (!AddOnce(seen_roots, os::RealPath(root))) continue;
     Install install = InstallAt(library, root);
     if (library.kind == LibraryKind::kToolkitPart && !install.found())
       install = ToolkitPart(library, InstallAt(Toolkit(), root));
-    if (install.found() &&
-        AddOnce(seen, absl::StrCat(install.headers.dir, "\n", install.binaries.file)))
-      known->second.push_back(std::move(install));
+    if (!install.found()) continue;
+    const std::string files = absl::StrCat(install.headers.dir, "\n", install.binaries.file);
+    if (AddOnce(seen_installs, files)) installs.push_back(std::move(install));
   }
-  return known->second;
+  return installs;
 }
 
 Install LocalMachine::InstallInUse(const Library& library, Via* via) {
-  const Invocation typical = invocation_ == nullptr ? TypicalCompile(resolver_) : Invocation();
-  CommandLookup lookup(resolver_, invocation_ != nullptr ? *invocation_ : typical);
+  std::optional<Invocation> typical;
+  const Invocation* compile = invocation_;
+  if (compile == nullptr) compile = &typical.emplace(TypicalCompile(resolver_));
+  CommandLookup lookup(resolver_, *compile);
   const std::optional<SearchDir> dir = lookup.ReachedHeaders(library);
   if (!dir) return lookup.Resolve(library, {.headers = true}).install;
   if (via != nullptr) *via = dir->via;
@@ -81,7 +92,8 @@ RemedyResult LocalMachine::Remedy(const Need& need, const std::string& root) {
   if (!root.empty())
     typical.include_dirs = {{InstallAt(Toolkit(), root).headers.dir, Via::kToolkit}};
   CommandLookup lookup(resolver_, typical);
-  return need.is_for_headers() ? RemedyForHeaders(lookup, need) : RemedyForLibrary(lookup, {need});
+  if (need.is_for_headers()) return RemedyForHeaders(lookup, need);
+  return RemedyForLibrary(lookup, {need});
 }
 
 const std::string& LocalMachine::HeaderText(const Install& install) {
@@ -98,10 +110,10 @@ const std::string& LocalMachine::HeaderText(const Install& install) {
 
 std::string LocalMachine::ToolkitFile(const Install& toolkit, const std::string& name) {
   if (LinkNameOf(name).empty()) return ToolkitHeader(toolkit, name).headers.seen_at;
-  const Words files = OtherToolkitLibraries(toolkit);
-  const auto found =
-      absl::c_find_if(files, [&](const std::string& file) { return Basename(file) == name; });
-  return found != files.end() ? *found : "";
+  for (const std::string& file : OtherToolkitLibraries(toolkit)) {
+    if (Basename(file) == name) return file;
+  }
+  return "";
 }
 
 }  // namespace cushim

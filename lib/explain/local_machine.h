@@ -1,4 +1,4 @@
-// The machine that cushim runs on. It keeps the answers that take time.
+// The machine that cushim runs on, with a memory of the answers that take time.
 #pragma once
 
 #include <map>
@@ -83,6 +83,8 @@ class LocalMachine : public Machine {
   }
 
  private:
+  Words RootsToSearch(const Library& library);
+
   Resolver& resolver_;
   const Invocation* invocation_;
   std::optional<std::vector<Nvcc>> nvccs_;

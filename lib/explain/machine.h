@@ -26,7 +26,7 @@ namespace cushim {
 
 // A small program that is really compiled and linked.
 struct Trial {
-  Words compiler;                    // With its flags.
+  Words compiler;                    // The compiler and its flags.
   const Install* install = nullptr;  // If set, the program uses this library instead of CUDA.
 };
 
@@ -47,7 +47,7 @@ class Machine {
 
   virtual const os::Environment& env() = 0;
   virtual const Build& build() = 0;
-  virtual CacheEntries WholeCMakeCache() = 0;
+  virtual CacheEntries WholeCMakeCache() = 0;  // Empty outside a CMake build.
   virtual size_t CoreCount() = 0;
 
   virtual Words Glob(const std::string& root, absl::string_view pattern) = 0;
@@ -57,6 +57,7 @@ class Machine {
   virtual os::ElfFile ReadElf(const std::string& path) = 0;
   virtual const Words& SymbolsDefinedBy(const std::string& path) = 0;
 
+  // Every nvcc in sight, with those that a setting names first.
   virtual const std::vector<Nvcc>& Nvccs() = 0;
   virtual Nvcc NvccAt(const std::string& program) = 0;
   virtual Nvcc NvccTakenBy(NvccUser user) = 0;

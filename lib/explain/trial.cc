@@ -47,7 +47,8 @@ int main(int, char** words) {
 }
 )";
 
-// Changes with the flags, the variables that nvcc reads, and each program that it would run.
+// The name under which a pass is stored. The name changes with the flags, the variables that nvcc
+// reads, and each program that it would run.
 std::string NameOfTrial(const Words& command, const std::string& directory,
                         const os::Environment& env) {
   Hasher hasher;
@@ -77,14 +78,14 @@ TrialResult TryCommand(const Words& command, const std::string& directory,
   return {TrialResult::Kind::kFailed, absl::StrCat(run->errors, run->output, "\n")};
 }
 
-// The library's main header compiles, and a program links with its main file.
+// Tests that the library's main header compiles, and that a program links with its main file.
 TrialResult TryInstall(const Trial& trial, const std::string& scratch, const std::string& directory,
                        const os::Environment& env) {
   const Install& install = *trial.install;
   const std::string source = JoinPath(scratch, "trial.cpp");
   const std::string header = install.PathOf(install.library->main_header());
-  if (const absl::Status written = os::WriteAtomically(source, "int main() {}\n"); !written.ok())
-    return NotRun(written);
+  const absl::Status written = os::WriteAtomically(source, "int main() {}\n");
+  if (!written.ok()) return NotRun(written);
   Words command = Wrap({trial.compiler}, {source, "-o", JoinPath(scratch, "trial")});
   if (!header.empty()) Append(command, {"-I", install.headers.dir, "-include", header});
   if (install.binaries.found())
@@ -94,8 +95,8 @@ TrialResult TryInstall(const Trial& trial, const std::string& scratch, const std
 
 TrialResult TryCudaProgram(const Words& nvcc, const std::string& source,
                            const std::string& directory, const os::Environment& env) {
-  if (const absl::Status written = os::WriteAtomically(source, kTrialSource); !written.ok())
-    return NotRun(written);
+  const absl::Status written = os::WriteAtomically(source, kTrialSource);
+  if (!written.ok()) return NotRun(written);
   const std::string object = source + ".o";
   TrialResult compiled = TryCommand(Wrap({nvcc}, {"-c", source, "-o", object}), directory, env);
   if (!compiled.passed()) return compiled;
@@ -107,6 +108,7 @@ TrialResult TryCudaProgram(const Words& nvcc, const std::string& source,
   return TryCommand(link, directory, env);
 }
 
+// The state of each header that the trial read, so that a change to one voids the stored pass.
 Record HeadersOfTrial(const Words& nvcc, const std::string& source, const std::string& directory,
                       const os::Environment& env) {
   Snapshot headers;
