@@ -4,7 +4,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "lib/build/target.h"
 #include "lib/locate/layout.h"
@@ -18,7 +17,8 @@ namespace {
 
 NvccUser NvccUserOf(BuildSystem::Id system) {
   if (system == BuildSystem::kCMake) return NvccUser::kCMake;
-  return system == BuildSystem::kSetuptools ? NvccUser::kPyTorch : NvccUser::kMake;
+  if (system == BuildSystem::kSetuptools) return NvccUser::kPyTorch;
+  return NvccUser::kMake;
 }
 
 }  // namespace
@@ -27,72 +27,106 @@ DiagnosisContext::DiagnosisContext(Machine& machine, const Invocation* invocatio
                                    const LogMessage* message)
     : machine_(machine),
       invocation_(invocation),
-      message_(message != nullptr ? *message : LogMessage()),
       system_(BuildSystemOf(machine.build(), invocation)) {
+  if (message != nullptr) message_ = *message;
   if (system_ == BuildSystem::kNone && env().IsSet("MAKELEVEL")) system_ = BuildSystem::kMake;
 }
 
 DiagnosisContext::DiagnosisContext(Machine& machine, const LogFacts& log, const LogMessage& message)
-    : machine_(machine),
-      log_(log),
-      message_(message),
-      system_(log.system != BuildSystem::kNone ? log.system
-                                               : BuildSystemOf(machine.build(), nullptr)) {
+    : machine_(machine), is_local_(false), log_(log), message_(message), system_(log.system) {
+  if (system_ == BuildSystem::kNone)
+    system_ = BuildSystemOf(machine.build(), /*invocation=*/nullptr);
+
   // The failed command knows better than the rest of the log.
-  LogFacts own;
-  own.AddLine(message.command);
-  if (!own.nvcc.empty() && own.nvcc != log.nvcc) log_->cuda_version = own.cuda_version;
-  if (!own.nvcc.empty()) log_->nvcc = own.nvcc;
-  if (!own.host_compiler.empty()) log_->host_compiler = own.host_compiler;
+  LogFacts of_command;
+  of_command.AddLine(message.command);
+  if (!of_command.nvcc.empty() && of_command.nvcc != log.nvcc) {
+    log_.nvcc = of_command.nvcc;
+    log_.cuda_version = of_command.cuda_version;
+  }
+  if (!of_command.host_compiler.empty()) log_.host_compiler = of_command.host_compiler;
+}
+
+std::string DiagnosisContext::Label(absl::string_view tool) const {
+  if (is_local_) return absl::StrCat(tool, ": ");
+  return absl::StrCat(tool, " here: ");
 }
 
 bool DiagnosisContext::MayBeNvcc() const {
-  if (!log_) return runs_nvcc();
+  if (is_local_) return runs_nvcc();
   if (!message_.command.empty()) return HasMatch(message_.command, R"((?:^|[ /])nvcc |-D__NVCC__)");
   if (absl::StrContains(message_.output, ".cu.")) return true;
   return !IsSourceFile(message_.source()) || Extension(message_.source()) == ".cu";
 }
 
-bool DiagnosisContext::UsesFindCuda() const {
-  if (log_) return log_->uses_find_cuda;
-  return invocation_ != nullptr && build().is_cmake && IsOfFindCuda(*invocation_);
+bool DiagnosisContext::ClangCompilesCuda() const {
+  if (is_local_) return !runs_nvcc();
+  return log_.clang_compiles_cuda;
 }
 
-std::string DiagnosisContext::Arguments() const {
-  if (invocation_ == nullptr)
-    return message_.command.empty()
-               ? ""
-               : absl::StrCat(" ", absl::StrReplaceAll(message_.command, {{"\"", ""}, {"'", ""}}),
-                              " ");
-  Words words = invocation_->arguments.empty() ? invocation_->command : Words{""};
-  for (const Argument& argument : invocation_->arguments) Append(words, argument.words);
-  if (runs_nvcc()) {
-    words.emplace_back(env().Get("NVCC_PREPEND_FLAGS"));
-    words.emplace_back(env().Get("NVCC_APPEND_FLAGS"));
+bool DiagnosisContext::UsesFindCuda() const {
+  if (invocation_ == nullptr) return log_.uses_find_cuda;
+  return build().is_cmake && IsOfFindCuda(*invocation_);
+}
+
+bool DiagnosisContext::BuildsWithTorch() const {
+  if (!is_local_) return log_.builds_with_torch;
+  return Arguments().HasMatch("-DTORCH_(?:EXTENSION_NAME|API_INCLUDE_EXTENSION_H)");
+}
+
+std::string DiagnosisContext::Target() const {
+  if (invocation_ == nullptr) return message_.target;
+  return TargetOf(*invocation_);
+}
+
+CommandWords DiagnosisContext::Arguments() const {
+  CommandWords words;
+  if (invocation_ == nullptr) {
+    if (!message_.command.empty())
+      words.Add(absl::StrReplaceAll(message_.command, {{"\"", ""}, {"'", ""}}));
+    return words;
   }
-  return absl::StrCat(absl::StrJoin(words, " "), " ");
+  // Only a command that was parsed in full has `arguments`, in which response files are expanded.
+  if (invocation_->arguments.empty()) {
+    for (const std::string& word : invocation_->command) words.Add(word);
+  }
+  for (const Argument& argument : invocation_->arguments) {
+    for (const std::string& word : argument.words) words.Add(word);
+  }
+  if (runs_nvcc()) {
+    words.Add(env().Get("NVCC_PREPEND_FLAGS"));
+    words.Add(env().Get("NVCC_APPEND_FLAGS"));
+  }
+  return words;
 }
 
 bool DiagnosisContext::IsAtLogsPath(const Nvcc& nvcc) const {
-  if (log_->nvcc.empty()) return machine_.RealPath(log_->toolkit_root) == nvcc.root;
-  return machine_.RealPath(log_->nvcc) == machine_.RealPath(nvcc.file);
+  if (log_.nvcc.empty()) return machine_.RealPath(log_.toolkit_root) == nvcc.root;
+  return machine_.RealPath(log_.nvcc) == machine_.RealPath(nvcc.file);
 }
 
 Nvcc DiagnosisContext::FindNvcc() const {
-  Nvcc taken = machine_.NvccTakenBy(NvccUserOf(system_));
+  if (log_.names_toolkit()) return FindLogsNvcc();
+  Nvcc by_default = machine_.NvccTakenBy(NvccUserOf(system_));
   if (runs_nvcc()) {
     Nvcc own = machine_.NvccAt(invocation_->compiler.file);
-    return machine_.RealPath(own.file) == machine_.RealPath(taken.file) ? taken : own;
+    // Of two descriptions of one nvcc, only the default's says which setting chose it.
+    if (machine_.RealPath(own.file) == machine_.RealPath(by_default.file)) return by_default;
+    return own;
   }
-  if (!log_) return taken;
-  const std::vector<Nvcc>& all = machine_.Nvccs();
-  if (!log_->names_toolkit()) return taken.found() || all.empty() ? taken : all[0];
-  // A path alone may mean another toolkit on each machine, and a version alone is the next best.
+  if (is_local_ || by_default.found() || machine_.Nvccs().empty()) return by_default;
+  return machine_.Nvccs()[0];
+}
+
+// A path such as /usr/local/cuda may mean another toolkit on each machine, so the version must
+// agree too. A toolkit of that version at another path is the next best.
+Nvcc DiagnosisContext::FindLogsNvcc() const {
+  const bool knows_version = !log_.cuda_version.empty();
   Nvcc same_version;
-  for (const Nvcc& nvcc : all) {
-    if (!log_->cuda_version.empty() && !VersionsAgree(nvcc.version, log_->cuda_version)) continue;
+  for (const Nvcc& nvcc : machine_.Nvccs()) {
+    if (knows_version && !VersionsAgree(nvcc.version, log_.cuda_version)) continue;
     if (IsAtLogsPath(nvcc)) return nvcc;
-    if (!log_->cuda_version.empty() && !same_version.found()) same_version = nvcc;
+    if (knows_version && !same_version.found()) same_version = nvcc;
   }
   return same_version;
 }
@@ -102,64 +136,78 @@ const Nvcc& DiagnosisContext::nvcc() {
   return *nvcc_;
 }
 
+std::string DiagnosisContext::NvccAsRun() const {
+  if (runs_nvcc()) return invocation_->compiler.file;
+  return log_.nvcc;
+}
+
 std::string DiagnosisContext::ToolkitRoot() {
-  if (nvcc().found() || !log_) return nvcc().root;
-  return log_->nvcc.empty() ? log_->toolkit_root : Dirname(Dirname(machine_.RealPath(log_->nvcc)));
+  if (nvcc().found() || is_local_) return nvcc().root;
+  if (log_.nvcc.empty()) return log_.toolkit_root;
+  return Dirname(Dirname(machine_.RealPath(log_.nvcc)));
 }
 
 std::string DiagnosisContext::ToolkitVersion() {
-  return nvcc().found() || !log_ ? nvcc().version : log_->cuda_version;
+  if (nvcc().found() || is_local_) return nvcc().version;
+  return log_.cuda_version;
 }
 
 std::string DiagnosisContext::Caveat() const {
-  if (!log_ || !nvcc_) return "";
-  if (log_->names_toolkit() && !nvcc_->found()) {
-    return absl::StrCat(
-        "not checked: the log's toolkit (",
-        log_->cuda_version.empty() ? log_->nvcc : absl::StrCat("CUDA ", log_->cuda_version),
-        "), which is not among this machine's");
+  if (is_local_ || !nvcc_) return "";
+  const bool knows_version = !log_.cuda_version.empty();
+  if (log_.names_toolkit() && !nvcc_->found()) {
+    const std::string toolkit = knows_version ? "CUDA " + log_.cuda_version : log_.nvcc;
+    return absl::StrCat("not checked: the log's toolkit (", toolkit,
+                        "), which is not among this machine's");
   }
-  if (const std::string& named = log_->nvcc.empty() ? log_->toolkit_root : log_->nvcc;
-      !named.empty() && !IsAtLogsPath(*nvcc_)) {
-    return absl::StrCat("not checked: the log's ", named,
+  const std::string& path = log_.nvcc.empty() ? log_.toolkit_root : log_.nvcc;
+  if (!path.empty() && !IsAtLogsPath(*nvcc_)) {
+    return absl::StrCat("not checked: the log's ", path,
                         "; a toolkit of the same version stood in for it");
   }
-  if (!log_->cuda_version.empty()) return "";
-  return nvcc_->found() ? "not checked: whether the log's build used this machine's nvcc"
-                        : "not checked: the toolkit, since this machine has no nvcc";
+  if (knows_version) return "";
+  if (nvcc_->found()) return "not checked: whether the log's build used this machine's nvcc";
+  return "not checked: the toolkit, since this machine has no nvcc";
 }
 
-std::pair<std::string, std::string> DiagnosisContext::HostCompilerChoice() {
+ChosenHostCompiler DiagnosisContext::HostCompilerChoice() {
   if (runs_nvcc()) {
-    const char* origin = env().Get("NVCC_CCBIN").empty() ? "nvcc's default" : "NVCC_CCBIN";
-    return {machine_.HostCompilerOf(*invocation_),
-            invocation_->host_compiler.empty() ? origin : "-ccbin"};
+    const std::string name = machine_.HostCompilerOf(*invocation_);
+    if (!invocation_->host_compiler.empty()) return {name, "-ccbin"};
+    if (!env().Get("NVCC_CCBIN").empty()) return {name, "NVCC_CCBIN"};
+    return {name, "nvcc's default"};
   }
-  for (const char* variable :
-       {system_ == BuildSystem::kSetuptools ? "CC" : "CUDAHOSTCXX", "NVCC_CCBIN"}) {
+  const char* builds_variable = system_ == BuildSystem::kSetuptools ? "CC" : "CUDAHOSTCXX";
+  for (const char* variable : {builds_variable, "NVCC_CCBIN"}) {
     const std::string value(env().Get(variable));
-    const bool log_agrees = !log_ || log_->host_compiler.empty() || log_->host_compiler == value;
+    const bool log_agrees = log_.host_compiler.empty() || log_.host_compiler == value;
     if (!value.empty() && log_agrees) return {value, variable};
   }
-  // What only the log names is not run.
-  if (log_ && !log_->host_compiler.empty())
-    return {"", absl::StrCat("the log's -ccbin ", log_->host_compiler)};
+  if (!log_.host_compiler.empty())
+    return {.origin = absl::StrCat("the log's -ccbin ", log_.host_compiler)};
   if (!nvcc().found()) return {"gcc", "nvcc's default"};
-  return {machine_.HostCompilerOf({.compiler = {.word = nvcc().file}, .directory = "."}),
-          "nvcc's default"};
+  const Invocation plain_nvcc = {.compiler = {.word = nvcc().file}, .directory = "."};
+  return {machine_.HostCompilerOf(plain_nvcc), "nvcc's default"};
+}
+
+// Empty if the nvcc on trial is to choose its own.
+std::string DiagnosisContext::HostCompilerForTrial() {
+  const bool leaves_it_to_nvcc = runs_nvcc() && invocation_->host_compiler.empty();
+  if (leaves_it_to_nvcc) return "";
+  return HostCompilerChoice().name;
 }
 
 bool DiagnosisContext::Works(const Nvcc& nvcc, const std::string& host) {
   Words compiler = {nvcc.file};
-  for (const std::string& option : runs_nvcc() ? invocation_->host_options : Words()) {
-    if (absl::StartsWith(option, "--sysroot=")) Append(compiler, {"-Xcompiler", option});
+  if (runs_nvcc()) {
+    for (const std::string& option : invocation_->host_options) {
+      if (absl::StartsWith(option, "--sysroot=")) Append(compiler, {"-Xcompiler", option});
+    }
   }
-  if (absl::StrContains(Arguments(), "-allow-unsupported-compiler"))
+  if (Arguments().HasMatch("-allow-unsupported-compiler"))
     compiler.emplace_back("-allow-unsupported-compiler");
-  const auto [own_host, origin] =
-      host.empty() ? HostCompilerChoice() : std::pair(host, std::string());
-  const bool is_default = runs_nvcc() && host.empty() && invocation_->host_compiler.empty();
-  if (!own_host.empty() && !is_default) Append(compiler, {"-ccbin", own_host});
+  const std::string ccbin = host.empty() ? HostCompilerForTrial() : host;
+  if (!ccbin.empty()) Append(compiler, {"-ccbin", ccbin});
   return machine_.Try({compiler}).passed();
 }
 
@@ -170,23 +218,32 @@ const Nvcc* DiagnosisContext::OtherToolkit(absl::FunctionRef<bool(const Nvcc&)> 
   return nullptr;
 }
 
+const Nvcc* DiagnosisContext::OwnOrOtherToolkit(absl::FunctionRef<bool(const Nvcc&)> fits) {
+  if (fits(nvcc())) return &nvcc();
+  return OtherToolkit(fits);
+}
+
+bool DiagnosisContext::ToolkitPartWorks(const Install& install) {
+  const Nvcc own = machine_.NvccAt(JoinPath(AboveTargets(RootOf(install.place())), "bin/nvcc"));
+  return !own.found() || Works(own);
+}
+
+bool DiagnosisContext::LibraryWorks(const Install& install) {
+  Words compiler = {"c++"};
+  const Install toolkit = machine_.InstallInUse(Toolkit(), /*via=*/nullptr);
+  if (toolkit.headers.found()) Append(compiler, {"-isystem", toolkit.headers.dir});
+  const std::string errors = machine_.Try({compiler, &install}).errors;
+  // The install is not at fault if a compiler, or the headers of another library, are missing.
+  if (errors.empty() || !absl::StrContains(errors, install.library->key)) return true;
+  return HasMatch(errors, R"(error: (?:cuda|crt/|driver_|library_|cudnn\.h))");
+}
+
 std::optional<Install> DiagnosisContext::WorkingInstall(
     const Library& library, absl::FunctionRef<bool(const Install&)> fits) {
   for (const Install& install : machine_.Installs(library)) {
     if (!fits(install)) continue;
-    if (library.is_of_toolkit()) {
-      const Nvcc own = machine_.NvccAt(JoinPath(AboveTargets(RootOf(install.place())), "bin/nvcc"));
-      if (!own.found() || Works(own)) return install;
-      continue;
-    }
-    Words compiler = {"c++"};
-    const Install toolkit = machine_.InstallInUse(Toolkit(), nullptr);
-    if (toolkit.headers.found()) Append(compiler, {"-isystem", toolkit.headers.dir});
-    // The install is not at fault if the toolkit's headers or a compiler are missing.
-    const std::string errors = machine_.Try({compiler, &install}).errors;
-    if (errors.empty() || !absl::StrContains(errors, install.library->key) ||
-        HasMatch(errors, R"(error: (?:cuda|crt/|driver_|library_|cudnn\.h))"))
-      return install;
+    const bool works = library.is_of_toolkit() ? ToolkitPartWorks(install) : LibraryWorks(install);
+    if (works) return install;
   }
   return std::nullopt;
 }

@@ -1,5 +1,6 @@
 #include "lib/explain/explain.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -7,7 +8,6 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
@@ -27,6 +27,7 @@ namespace {
 
 constexpr size_t kLongestQuote = 200;
 
+// Sets what all causes have in common. A check may leave an empty line of evidence, which goes.
 Finding Completed(Finding finding) {
   finding.severity = Severity::kError;
   finding.warn_once_key = finding.message;
@@ -46,26 +47,10 @@ bool IsOfCommand(const Finding& finding) {
   return finding.stage == Stage::kCompile || finding.stage == Stage::kLink;
 }
 
-Findings CausesOf(const std::vector<LogMessage>& errors,
-                  absl::FunctionRef<DiagnosisContext(const LogMessage&)> context_of) {
-  std::multimap<size_t, Finding> by_row;
-  for (const LogMessage& error : errors) {
-    for (const Match& match : error.matches) {
-      DiagnosisContext context = context_of(error);
-      Diagnosis finding = Rows()[match.row].check(match, context);
-      if (!finding) continue;
-      if (context.log() != nullptr && finding->place.include_chain.empty()) {
-        finding->evidence.insert(
-            finding->evidence.begin(),
-            absl::StrCat("in the log: ", error.heading.substr(0, kLongestQuote),
-                         error.heading.size() > kLongestQuote ? "..." : ""));
-      }
-      finding->evidence.push_back(context.Caveat());
-      by_row.emplace(match.row, Completed(*std::move(finding)));
-      break;
-    }
-  }
+// Findings under the number of their row, so that the deepest cause comes first.
+using FindingsByRow = std::multimap<size_t, Finding>;
 
+Findings WithoutRepeats(const FindingsByRow& by_row) {
   const bool has_failed_command = absl::c_any_of(by_row, [](const auto& entry) {
     return entry.second.id != FindingId::kNoNvcc && IsOfCommand(entry.second);
   });
@@ -73,40 +58,79 @@ Findings CausesOf(const std::vector<LogMessage>& errors,
   for (const auto& entry : by_row) {
     const Finding& finding = entry.second;
     // CMake says that it has no compiler when nvcc fails its test for one of the deeper causes.
-    if (finding.id == FindingId::kNoNvcc && (!findings.empty() || has_failed_command)) continue;
-    if (absl::c_none_of(findings,
-                        [&](const Finding& earlier) { return IsRepeat(finding, earlier); }))
-      findings.push_back(finding);
+    const bool has_other_cause = !findings.empty() || has_failed_command;
+    if (finding.id == FindingId::kNoNvcc && has_other_cause) continue;
+    const bool is_repeat = absl::c_any_of(
+        findings, [&](const Finding& earlier) { return IsRepeat(finding, earlier); });
+    if (!is_repeat) findings.push_back(finding);
   }
   return findings;
+}
+
+std::string QuoteFromLog(const LogMessage& error) {
+  std::string quote = absl::StrCat("in the log: ", error.heading.substr(0, kLongestQuote));
+  if (error.heading.size() > kLongestQuote) quote += "...";
+  return quote;
+}
+
+std::string MainErrorIn(const std::string& diagnostics) {
+  const Log log = ReadLog(diagnostics);
+  if (const LogMessage* error = log.main_error()) return error->heading;
+  return diagnostics.substr(0, diagnostics.find('\n'));
 }
 
 }  // namespace
 
 Findings CausesInLog(const Log& log, Machine& machine) {
-  return CausesOf(log.errors, [&](const LogMessage& error) {
-    return DiagnosisContext(machine, log.facts, error);
-  });
+  FindingsByRow by_row;
+  for (const LogMessage& error : log.errors) {
+    for (const Match& match : error.matches) {
+      const CauseCheck check = Rows()[match.row].for_log;
+      if (check == kNoCheck) continue;
+      DiagnosisContext context(machine, log.facts, error);
+      Diagnosis finding = check(match, context);
+      if (!finding) continue;
+      // An include chain already shows which error is meant.
+      if (finding->place.include_chain.empty())
+        finding->evidence.insert(finding->evidence.begin(), QuoteFromLog(error));
+      finding->evidence.push_back(context.Caveat());
+      by_row.emplace(match.row, Completed(*std::move(finding)));
+      break;
+    }
+  }
+  return WithoutRepeats(by_row);
 }
 
 std::optional<Finding> CauseOfFailure(absl::string_view diagnostics, const Invocation& invocation,
                                       Machine& machine) {
   if (invocation.is_hip) return std::nullopt;
-  const Findings findings = CausesOf(ReadLog(diagnostics).errors, [&](const LogMessage& error) {
-    return DiagnosisContext(machine, &invocation, &error);
-  });
+  const Log log = ReadLog(diagnostics);
+  FindingsByRow by_row;
+  for (const LogMessage& error : log.errors) {
+    for (const Match& match : error.matches) {
+      const CauseCheck check = Rows()[match.row].for_command;
+      if (check == kNoCheck) continue;
+      DiagnosisContext context(machine, &invocation, &error);
+      Diagnosis finding = check(match, context);
+      if (!finding) continue;
+      by_row.emplace(match.row, Completed(*std::move(finding)));
+      break;
+    }
+  }
   // What a configure step or a program prints can reach a compiler's output only as a quotation.
-  const auto of_command = absl::c_find_if(findings, IsOfCommand);
-  return of_command != findings.end() ? std::optional(*of_command) : std::nullopt;
+  for (const Finding& finding : WithoutRepeats(by_row)) {
+    if (IsOfCommand(finding)) return finding;
+  }
+  return std::nullopt;
 }
 
 Findings PredictCauses(const Invocation* invocation, Machine& machine) {
   DiagnosisContext context(machine, invocation);
   Findings findings;
   for (const Family& family : Families()) {
-    if (family.predict == nullptr) continue;
-    for (Finding& finding : family.predict(context))
-      findings.push_back(Completed(std::move(finding)));
+    const auto predict = invocation != nullptr ? family.predict_command : family.predict_setup;
+    if (predict == nullptr) continue;
+    for (Finding& finding : predict(context)) findings.push_back(Completed(std::move(finding)));
   }
   return findings;
 }
@@ -120,9 +144,7 @@ std::optional<Finding> TryToolchain(const Invocation& invocation, Machine& machi
                    .message = "the toolchain could not be tried, for want of a temporary file",
                    .evidence = {errors},
                    .fix = "set TMPDIR to a directory that you can write to, and that has room"};
-  const Log log = ReadLog(errors);
-  const std::string said =
-      log.main_error() != nullptr ? log.main_error()->heading : errors.substr(0, errors.find('\n'));
+  const std::string said = MainErrorIn(errors);
   Finding finding =
       CauseOfFailure(errors, invocation, machine)
           .value_or(Finding{.id = FindingId::kCommandFails,

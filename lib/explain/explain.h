@@ -19,8 +19,8 @@ Findings CausesInLog(const Log& log, Machine& machine);
 std::optional<Finding> CauseOfFailure(absl::string_view diagnostics, const Invocation& invocation,
                                       Machine& machine);
 
-// What a command is bound to fail for, without running it. Its compiler must be located. With no
-// command, the same for the set-up as a whole.
+// What a command is bound to fail for, without running it. Its compiler must be located. If
+// `invocation` is null, the findings are about the set-up as a whole.
 Findings PredictCauses(const Invocation* invocation, Machine& machine);
 
 // Builds a small CUDA program with the toolchain of an nvcc command, and explains what fails.

@@ -41,9 +41,9 @@ std::string Phrase(const Change& change, const DiagnosisContext& context) {
 std::string UseToolkit(const Nvcc& nvcc, const DiagnosisContext& context) {
   Machine& machine = context.machine();
   if (context.system() == BuildSystem::kCMake && context.build().is_cmake) {
-    return absl::StrCat(
-        ReconfigureFix(Toolkit(), machine.NamingOf(Toolkit()), nvcc.root),
-        HasUnusableArchitectures(nvcc, machine) ? " -UCMAKE_CUDA_ARCHITECTURES" : "");
+    std::string fix = ReconfigureFix(Toolkit(), machine.NamingOf(Toolkit()), nvcc.root);
+    if (HasUnusableArchitectures(nvcc, machine)) fix += " -UCMAKE_CUDA_ARCHITECTURES";
+    return fix;
   }
   if (context.system() == BuildSystem::kCMake) {
     return Phrase({.cmake = {absl::StrCat("-DCMAKE_CUDA_COMPILER=", nvcc.file),
@@ -60,19 +60,21 @@ std::string UseToolkit(const Nvcc& nvcc, const DiagnosisContext& context) {
 }
 
 std::string ExportToolkit(const Nvcc& nvcc, const DiagnosisContext& context) {
-  // A log's shell may have had other values than this one.
-  const bool is_for_log = context.log() != nullptr;
+  // A log's shell may have had other values than this one, so for a log nothing counts as right.
   const auto agrees = [&](const std::string& program) {
-    return !is_for_log && context.machine().NvccAt(program).version == nvcc.version;
+    return context.is_local() && context.machine().NvccAt(program).version == nvcc.version;
+  };
+  const auto must_change = [&](absl::string_view variable) {
+    const absl::string_view root = context.env().Get(variable);
+    if (root.empty()) return variable == "CUDA_HOME" && !context.is_local();
+    return !agrees(JoinPath(root, "bin/nvcc"));
   };
   Words settings;
   for (const absl::string_view name : {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"}) {
-    const absl::string_view value = context.env().Get(name);
-    const bool must_change =
-        value.empty() ? name == "CUDA_HOME" && is_for_log : !agrees(JoinPath(value, "bin/nvcc"));
-    if (must_change) settings.push_back(absl::StrCat(name, "=", ShellQuote(nvcc.root)));
+    if (must_change(name)) settings.push_back(absl::StrCat(name, "=", ShellQuote(nvcc.root)));
   }
-  if (const std::string value(context.env().Get("CUDACXX")); !value.empty() && !agrees(value))
+  const std::string cudacxx(context.env().Get("CUDACXX"));
+  if (!cudacxx.empty() && !agrees(cudacxx))
     settings.push_back(absl::StrCat("CUDACXX=", ShellQuote(nvcc.file)));
   if (settings.empty() || !agrees("nvcc"))
     settings.push_back(absl::StrCat("PATH=", ShellQuote(Dirname(nvcc.file)), ":\"$PATH\""));
@@ -89,10 +91,10 @@ std::string UseInstall(const Install& install, const DiagnosisContext& context) 
     return absl::StrCat("build from clean with that one: cushim ", library.key, "=",
                         ShellQuote(root), " run -- COMMAND");
   }
-  if (const Nvcc nvcc = context.machine().NvccAt(JoinPath(root, "bin/nvcc")); nvcc.found())
-    return UseToolkit(nvcc, context);
-  const Words flags = install.headers.found() ? Words{"-isystem", install.headers.dir}
-                                              : Words{"-L", install.binaries.dir()};
+  const Nvcc nvcc = context.machine().NvccAt(JoinPath(root, "bin/nvcc"));
+  if (nvcc.found()) return UseToolkit(nvcc, context);
+  Words flags = {"-isystem", install.headers.dir};
+  if (!install.headers.found()) flags = {"-L", install.binaries.dir()};
   return Phrase({.flags = absl::StrCat("if it is for the same CUDA, add: ", ShellJoin(flags))},
                 context);
 }
@@ -112,15 +114,14 @@ Words ListToolkits(Machine& machine) {
 std::string DescribeTorchHere(Machine& machine) {
   const std::optional<Torch> torch = machine.ActiveTorch();
   if (!torch) return "not checked: PyTorch, which the active Python environment does not have";
-  return absl::StrCat("on this machine: torch ", torch->version,
-                      torch->cuda_version.empty() ? " without CUDA" : " for CUDA ",
-                      torch->cuda_version, " (", torch->root, ")");
+  std::string built_for = " without CUDA";
+  if (!torch->cuda_version.empty()) built_for = " for CUDA " + torch->cuda_version;
+  return absl::StrCat("on this machine: torch ", torch->version, built_for, " (", torch->root, ")");
 }
 
 std::string DescribeNvcc(DiagnosisContext& context) {
   if (!context.nvcc().found()) return "";
-  return absl::StrCat(context.log() != nullptr ? "nvcc here: " : "nvcc: ",
-                      Describe(context.nvcc()));
+  return absl::StrCat(context.Label("nvcc"), Describe(context.nvcc()));
 }
 
 }  // namespace cushim

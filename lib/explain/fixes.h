@@ -15,11 +15,13 @@ namespace cushim {
 
 std::string Phrase(const Change& change, const DiagnosisContext& context);
 
+// Makes the build use the toolkit of `nvcc`.
 std::string UseToolkit(const Nvcc& nvcc, const DiagnosisContext& context);
 
-// The same for the shell alone, whatever the build has cached.
+// Makes the shell's variables name the toolkit of `nvcc`, whatever the build has cached.
 std::string ExportToolkit(const Nvcc& nvcc, const DiagnosisContext& context);
 
+// Makes the build use `install`.
 std::string UseInstall(const Install& install, const DiagnosisContext& context);
 
 // Makes the loader search `dir` first.

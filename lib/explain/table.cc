@@ -17,7 +17,7 @@ namespace {
 const RE2::Set& AllPatterns() {
   static const RE2::Set& patterns = *[] {
     auto* set = new RE2::Set(RE2::Options(RE2::Latin1), RE2::UNANCHORED);
-    for (const Row& row : Rows()) set->Add(row.pattern, nullptr);
+    for (const Row& row : Rows()) set->Add(row.pattern, /*error=*/nullptr);
     set->Compile();
     return set;
   }();

@@ -20,27 +20,34 @@ enum class Scope {
   kMiss,     // A configure step has not found something, and may go on without it.
 };
 
-// Gives the finding, with its id, stage, evidence and fix. Empty if the facts show that this is not
-// the cause.
+// The finding, with its id, stage, evidence and fix. Empty if the facts rule the cause out.
 using Diagnosis = std::optional<Finding>;
 
+using CauseCheck = Diagnosis (*)(const Match& match, DiagnosisContext& context);
+
+// Stands in a row in place of a check, where the cause cannot apply to that kind of input.
+inline constexpr CauseCheck kNoCheck = nullptr;
+
+// Most rows give one check, which serves both kinds of input.
 struct Row {
   Scope scope;
   const char* pattern;  // For one message, with named captures. \W{1,3} matches any quotation mark.
-  Diagnosis (*check)(const Match& match, DiagnosisContext& context);
+  CauseCheck for_log;   // The message is from a log, which may be another machine's.
+  CauseCheck for_command = for_log;  // The message is from context.invocation(), which ran here.
 };
 
 struct Family {
   absl::Span<const Row> rows;
-  // What a command, or with none the set-up, is bound to run into. May be null.
-  Findings (*predict)(DiagnosisContext& context) = nullptr;
+  // These say what a command, or the set-up as a whole, is bound to run into. Each may be null.
+  Findings (*predict_command)(DiagnosisContext& context) = nullptr;
+  Findings (*predict_setup)(DiagnosisContext& context) = nullptr;
 };
 
 // If a message matches several rows, an earlier one is the deeper cause.
 const std::vector<Row>& Rows();
 const std::vector<Family>& Families();
 
-// In the order of the rows.
+// The rows whose patterns match the message, in the order of the table.
 std::vector<Match> MatchRows(absl::string_view message);
 
 Family ToolkitVersionCauses();

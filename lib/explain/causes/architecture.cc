@@ -25,18 +25,26 @@
 namespace cushim {
 namespace {
 
-// Those that an nvcc command asks for.
+// The architectures that the command's options name, such as "75" and "90a".
 Words AskedArchitectures(const DiagnosisContext& context) {
-  const Words values = AllMatches(
-      context.Arguments(),
-      R"( (?:-arch|-code|-gencode|--gpu-architecture|--gpu-code|--generate-code)[= ](\S+))");
-  return AllMatches(absl::StrJoin(values, " "), R"((?:sm|compute|lto)_(\d+[af]?))");
+  Words asked;
+  for (const std::string& value : context.Arguments().ValuesOf(
+           "(?:-arch|-code|-gencode|--gpu-architecture|--gpu-code|--generate-code)(?:=|$)")) {
+    for (const std::string& each : AllMatches(value, R"((?:sm|compute|lto)_(\d+[af]?))"))
+      AddOnce(asked, each);
+  }
+  return asked;
+}
+
+bool CanBuildFor(const Nvcc& nvcc, const std::string& architecture) {
+  return absl::c_linear_search(nvcc.architectures, architecture);
 }
 
 // "7.5" for "75", as PyTorch and OpenCV write it.
 std::string WithDot(std::string architecture) {
   const size_t digits = std::min(architecture.find_first_of("af"), architecture.size());
-  return digits > 1 ? architecture.insert(digits - 1, ".") : architecture;
+  if (digits > 1) architecture.insert(digits - 1, ".");
+  return architecture;
 }
 
 // The command's own flags stay where they can, since they say which architectures get PTX.
@@ -44,13 +52,13 @@ Words ArchitectureFlags(const DiagnosisContext& context, const Words& wanted) {
   Words flags;
   Words missing = wanted;
   for (const std::string& value :
-       AllMatches(context.Arguments(), R"( (?:-gencode|--generate-code)[= ](\S+))")) {
+       context.Arguments().ValuesOf("(?:-gencode|--generate-code)(?:=|$)")) {
     const Words named = AllMatches(value, R"(_(\d+[af]?))");
     const auto is_wanted = [&](const std::string& each) {
       return absl::c_linear_search(wanted, each);
     };
     if (!absl::c_all_of(named, is_wanted)) continue;
-    flags.push_back(absl::StrCat("-gencode=", value));
+    AddOnce(flags, absl::StrCat("-gencode=", value));
     for (const std::string& each : named) std::erase(missing, each);
   }
   if (flags.empty() && wanted.size() == 1) return {absl::StrCat("-arch=sm_", wanted[0])};
@@ -63,8 +71,8 @@ Words ArchitectureFlags(const DiagnosisContext& context, const Words& wanted) {
 std::string WantedOf(const std::string& list, const Words& wanted, bool with_dots) {
   Words kept = AllMatches(list, R"(([^;, ]+))");
   std::erase_if(kept, [&](const std::string& item) {
-    return !absl::c_linear_search(
-        wanted, absl::StrReplaceAll(FirstMatch(item, R"(^([\d.]+[af]?))"), {{".", ""}}));
+    const std::string number = FirstMatch(item, R"(^([\d.]+[af]?))");
+    return !absl::c_linear_search(wanted, absl::StrReplaceAll(number, {{".", ""}}));
   });
   if (kept.empty()) {
     for (const std::string& each : wanted) kept.push_back(with_dots ? WithDot(each) : each);
@@ -79,12 +87,13 @@ std::string ArchitectureFix(const Words& wanted, const std::string& instead_of,
   Change change = {
       .cmake = {absl::StrCat("-DCMAKE_CUDA_ARCHITECTURES=", absl::StrJoin(wanted, ";"))},
       .setuptools = absl::StrCat("choose the architectures: export TORCH_CUDA_ARCH_LIST=",
-                                 ShellQuote(WantedOf(torch_list, wanted, true))),
+                                 ShellQuote(WantedOf(torch_list, wanted, /*with_dots=*/true))),
       .flags = absl::StrCat("make nvcc's architecture flags: ",
                             ShellJoin(ArchitectureFlags(context, wanted)))};
-  if (context.UsesFindCuda()) change.cmake.clear();  // It does not read that variable.
-  if (instead_of.empty() || context.invocation() == nullptr || !context.build().is_cmake)
-    return Phrase(change, context);
+  // FindCUDA does not read CMAKE_CUDA_ARCHITECTURES.
+  if (context.UsesFindCuda()) change.cmake.clear();
+  const bool has_own_cache = context.invocation() != nullptr && context.build().is_cmake;
+  if (instead_of.empty() || !has_own_cache) return Phrase(change, context);
 
   // Only the setting that holds the refused one can take it away.
   const std::string mention = absl::StrCat(R"((?:^|[^\d.])(?:)", instead_of, "|",
@@ -92,8 +101,8 @@ std::string ArchitectureFix(const Words& wanted, const std::string& instead_of,
   change.cmake.clear();
   for (const auto& [name, value] : context.machine().WholeCMakeCache()) {
     if (!absl::StrContains(name, "CUDA_ARCH") || !HasMatch(value, mention)) continue;
-    change.cmake.push_back(
-        absl::StrCat("-D", name, "=", WantedOf(value, wanted, absl::StrContains(value, "."))));
+    const bool with_dots = absl::StrContains(value, ".");
+    change.cmake.push_back(absl::StrCat("-D", name, "=", WantedOf(value, wanted, with_dots)));
   }
   return Phrase(change, context);
 }
@@ -104,7 +113,7 @@ Finding Unsupported(std::string message, Stage stage = Stage::kCompile) {
 
 // The one of `known` whose code runs on the `refused` one, or else the oldest.
 std::string NearestArchitecture(const Words& known, int refused) {
-  // CUDA 13 gave this one a new number.
+  // CUDA 13 renamed sm_101 to sm_110.
   if (refused == 101 && absl::c_linear_search(known, "110")) return "110";
   int nearest = LeadingNumber(known.front());
   for (const std::string& each : known) {
@@ -119,24 +128,32 @@ Finding RefusedByOtherNvcc(const std::string& refused, DiagnosisContext& context
   finding.fix =
       "use a toolkit that lists it in `nvcc --list-gpu-arch`, or remove it from "
       "CMAKE_CUDA_ARCHITECTURES, TORCH_CUDA_ARCH_LIST or the -gencode flags";
-  const auto has_it = [&](const Nvcc& nvcc) {
-    return absl::c_linear_search(nvcc.architectures, refused);
-  };
-  if (const Nvcc* other = has_it(context.nvcc()) ? &context.nvcc() : context.OtherToolkit(has_it)) {
+  const auto has_it = [&](const Nvcc& nvcc) { return CanBuildFor(nvcc, refused); };
+  if (const Nvcc* other = context.OwnOrOtherToolkit(has_it)) {
     finding.evidence = {absl::StrCat("on this machine, ", Describe(*other), " can")};
     finding.fix = UseToolkit(*other, context);
   }
   return finding;
 }
 
-Diagnosis Refused(const std::string& refused, DiagnosisContext& context) {
-  if (context.invocation() != nullptr && !context.runs_nvcc()) return std::nullopt;
+// For an nvcc whose architectures are known.
+std::string DescribeRefusal(const std::string& refused, bool is_in_range,
+                            DiagnosisContext& context) {
   const Nvcc& nvcc = context.nvcc();
   const Words& known = nvcc.architectures;
-  if (known.empty() || absl::c_linear_search(known, refused)) {
-    return context.log() != nullptr ? Diagnosis(RefusedByOtherNvcc(refused, context))
-                                    : std::nullopt;
-  }
+  std::string subject = absl::StrCat("this nvcc (CUDA ", nvcc.version, ")");
+  if (context.NvccIsAGuess())
+    subject = absl::StrCat("the build's nvcc, like this machine's (CUDA ", nvcc.version, "),");
+  std::string supported =
+      absl::StrCat(LeadingNumber(known.front()), " to ", LeadingNumber(known.back()));
+  if (is_in_range) supported = absl::StrJoin(known, " ");
+  return absl::StrCat(subject, " cannot build for sm_", refused, "; it supports ", supported);
+}
+
+// Empty unless this machine's nvcc is known to lack the architecture.
+Diagnosis RefusedByThisNvcc(const std::string& refused, DiagnosisContext& context) {
+  const Words& known = context.nvcc().architectures;
+  if (known.empty() || CanBuildFor(context.nvcc(), refused)) return std::nullopt;
 
   const int number = LeadingNumber(refused);
   const int oldest = LeadingNumber(known.front());
@@ -144,14 +161,10 @@ Diagnosis Refused(const std::string& refused, DiagnosisContext& context) {
   const std::string nearest = NearestArchitecture(known, number);
   const bool was_dropped = number < oldest || LeadingNumber(nearest) > number;
   const bool is_in_range = oldest <= number && number <= newest;
-  const bool is_surely_this_nvcc = context.log() == nullptr || context.log()->names_toolkit();
-  Finding finding = Unsupported(
-      absl::StrCat(is_surely_this_nvcc ? "this nvcc" : "the build's nvcc, like this machine's",
-                   " (CUDA ", nvcc.version, is_surely_this_nvcc ? ")" : "),",
-                   " cannot build for sm_", refused, "; it supports ",
-                   is_in_range ? absl::StrJoin(known, " ") : absl::StrCat(oldest, " to ", newest)));
-  const Nvcc* other = context.OtherToolkit(
-      [&](const Nvcc& each) { return absl::c_linear_search(each.architectures, refused); });
+  const bool was_renamed = was_dropped && is_in_range;
+  Finding finding = Unsupported(DescribeRefusal(refused, is_in_range, context));
+  const Nvcc* other =
+      context.OtherToolkit([&](const Nvcc& each) { return CanBuildFor(each, refused); });
   finding.evidence = {DescribeNvcc(context)};
   if (other != nullptr) {
     finding.evidence.push_back(absl::StrCat(Describe(*other), " can"));
@@ -161,7 +174,7 @@ Diagnosis Refused(const std::string& refused, DiagnosisContext& context) {
   } else if (number < oldest) {
     finding.evidence.emplace_back("a GPU of that kind needs an older toolkit");
   }
-  if (was_dropped && is_in_range)
+  if (was_renamed)
     finding.evidence.push_back(
         absl::StrCat("this toolkit dropped that number, and calls the same GPU sm_", nearest));
   if (other != nullptr && !was_dropped) {
@@ -172,23 +185,35 @@ Diagnosis Refused(const std::string& refused, DiagnosisContext& context) {
   Words wanted = AskedArchitectures(context);
   std::erase_if(wanted,
                 [&](const std::string& asked) { return !absl::c_linear_search(known, asked); });
-  if (wanted.empty() || (was_dropped && is_in_range)) AddOnce(wanted, nearest);
+  if (wanted.empty() || was_renamed) AddOnce(wanted, nearest);
   finding.fix = ArchitectureFix(wanted, refused, context);
   return finding;
 }
 
-Diagnosis NvccRefuses(const Match& match, DiagnosisContext& context) {
-  if (match["minor"].empty()) return Refused(match["number"], context);
+Finding WrittenWithDot(const Match& match, DiagnosisContext& context) {
   const std::string meant = match["number"] + match["minor"];
   Finding finding =
       Unsupported(absl::StrCat("nvcc takes an architecture without its dot: sm_", meant));
-  finding.fix = ArchitectureFix({meant}, "", context);
+  finding.fix = ArchitectureFix({meant}, /*instead_of=*/"", context);
   return finding;
 }
 
+Diagnosis RefusedInLog(const Match& match, DiagnosisContext& context) {
+  if (!match["minor"].empty()) return WrittenWithDot(match, context);
+  if (Diagnosis finding = RefusedByThisNvcc(match["number"], context)) return finding;
+  return RefusedByOtherNvcc(match["number"], context);
+}
+
+Diagnosis RefusedInCommand(const Match& match, DiagnosisContext& context) {
+  if (!match["minor"].empty()) return WrittenWithDot(match, context);
+  if (!context.runs_nvcc()) return std::nullopt;
+  return RefusedByThisNvcc(match["number"], context);
+}
+
 Findings PredictRefusedArchitecture(DiagnosisContext& context) {
-  for (const std::string& asked : context.runs_nvcc() ? AskedArchitectures(context) : Words()) {
-    if (Diagnosis finding = Refused(asked, context)) return {*finding};
+  if (!context.runs_nvcc()) return {};
+  for (const std::string& asked : AskedArchitectures(context)) {
+    if (Diagnosis finding = RefusedByThisNvcc(asked, context)) return {*finding};
   }
   return {};
 }
@@ -209,19 +234,23 @@ Diagnosis NeedsNewer(const std::string& what, int needed, DiagnosisContext& cont
   };
   Words asked = AskedArchitectures(context);
   const Words& known = context.nvcc().architectures;
-  // With no flag, nvcc builds for about the oldest that it knows.
-  const bool is_built_for_low = absl::c_any_of(asked.empty() ? known : asked, is_low);
-  const bool is_unknown = context.log() != nullptr && asked.empty();
-  if (!context.MayBeNvcc() || (!is_built_for_low && !is_unknown)) return std::nullopt;
-
+  if (!context.MayBeNvcc()) return std::nullopt;
   const auto first_low = absl::c_find_if(asked, is_low);
-  const std::string low = first_low != asked.end() ? *first_low : "";
+  std::string low;
+  if (first_low != asked.end()) low = *first_low;
+  // With no flag, nvcc builds for about the oldest that it knows. A log may just not show the flag.
+  const bool default_may_be_low = !context.is_local() || absl::c_any_of(known, is_low);
+  const bool takes_low_default = asked.empty() && default_may_be_low;
+  if (low.empty() && !takes_low_default) return std::nullopt;
+
   std::erase_if(asked, is_low);
-  const auto oldest = absl::c_find_if_not(known, is_low);
-  if (asked.empty()) asked = {oldest != known.end() ? *oldest : absl::StrCat(needed)};
-  Finding finding =
-      Unsupported(absl::StrCat(what, " needs sm_", needed, " or later, and is compiled for ",
-                               low.empty() ? "an older architecture" : absl::StrCat("sm_", low)));
+  if (asked.empty()) {
+    const auto oldest_fit = absl::c_find_if_not(known, is_low);
+    asked.push_back(oldest_fit != known.end() ? *oldest_fit : absl::StrCat(needed));
+  }
+  const std::string built_for = low.empty() ? "an older architecture" : "sm_" + low;
+  Finding finding = Unsupported(
+      absl::StrCat(what, " needs sm_", needed, " or later, and is compiled for ", built_for));
   finding.fix = ArchitectureFix(asked, low, context);
   return finding;
 }
@@ -242,7 +271,8 @@ Diagnosis FunctionNeedsNewer(const Match& match, DiagnosisContext& context) {
 
 Diagnosis AtomicAddNeedsNewer(const Match& match, DiagnosisContext& context) {
   const bool is_double = match["type"].empty() || match["type"] == "double";
-  return is_double ? NeedsNewer("atomicAdd on a double", 60, context) : std::nullopt;
+  if (!is_double) return std::nullopt;
+  return NeedsNewer("atomicAdd on a double", 60, context);
 }
 
 Diagnosis NoArchitecture(const Match& match, DiagnosisContext& context) {
@@ -258,7 +288,7 @@ Diagnosis NoArchitecture(const Match& match, DiagnosisContext& context) {
   }
   finding.evidence = {
       "name your GPU's architecture; the fix takes 75, the oldest that all current toolkits have"};
-  finding.fix = ArchitectureFix({"75"}, "", context);
+  finding.fix = ArchitectureFix({"75"}, /*instead_of=*/"", context);
   return finding;
 }
 
@@ -268,9 +298,9 @@ Family ArchitectureCauses() {
   static constexpr Row kRows[] = {
       {Scope::kInError,
        R"((?i)Unsupported (?:cuda )?gpu architecture:? '?(?:compute|sm)_(?P<number>\d+[af]?)(?:\.(?P<minor>\d))?)",
-       NvccRefuses},
+       RefusedInLog, RefusedInCommand},
       {Scope::kInError, R"(Value '(?:compute|sm)_(?P<number>\d+[af]?)' is not defined for option)",
-       NvccRefuses},
+       RefusedInLog, RefusedInCommand},
       {Scope::kInError, R"(Unknown CUDA [Aa]rch(?:itecture Name | \()(?P<number>\d+\.\d[af]?))",
        TorchRefuses},
       {Scope::kInError, R"((?:requires \.target|only supported for) sm_(?P<number>\d+))",
@@ -292,7 +322,7 @@ Family ArchitectureCauses() {
        R"(Value '(?P<refused>native|all|all-major)' is not defined for option 'gpu-arch)",
        NoArchitecture},
   };
-  return {kRows, PredictRefusedArchitecture};
+  return {.rows = kRows, .predict_command = PredictRefusedArchitecture};
 }
 
 }  // namespace cushim

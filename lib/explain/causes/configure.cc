@@ -40,6 +40,7 @@
 namespace cushim {
 namespace {
 
+// Whether the install has its headers, and its binaries if the library has any.
 bool IsWhole(const Install& install) {
   return install.headers.found() &&
          (install.binaries.found() || install.library->main_library().empty());
@@ -52,9 +53,12 @@ std::string HowToTake(const Install& install, absl::string_view text,
   if (library.is_standalone() && install.binaries.found()) {
     const Build& build = context.build();
     const ProjectOptions options = BuildSystem::Of(build).OptionsAbout(library, build);
-    const std::string command = options.has_missed ? CommandToTake(install, options, build) : "";
-    if (!command.empty()) return "reconfigure: " + command;
-    // A log gives the names of results, which need not be cache entries. `run` sets every hint.
+    if (options.has_missed) {
+      const std::string command = CommandToTake(install, options, build);
+      if (!command.empty()) return "reconfigure: " + command;
+    }
+    // The variables that a log names may only hold the results of a search, which -D cannot set.
+    // `run` sets every variable that guides such a search.
     return absl::StrCat("configure a new build directory under: ", ShellJoin(UnderRunWith(install)),
                         " COMMAND");
   }
@@ -63,7 +67,8 @@ std::string HowToTake(const Install& install, absl::string_view text,
     const std::optional<PathOption> option = PathOptionNamed(name, library);
     if (option) options.push_back(absl::StrCat("-D", name, "=", PathFor(option->kind, install)));
   }
-  return options.empty() ? UseInstall(install, context) : "give cmake: " + ShellJoin(options);
+  if (options.empty()) return UseInstall(install, context);
+  return "give cmake: " + ShellJoin(options);
 }
 
 Finding Missed(const Library& library, DiagnosisContext& context) {
@@ -74,7 +79,7 @@ Finding Missed(const Library& library, DiagnosisContext& context) {
   const bool is_standalone = library.is_standalone();
   const bool is_of_other_toolkit =
       !is_standalone && !context.nvcc().found() && !context.ToolkitRoot().empty();
-  std::optional<Install> install = context.machine().InstallInUse(library, nullptr);
+  std::optional<Install> install = context.machine().InstallInUse(library, /*via=*/nullptr);
   if (!IsWhole(*install)) install = context.WorkingInstall(library, IsWhole);
   if (install && !is_of_other_toolkit) {
     finding.evidence = {absl::StrCat("on this machine: ", TitleAndPlace(*install))};
@@ -100,36 +105,42 @@ bool IsOfConfigureStep(const LogMessage& message) {
          HasMatch(message.text, R"(^-- |^checking |\w\.h\b|[A-Z]\w*_(?:LIBRARY|INCLUDE_DIRS?)\b)");
 }
 
-// Projects say this in words of their own, so any message of a miss counts if it names a library.
+// Projects report a miss in words of their own, so any such message counts if it names a library.
 Diagnosis MissedLibrary(const Match& match, DiagnosisContext& context) {
   const Library* library = LibraryNamedIn(match["subject"]);
-  if (library == nullptr || context.log() == nullptr || !IsOfConfigureStep(context.message()))
-    return std::nullopt;
+  if (library == nullptr || !IsOfConfigureStep(context.message())) return std::nullopt;
   return Missed(*library, context);
 }
 
 // FindCUDA has an entry CUDA_NAME_LIBRARY for each library, whether or not the table has it.
-Diagnosis EmptyCacheEntry(const Match& match, DiagnosisContext& context) {
+Diagnosis EmptyEntryOutsideTable(const Match& match, DiagnosisContext& context) {
   const std::string entry = match["subject"];
-  if (LibraryNamedIn(entry) != nullptr) return MissedLibrary(match, context);
-  const std::string name = FirstMatch(entry, R"(^CUDA_(\w+)_LIBRARY$)");
-  Diagnosis finding = MissingNvidiaLibrary(name == "CUDA" ? "cuda" : name, context, entry);
+  if (LibraryNamedIn(entry) != nullptr) return std::nullopt;
+  std::string link_name = FirstMatch(entry, R"(^CUDA_(\w+)_LIBRARY$)");
+  if (link_name == "CUDA") link_name = "cuda";
+  Diagnosis finding = MissingNvidiaLibrary(link_name, context, entry);
   if (finding) finding->stage = Stage::kConfigure;
   return finding;
+}
+
+Diagnosis EmptyCacheEntry(const Match& match, DiagnosisContext& context) {
+  if (LibraryNamedIn(match["subject"]) != nullptr) return MissedLibrary(match, context);
+  return EmptyEntryOutsideTable(match, context);
 }
 
 Diagnosis OldInstall(const Match& match, DiagnosisContext& context) {
   const Library* library = LibraryNamedIn(match["name"]);
   if (library == nullptr || library->is_of_toolkit()) return std::nullopt;
   const std::string wanted = Title(*library, match["wanted"]);
-  Finding finding = {
-      .id = FindingId::kMissingApi,
-      .message = absl::StrCat("the project needs ", wanted,
-                              " or later, and the build found an older one or none"),
-      .fix =
-          absl::StrCat("install ", wanted, " or later, and name it in ", library->prefix, "_ROOT"),
-      .library = std::string(library->key),
-      .stage = context.invocation() != nullptr ? Stage::kCompile : Stage::kConfigure};
+  Finding finding = {.id = FindingId::kMissingApi,
+                     .message = absl::StrCat("the project needs ", wanted,
+                                             " or later, and the build found an older one or none"),
+                     .fix = absl::StrCat("install ", wanted, " or later, and name it in ",
+                                         library->prefix, "_ROOT"),
+                     .library = std::string(library->key),
+                     .stage = Stage::kConfigure};
+  // In a compiler's output, the demand is an #error of the project's.
+  if (context.invocation() != nullptr) finding.stage = Stage::kCompile;
   for (const Install& install : context.machine().Installs(*library))
     finding.evidence.push_back(absl::StrCat("on this machine: ", TitleAndPlace(install)));
   const auto is_new_enough = [&](const Install& install) {
@@ -142,12 +153,12 @@ Diagnosis OldInstall(const Match& match, DiagnosisContext& context) {
 
 // Whether the toolkit has a library of this name, in any layout.
 bool HasLibrary(const Nvcc& nvcc, const std::string& name, Machine& machine) {
-  return absl::c_any_of(
-      Words{"lib*", "lib*/stubs", "targets/*/lib", "targets/*/lib/stubs", "extras/CUPTI/lib64",
-            "lib/*-linux-gnu"},
-      [&](const std::string& dir) {
-        return !machine.Glob(nvcc.root, absl::StrCat(dir, "/lib", name, ".*")).empty();
-      });
+  constexpr const char* kDirs[] = {
+      "lib*",           "lib*/stubs", "targets/*/lib", "targets/*/lib/stubs", "extras/CUPTI/lib64",
+      "lib/*-linux-gnu"};
+  return absl::c_any_of(kDirs, [&](const char* dir) {
+    return !machine.Glob(nvcc.root, absl::StrCat(dir, "/lib", name, ".*")).empty();
+  });
 }
 
 Diagnosis NoOldNvtx(const Match&, DiagnosisContext& context) {
@@ -171,7 +182,8 @@ Diagnosis NoOldNvtx(const Match&, DiagnosisContext& context) {
 Diagnosis MissingTarget(const Match& match, DiagnosisContext& context) {
   const std::string target = match["target"];
   if (target == "nvToolsExt") return NoOldNvtx(match, context);
-  if (IsOneOf(target, {"nvtx3", "toolkit"})) return std::nullopt;  // They have no file.
+  // CUDA::nvtx3 and CUDA::toolkit stand for no library file.
+  if (IsOneOf(target, {"nvtx3", "toolkit"})) return std::nullopt;
   // FindCUDAToolkit names most targets after the library's file.
   const std::string name =
       absl::StrReplaceAll(target, {{"cuda_driver", "cuda"}, {"nvml", "nvidia-ml"}});
@@ -186,13 +198,16 @@ Diagnosis MissingTarget(const Match& match, DiagnosisContext& context) {
       .fix = InstallPartFix(absl::StrCat("lib", name, ".so"), context.ToolkitRoot(),
                             context.ToolkitVersion()),
       .stage = Stage::kConfigure};
-  const bool is_there = has_it(context.nvcc());
-  if (context.nvcc().found())
-    finding.evidence = {absl::StrCat(Describe(context.nvcc()), is_there ? " has it" : " lacks it")};
-  if (is_there) {
+  const Nvcc& nvcc = context.nvcc();
+  if (!nvcc.found()) return finding;
+  if (has_it(nvcc)) {
+    finding.evidence = {absl::StrCat(Describe(nvcc), " has it")};
     finding.fix =
         "in the project's CMake files, before that target: find_package(CUDAToolkit REQUIRED)";
-  } else if (const Nvcc* other = context.nvcc().found() ? context.OtherToolkit(has_it) : nullptr) {
+    return finding;
+  }
+  finding.evidence = {absl::StrCat(Describe(nvcc), " lacks it")};
+  if (const Nvcc* other = context.OtherToolkit(has_it)) {
     finding.evidence.push_back(absl::StrCat(Describe(*other), " has it"));
     finding.fix = UseToolkit(*other, context);
   }
@@ -201,9 +216,9 @@ Diagnosis MissingTarget(const Match& match, DiagnosisContext& context) {
 
 Diagnosis VanishedFile(const Match& match, DiagnosisContext& context) {
   const std::string file = match["file"];
-  const Library* library =
-      Extension(file) == ".h" ? LibraryOfHeader(Basename(file)) : LibraryOfFile(file);
   if (context.machine().Exists(file)) return std::nullopt;
+  const bool is_header = Extension(file) == ".h";
+  const Library* library = is_header ? LibraryOfHeader(Basename(file)) : LibraryOfFile(file);
   if (library == nullptr) return MissingNvidiaLibrary(std::string(LinkNameOf(file)), context);
   Finding finding = {
       .id = FindingId::kStaleCMakeCache,
@@ -228,13 +243,13 @@ const Library* LibraryNamedIn(absl::string_view text) {
   const std::string joined = absl::StrReplaceAll(
       absl::AsciiStrToLower(text),
       {{"cudnn frontend", "cudnn_frontend"}, {"cudnn-frontend", "cudnn_frontend"}});
-  // A path with a library's name in it says where something else was looked for.
+  // Words are not split at slashes: a path such as /opt/cudnn/include only says where something
+  // else was looked for.
   for (const absl::string_view word :
        absl::StrSplit(joined, absl::ByAnyChar(" \"'`(),:;![]"), absl::SkipEmpty())) {
+    const std::string stem(absl::StripSuffix(absl::StripSuffix(word, "."), ".h"));
     std::string bare;
-    if (!RE2::FullMatch(std::string(absl::StripSuffix(absl::StripSuffix(word, "."), ".h")),
-                        *kDecorated, &bare))
-      continue;
+    if (!RE2::FullMatch(stem, *kDecorated, &bare)) continue;
     for (const Library& library : Libraries()) {
       const bool is_named = bare == library.key ||
                             absl::EqualsIgnoreCase(bare, library.main_library()) ||
@@ -260,16 +275,16 @@ Family ConfigureCauses() {
       {Scope::kInError, R"(CUDA::(?P<target>\w+)\W+but the target was not found)", MissingTarget},
       {Scope::kMiss,
        R"((?i)(?:could not|couldn't|cannot|can't|unable to|failed to|did not) (?:find|locate|detect) (?P<subject>(?:a package configuration file provided by )?(?:\S+ ?){1,3}))",
-       MissedLibrary},
+       MissedLibrary, kNoCheck},
       {Scope::kMiss,
        R"((?i)(?P<subject>(?:\S+ ){0,4}\S+?)(?:\W+not found|-NOTFOUND| (?:found)?: NO\b| is required| is missing))",
-       MissedLibrary},
+       MissedLibrary, kNoCheck},
       {Scope::kInError,
        R"((?i)(?:\brequires|missing:|please (?:install|set|specify)) (?P<subject>\S+))",
-       MissedLibrary},
+       MissedLibrary, kNoCheck},
       {Scope::kMiss,
        R"((?P<subject>\w+_(?:LIBRARY|INCLUDE_DIRS?))(?: \(ADVANCED\)| linked by target| used as include))",
-       EmptyCacheEntry},
+       EmptyCacheEntry, EmptyEntryOutsideTable},
   };
   return {kRows};
 }

@@ -18,11 +18,11 @@
 namespace cushim {
 namespace {
 
-// The runtime and the driver give these the same numbers. Programs print the number, the name or
-// the text.
+// The runtime and the driver give these errors the same numbers. Programs print the number, the
+// name or the text.
 struct DriverError {
   int code;
-  const char* words;
+  const char* words;  // A pattern for the name and the text.
   absl::string_view message;
   absl::string_view fix;
 };
@@ -32,6 +32,8 @@ constexpr absl::string_view kUpgrade =
     "shows";
 constexpr absl::string_view kReboot =
     "reboot after a driver upgrade, and take any compat directory out of LD_LIBRARY_PATH";
+
+constexpr int kNoKernelImage = 209;
 
 constexpr DriverError kDriverErrors[] = {
     {34, "driver is a stub library|stub.?library",
@@ -43,7 +45,7 @@ constexpr DriverError kDriverErrors[] = {
      "the program sees no GPU",
      "check that nvidia-smi lists one, that a container has --gpus all, and that "
      "CUDA_VISIBLE_DEVICES does not hide it"},
-    {209,
+    {kNoKernelImage,
      "no kernel image|no.?kernel.?image|no.?binary.?for.?gpu|capability sm_\\d+ is not compatible",
      "the program holds no code for this GPU",
      "rebuild with the architecture that `nvidia-smi --query-gpu=compute_cap --format=csv` shows "
@@ -64,23 +66,26 @@ constexpr DriverError kDriverErrors[] = {
 std::string DescribeDriver(Machine& machine) {
   const std::string version =
       FirstMatch(machine.Read("/proc/driver/nvidia/version"), R"( (\d+\.\d+[.\d]*) )");
-  return version.empty() ? "this machine has no NVIDIA kernel driver loaded"
-                         : absl::StrCat("this machine's kernel driver is ", version);
+  if (version.empty()) return "this machine has no NVIDIA kernel driver loaded";
+  return absl::StrCat("this machine's kernel driver is ", version);
+}
+
+bool IsNamedBy(const Match& match, const DriverError& error) {
+  if (match["words"].empty()) return error.code == LeadingNumber(match["code"]);
+  return HasMatch(match["words"], absl::StrCat("(?i)", error.words));
 }
 
 Diagnosis DriverReturnsError(const Match& match, DiagnosisContext& context) {
   Machine& machine = context.machine();
-  const auto* error = absl::c_find_if(kDriverErrors, [&](const DriverError& each) {
-    return match["words"].empty() ? each.code == LeadingNumber(match["code"])
-                                  : HasMatch(match["words"], absl::StrCat("(?i)", each.words));
-  });
+  const auto* error = absl::c_find_if(
+      kDriverErrors, [&](const DriverError& each) { return IsNamedBy(match, each); });
   if (error == std::end(kDriverErrors)) return std::nullopt;
-  Finding finding = {
-      .id = error->code == 209 ? FindingId::kUnsupportedArchitecture : FindingId::kDriver,
-      .message = std::string(error->message),
-      .evidence = {DescribeDriver(machine)},
-      .fix = std::string(error->fix),
-      .stage = Stage::kLoad};
+  Finding finding = {.id = FindingId::kDriver,
+                     .message = std::string(error->message),
+                     .evidence = {DescribeDriver(machine)},
+                     .fix = std::string(error->fix),
+                     .stage = Stage::kLoad};
+  if (error->code == kNoKernelImage) finding.id = FindingId::kUnsupportedArchitecture;
   for (const std::string& dir : os::SearchPathEntries(context.env().Get("LD_LIBRARY_PATH"))) {
     const Words files = machine.Glob(dir, "libcuda.so*");
     if (!files.empty())

@@ -1,6 +1,7 @@
 #include "lib/explain/causes/dropped.h"
 
 #include <string>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
@@ -31,55 +32,74 @@ bool Provides(const Install& install, const Need& need, Machine& machine) {
   if (!install.binaries.found()) return false;
   if (need.kind == Need::Kind::kSoname)
     return machine.Exists(JoinPath(install.binaries.dir(), need.name));
-  return absl::c_any_of(
-      LibraryFiles(install, install.binaries.is_archive()), [&](const std::string& file) {
-        return need.kind == Need::Kind::kSymbol
-                   ? absl::c_linear_search(machine.SymbolsDefinedBy(file), need.name)
-                   : LinkNameOf(file) == need.name;
-      });
+  const auto has_it = [&](const std::string& file) {
+    if (need.kind == Need::Kind::kSymbol)
+      return absl::c_linear_search(machine.SymbolsDefinedBy(file), need.name);
+    return LinkNameOf(file) == need.name;
+  };
+  return absl::c_any_of(LibraryFiles(install, install.binaries.is_archive()), has_it);
+}
+
+// `where` says where the variable is set.
+std::string DescribeVariable(const Variable& variable, absl::string_view value,
+                             absl::string_view where, absl::string_view command) {
+  const std::string set = absl::StrCat(variable.name, "=", value, " is set ", where);
+  std::string path = Tidy(value);
+  if (variable.part == Part::kRoot) path += "/";
+  if (absl::StrContains(command, path))
+    return absl::StrCat(set, " and reached the command, so what is missing is not there");
+  return absl::StrCat(set, " but never reached the command");
 }
 
 // The variable that names the library, in the log if it shows one, and else in this shell.
 std::string VariableEvidence(const Need& need, const DiagnosisContext& context) {
   const Part other_half = need.is_for_headers() ? Part::kBinaries : Part::kHeaders;
   const std::string& command = context.message().command;
-  for (const bool in_log : {true, false}) {
-    for (const Variable& variable : VariablesOf(*need.library)) {
-      const auto logged = context.log()->variables.find(variable.name);
-      std::string value(context.env().Get(variable.name));
-      if (in_log) value = logged != context.log()->variables.end() ? logged->second : "";
-      if (value.empty() || variable.part == other_half) continue;
-      std::string set =
-          absl::StrCat(variable.name, "=", value, " is set ", in_log ? "in the log" : "here");
-      if (absl::StrContains(command,
-                            absl::StrCat(Tidy(value), variable.part == Part::kRoot ? "/" : "")))
-        return absl::StrCat(set, " and reached the command, so what is missing is not there");
-      return absl::StrCat(set, " but never reached the command");
-    }
+  const auto& in_log = context.log().variables;
+  for (const Variable& variable : VariablesOf(*need.library)) {
+    const auto logged = in_log.find(variable.name);
+    if (logged != in_log.end() && variable.part != other_half)
+      return DescribeVariable(variable, logged->second, "in the log", command);
+  }
+  for (const Variable& variable : VariablesOf(*need.library)) {
+    const absl::string_view value = context.env().Get(variable.name);
+    if (!value.empty() && variable.part != other_half)
+      return DescribeVariable(variable, value, "here", command);
   }
   return "";
 }
 
 std::string FileNameOf(const Need& need) {
   if (need.is_for_headers() || need.kind == Need::Kind::kSoname) return need.name;
-  return absl::StrCat(
-      "lib", need.kind == Need::Kind::kLinkName ? need.name : need.library->main_library(), ".so");
+  if (need.kind == Need::Kind::kLinkName) return absl::StrCat("lib", need.name, ".so");
+  return absl::StrCat("lib", need.library->main_library(), ".so");
+}
+
+// The fix for a header that a header of one of NVIDIA's wheels includes. The missing one belongs to
+// another wheel, and no other toolkit's may stand in for that.
+std::string FixInWheels(const Need& need, const std::string& includer, const std::string& wheels) {
+  // The wheels of CUDA 13 share nvidia/cu13/include. Each of CUDA 12 has a directory of its own.
+  const std::string major = FirstMatch(includer, R"(/nvidia/cu(\d+)/)");
+  if (!major.empty()) return InstallPartFix(need.name, wheels, major);
+  return absl::StrCat(InstallPartFix(need.name, wheels, "12"), ", and add its include directory");
 }
 
 // This machine's files would mix two toolkits, so the fix keeps to the log's.
 std::string FixInLogsToolkit(const Need& need, DiagnosisContext& context) {
   const std::string root = context.ToolkitRoot();
-  std::string install = InstallPartFix(FileNameOf(need), root, context.ToolkitVersion());
-  if (need.is_for_headers() && context.MayBeNvcc() && context.log()->compiles_cuda) return install;
+  const std::string file = FileNameOf(need);
+  std::string install = InstallPartFix(file, root, context.ToolkitVersion());
+  // nvcc searches its toolkit's headers by itself, so no flag can be missing.
+  const bool is_nvccs_compile = context.MayBeNvcc() && context.log().compiles_cuda;
+  if (need.is_for_headers() && is_nvccs_compile) return install;
   const std::string toolkit = root.empty() ? "TOOLKIT" : root;
-  const Words flags = need.is_for_headers()
-                          ? Words{"-isystem", JoinPath(toolkit, "include")}
-                          : Words{"-L", JoinPath(toolkit, "lib64"),
-                                  absl::StrCat("-l", LinkNameOf(FileNameOf(need)))};
-  return absl::StrCat("add ", ShellJoin(flags), "; if ", FileNameOf(need), " is not there, ",
-                      install);
+  Words flags = {"-isystem", JoinPath(toolkit, "include")};
+  if (!need.is_for_headers())
+    flags = {"-L", JoinPath(toolkit, "lib64"), absl::StrCat("-l", LinkNameOf(file))};
+  return absl::StrCat("add ", ShellJoin(flags), "; if ", file, " is not there, ", install);
 }
 
+// The flags that would meet the need. An `install` that is not found gets made-up paths.
 Fix FlagFix(const Need& need, Install install, const Replacement& replacement,
             DiagnosisContext& context) {
   const LogMessage& message = context.message();
@@ -93,9 +113,57 @@ Fix FlagFix(const Need& need, Install install, const Replacement& replacement,
                         .env = context.env(),
                         .target = message.target,
                         .is_nvcc = has_command && context.MayBeNvcc()};
-  const BuildSystem::Id system =
-      has_command ? BuildSystemOfLine(message.command) : context.system();
+  BuildSystem::Id system = context.system();
+  if (has_command) system = BuildSystemOfLine(message.command);
   return PermanentFix({need, install, replacement}, site, BuildSystem::Get(system));
+}
+
+std::string DescribeRemedy(const Need& need, const Install& install) {
+  if (!need.library->is_of_toolkit()) return Describe(install);
+  if (need.is_for_headers()) return TitleAndPlace(install);
+  return install.binaries.file;
+}
+
+// Completes the finding with what the launcher would do about the need on this machine.
+Diagnosis WithLocalRemedy(Finding finding, const Need& need, DiagnosisContext& context) {
+  const bool is_of_toolkit = need.library->is_of_toolkit();
+  finding.evidence = {VariableEvidence(need, context)};
+  std::string toolkit_root;
+  if (is_of_toolkit && context.log().names_toolkit()) toolkit_root = context.nvcc().root;
+  const RemedyResult here = context.machine().Remedy(need, toolkit_root);
+  if (here.remedy) {
+    const Install& install = here.remedy->install;
+    finding.evidence.push_back(absl::StrCat("on this machine: ", DescribeRemedy(need, install)));
+    FlagFix(need, install, here.remedy->replacement, context).GiveTo(finding);
+    return finding;
+  }
+  // A function of the project's own may well start with "cuda".
+  if (need.kind == Need::Kind::kSymbol && is_of_toolkit && !here.problem) return std::nullopt;
+  if (here.problem)
+    finding.evidence.push_back(absl::StrCat("on this machine: ", here.problem->message));
+
+  const bool has_own_fix = here.problem && here.problem->id != FindingId::kNoInstall;
+  const bool must_mend_toolkit = is_of_toolkit && has_own_fix;
+  std::optional<Install> other;
+  if (!must_mend_toolkit) other = FindElsewhere(need, context);
+  if (other) {
+    finding.evidence.push_back(absl::StrCat(TitleAndPlace(*other), " has it"));
+    finding.fix = UseInstall(*other, context);
+  } else if (has_own_fix) {
+    finding.fix = here.problem->fix;
+  } else {
+    finding.fix = FlagFix(need, {.library = need.library}, /*replacement=*/{}, context).text;
+  }
+  return finding;
+}
+
+// The name is empty if the match is of no missing header, library or symbol.
+Need NeedIn(const Match& match) {
+  const std::string symbol = match["symbol"];
+  if (!symbol.empty()) return {LibraryOfSymbol(symbol), Need::Kind::kSymbol, symbol};
+  const std::string link_name = match["link_name"];
+  if (!link_name.empty()) return {LibraryOfLinkName(link_name), Need::Kind::kLinkName, link_name};
+  return {LibraryOfHeader(match["header"]), Need::Kind::kHeader, match["header"]};
 }
 
 }  // namespace
@@ -104,12 +172,9 @@ std::vector<NeedSite> NeedSitesIn(absl::string_view diagnostics) {
   std::vector<NeedSite> sites;
   for (const LogMessage& error : ReadLog(diagnostics).errors) {
     for (const Match& match : error.matches) {
-      Need need = {LibraryOfHeader(match["header"]), Need::Kind::kHeader, match["header"]};
-      if (const std::string name = match["link_name"]; !name.empty())
-        need = {LibraryOfLinkName(name), Need::Kind::kLinkName, name};
-      if (const std::string name = match["symbol"]; !name.empty())
-        need = {LibraryOfSymbol(name), Need::Kind::kSymbol, name};
-      if (need.name.empty() || (need.library == nullptr && !need.is_for_headers())) continue;
+      const Need need = NeedIn(match);
+      if (need.name.empty()) continue;
+      if (need.library == nullptr && !need.is_for_headers()) continue;
       sites.push_back({need, error.include_chain});
       break;
     }
@@ -118,51 +183,22 @@ std::vector<NeedSite> NeedSitesIn(absl::string_view diagnostics) {
 }
 
 Diagnosis DroppedFlag(const Need& need, DiagnosisContext& context) {
-  if (context.log() == nullptr) return std::nullopt;
   const LogMessage& message = context.message();
   Finding finding = FindingOf(need, message.target);
   finding.place.file = message.source();
   finding.place.include_chain = message.include_chain;
-  const bool is_of_toolkit = need.library->is_of_toolkit();
-  // A wheel's header asks for one of another wheel, and no other toolkit's may stand in for that.
-  if (const std::string site = SiteOf(message.file);
-      is_of_toolkit && need.is_for_headers() && IsWithin(message.file, JoinPath(site, "nvidia"))) {
-    const std::string major = FirstMatch(message.file, R"(/nvidia/cu(\d+)/)");
-    finding.fix = InstallPartFix(need.name, JoinPath(site, "nvidia"), major.empty() ? "12" : major);
-    if (major.empty()) finding.fix += ", and add its include directory";
-    return finding;
+  if (need.library->is_of_toolkit()) {
+    const std::string wheels = JoinPath(SiteOf(message.file), "nvidia");
+    if (need.is_for_headers() && IsWithin(message.file, wheels)) {
+      finding.fix = FixInWheels(need, message.file, wheels);
+      return finding;
+    }
+    if (context.ToolkitIsElsewhere()) {
+      finding.fix = FixInLogsToolkit(need, context);
+      return finding;
+    }
   }
-  if (is_of_toolkit && !context.nvcc().found() && context.log()->names_toolkit()) {
-    finding.fix = FixInLogsToolkit(need, context);
-    return finding;
-  }
-
-  finding.evidence = {VariableEvidence(need, context)};
-  const RemedyResult here = context.machine().Remedy(
-      need, is_of_toolkit && context.log()->names_toolkit() ? context.nvcc().root : "");
-  if (here.remedy) {
-    const Install& install = here.remedy->install;
-    const std::string part = need.is_for_headers() ? TitleAndPlace(install) : install.binaries.file;
-    finding.evidence.push_back(
-        absl::StrCat("on this machine: ", is_of_toolkit ? part : Describe(install)));
-    FlagFix(need, here.remedy->install, here.remedy->replacement, context).GiveTo(finding);
-    return finding;
-  }
-  // A function of the project's own may well start with "cuda".
-  if (need.kind == Need::Kind::kSymbol && is_of_toolkit && !here.problem) return std::nullopt;
-  if (here.problem)
-    finding.evidence.push_back(absl::StrCat("on this machine: ", here.problem->message));
-  const bool has_own_fix = here.problem && here.problem->id != FindingId::kNoInstall;
-  const std::optional<Install> other =
-      is_of_toolkit && has_own_fix ? std::nullopt : FindElsewhere(need, context);
-  if (other) {
-    finding.evidence.push_back(absl::StrCat(TitleAndPlace(*other), " has it"));
-    finding.fix = UseInstall(*other, context);
-  } else {
-    finding.fix = has_own_fix ? here.problem->fix
-                              : FlagFix(need, {.library = need.library}, {}, context).text;
-  }
-  return finding;
+  return WithLocalRemedy(std::move(finding), need, context);
 }
 
 std::optional<Install> FindElsewhere(const Need& need, DiagnosisContext& context) {
@@ -177,8 +213,8 @@ void OfferOtherInstalls(const Needs& needs, DiagnosisContext& context, Findings&
     const auto need = absl::c_find_if(needs, [&](const Need& each) {
       return each.library->key == finding.library && each.name == finding.unmet.name;
     });
-    const std::optional<Install> other =
-        need != needs.end() ? FindElsewhere(*need, context) : std::nullopt;
+    if (need == needs.end()) continue;
+    const std::optional<Install> other = FindElsewhere(*need, context);
     if (!other || absl::c_linear_search(finding.unmet.passed_over, other->place())) continue;
     finding.evidence.push_back(absl::StrCat(TitleAndPlace(*other), " has it"));
     // A host compile takes its toolkit from its own flags, which no setting changes.

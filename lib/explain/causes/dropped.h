@@ -17,14 +17,15 @@ namespace cushim {
 
 // Where in the user's code a need showed.
 struct NeedSite {
-  Need need;            // Its library is null for a missing header that is not in the table.
+  Need need;            // The library is null for a missing header that is not in the table.
   Words include_chain;  // "file:line", from the source to the failing include.
 };
 
 // The missing headers, libraries and symbols that a tool's output reports.
 std::vector<NeedSite> NeedSitesIn(absl::string_view diagnostics);
 
-// Empty if a command is in question, since the repair loop has then dealt with the need.
+// Only for a log: for a command that runs here, the repair loop has dealt with the need. Empty if
+// the need turns out to be a symbol of the project's own.
 Diagnosis DroppedFlag(const Need& need, DiagnosisContext& context);
 
 // The first install in sight that has what is needed, and works.

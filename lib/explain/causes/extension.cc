@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "lib/explain/fixes.h"
 #include "lib/explain/log_message.h"
 #include "lib/explain/machine.h"
@@ -28,6 +29,7 @@ constexpr char kInstallCudaTorch[] =
 
 // Those of torch's symbols that have the name of the mangled `symbol`, whatever their parameters.
 Words NamesakesInTorch(const Torch& torch, const std::string& symbol, Machine& machine) {
+  // The name is a run of parts that each start with their length, as in _ZN3c105ErrorC2Ev.
   size_t end = symbol.find_first_of("123456789");
   while (end < symbol.size() && absl::ascii_isdigit(symbol[end])) {
     const size_t size = LeadingNumber(symbol.substr(end));
@@ -44,27 +46,55 @@ Words NamesakesInTorch(const Torch& torch, const std::string& symbol, Machine& m
   return found;
 }
 
-// If the symbol takes another kind of std::string than torch was built with.
+// Empty unless the symbol takes another kind of std::string than torch was built with.
 Diagnosis OtherAbi(const std::string& symbol, Stage stage, DiagnosisContext& context) {
-  const bool is_new = absl::StrContains(symbol, "cxx11");
-  if (!is_new && !HasMatch(symbol, "(?:RK|[EjilbO_])Ss|std::string")) return std::nullopt;
+  const bool has_new_abi = absl::StrContains(symbol, "cxx11");
+  // The old std::string is mangled as "Ss".
+  if (!has_new_abi && !HasMatch(symbol, "(?:RK|[EjilbO_])Ss|std::string")) return std::nullopt;
   const std::optional<Torch> torch = context.machine().ActiveTorch();
-  if (torch ? torch->UsesCxx11Abi() != !is_new : context.log() == nullptr) return std::nullopt;
-  // Today's torch has the new ABI, so a symbol that has it too says more about the version.
-  if (!torch && is_new && stage == Stage::kLoad) return std::nullopt;
-  return Finding{
+  if (torch) {
+    // If torch's ABI is unknown, the comparison is false.
+const bool has_other_abi = torch->UsesCxx11Abi() == !has_new_abi;
+    if (!has_other_abi) return std::nullopt;
+  } else {
+    if (context.is_local()) return std::nullopt;
+    // Today's torch has the new ABI, so a symbol that has it too says more about the version.
+    if (has_new_abi && stage == Stage::kLoad) return std::nullopt;
+  }
+
+  const int abi = has_new_abi ? 1 : 0;
+  Finding finding = {
       .id = FindingId::kCxxAbiMismatch,
-      .message = absl::StrCat("the code was compiled with _GLIBCXX_USE_CXX11_ABI=", is_new ? 1 : 0,
-                              torch ? ", and torch with the other C++ ABI"
-                                    : ", and torch has the other C++ ABI or is of another version"),
-      .evidence = {DescribeTorchHere(context.machine()),
-                   torch ? ""
-                         : "to tell which: python -c 'import torch; print(torch.__version__, "
-                           "torch.compiled_with_cxx11_abi())'"},
+      .message = absl::StrCat("the code was compiled with _GLIBCXX_USE_CXX11_ABI=", abi),
+      .evidence = {DescribeTorchHere(context.machine())},
       .fix = absl::StrCat(
           "use a build of it for this torch, or rebuild it with: -D_GLIBCXX_USE_CXX11_ABI=",
-          is_new ? 0 : 1),
+          1 - abi),
       .stage = stage};
+  if (torch) {
+    finding.message += ", and torch with the other C++ ABI";
+  } else {
+    finding.message += ", and torch has the other C++ ABI or is of another version";
+    finding.evidence.emplace_back(
+        "to tell which: python -c 'import torch; print(torch.__version__, "
+        "torch.compiled_with_cxx11_abi())'");
+  }
+  return finding;
+}
+
+std::string WhatTorchHas(const Torch& torch, const std::string& symbol, Machine& machine) {
+  const Words namesakes = NamesakesInTorch(torch, symbol, machine);
+  if (namesakes.empty()) return "that torch has no function of that name";
+  if (!absl::c_linear_search(namesakes, symbol))
+    return "that torch has the function only with other parameters";
+  return "that torch has the symbol, so another was loaded, or the extension is not linked with "
+         "torch's libraries";
+}
+
+bool TorchLacks(const std::optional<Torch>& torch, const std::string& name, Machine& machine) {
+  if (torch) return !machine.Exists(JoinPath(torch->root, "lib/" + name));
+  // Only up to 1.13 was the CUDA library in two parts, libtorch_cuda_cu and libtorch_cuda_cpp.
+  return absl::StartsWith(name, "libtorch_cuda_c");
 }
 
 Diagnosis UndefinedAtImport(const Match& match, DiagnosisContext& context) {
@@ -76,16 +106,15 @@ Diagnosis UndefinedAtLink(const Match& match, DiagnosisContext& context) {
 }
 
 Diagnosis Isolation(const Match&, DiagnosisContext& context) {
-  const bool has_torch = context.machine().ActiveTorch().has_value();
+  absl::string_view advice = "install torch, setuptools and wheel first, and then";
+  if (context.machine().ActiveTorch()) advice = "build in this environment";
   return Finding{
       .id = FindingId::kBuildIsolation,
       .message =
           "torch cannot be imported; pip and uv build in an empty environment unless told "
           "otherwise",
       .evidence = {DescribeTorchHere(context.machine())},
-      .fix = absl::StrCat(has_torch ? "build in this environment"
-                                    : "install torch, setuptools and wheel first, and then",
-                          ": pip install --no-build-isolation ."),
+      .fix = absl::StrCat(advice, ": pip install --no-build-isolation ."),
       .stage = Stage::kConfigure};
 }
 
@@ -108,14 +137,11 @@ Finding TorchLibraryNotFound(const std::string& name, DiagnosisContext& context)
       .fix = "before the extension is imported: import torch",
       .stage = Stage::kLoad};
   const bool is_for_cuda = absl::StrContains(name, "_cuda");
-  // Up to 1.13 the CUDA library was in two parts.
-  const bool is_lacking = torch ? !context.machine().Exists(JoinPath(torch->root, "lib/" + name))
-                                : absl::StartsWith(name, "libtorch_cuda_c");
   if (torch && is_for_cuda && torch->cuda_version.empty()) {
     finding.message =
         absl::StrCat("the extension needs ", name, ", and the torch in use was built without CUDA");
     finding.fix = kInstallCudaTorch;
-  } else if (is_lacking) {
+  } else if (TorchLacks(torch, name, context.machine())) {
     finding.message = absl::StrCat("the extension was built for a torch that has ", name,
                                    ", and the one in use does not");
     finding.fix = kRebuild;
@@ -146,18 +172,8 @@ Diagnosis TorchSymbolNotFound(const std::string& symbol, DiagnosisContext& conte
     finding.fix =
         "install the build of that package that is made for this torch, or build it here: pip "
         "install --no-build-isolation --no-cache-dir --no-deps --force-reinstall .";
-  if (const std::optional<Torch> torch = context.machine().ActiveTorch()) {
-    const Words namesakes = NamesakesInTorch(*torch, symbol, context.machine());
-    if (absl::c_linear_search(namesakes, symbol)) {
-      finding.evidence.emplace_back(
-          "that torch has the symbol, so another was loaded, or the extension is not linked with "
-          "torch's libraries");
-    } else {
-      finding.evidence.push_back(absl::StrCat(
-          "that torch has ", namesakes.empty() ? "no function of that name"
-                                               : "the function only with other parameters"));
-    }
-  }
+  if (const std::optional<Torch> torch = context.machine().ActiveTorch())
+    finding.evidence.push_back(WhatTorchHas(*torch, symbol, context.machine()));
   return finding;
 }
 

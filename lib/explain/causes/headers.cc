@@ -1,4 +1,4 @@
-// Causes of a header that cannot be found. They go by whose header it is.
+// Causes of a header that cannot be found. Each goes by whose header is missing.
 
 #include <optional>
 #include <string>
@@ -13,6 +13,7 @@
 #include "lib/build/build_system.h"
 #include "lib/explain/causes/dropped.h"
 #include "lib/explain/causes/mixed_toolkits.h"
+#include "lib/explain/command_words.h"
 #include "lib/explain/context.h"
 #include "lib/explain/fixes.h"
 #include "lib/explain/log_message.h"
@@ -39,7 +40,8 @@ namespace {
 // The directory that holds `header` below one of `patterns`; empty if there is none.
 std::string DirectoryWith(const std::string& header, const std::string& root, const Words& patterns,
                           Machine& machine) {
-  for (const std::string& pattern : IsAbsolute(root) ? patterns : Words()) {
+  if (!IsAbsolute(root)) return "";
+  for (const std::string& pattern : patterns) {
     for (const std::string& dir : machine.Glob(root, pattern)) {
       if (machine.Exists(JoinPath(dir, header))) return dir;
     }
@@ -62,17 +64,17 @@ std::string AddDirectories(const Words& dirs, const DiagnosisContext& context) {
 }
 
 Finding OfTorch(const std::string& header, DiagnosisContext& context) {
-  Finding finding =
-      absl::StartsWith(header, "THC/") || absl::StartsWith(header, "TH/")
-          ? NotFound(header, " is a header of old versions of PyTorch; most of THC went in 1.11",
-                     "port the code to ATen/cuda/CUDAContext.h and c10/cuda/CUDAException.h, or "
-                     "use the torch that it was written for")
-          : NotFound(header, " is PyTorch's, and its include path is missing",
-                     "build with torch.utils.cpp_extension, or link CMake's torch target");
-  finding.evidence = {DescribeTorchHere(context.machine())};
-  const std::string dir =
-      DirectoryWith(header, context.machine().ActiveTorch().value_or(Torch()).root, {"include"},
-                    context.machine());
+  Machine& machine = context.machine();
+  Finding finding = NotFound(header, " is PyTorch's, and its include path is missing",
+                             "build with torch.utils.cpp_extension, or link CMake's torch target");
+  if (absl::StartsWith(header, "THC/") || absl::StartsWith(header, "TH/")) {
+    finding = NotFound(header, " is a header of old versions of PyTorch; most of THC went in 1.11",
+                       "port the code to ATen/cuda/CUDAContext.h and c10/cuda/CUDAException.h, or "
+                       "use the torch that it was written for");
+  }
+  finding.evidence = {DescribeTorchHere(machine)};
+  const Torch torch = machine.ActiveTorch().value_or(Torch());
+  const std::string dir = DirectoryWith(header, torch.root, {"include"}, machine);
   // torch/extension.h includes the C++ frontend, which has a directory of its own.
   if (!dir.empty())
     finding.fix = AddDirectories({dir, JoinPath(dir, "torch/csrc/api/include")}, context);
@@ -83,9 +85,9 @@ Finding OfSamples(const std::string& header, DiagnosisContext& context) {
   Machine& machine = context.machine();
   Finding finding =
       NotFound(header, " is part of NVIDIA's samples, not of the toolkit",
-               absl::StartsWith(header, "cutil")
-                   ? "port the code to helper_cuda.h; cutil went in CUDA 5"
-                   : "get NVIDIA's cuda-samples, and add its Common directory to the include path");
+               "get NVIDIA's cuda-samples, and add its Common directory to the include path");
+  if (absl::StartsWith(header, "cutil"))
+    finding.fix = "port the code to helper_cuda.h; cutil went in CUDA 5";
   std::string dir = DirectoryWith(header, std::string(context.env().Get("HOME")),
                                   {"cuda-samples*/Common", "NVIDIA_CUDA*/common/inc"}, machine);
   for (const Nvcc& nvcc : machine.Nvccs()) {
@@ -113,9 +115,11 @@ Diagnosis OfRestOfToolkit(const std::string& header, DiagnosisContext& context) 
   if (header == "nvToolsExt.h")
     finding.evidence = {"from CUDA 12.9 the header is nvtx3/nvToolsExt.h"};
   // A log's own toolkit must not get a directory of another.
-  const std::string version =
-      context.log() != nullptr && context.log()->names_toolkit() ? context.ToolkitVersion() : "";
-  if (context.log() != nullptr && context.log()->names_toolkit() && version.empty()) return finding;
+  std::string version;
+  if (context.log().names_toolkit()) {
+    version = context.ToolkitVersion();
+    if (version.empty()) return finding;
+  }
   const std::optional<Install> holder =
       context.WorkingInstall(Toolkit(), [&](const Install& toolkit) {
         return VersionsAgree(toolkit.version(), version) && has_it(toolkit);
@@ -125,19 +129,23 @@ Diagnosis OfRestOfToolkit(const std::string& header, DiagnosisContext& context) 
       absl::StripSuffix(machine.ToolkitFile(*holder, header), absl::StrCat("/", header)));
   finding.evidence.push_back(
       absl::StrCat(Title(Toolkit(), holder->version()), " in ", dir, " has it"));
-  finding.fix = context.runs_nvcc() ? UseInstall(*holder, context) : AddDirectories({dir}, context);
+  if (context.runs_nvcc()) {
+    finding.fix = UseInstall(*holder, context);
+  } else {
+    finding.fix = AddDirectories({dir}, context);
+  }
   return finding;
 }
 
 // nvcc puts the runtime's header before every source, from the toolkit that it finds beside itself.
 bool IsNvccsOwnInclude(const std::string& header, const DiagnosisContext& context) {
-  if (context.log() == nullptr || header != "cuda_runtime.h") return false;
+  if (header != "cuda_runtime.h") return false;
   return absl::StartsWith(context.message().file, "<") ||
          absl::StartsWith(context.message().text, "cc1plus");
 }
 
 Diagnosis NvccLacksRuntime(DiagnosisContext& context) {
-  const std::string& given = context.log()->nvcc;
+  const std::string& given = context.log().nvcc;
   Machine& machine = context.machine();
   const bool is_here = !given.empty() && machine.Exists(given);
   if (is_here && !machine.Exists(given + ".profile")) return NvccWithoutItsToolkit(context);
@@ -145,70 +153,113 @@ Diagnosis NvccLacksRuntime(DiagnosisContext& context) {
       NotFound("cuda_runtime.h", " is not beside nvcc",
                InstallPartFix("cuda_runtime.h", context.ToolkitRoot(), context.ToolkitVersion()));
   if (is_here) return finding;
+  const std::string nvcc = given.empty() ? "\"$(command -v nvcc)\"" : ShellQuote(given);
   finding.evidence = {
       "either nvcc is run through a symlink, or its toolkit lacks the runtime's headers",
-      absl::StrCat("to tell which: ls -l ",
-                   given.empty() ? "\"$(command -v nvcc)\"" : ShellQuote(given))};
+      absl::StrCat("to tell which: ls -l ", nvcc)};
   finding.fix = absl::StrCat("run nvcc in the toolkit's own bin directory; or ", finding.fix);
   return finding;
 }
 
+// The C++ library reaches the C library's headers with #include_next, which searches only the
+// directories after its own. -isystem /usr/include moves that directory ahead of them.
+bool IsFailedIncludeNext(const std::string& header, const DiagnosisContext& context) {
+  return IsOneOf(header, {"stdlib.h", "math.h"}) &&
+         IsOneOf(Basename(context.message().file), {"cstdlib", "cmath", "std_abs.h"});
+}
+
 Diagnosis HarmfulSystemInclude(const std::string& header, const DiagnosisContext& context) {
-  const std::string arguments = context.Arguments();
-  if (!arguments.empty() && !HasMatch(arguments, R"(-isystem[ =,]*/usr/include/? )"))
-    return std::nullopt;
-  return Finding{
+  const CommandWords arguments = context.Arguments();
+  const bool has_flag =
+      absl::c_any_of(arguments.ValuesOf(".*-isystem[=,]*"), [](const std::string& dir) {
+        return IsOneOf(dir, {"/usr/include", "/usr/include/"});
+      });
+  if (arguments.known() && !has_flag) return std::nullopt;
+  Finding finding = {
       .id = FindingId::kHarmfulIsystem,
       .message = absl::StrCat("-isystem /usr/include keeps the C++ library from finding ", header),
-      .evidence = {arguments.empty() ? "not checked: that the command has this flag" : ""},
       .fix = Phrase({.flags = "remove: -isystem /usr/include"}, context),
+      .stage = Stage::kCompile};
+  if (!arguments.known()) finding.evidence = {"not checked: that the command has this flag"};
+  return finding;
+}
+
+// The first search path that starts with "~"; empty if there is none.
+std::string PathWithTilde(const CommandWords& arguments) {
+  for (const std::string& path : arguments.ValuesOf("-(?:[IL]|isystem|iquote)")) {
+    if (absl::StartsWith(path, "~")) return path;
+  }
+  return "";
+}
+
+Finding UnexpandedTilde(const std::string& path, const DiagnosisContext& context) {
+  const std::string in_full = ShellJoin(PathsIn(path, context.env().Get("HOME")));
+  return {
+      .id = FindingId::kUnexpandedTilde,
+      .message = absl::StrCat("the search path ", path, " starts with a ~ that nothing expands"),
+      .fix = Phrase({.flags = absl::StrCat("write it in full: ", in_full)}, context),
       .stage = Stage::kCompile};
 }
 
+Diagnosis TildeInLog(const Match&, DiagnosisContext& context) {
+  const CommandWords arguments = context.Arguments();
+  const std::string path = PathWithTilde(arguments);
+  if (path.empty()) return std::nullopt;
+  // A shell expands the "~" in "-I ~/x", and a log does not show whether one had the chance.
+  const bool starts_word = absl::c_any_of(
+      arguments.words(), [&](const std::string& word) { return absl::StartsWith(word, path); });
+  if (starts_word) return std::nullopt;
+  return UnexpandedTilde(path, context);
+}
+
+Diagnosis TildeInCommand(const Match&, DiagnosisContext& context) {
+  const std::string path = PathWithTilde(context.Arguments());
+  if (path.empty()) return std::nullopt;
+  return UnexpandedTilde(path, context);
+}
+
 Findings PredictTilde(DiagnosisContext& context) {
-  const std::string path =
-      FirstMatch(context.Arguments(), R"( -(?:[IL] ?|isystem ?|iquote ?)(~\S*))");
-  // A shell expands one that is a word of its own, and a log does not show whether it had the
-  // chance.
-  if (path.empty() ||
-      (context.log() != nullptr && absl::StrContains(context.Arguments(), " " + path)))
-    return {};
-  return {
-      {.id = FindingId::kUnexpandedTilde,
-       .message = absl::StrCat("the search path ", path, " starts with a ~ that nothing expands"),
-       .fix = Phrase({.flags = absl::StrCat("write it in full: ",
-                                            ShellJoin(PathsIn(path, context.env().Get("HOME"))))},
-                     context),
-       .stage = Stage::kCompile}};
+  const std::string path = PathWithTilde(context.Arguments());
+  if (path.empty()) return {};
+  return {UnexpandedTilde(path, context)};
 }
 
-Diagnosis Tilde(const Match&, DiagnosisContext& context) {
-  const Findings found = PredictTilde(context);
-  return found.empty() ? std::nullopt : Diagnosis(found[0]);
+Finding NoPythonHeader() {
+  return NotFound("Python.h",
+                  " comes with Python's development package, which the build cannot find",
+                  "install it for the Python that runs the build (python3-dev or python3-devel)");
 }
 
-Diagnosis MissingHeader(const Match& match, DiagnosisContext& context) {
-  const std::string header = match["header"];
-  if (IsOneOf(header, {"stdlib.h", "math.h"}) &&
-      IsOneOf(Basename(context.message().file), {"cstdlib", "cmath", "std_abs.h"}))
-    return HarmfulSystemInclude(header, context);
-  if (IsNvccsOwnInclude(header, context)) return NvccLacksRuntime(context);
-  if (const Library* library = LibraryOfHeader(header))
-    return DroppedFlag({library, Need::Kind::kHeader, header}, context);
+Diagnosis HeaderOutsideTable(const std::string& header, DiagnosisContext& context) {
   if (HasMatch(header, R"(^(?:THC?/|torch/extension\.h|ATen/ATen\.h))"))
     return OfTorch(header, context);
   if (HasMatch(header, R"(^(?:helper_(?:cuda\w*|math|functions|string|timer)|cutil\w*)\.h$)"))
     return OfSamples(header, context);
-  if (header == "Python.h" &&
-      (context.system() == BuildSystem::kSetuptools || context.log() != nullptr)) {
-    return NotFound(header, " comes with Python's development package, which the build cannot find",
-                    "install it for the Python that runs the build (python3-dev or python3-devel)");
-  }
   const bool may_be_nvidias =
       StartsLikeNvidiaName(header) ||
       HasMatch(header,
                "^(?:cooperative_groups/|math_constants|mma|crt/|device_|texture_|surface_|sm_)");
-  return may_be_nvidias ? OfRestOfToolkit(header, context) : std::nullopt;
+  if (!may_be_nvidias) return std::nullopt;
+  return OfRestOfToolkit(header, context);
+}
+
+Diagnosis HeaderInLog(const Match& match, DiagnosisContext& context) {
+  const std::string header = match["header"];
+  if (IsFailedIncludeNext(header, context)) return HarmfulSystemInclude(header, context);
+  if (IsNvccsOwnInclude(header, context)) return NvccLacksRuntime(context);
+  if (const Library* library = LibraryOfHeader(header))
+    return DroppedFlag({library, Need::Kind::kHeader, header}, context);
+  if (header == "Python.h") return NoPythonHeader();
+  return HeaderOutsideTable(header, context);
+}
+
+Diagnosis HeaderInCommand(const Match& match, DiagnosisContext& context) {
+  const std::string header = match["header"];
+  if (IsFailedIncludeNext(header, context)) return HarmfulSystemInclude(header, context);
+  // The repair loop has dealt with the headers of the library table.
+  if (LibraryOfHeader(header) != nullptr) return std::nullopt;
+  if (header == "Python.h" && context.system() == BuildSystem::kSetuptools) return NoPythonHeader();
+  return HeaderOutsideTable(header, context);
 }
 
 }  // namespace
@@ -216,15 +267,18 @@ Diagnosis MissingHeader(const Match& match, DiagnosisContext& context) {
 Family HeaderCauses() {
   static constexpr Row kRows[] = {
       {Scope::kInError,
-       R"(No such file or directory|file not found|cannot find -l|unable to find library)", Tilde},
-      {Scope::kFailure, R"((?:^|\d: |error: )(?P<header>[\w./+-]+) ?: [Nn]o such)", MissingHeader},
-      {Scope::kFailure, R"('(?P<header>[\w./+-]+)' file not found)", MissingHeader},
+       R"(No such file or directory|file not found|cannot find -l|unable to find library)",
+       TildeInLog, TildeInCommand},
+      {Scope::kFailure, R"((?:^|\d: |error: )(?P<header>[\w./+-]+) ?: [Nn]o such)", HeaderInLog,
+       HeaderInCommand},
+      {Scope::kFailure, R"('(?P<header>[\w./+-]+)' file not found)", HeaderInLog, HeaderInCommand},
       {Scope::kInError, R"((?i)cannot open (?:source|include) file:? ['"](?P<header>[\w./+-]+))",
-       MissingHeader},
-      // gcc in another language.
-      {Scope::kFailure, R"(:\d+:\d+: [^:]+: (?P<header>[\w./+-]+\.h) ?(?::|$))", MissingHeader},
+       HeaderInLog, HeaderInCommand},
+      // gcc translates its words, but keeps the form "FILE:LINE:COLUMN: WORDS: HEADER".
+      {Scope::kFailure, R"(:\d+:\d+: [^:]+: (?P<header>[\w./+-]+\.h) ?(?::|$))", HeaderInLog,
+       HeaderInCommand},
   };
-  return {kRows, PredictTilde};
+  return {.rows = kRows, .predict_command = PredictTilde};
 }
 
 }  // namespace cushim

@@ -29,21 +29,20 @@ namespace cushim {
 namespace {
 
 HostCompiler HostInUse(DiagnosisContext& context) {
-  return context.machine().HostCompilerAt(context.HostCompilerChoice().first);
+  return context.machine().HostCompilerAt(context.HostCompilerChoice().name);
 }
 
 Words DescribeCompilers(DiagnosisContext& context) {
   const HostCompiler host = HostInUse(context);
   if (host.file.empty()) return {DescribeNvcc(context)};
-  return {DescribeNvcc(context),
-          absl::StrCat("host compiler", context.log() != nullptr ? " here: " : ": ", Describe(host),
-                       ", from ", context.HostCompilerChoice().second)};
+  return {DescribeNvcc(context), absl::StrCat(context.Label("host compiler"), Describe(host),
+                                              ", from ", context.HostCompilerChoice().origin)};
 }
 
 std::string UseHostCompiler(const std::string& file, const DiagnosisContext& context) {
   const std::string named(context.env().Get("CUDAHOSTCXX"));
   const std::string setting = absl::StrCat("export CUDAHOSTCXX=", ShellQuote(file));
-  // This variable beats CMake's own option.
+  // CMake prefers CUDAHOSTCXX to its own option, CMAKE_CUDA_HOST_COMPILER.
   if (!named.empty() && context.system() == BuildSystem::kCMake) {
     if (!context.build().is_cmake)
       return absl::StrCat("configure a new build directory after: ", setting);
@@ -67,80 +66,105 @@ std::string UseHostCompiler(const std::string& file, const DiagnosisContext& con
                 context);
 }
 
-// Offers an installed compiler that works with the toolkit. None of the `family` may be newer than
-// `limit`.
-bool OfferHostCompiler(const std::string& family, int limit, DiagnosisContext& context,
-                       Finding& finding) {
+// The compilers of one family that are old enough.
+struct CompilerLimit {
+  std::string family;
+  int newest = 0;  // A major version; 0 if it is unknown.
+};
+
+// The first installed compiler that is within the limit, or of another family that the toolkit
+// accepts. If the toolkit is on this machine, the compiler must also pass a trial with it.
+std::optional<HostCompiler> FittingHostCompiler(const CompilerLimit& limit,
+                                                DiagnosisContext& context) {
   const Nvcc& nvcc = context.nvcc();
   for (const HostCompiler& other : context.machine().HostCompilers()) {
-    if (other.major > (other.family == family ? limit : nvcc.NewestAccepted(other.family)))
-      continue;
-    if (nvcc.found() && !context.Works(nvcc, other.file)) continue;
-    finding.evidence.push_back(absl::StrCat(
-        nvcc.found() ? "installed, and builds a test program: " : "installed here, and not tried: ",
-        Describe(other)));
-    finding.fix = UseHostCompiler(other.file, context);
-    return true;
+    int newest = nvcc.NewestAccepted(other.family);
+    if (other.family == limit.family) newest = limit.newest;
+    if (other.major > newest) continue;
+    if (!nvcc.found() || context.Works(nvcc, other.file)) return other;
   }
-  return false;
+  return std::nullopt;
 }
 
-bool OfferNewerToolkit(DiagnosisContext& context, Finding& finding) {
-  // A trial says nothing about the headers of another machine.
-  if (!context.nvcc().found()) return false;
-  const Nvcc* newer = context.OtherToolkit(
-      [&](const Nvcc& nvcc) { return IsOlder(context.nvcc().version, nvcc.version); });
-  if (newer != nullptr) finding.fix = UseToolkit(*newer, context);
-  return newer != nullptr;
+void OfferHostCompiler(const HostCompiler& compiler, DiagnosisContext& context, Finding& finding) {
+  const char* status = "installed here, and not tried: ";
+  if (context.nvcc().found()) status = "installed, and builds a test program: ";
+  finding.evidence.push_back(absl::StrCat(status, Describe(compiler)));
+  finding.fix = UseHostCompiler(compiler.file, context);
 }
 
-Finding UnfitHostCompiler(std::string message, const std::string& family, int limit,
+// Null if no newer toolkit works, or if the build's is not here: a trial says nothing about the
+// headers of another machine.
+const Nvcc* NewerToolkit(DiagnosisContext& context) {
+  const Nvcc& own = context.nvcc();
+  if (!own.found()) return nullptr;
+  return context.OtherToolkit(
+      [&](const Nvcc& other) { return IsOlder(own.version, other.version); });
+}
+
+std::string CompilerToInstall(const CompilerLimit& limit) {
+  if (limit.newest <= 0) return "an older g++";
+  if (limit.family == "gcc") return absl::StrCat("g++ ", limit.newest);
+  return absl::StrCat(limit.family, " ", limit.newest);
+}
+
+Finding UnfitHostCompiler(std::string message, const CompilerLimit& limit,
                           DiagnosisContext& context) {
   Finding finding = {
       .id = FindingId::kHostCompiler,
       .message = std::move(message),
       .evidence = DescribeCompilers(context),
       .fix = absl::StrCat(
-          "install ",
-          limit > 0 ? absl::StrCat(family == "gcc" ? "g++" : family, " ", limit) : "an older g++",
+          "install ", CompilerToInstall(limit),
           " and name it with -ccbin, CMAKE_CUDA_HOST_COMPILER or CC; or use a newer toolkit"),
       .stage = Stage::kCompile};
-  if (!OfferHostCompiler(family, limit, context, finding)) OfferNewerToolkit(context, finding);
+  if (const std::optional<HostCompiler> other = FittingHostCompiler(limit, context)) {
+    OfferHostCompiler(*other, context, finding);
+  } else if (const Nvcc* newer = NewerToolkit(context)) {
+    finding.fix = UseToolkit(*newer, context);
+  }
   return finding;
 }
 
-// `limit` is 0 if the message does not state it.
-Finding TooNew(const std::string& family, int limit, DiagnosisContext& context) {
-  if (limit <= 0) limit = context.nvcc().NewestAccepted(family);
-  const HostCompiler host = context.log() == nullptr ? HostInUse(context) : HostCompiler();
-  return UnfitHostCompiler(
-      absl::StrCat(
-          host.major > 0 ? absl::StrCat(host.family, " ", host.major) : "the host compiler",
-          " is too new for the toolkit",
-          limit > 0 ? absl::StrCat(", which accepts ", family, " up to ", limit) : ""),
-      family, limit, context);
+// Such as "gcc 14". The version of a log's compiler is not known here.
+std::string NameOfHostCompiler(DiagnosisContext& context) {
+  if (context.is_local()) {
+    const HostCompiler host = HostInUse(context);
+    if (host.major > 0) return absl::StrCat(host.family, " ", host.major);
+  }
+  return "the host compiler";
+}
+
+// If the message states no limit, the toolkit's own is taken.
+Finding TooNew(CompilerLimit limit, DiagnosisContext& context) {
+  if (limit.newest <= 0) limit.newest = context.nvcc().NewestAccepted(limit.family);
+  std::string message = absl::StrCat(NameOfHostCompiler(context), " is too new for the toolkit");
+  if (limit.newest > 0)
+    absl::StrAppend(&message, ", which accepts ", limit.family, " up to ", limit.newest);
+  return UnfitHostCompiler(std::move(message), limit, context);
 }
 
 Diagnosis NewGcc(const Match& match, DiagnosisContext& context) {
-  return TooNew("gcc", LeadingNumber(match["newest"]), context);
+  return TooNew({"gcc", LeadingNumber(match["newest"])}, context);
 }
 
 Diagnosis NewClang(const Match& match, DiagnosisContext& context) {
-  return TooNew("clang", LeadingNumber(match["refused"]) - 1, context);
+  return TooNew({"clang", LeadingNumber(match["refused"]) - 1}, context);
 }
 
 Diagnosis NewForTorch(const Match& match, DiagnosisContext& context) {
-  return TooNew(absl::StrContains(match["compiler"], "clang") ? "clang" : "gcc", 0, context);
+  const char* family = absl::StrContains(match["compiler"], "clang") ? "clang" : "gcc";
+  return TooNew({.family = family}, context);
 }
 
 Findings PredictNewHostCompiler(DiagnosisContext& context) {
   if (!context.runs_nvcc() || !context.invocation()->preprocesses()) return {};
-  if (HasMatch(context.Arguments(), "-allow-unsupported-compiler|__NV_NO_HOST_COMPILER_CHECK"))
+  if (context.Arguments().HasMatch("-allow-unsupported-compiler|__NV_NO_HOST_COMPILER_CHECK"))
     return {};
   const HostCompiler host = HostInUse(context);
   const int limit = context.nvcc().NewestAccepted(host.family);
   if (limit == 0 || host.major <= limit) return {};
-  return {TooNew(host.family, limit, context)};
+  return {TooNew({host.family, limit}, context)};
 }
 
 // nvcc quotes a line after preprocessing, so a macro of the project's makes it differ from the
@@ -154,62 +178,102 @@ bool ShowsMacroAtWork(const LogMessage& message, DiagnosisContext& context) {
                         [&](const std::string& word) { return !absl::c_linear_search(own, word); });
 }
 
-// The user's own mistakes show in the system's headers too. Here a trial tells them apart. In a
-// log, the toolchain's fault is one that no code of the user's has instantiated.
-bool IsFaultOfToolchain(const Match& match, DiagnosisContext& context) {
-  const LogMessage& message = context.message();
-  if (!context.MayBeNvcc() || HasMatch(message.text, "No such file|file not found|#error"))
-    return false;
-  // A trial leaves the compiler's intrinsics out, which take long to read.
-  const bool is_intrinsic = absl::EndsWith(match["file"], "intrin.h");
-  if (context.log() == nullptr)
-    return (is_intrinsic && !message.is_in_instantiation) || !context.Works(context.nvcc());
-  if (message.is_in_instantiation || message.follows_other) return false;
-  // The host compiler gets the code only after nvcc's own front end has found it right.
-  if (match["open"] != "(")
-    return context.log()->compiles_cuda || absl::StrContains(message.text, "parameter packs not");
-  if (is_intrinsic) return true;
-  const bool is_this_toolchain = context.log()->names_toolkit() && context.nvcc().found() &&
-                                 HostInUse(context).major == LeadingNumber(match["gcc"]);
-  return is_this_toolchain ? !context.Works(context.nvcc()) : !ShowsMacroAtWork(message, context);
+bool MayBeFaultOfToolchain(const DiagnosisContext& context) {
+  return context.MayBeNvcc() &&
+         !HasMatch(context.message().text, "No such file|file not found|#error");
 }
 
-Diagnosis ErrorInCxxLibrary(const Match& match, DiagnosisContext& context) {
-  if (!IsFaultOfToolchain(match, context)) return std::nullopt;
+// A trial leaves out the compiler's intrinsics, which take long to read, so it cannot clear them.
+bool IsInIntrinsics(const Match& match) { return absl::EndsWith(match["file"], "intrin.h"); }
+
+// The user's own mistakes show in the system's headers too. A trial tells the two apart.
+bool CommandBlamesToolchain(const Match& match, DiagnosisContext& context) {
+  if (!MayBeFaultOfToolchain(context)) return false;
+  if (IsInIntrinsics(match) && !context.message().is_in_instantiation) return true;
+  return !context.Works(context.nvcc());
+}
+
+// In a log, the toolchain's fault is a first error that no code of the user's has instantiated.
+bool LogBlamesToolchain(const Match& match, DiagnosisContext& context) {
+  const LogMessage& message = context.message();
+  if (!MayBeFaultOfToolchain(context)) return false;
+  if (message.is_in_instantiation || message.follows_other) return false;
+  // nvcc's front end writes "a.h(3)" and the host compiler "a.h:3". The host compiler gets the code
+  // only after the front end has found it right.
+  const bool is_host_compilers = match["open"] != "(";
+  if (is_host_compilers)
+    return context.log().compiles_cuda || absl::StrContains(message.text, "parameter packs not");
+  if (IsInIntrinsics(match)) return true;
+  const bool is_this_toolchain = context.log().names_toolkit() && context.nvcc().found() &&
+                                 HostInUse(context).major == LeadingNumber(match["gcc"]);
+  if (is_this_toolchain) return !context.Works(context.nvcc());
+  return !ShowsMacroAtWork(message, context);
+}
+
+Finding UnfitCxxLibrary(const Match& match, DiagnosisContext& context) {
   const int failing = LeadingNumber(match["gcc"]);
-  int limit = context.nvcc().newest_gcc;
-  if (failing > 0 && (limit == 0 || limit >= failing)) limit = failing - 1;
-  Finding finding = UnfitHostCompiler(
-      absl::StrCat("nvcc cannot parse the headers of ",
-                   failing > 0 ? absl::StrCat("gcc ", failing) : "its host compiler"),
-      "gcc", limit, context);
-  if (context.log() != nullptr)
-    finding.evidence.emplace_back(
-        "a macro of the project's can break them too; `cushim doctor` tries them on their own");
+  int newest = context.nvcc().newest_gcc;
+  std::string compiler = "its host compiler";
+  if (failing > 0) {
+    compiler = absl::StrCat("gcc ", failing);
+    if (newest == 0 || newest >= failing) newest = failing - 1;
+  }
+  return UnfitHostCompiler(absl::StrCat("nvcc cannot parse the headers of ", compiler),
+                           {"gcc", newest}, context);
+}
+
+Diagnosis CxxLibraryInLog(const Match& match, DiagnosisContext& context) {
+  if (!LogBlamesToolchain(match, context)) return std::nullopt;
+  Finding finding = UnfitCxxLibrary(match, context);
+  finding.evidence.emplace_back(
+      "a macro of the project's can break them too; `cushim doctor` tries them on their own");
   return finding;
 }
 
-Diagnosis ErrorInCLibrary(const Match& match, DiagnosisContext& context) {
-  if (absl::StrContains(context.message().file, "/c++/") || !IsFaultOfToolchain(match, context))
-    return std::nullopt;
-  // glibc uses these only with a gcc from that version on.
+Diagnosis CxxLibraryInCommand(const Match& match, DiagnosisContext& context) {
+  if (!CommandBlamesToolchain(match, context)) return std::nullopt;
+  return UnfitCxxLibrary(match, context);
+}
+
+// glibc's headers use some features only with a gcc that has them, so an older gcc avoids those:
+// arguments to the __malloc__ attribute from gcc 11, and built-in _Float types from gcc 13.
+Finding UnfitCLibrary(DiagnosisContext& context) {
   const std::string& text = context.message().text;
-  const int gcc =
-      absl::StrContains(text, "__malloc__") ? 11 : (absl::StrContains(text, "_Float") ? 13 : 0);
-  if (gcc == 11)
+  if (absl::StrContains(text, "__malloc__")) {
     return UnfitHostCompiler(
-        "nvcc cannot parse the C library's headers as they are for gcc 11 and later", "gcc", 10,
+        "nvcc cannot parse the C library's headers as they are for gcc 11 and later", {"gcc", 10},
         context);
+  }
+  const bool gcc_12_helps = absl::StrContains(text, "_Float");
   Finding finding = {.id = FindingId::kGlibcTooNew,
                      .message = "the C library's headers are newer than the toolkit can compile",
                      .evidence = DescribeCompilers(context),
-                     .fix = absl::StrCat("use a newer toolkit, or a host compiler with an older "
-                                         "glibc of its own, such as conda-forge's gxx_linux-64",
-                                         gcc > 0 ? ", or g++ 12" : ""),
+                     .fix =
+                         "use a newer toolkit, or a host compiler with an older "
+                         "glibc of its own, such as conda-forge's gxx_linux-64",
                      .stage = Stage::kCompile};
-  if (!OfferNewerToolkit(context, finding) && gcc > 0)
-    OfferHostCompiler("gcc", gcc - 1, context, finding);
+  if (const Nvcc* newer = NewerToolkit(context)) {
+    finding.fix = UseToolkit(*newer, context);
+  } else if (gcc_12_helps) {
+    finding.fix += ", or g++ 12";
+    const std::optional<HostCompiler> other = FittingHostCompiler({"gcc", 12}, context);
+    if (other) OfferHostCompiler(*other, context, finding);
+  }
   return finding;
+}
+
+// The C and the C++ library both have a directory called "bits".
+bool IsInCxxLibrary(const LogMessage& message) { return absl::StrContains(message.file, "/c++/"); }
+
+Diagnosis CLibraryInLog(const Match& match, DiagnosisContext& context) {
+  if (IsInCxxLibrary(context.message()) || !LogBlamesToolchain(match, context)) return std::nullopt;
+  return UnfitCLibrary(context);
+}
+
+Diagnosis CLibraryInCommand(const Match& match, DiagnosisContext& context) {
+  if (IsInCxxLibrary(context.message()) || !CommandBlamesToolchain(match, context))
+    return std::nullopt;
+  return UnfitCLibrary(context);
 }
 
 // clang wraps the toolkit's headers in its own, which know only the toolkits of their time.
@@ -226,28 +290,43 @@ Diagnosis ErrorInClangsWrapper(const Match&, DiagnosisContext& context) {
                  .stage = Stage::kCompile};
 }
 
-Diagnosis NoHostCompiler(const Match& match, DiagnosisContext& context) {
-  if (!context.MayBeNvcc()) return std::nullopt;
-  const auto [name, origin] = context.HostCompilerChoice();
-  const bool lacks_cxx = !match["program"].empty();
-  const bool is_there = !HostInUse(context).file.empty();
-  // nvcc also says this when the host compiler refuses one of its options.
-  if (context.log() == nullptr && is_there && !lacks_cxx) return std::nullopt;
-  const bool is_cuda = context.log() == nullptr || context.log()->compiles_cuda;
+Finding UnusableHostCompiler(std::string message, DiagnosisContext& context) {
   Finding finding = {
       .id = FindingId::kHostCompiler,
-      .message = lacks_cxx ? absl::StrCat(is_cuda ? "nvcc's host" : "the",
-                                          " compiler is a gcc without the g++ of its version")
-                           : "nvcc's host compiler is missing, or refuses one of its options",
+      .message = std::move(message),
       .evidence = DescribeCompilers(context),
       .fix =
           "install the g++ of that version, or name another with -ccbin, CMAKE_CUDA_HOST_COMPILER "
           "or CC",
       .stage = Stage::kCompile};
-  if (!is_there && !name.empty())
-    finding.evidence.push_back(absl::StrCat(name, " (from ", origin, ") is not there"));
-  if (is_cuda) OfferHostCompiler("gcc", context.nvcc().newest_gcc, context, finding);
+  const ChosenHostCompiler chosen = context.HostCompilerChoice();
+  if (!chosen.name.empty() && HostInUse(context).file.empty())
+    finding.evidence.push_back(
+        absl::StrCat(chosen.name, " (from ", chosen.origin, ") is not there"));
+  if (!context.MayCompileCuda()) return finding;
+  const std::optional<HostCompiler> other =
+      FittingHostCompiler({"gcc", context.nvcc().newest_gcc}, context);
+  if (other) OfferHostCompiler(*other, context, finding);
   return finding;
+}
+
+Diagnosis GccWithoutCxx(const Match&, DiagnosisContext& context) {
+  if (!context.MayBeNvcc()) return std::nullopt;
+  const char* which = context.MayCompileCuda() ? "nvcc's host" : "the";
+  return UnusableHostCompiler(
+      absl::StrCat(which, " compiler is a gcc without the g++ of its version"), context);
+}
+
+Diagnosis NoHostCompiler(const Match&, DiagnosisContext& context) {
+  if (!context.MayBeNvcc()) return std::nullopt;
+  return UnusableHostCompiler("nvcc's host compiler is missing, or refuses one of its options",
+                              context);
+}
+
+// nvcc prints the same message when the host compiler is there, but refuses one of its options.
+Diagnosis NoHostCompilerInCommand(const Match& match, DiagnosisContext& context) {
+  if (!context.runs_nvcc() || !HostInUse(context).file.empty()) return std::nullopt;
+  return NoHostCompiler(match, context);
 }
 
 }  // namespace
@@ -264,17 +343,17 @@ Family HostCompilerCauses() {
        NewForTorch},
       {Scope::kInError,
        R"((?P<file>(?:include/c\+\+|lib/gcc/[\w-]+)/(?P<gcc>\d+)[^\s:(]*|/include/c\+\+/v1/[^\s:(]+|intrin\.h)(?P<open>[:(])\d+[:)\d]* error)",
-       ErrorInCxxLibrary},
+       CxxLibraryInLog, CxxLibraryInCommand},
       {Scope::kInError,
        R"((?P<file>(?:^|/)bits/[\w-]+\.h|/usr/include/(?:stdlib|stdio|math|wchar|string|unistd)\.h)(?P<open>[:(])\d+[:)\d]* error)",
-       ErrorInCLibrary},
+       CLibraryInLog, CLibraryInCommand},
       {Scope::kInError, R"(/__clang_cuda_\w+\.h:[\d:]+ (?:fatal )?error)", ErrorInClangsWrapper},
       {Scope::kInError, R"((?i)\b(?:failed to|no|cannot) (?:\S+ ){0,3}host compiler)",
-       NoHostCompiler},
+       NoHostCompiler, NoHostCompilerInCommand},
       {Scope::kFailure, R"((?:cannot execute|error trying to exec) \W{1,3}(?P<program>cc1plus))",
-       NoHostCompiler},
+       GccWithoutCxx},
   };
-  return {kRows, PredictNewHostCompiler};
+  return {.rows = kRows, .predict_command = PredictNewHostCompiler};
 }
 
 }  // namespace cushim

@@ -2,12 +2,12 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "lib/build/build_system.h"
-#include "lib/build/target.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/explain/causes/dropped.h"
@@ -31,7 +31,8 @@
 namespace cushim {
 namespace {
 
-// The first object or archive of a link that holds device code, and whose name has `part`.
+// The first object or archive of a link that holds device code, and whose name has `part`; empty
+// if there is none. The context must have an invocation.
 std::string CudaObjectOf(absl::string_view part, const DiagnosisContext& context) {
   const Invocation& link = *context.invocation();
   for (const std::string& input : link.link_inputs) {
@@ -44,24 +45,26 @@ std::string CudaObjectOf(absl::string_view part, const DiagnosisContext& context
 }
 
 std::string SetProperty(absl::string_view property, const DiagnosisContext& context) {
-  const std::string target =
-      context.invocation() != nullptr ? TargetOf(*context.invocation()) : context.message().target;
-  return absl::StrCat("in the project's CMake files, add: set_target_properties(",
-                      target.empty() ? "TARGET" : target, " PROPERTIES ", property, ")");
+  std::string target = context.Target();
+  if (target.empty()) target = "TARGET";
+  return absl::StrCat("in the project's CMake files, add: set_target_properties(", target,
+                      " PROPERTIES ", property, ")");
 }
 
 Diagnosis NeedsRelocatableCode(const Match& match, DiagnosisContext& context) {
-  const std::string function = match["function"];
-  return Finding{
-      .id = FindingId::kNoDeviceLink,
-      .message = function.empty()
-                     ? "a kernel that launches another needs relocatable device code"
-                     : absl::StrCat("device code calls ", function,
-                                    " in another file, which needs relocatable device code"),
-      .fix = context.system() == BuildSystem::kCMake
-                 ? SetProperty("CUDA_SEPARABLE_COMPILATION ON", context)
-                 : Phrase({.flags = "give nvcc: -rdc=true"}, context),
-      .stage = Stage::kCompile};
+  Finding finding = {.id = FindingId::kNoDeviceLink,
+                     .message = "a kernel that launches another needs relocatable device code",
+                     .stage = Stage::kCompile};
+  if (!match["function"].empty()) {
+    finding.message = absl::StrCat("device code calls ", match["function"],
+                                   " in another file, which needs relocatable device code");
+  }
+  if (context.system() == BuildSystem::kCMake) {
+    finding.fix = SetProperty("CUDA_SEPARABLE_COMPILATION ON", context);
+  } else {
+    finding.fix = Phrase({.flags = "give nvcc: -rdc=true"}, context);
+  }
+  return finding;
 }
 
 Diagnosis DeviceLinkLacksFunction(const Match& match, DiagnosisContext&) {
@@ -84,103 +87,156 @@ Diagnosis CondaLinker(const Match& match, DiagnosisContext&) {
       .stage = Stage::kLink};
 }
 
-Diagnosis LinkedAsC(const std::string& symbol, DiagnosisContext& context) {
-  const LogMessage& message = context.message();
-  // A library's own need says that libstdc++ is old, and not that it was left out.
-  if (HasMatch(message.text, R"(\.so[.\d]*: undefined reference)")) return std::nullopt;
+Finding LinkedAsC(std::string evidence, const DiagnosisContext& context) {
   Finding finding = {
       .id = FindingId::kLinkedAsC,
       .message = "C++ objects, as all of nvcc's are, were linked without the C++ library",
-      .evidence = {absl::StrCat(symbol, " is in libstdc++")},
-      .fix = context.system() == BuildSystem::kCMake
-                 ? SetProperty("LINKER_LANGUAGE CXX", context)
-                 : "link with g++, or end the link with: -lstdc++",
+      .evidence = {std::move(evidence)},
+      .fix = "link with g++, or end the link with: -lstdc++",
       .stage = Stage::kLink};
-  if (const Invocation* link = context.invocation()) {
-    const std::string object =
-        link->compiler.is_cxx || link->is_nvcc() ? "" : CudaObjectOf("", context);
-    if (object.empty()) return std::nullopt;
-    finding.evidence = {absl::StrCat(object, " is linked by ", link->compiler.word)};
-  } else if (HasMatch(message.command, R"([gc]\+\+(?:-\d+)? )")) {
-    return std::nullopt;
-  }
+  if (context.system() == BuildSystem::kCMake)
+    finding.fix = SetProperty("LINKER_LANGUAGE CXX", context);
   return finding;
 }
 
-// In the launcher, the command's own toolkit has been tried already.
+// If it is a shared library that misses a symbol of libstdc++, then libstdc++ is old, and was not
+// left out.
+bool IsNeedOfSharedLibrary(const LogMessage& message) {
+  return HasMatch(message.text, R"(\.so[.\d]*: undefined reference)");
+}
+
+Diagnosis LogLinksAsC(std::string symbol, DiagnosisContext& context) {
+  if (IsNeedOfSharedLibrary(context.message())) return std::nullopt;
+  if (HasMatch(context.message().command, R"([gc]\+\+(?:-\d+)? )")) return std::nullopt;
+  if (symbol == "operator") symbol = "operator new";
+  return LinkedAsC(absl::StrCat(symbol, " is in libstdc++"), context);
+}
+
+Diagnosis CommandLinksAsC(DiagnosisContext& context) {
+  if (IsNeedOfSharedLibrary(context.message())) return std::nullopt;
+  const Invocation& link = *context.invocation();
+  if (link.compiler.is_cxx || link.is_nvcc()) return std::nullopt;
+  const std::string object = CudaObjectOf(/*part=*/"", context);
+  if (object.empty()) return std::nullopt;
+  return LinkedAsC(absl::StrCat(object, " is linked by ", link.compiler.word), context);
+}
+
+// How to link a library from where the log's toolkit usually has it.
+std::string LinkFromLogsToolkit(const std::string& name, const std::string& cache_entry,
+                                DiagnosisContext& context) {
+  std::string root = context.ToolkitRoot();
+  if (root.empty()) root = "TOOLKIT";
+  const char* subdirectory = name == "cuda" ? "lib64/stubs" : "lib64";
+  const std::string dir = JoinPath(root, subdirectory);
+  if (cache_entry.empty())
+    return absl::StrCat("end the link with -L", ShellQuote(dir), " -l", name);
+  const std::string path = JoinPath(dir, absl::StrCat("lib", name, ".so"));
+  return absl::StrCat("give cmake -D", cache_entry, "=", ShellQuote(path));
+}
+
+std::string LinkFromPath(const std::string& name, const std::string& path,
+                         const std::string& cache_entry, const DiagnosisContext& context) {
+  const std::string flags = absl::StrCat("-L", ShellQuote(Dirname(path)), " -l", name);
+  Change change = {.setuptools = absl::StrCat("in setup.py's extra_link_args, add: ", flags),
+                   .flags = absl::StrCat("end the link with: ", flags)};
+  if (!cache_entry.empty()) change.cmake = {absl::StrCat("-D", cache_entry, "=", path)};
+  return Phrase(change, context);
+}
+
+// For a library of the toolkit that is not in the library table.
 Diagnosis ToolkitLibrary(const std::string& name, DiagnosisContext& context,
                          const std::string& cache_entry = "") {
-  if (const Invocation* link = context.invocation();
-      link != nullptr && (link->is_static || MachineOf(*link) != os::HostMachine()))
+  const Invocation* link = context.invocation();
+  // This machine's shared libraries are of no use to a static link, or to one for another machine.
+  if (link != nullptr && (link->is_static || MachineOf(*link) != os::HostMachine()))
     return std::nullopt;
   const std::string file = absl::StrCat("lib", name, ".so");
-  Finding finding = {
-      .id = FindingId::kMissingLibrary,
-      .message = absl::StrCat("the build does not find lib", name,
-                              name == "cuda" ? ", the driver, for which the toolkit has a stub"
-                                             : ", a library of the toolkit"),
-      .fix = InstallPartFix(file, context.ToolkitRoot(), context.ToolkitVersion()),
-      .stage = Stage::kLink};
-  if (context.log() != nullptr && context.log()->names_toolkit() && !context.nvcc().found()) {
-    const std::string root = context.ToolkitRoot().empty() ? "TOOLKIT" : context.ToolkitRoot();
-    const std::string dir = JoinPath(root, name == "cuda" ? "lib64/stubs" : "lib64");
-    finding.fix = absl::StrCat(
-        cache_entry.empty()
-            ? absl::StrCat("end the link with -L", ShellQuote(dir), " -l", name)
-            : absl::StrCat("give cmake -D", cache_entry, "=", ShellQuote(JoinPath(dir, file))),
-        "; if it is not there, ", finding.fix);
+  const char* what_it_is = ", a library of the toolkit";
+  if (name == "cuda") what_it_is = ", the driver, for which the toolkit has a stub";
+  Finding finding = {.id = FindingId::kMissingLibrary,
+                     .message = absl::StrCat("the build does not find lib", name, what_it_is),
+                     .fix = InstallPartFix(file, context.ToolkitRoot(), context.ToolkitVersion()),
+                     .stage = Stage::kLink};
+  if (context.ToolkitIsElsewhere()) {
+    finding.fix = absl::StrCat(LinkFromLogsToolkit(name, cache_entry, context),
+                               "; if it is not there, ", finding.fix);
     return finding;
   }
   for (const Install& toolkit : context.machine().Installs(Toolkit())) {
     const std::string path = context.machine().ToolkitFile(toolkit, file);
     if (path.empty()) continue;
-    finding.evidence = {
-        context.log() == nullptr ? "the command's toolkit does not have it" : "",
-        absl::StrCat("on this machine, ", Title(Toolkit(), toolkit.version()), " has ", path)};
-    const std::string flags = absl::StrCat("-L", ShellQuote(Dirname(path)), " -l", name);
-    Change change = {.setuptools = absl::StrCat("in setup.py's extra_link_args, add: ", flags),
-                     .flags = absl::StrCat("end the link with: ", flags)};
-    if (!cache_entry.empty()) change.cmake = {absl::StrCat("-D", cache_entry, "=", path)};
-    finding.fix = Phrase(change, context);
+    // The repair loop has tried the command's own toolkit already.
+    if (link != nullptr) finding.evidence = {"the command's toolkit does not have it"};
+    finding.evidence.push_back(
+        absl::StrCat("on this machine, ", Title(Toolkit(), toolkit.version()), " has ", path));
+    finding.fix = LinkFromPath(name, path, cache_entry, context);
     break;
   }
   return finding;
 }
 
-Diagnosis LibraryNotFound(const Match& match, DiagnosisContext& context) {
+// `name` follows -l, as "cudnn" and ":libcudnn.so.9" do. Null if the table has no such library.
+const Library* LibraryOfLinkOption(const std::string& name) {
+  if (absl::StartsWith(name, ":")) return LibraryOfFile(name.substr(1));
+  return LibraryOfLinkName(name);
+}
+
+Diagnosis LinkNameInLog(const Match& match, DiagnosisContext& context) {
   const std::string name = match["link_name"];
-  const Library* library =
-      absl::StartsWith(name, ":") ? LibraryOfFile(name.substr(1)) : LibraryOfLinkName(name);
-  if (library != nullptr) return DroppedFlag({library, Need::Kind::kLinkName, name}, context);
+  if (const Library* library = LibraryOfLinkOption(name))
+    return DroppedFlag({library, Need::Kind::kLinkName, name}, context);
   return MissingNvidiaLibrary(name, context);
 }
 
-Diagnosis DependencyNotFound(const Match& match, DiagnosisContext& context) {
+Diagnosis LinkNameInCommand(const Match& match, DiagnosisContext& context) {
+  // The repair loop has dealt with the libraries of the table.
+  if (LibraryOfLinkOption(match["link_name"]) != nullptr) return std::nullopt;
+  return MissingNvidiaLibrary(match["link_name"], context);
+}
+
+Diagnosis DependencyOnDriver(const Match& match, DiagnosisContext& context) {
+  const std::string name = match["soname"];
+  if (LibraryOfFile(name) != nullptr || LinkNameOf(name) != "cuda") return std::nullopt;
+  return ToolkitLibrary("cuda", context);
+}
+
+Diagnosis DependencyInLog(const Match& match, DiagnosisContext& context) {
   const std::string name = match["soname"];
   if (const Library* library = LibraryOfFile(name))
     return DroppedFlag({library, Need::Kind::kSoname, name}, context);
-  return LinkNameOf(name) == "cuda" ? ToolkitLibrary("cuda", context) : std::nullopt;
+  return DependencyOnDriver(match, context);
 }
 
 // The device link's output refers to each object that went into it, by the name of its source.
 Finding NotInFinalLink(const std::string& symbol) {
-  const bool is_runtime = absl::StrContains(symbol, "cuda_device_runtime");
+  const char* lost = "an object";
+  const char* fix = "give the final link the same objects as nvcc -dlink";
+  if (absl::StrContains(symbol, "cuda_device_runtime")) {
+    lost = "the device runtime";
+    fix = "end the link with the -lcudadevrt of the toolkit whose nvcc ran";
+  }
   return {.id = FindingId::kNoDeviceLink,
-          .message = absl::StrCat(is_runtime ? "the device runtime" : "an object",
-                                  " went into the device link, but not into the final link"),
-          .fix = is_runtime ? "end the link with the -lcudadevrt of the toolkit whose nvcc ran"
-                            : "give the final link the same objects as nvcc -dlink",
+          .message = absl::StrCat(lost, " went into the device link, but not into the final link"),
+          .fix = fix,
           .stage = Stage::kLink};
 }
 
-Diagnosis UndefinedReference(const Match& match, DiagnosisContext& context) {
-  const std::string symbol = match["symbol"];
+// Empty unless the symbol is one that nvcc makes for a device link.
+Diagnosis SymbolOfDeviceLink(const std::string& symbol, const DiagnosisContext& context) {
   if (absl::StartsWith(symbol, "__cudaRegisterLinkedBinary")) return NoDeviceLink(context);
   if (absl::StartsWith(symbol, "__fatbinwrap_")) return NotInFinalLink(symbol);
-  const bool is_of_cxx_library =
-      HasMatch(match["version"], "^(?:CXXABI|GLIBCXX)_") ||
-      HasMatch(symbol, "^(?:__gxx_personality_v0|__cxa_guard_|operator$)");
-  if (is_of_cxx_library) return LinkedAsC(symbol == "operator" ? "operator new" : symbol, context);
+  return std::nullopt;
+}
+
+bool IsSymbolOfCxxLibrary(const Match& match) {
+  return HasMatch(match["version"], "^(?:CXXABI|GLIBCXX)_") ||
+         HasMatch(match["symbol"], "^(?:__gxx_personality_v0|__cxa_guard_|operator$)");
+}
+
+Diagnosis SymbolInLog(const Match& match, DiagnosisContext& context) {
+  const std::string symbol = match["symbol"];
+  if (Diagnosis finding = SymbolOfDeviceLink(symbol, context)) return finding;
+  if (IsSymbolOfCxxLibrary(match)) return LogLinksAsC(symbol, context);
   if (context.message().stage == Stage::kLoad) return std::nullopt;
   if (const Library* library = LibraryOfSymbol(symbol))
     return DroppedFlag({library, Need::Kind::kSymbol, symbol}, context);
@@ -188,24 +244,45 @@ Diagnosis UndefinedReference(const Match& match, DiagnosisContext& context) {
   const bool is_drivers = HasMatch(symbol,
                                    "^cu(?:Init|(?:Ctx|Device|Driver|Event|Func|Get|Launch|Link|Mem|"
                                    "Module|Pointer|Stream|TensorMap)[A-Za-z])");
-  return is_drivers && context.log() != nullptr ? ToolkitLibrary("cuda", context) : std::nullopt;
+  if (!is_drivers) return std::nullopt;
+  return ToolkitLibrary("cuda", context);
+}
+
+Diagnosis SymbolInCommand(const Match& match, DiagnosisContext& context) {
+  if (Diagnosis finding = SymbolOfDeviceLink(match["symbol"], context)) return finding;
+  if (IsSymbolOfCxxLibrary(match)) return CommandLinksAsC(context);
+  return std::nullopt;
 }
 
 Diagnosis MissingPic(const Match& match, DiagnosisContext& context) {
-  const std::string object = match["object"];
-  const bool is_of_other_code =
-      context.invocation() != nullptr && !context.runs_nvcc() &&
-      CudaObjectOf(Basename(object.substr(0, object.find('('))), context).empty();
-  if (is_of_other_code) return std::nullopt;
-  return Finding{
+  Finding finding = {
       .id = FindingId::kMissingPic,
       .message = "an object that is not position-independent went into a link that needs it to be",
-      .evidence = {object.empty() ? "" : absl::StrCat("the object: ", object)},
+
       .fix = Phrase({.cmake = {"-DCMAKE_POSITION_INDEPENDENT_CODE=ON"},
                      .meson = {"-Db_staticpic=true"},
                      .flags = "recompile it with -fPIC, which nvcc takes as: -Xcompiler -fPIC"},
                     context),
       .stage = Stage::kLink};
+  if (!match["object"].empty()) finding.evidence = {absl::StrCat("the object: ", match["object"])};
+  return finding;
+}
+
+// A host compiler's link is cushim's to explain only if the object holds device code.
+Diagnosis MissingPicInCommand(const Match& match, DiagnosisContext& context) {
+  // The linker names a member of an archive as "libk.a(k.o)".
+  const std::string object = match["object"];
+  const std::string file = object.substr(0, object.find('('));
+  if (!context.runs_nvcc() && CudaObjectOf(Basename(file), context).empty()) return std::nullopt;
+  return MissingPic(match, context);
+}
+
+std::string WhyUnusable(const std::string& file, Machine& machine) {
+  const std::string built_for = machine.ReadElf(file).machine;
+  if (!built_for.empty())
+    return absl::StrCat("it is built for ", built_for, ", and this machine is ", os::HostMachine());
+  if (machine.Exists(file)) return "it is not an ELF file";
+  return "not checked: the file, which is not on this machine";
 }
 
 Diagnosis UnusableFile(const Match& match, DiagnosisContext& context) {
@@ -213,19 +290,14 @@ Diagnosis UnusableFile(const Match& match, DiagnosisContext& context) {
   const std::string file = match["file"];
   const Library* library = LibraryOfFile(file);
   if (library == nullptr) return std::nullopt;
-  const std::string built_for = machine.ReadElf(file).machine;
   Finding finding = {
       .id = FindingId::kWrongMachine,
       .message = absl::StrCat(file, " is damaged, or is for another kind of machine"),
-      .evidence = {machine.Exists(file) ? "it is not an ELF file"
-                                        : "not checked: the file, which is not on this machine"},
+      .evidence = {WhyUnusable(file, machine)},
       .fix = absl::StrCat("unpack the ", library->name,
                           " for this machine again; copy it with cp -a, which keeps its symlinks"),
       .library = std::string(library->key),
       .stage = Stage::kLink};
-  if (!built_for.empty())
-    finding.evidence = {
-        absl::StrCat("it is built for ", built_for, ", and this machine is ", os::HostMachine())};
   const std::optional<Install> other =
       context.WorkingInstall(*library, [&](const Install& install) {
         return install.binaries.found() && install.binaries.RunsOn(os::HostMachine()) &&
@@ -294,15 +366,15 @@ Family LinkCauses() {
        UnusableFile},
       {Scope::kFailure,
        R"((?:(?:cannot find|unable to find library) -l|mold: \w+: library not found: )(?P<link_name>:?[\w.+-]+))",
-       LibraryNotFound},
+       LinkNameInLog, LinkNameInCommand},
       {Scope::kInError, R"(: warning: (?P<soname>lib[\w+-]+\.so[.\d]*), needed by .* not found)",
-       DependencyNotFound},
-      // With a parameter list, it is somebody's C++ function.
+       DependencyInLog, DependencyOnDriver},
+      // A symbol with a parameter list is somebody's C++ function, and does not match.
       {Scope::kInError,
        R"(undefined (?:reference to(?: symbol)?|symbol:) \W{0,3}(?P<symbol>\w+)(?:@+(?P<version>[\w.]+)|[^\w(<:]|$))",
-       UndefinedReference},
+       SymbolInLog, SymbolInCommand},
       {Scope::kInError, R"((?:(?P<object>[^\s:]+): )?relocation R_\w+ .*recompile with -fPI[CE])",
-       MissingPic},
+       MissingPic, MissingPicInCommand},
   };
   return {kRows};
 }

@@ -9,6 +9,7 @@
 
 namespace cushim {
 
+// For relocatable device code that went into a link without `nvcc -dlink`.
 Finding NoDeviceLink(const DiagnosisContext& context);
 
 // For a library of the toolkit or the driver that the library table does not have. Empty for any

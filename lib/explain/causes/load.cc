@@ -8,7 +8,6 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "lib/explain/causes/configure.h"
@@ -40,23 +39,28 @@
 namespace cushim {
 namespace {
 
+std::string KeyOrEmpty(const Library* library) {
+  if (library == nullptr) return "";
+  return std::string(library->key);
+}
+
 // The files in LD_LIBRARY_PATH that match `pattern`: the first of each entry.
 Words OnLoaderPath(const std::string& pattern, const DiagnosisContext& context) {
   Words found;
   for (const std::string& dir : os::SearchPathEntries(context.env().Get("LD_LIBRARY_PATH"))) {
-    if (const Words files = context.machine().Glob(dir, pattern); !files.empty())
-      found.push_back(files[0]);
+    const Words files = context.machine().Glob(dir, pattern);
+    if (!files.empty()) found.push_back(files[0]);
   }
   return found;
 }
 
 Diagnosis CannotOpen(const Match& match, DiagnosisContext& context) {
-  // With several sub-libraries, the one that is named may be the one that does not fit.
+  // cuDNN also says "Could not load library" of a part that is there, but does not fit the others.
   if (absl::StrContains(context.message().text, "undefined symbol")) return std::nullopt;
   return NotFoundAtLoad(match["name"], context);
 }
 
-// Python packages say this in words of their own.
+// Python packages name the library in words of their own, and not by its file.
 Diagnosis CannotLoadByName(const Match& match, DiagnosisContext& context) {
   const Library* library = LibraryNamedIn(match["subject"]);
   if (library == nullptr || library->main_library().empty()) return std::nullopt;
@@ -85,10 +89,40 @@ Diagnosis CannotLoadByName(const Match& match, DiagnosisContext& context) {
 // The version of one of NVIDIA's wheels that the torch in `site` was built with; else empty.
 std::string TorchsPin(const std::string& wheel, const std::string& site, Machine& machine) {
   const Words found = machine.Glob(site, "torch-*.dist-info/METADATA");
-  return found.empty()
-             ? ""
-             : FirstMatch(machine.Read(found[0]),
-                          absl::StrCat(R"(Requires-Dist: )", wheel, R"( ?\(?(==[\d.]+))"));
+  if (found.empty()) return "";
+  return FirstMatch(machine.Read(found[0]),
+                    absl::StrCat(R"(Requires-Dist: )", wheel, R"( ?\(?(==[\d.]+))"));
+}
+
+// The CUDA version whose wheel of the library `name` is needed in `site`; empty if nothing tells.
+std::string CudaOfWheel(const std::string& name, const std::string& site, Machine& machine) {
+  // These libraries have the CUDA major in their sonames.
+  if (HasMatch(name, R"(^lib(?:cudart|cublas|cupti|nvrtc|nvJitLink)\w*\.so\.)"))
+    return std::string(MajorOf(VersionInFileName(name)));
+  if (site.empty()) return machine.ActiveTorch().value_or(Torch()).cuda_version;
+  std::string of_torch = FirstMatch(machine.Read(JoinPath(site, "torch/version.py")),
+                                    R"((?m)^cuda\b[^=\n]*= *['"]([\d.]+))");
+  if (!of_torch.empty()) return of_torch;
+  // Without a torch, the names of the installed wheels tell.
+  for (const std::string& wheel : machine.Glob(site, "nvidia_*.dist-info")) {
+    std::string major = FirstMatch(wheel, R"(_cu(\d+)-)");
+    if (!major.empty()) return major;
+  }
+  return "";
+}
+
+// What follows the wheel's name in the pip command, such as "==2.27.7"; empty if any will do.
+std::string VersionSpecifier(const std::string& wheel, const std::string& name,
+                             const std::string& site, Machine& machine) {
+  if (!site.empty()) {
+    std::string pin = TorchsPin(wheel, site, machine);
+    if (!pin.empty()) return pin;
+  }
+  const Library* library = LibraryOfFile(name);
+  const std::string version = VersionInFileName(name);
+  const bool has_own_major = library != nullptr && library->opens_parts && !version.empty();
+  if (!has_own_major) return "";
+  return absl::StrCat("~=", MajorOf(version), ".0");
 }
 
 // For a `caller` that pip has installed, and so is not the user's to link.
@@ -97,11 +131,11 @@ Finding OldCopyForPackage(const std::string& caller, const std::string& pattern,
   const std::string site = SiteOf(caller);
   const std::string stem(LinkNameOf(pattern));
   const Words own = context.machine().Glob(site, absl::StrCat("nvidia/*/lib/", pattern));
-  if (!own.empty()) finding.evidence.push_back(absl::StrCat("it loads ", own[0]));
-  finding.fix =
-      PipFix(own.empty() ? absl::StrCat("lib", stem, ".so") : std::string(Basename(own[0])), site,
-             context);
-  if (!own.empty() && !finding.fix.empty()) return finding;
+  if (!own.empty()) {
+    finding.evidence.push_back(absl::StrCat("it loads ", own[0]));
+    finding.fix = PipFix(std::string(Basename(own[0])), site, context);
+    if (!finding.fix.empty()) return finding;
+  }
   finding.evidence.emplace_back(
       "either a copy in LD_LIBRARY_PATH comes first, or an older wheel is installed; one for "
       "another CUDA overwrites the same files");
@@ -117,14 +151,21 @@ Diagnosis UndefinedAtLoad(const Match& match, DiagnosisContext& context) {
   Machine& machine = context.machine();
   const std::string symbol = match["name"];
   const std::string caller = match["caller"];
-  const bool names_file = IsNvidiaFile(match["file"]);
-  const Library* library = names_file ? LibraryOfFile(match["file"]) : LibraryOfSymbol(symbol);
-  if (!names_file && library == nullptr) return std::nullopt;
+  const Library* library = LibraryOfSymbol(symbol);
+  // The version of a symbol in one of NVIDIA's libraries is the name of that library's file.
+  std::string name = match["file"];
+  std::string pattern = name;
+  const bool names_file = IsNvidiaFile(name);
+  if (names_file) {
+    library = LibraryOfFile(name);
+  } else {
+    if (library == nullptr) return std::nullopt;
+    name = absl::StrCat("lib", library->main_library(), ".so");
+    pattern = name + ".*";
+  }
+  // MixedParts explains a symbol that one part of a library misses in another.
   if (library != nullptr && library->opens_parts && LibraryOfFile(caller) == library)
     return std::nullopt;
-  const std::string name =
-      names_file ? match["file"] : absl::StrCat("lib", library->main_library(), ".so");
-  const std::string pattern = names_file ? name : name + ".*";
   const auto has_it = [&](const std::string& file) {
     return absl::c_linear_search(machine.SymbolsDefinedBy(file), symbol);
   };
@@ -135,8 +176,9 @@ Diagnosis UndefinedAtLoad(const Match& match, DiagnosisContext& context) {
       .fix =
           "take older copies of it out of LD_LIBRARY_PATH, or upgrade it; `cushim check FILE` "
           "shows which is loaded",
-      .library = library != nullptr ? std::string(library->key) : "",
-      .stage = context.message().stage == Stage::kLink ? Stage::kLink : Stage::kLoad};
+      .library = KeyOrEmpty(library),
+      .stage = Stage::kLoad};
+  if (context.message().stage == Stage::kLink) finding.stage = Stage::kLink;
 
   const Words ahead = OnLoaderPath(pattern, context);
   if (!ahead.empty() && !has_it(ahead[0])) {
@@ -152,8 +194,10 @@ Diagnosis UndefinedAtLoad(const Match& match, DiagnosisContext& context) {
                                "; `cushim check FILE` shows what it loads");
     return finding;
   }
-  const Words files = FilesInSight(ahead.empty() ? name : std::string(Basename(ahead[0])), machine);
-  if (const auto good = absl::c_find_if(files, has_it); good != files.end()) {
+  if (!ahead.empty()) name = std::string(Basename(ahead[0]));
+  const Words files = FilesInSight(name, machine);
+  const auto good = absl::c_find_if(files, has_it);
+  if (good != files.end()) {
     finding.evidence.push_back(absl::StrCat(*good, " has it"));
     finding.fix = LoadFrom(Dirname(*good));
   }
@@ -190,9 +234,18 @@ Diagnosis MixedParts(const Match&, DiagnosisContext& context) {
     const bool has_parts =
         !machine.Glob(install.binaries.dir(), absl::StrCat("lib", library.main_library(), "_*.so*"))
              .empty();
-    if (has_parts && !std::exchange(has_fix, true)) finding.fix = LoadFrom(install.binaries.dir());
+    if (has_fix || !has_parts) continue;
+    finding.fix = LoadFrom(install.binaries.dir());
+    has_fix = true;
   }
   return finding;
+}
+
+std::string FixForPython(const std::string& name, DiagnosisContext& context) {
+  constexpr char kOtherBuild[] = "install a build of the Python package that is made for your CUDA";
+  const std::string pip = PipFix(name, /*site=*/"", context);
+  if (pip.empty()) return absl::StrCat(kOtherBuild, ", or the wheel that has ", name);
+  return absl::StrCat(kOtherBuild, "; or ", pip);
 }
 
 }  // namespace
@@ -200,7 +253,8 @@ Diagnosis MixedParts(const Match&, DiagnosisContext& context) {
 Words FilesInSight(const std::string& name, Machine& machine) {
   Words dirs;
   const Library* library = LibraryOfFile(name);
-  for (const Install& install : machine.Installs(library != nullptr ? *library : Toolkit())) {
+  const Library& owner = library != nullptr ? *library : Toolkit();
+  for (const Install& install : machine.Installs(owner)) {
     if (install.binaries.found()) dirs.push_back(install.binaries.dir());
     if (library == nullptr)
       dirs.push_back(JoinPath(AboveTargets(RootOf(install.place())), "extras/CUPTI/lib64"));
@@ -223,7 +277,7 @@ Finding NotFoundAtLoad(const std::string& name, DiagnosisContext& context) {
   const Library* library = LibraryOfFile(name);
   Finding finding = {.id = FindingId::kNotFoundAtLoad,
                      .message = absl::StrCat("a program could not load ", name),
-                     .library = library != nullptr ? std::string(library->key) : "",
+                     .library = KeyOrEmpty(library),
                      .stage = Stage::kLoad};
   if (const Words files = FilesInSight(name, machine); !files.empty()) {
     finding.evidence = {absl::StrCat("on this machine: ", files[0])};
@@ -231,28 +285,26 @@ Finding NotFoundAtLoad(const std::string& name, DiagnosisContext& context) {
     return finding;
   }
   const Words others = FilesInSight(absl::StrCat("lib", LinkNameOf(name), ".so.*"), machine);
-  finding.evidence = {
-      others.empty() ? "it is in no toolkit, install or wheel that cushim can see"
-                     : absl::StrCat("this machine has only other versions, such as ", others[0])};
   finding.fix = absl::StrCat("find or install ", name,
-                             ", and add its directory to LD_LIBRARY_PATH or to the run path",
-                             others.empty() ? "" : ", or rebuild against one of those");
-  if (context.log() != nullptr && context.log()->runs_python && IsNvidiaFile(name)) {
-    const std::string pip = PipFix(name, "", context);
-    finding.fix = absl::StrCat(
-        "install a build of the Python package that is made for your CUDA",
-        pip.empty() ? absl::StrCat(", or the wheel that has ", name) : absl::StrCat("; or ", pip));
+                             ", and add its directory to LD_LIBRARY_PATH or to the run path");
+  if (others.empty()) {
+    finding.evidence = {"it is in no toolkit, install or wheel that cushim can see"};
+  } else {
+    finding.evidence = {absl::StrCat("this machine has only other versions, such as ", others[0])};
+    finding.fix += ", or rebuild against one of those";
   }
+  if (context.log().runs_python && IsNvidiaFile(name)) finding.fix = FixForPython(name, context);
   return finding;
 }
 
 Diagnosis OldSystemLibrary(const std::string& file, const std::string& version,
                            const std::string& needed_by, DiagnosisContext& context) {
   Finding finding = {.id = FindingId::kWrongAtLoad, .stage = Stage::kLoad};
-  if (absl::string_view number = version; absl::ConsumePrefix(&number, "GLIBC_")) {
-    finding.message =
-        absl::StrCat(needed_by.empty() ? "the program" : needed_by, " was built for glibc ", number,
-                     " or later, and the system's is older");
+  absl::string_view number = version;
+  if (absl::ConsumePrefix(&number, "GLIBC_")) {
+    const std::string subject = needed_by.empty() ? "the program" : needed_by;
+    finding.message = absl::StrCat(subject, " was built for glibc ", number,
+                                   " or later, and the system's is older");
     finding.fix = "build it from source on this system, or get a build for an older one";
     return finding;
   }
@@ -263,8 +315,8 @@ Diagnosis OldSystemLibrary(const std::string& file, const std::string& version,
   finding.fix = "update that libstdc++ (libstdcxx-ng in conda), or build with an older g++";
   Words files = machine.Glob("/usr", "lib*/libstdc++.so.6");
   Append(files, machine.Glob("/usr/lib", "*/libstdc++.so.6"));
-  if (const absl::string_view conda = context.env().Get("CONDA_PREFIX"); !conda.empty())
-    files.push_back(JoinPath(conda, "lib/libstdc++.so.6"));
+  const absl::string_view conda = context.env().Get("CONDA_PREFIX");
+  if (!conda.empty()) files.push_back(JoinPath(conda, "lib/libstdc++.so.6"));
   for (const std::string& other : files) {
     const os::ElfFile elf = machine.ReadElf(other);
     const bool will_do =
@@ -278,29 +330,17 @@ Diagnosis OldSystemLibrary(const std::string& file, const std::string& version,
 
 std::string PipFix(const std::string& name, const std::string& site, DiagnosisContext& context) {
   Machine& machine = context.machine();
-  std::string cuda = site.empty() ? machine.ActiveTorch().value_or(Torch()).cuda_version
-                                  : FirstMatch(machine.Read(JoinPath(site, "torch/version.py")),
-                                               R"((?m)^cuda\b[^=\n]*= *['"]([\d.]+))");
-  // Without a torch, the names of the installed wheels tell.
-  if (cuda.empty() && !site.empty())
-    cuda = FirstMatch(absl::StrJoin(machine.Glob(site, "nvidia_*.dist-info"), " "), R"(_cu(\d+)-)");
-  // These have the CUDA major in their sonames.
-  if (HasMatch(name, R"(^lib(?:cudart|cublas|cupti|nvrtc|nvJitLink)\w*\.so\.)"))
-    cuda = std::string(MajorOf(VersionInFileName(name)));
-  for (const WheelClash& clash :
-       site.empty() ? std::vector<WheelClash>() : machine.WheelClashes(site)) {
-    if (machine.Exists(JoinPath(Dirname(clash.file), name))) return ClashFix(clash, cuda);
+  const std::string cuda = CudaOfWheel(name, site, machine);
+  if (!site.empty()) {
+    for (const WheelClash& clash : machine.WheelClashes(site)) {
+      if (machine.Exists(JoinPath(Dirname(clash.file), name))) return ClashFix(clash, cuda);
+    }
   }
-  const std::string wheel = LeadingNumber(cuda) >= 11 ? WheelHolding(name, cuda) : "";
+  if (LeadingNumber(cuda) < 11) return "";
+  const std::string wheel = WheelHolding(name, cuda);
   if (wheel.empty()) return "";
-  std::string version = site.empty() ? "" : TorchsPin(wheel, site, machine);
-  const Library* library = LibraryOfFile(name);
-  const bool has_own_major =
-      library != nullptr && library->opens_parts && !VersionInFileName(name).empty();
-  if (version.empty() && has_own_major)
-    version = absl::StrCat("~=", MajorOf(VersionInFileName(name)), ".0");
   return absl::StrCat("install its wheel: pip install --force-reinstall --no-deps ", wheel,
-                      version);
+                      VersionSpecifier(wheel, name, site, machine));
 }
 
 Family LoadCauses() {

@@ -1,4 +1,4 @@
-// Causes that show when a program starts. `check` finds the same ones before it does.
+// Causes that show when a program starts. `cushim check` finds them without starting it.
 #pragma once
 
 #include <string>
@@ -23,6 +23,7 @@ Diagnosis OldSystemLibrary(const std::string& file, const std::string& version,
                            const std::string& needed_by, DiagnosisContext& context);
 
 // The pip command for the library `name` that a package in `site` loads; empty if no wheel has it.
+// An empty `site` stands for the active Python environment.
 std::string PipFix(const std::string& name, const std::string& site, DiagnosisContext& context);
 
 }  // namespace cushim

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/explain/context.h"
 #include "lib/explain/fixes.h"
@@ -39,9 +40,8 @@ Finding Mismatch(std::string message, Words evidence, std::string fix) {
 
 // The fix for a mixture whose parts the log does not name.
 std::string UseOneToolkit(DiagnosisContext& context) {
-  return context.nvcc().found()
-             ? UseToolkit(context.nvcc(), context)
-             : "make PATH, CUDA_HOME and every -I name one toolkit, and rebuild from clean";
+  if (context.nvcc().found()) return UseToolkit(context.nvcc(), context);
+  return "make PATH, CUDA_HOME and every -I name one toolkit, and rebuild from clean";
 }
 
 std::string Reinstall(const Nvcc& nvcc) {
@@ -51,10 +51,12 @@ std::string Reinstall(const Nvcc& nvcc) {
 // The version of the wheel whose .dist-info starts with `name`; empty if it is not installed.
 std::string VersionOfWheel(absl::string_view name, const std::string& site, Machine& machine) {
   const Words found = machine.Glob(site, absl::StrCat(name, "-*.dist-info"));
-  return found.empty() ? "" : WheelOfDirectory(found[0]).version;
+  if (found.empty()) return "";
+  return WheelOfDirectory(found[0]).version;
 }
 
-// pip installs the newest of each of these wheels, while torch holds the runtime's at its own CUDA.
+// pip installs the newest of each of nvcc's wheels, while torch pins the runtime's wheel to the
+// CUDA that torch was built for. Empty if the wheels agree, or if `nvcc` is not from a wheel.
 Diagnosis WheelsDisagree(const Nvcc& nvcc, Machine& machine) {
   const std::string site = SiteOf(nvcc.root);
   if (site.empty()) return std::nullopt;
@@ -84,7 +86,7 @@ Diagnosis WheelsDisagree(const Nvcc& nvcc, Machine& machine) {
                   "in that environment: pip install " + ShellJoin(pins));
 }
 
-// If the command gets the runtime headers of another version than its nvcc.
+// Empty unless the command gets the runtime headers of another version than its nvcc.
 Diagnosis ForeignHeaders(DiagnosisContext& context, bool is_major_only) {
   if (!context.runs_nvcc() || !context.invocation()->preprocesses() || !context.nvcc().found())
     return std::nullopt;
@@ -92,15 +94,18 @@ Diagnosis ForeignHeaders(DiagnosisContext& context, bool is_major_only) {
   Via via = Via::kAfter;
   const Headers headers = context.machine().InstallInUse(Toolkit(), &via).headers;
   const std::string& own = context.nvcc().version;
-  if (via == Via::kAfter || VersionsAgree(headers.version, is_major_only ? MajorOf(own) : own))
-    return std::nullopt;
+  absl::string_view wanted = own;
+  if (is_major_only) wanted = MajorOf(own);
+  if (via == Via::kAfter || VersionsAgree(headers.version, wanted)) return std::nullopt;
 
   std::string fix = Phrase(
       {.flags = absl::StrCat("take off the include path: ", ShellQuote(headers.dir))}, context);
   if (via == Via::kToolkit)
     fix = absl::StrCat("install the runtime headers of CUDA ", own, " beside that nvcc");
-  if (const Nvcc* other = context.OtherToolkit(
-          [&](const Nvcc& nvcc) { return VersionsAgree(nvcc.version, headers.version); }))
+  const auto has_these_headers = [&](const Nvcc& nvcc) {
+    return VersionsAgree(nvcc.version, headers.version);
+  };
+  if (const Nvcc* other = context.OtherToolkit(has_these_headers))
     fix = UseToolkit(*other, context);
   return Mismatch(
       absl::StrCat("nvcc is CUDA ", own, ", but it gets the headers of CUDA ", headers.version),
@@ -108,47 +113,45 @@ Diagnosis ForeignHeaders(DiagnosisContext& context, bool is_major_only) {
       fix);
 }
 
-// An error inside a toolkit's header has many other causes, so this takes the command to show.
-Diagnosis ErrorInToolkitHeader(const Match&, DiagnosisContext& context) {
-  return ForeignHeaders(context, false);
+Diagnosis HeadersDisagreeInCommand(const Match&, DiagnosisContext& context) {
+  return ForeignHeaders(context, /*is_major_only=*/false);
 }
 
-Diagnosis HeadersDisagree(const Match&, DiagnosisContext& context) {
-  if (context.log() == nullptr) return ForeignHeaders(context, false);
+Diagnosis HeadersDisagreeInLog(const Match&, DiagnosisContext& context) {
   if (Diagnosis wheels = WheelsDisagree(context.nvcc(), context.machine())) return wheels;
   return Mismatch("nvcc and the CUDA headers are from different toolkits",
                   ListToolkits(context.machine()), UseOneToolkit(context));
 }
 
 Diagnosis ToolIsMissing(const Match&, DiagnosisContext& context) {
+  // nvcc finds its toolkit through the file nvcc.profile, beside the path that it is run by.
   const bool is_in_place =
-      context.runs_nvcc() &&
-      context.machine().Exists(context.invocation()->compiler.file + ".profile");
+      context.runs_nvcc() && context.machine().Exists(context.NvccAsRun() + ".profile");
   if (!is_in_place) return NvccWithoutItsToolkit(context);
   return Mismatch("nvcc's toolkit lacks one of its tools", {DescribeNvcc(context)},
                   Reinstall(context.nvcc()));
 }
 
+Finding ClangDoesNotFitTool(const Match& match, Machine& machine) {
+  const char* fix = "use a newer clang, or give this one an older toolkit with --cuda-path";
+  // Without an unknown option, the tool has refused a version of PTX that is too new for it.
+  if (match["option"].empty()) fix = "give clang a newer toolkit with --cuda-path";
+  return {.id = FindingId::kHostCompiler,
+          .message = absl::StrCat("this clang does not support the toolkit: it gives ",
+                                  match["tool"], " what that does not accept"),
+          .evidence = ListToolkits(machine),
+          .fix = fix,
+          .stage = Stage::kCompile};
+}
+
 Diagnosis ToolOfAnotherToolkit(const Match& match, DiagnosisContext& context) {
   if (Diagnosis wheels = WheelsDisagree(context.nvcc(), context.machine())) return wheels;
-  const bool is_clang =
-      context.log() != nullptr ? context.log()->clang_compiles_cuda : !context.runs_nvcc();
-  if (is_clang) {
-    return Finding{
-        .id = FindingId::kHostCompiler,
-        .message = absl::StrCat("this clang does not support the toolkit: it gives ", match["tool"],
-                                " what that does not accept"),
-        .evidence = ListToolkits(context.machine()),
-        .fix = match["option"].empty()
-                   ? "give clang a newer toolkit with --cuda-path"
-                   : "use a newer clang, or give this one an older toolkit with --cuda-path",
-        .stage = Stage::kCompile};
-  }
-  if (context.log() != nullptr && !context.log()->compiles_cuda && !match["option"].empty()) {
+  if (context.ClangCompilesCuda()) return ClangDoesNotFitTool(match, context.machine());
+  if (!context.MayCompileCuda() && !match["option"].empty()) {
     return Mismatch(absl::StrCat("the compiler and ", match["tool"],
                                  " do not fit: either clang is too old for the toolkit, or nvcc "
                                  "ran a tool of another toolkit"),
-                    {},
+                    /*evidence=*/{},
                     "see which compiler the build runs, and its version: grep CMAKE_CUDA_COMPILER: "
                     "CMakeCache.txt; nvcc --version; clang++ --version");
   }
@@ -156,7 +159,8 @@ Diagnosis ToolOfAnotherToolkit(const Match& match, DiagnosisContext& context) {
   // nvcc prefers the tools beside it, so naming the same nvcc again would change nothing.
   if (context.runs_nvcc() && context.nvcc().found()) {
     const Nvcc* other = context.OtherToolkit([](const Nvcc&) { return true; });
-    fix = other != nullptr ? UseToolkit(*other, context) : Reinstall(context.nvcc());
+    fix = Reinstall(context.nvcc());
+    if (other != nullptr) fix = UseToolkit(*other, context);
   }
   return Mismatch("nvcc ran a tool of another toolkit", ListToolkits(context.machine()), fix);
 }
@@ -164,21 +168,23 @@ Diagnosis ToolOfAnotherToolkit(const Match& match, DiagnosisContext& context) {
 Diagnosis NewerObject(const Match&, DiagnosisContext& context) {
   const Nvcc* newer = context.OtherToolkit(
       [&](const Nvcc& nvcc) { return IsOlder(context.ToolkitVersion(), nvcc.version); });
-  return Mismatch(
-      "an object on the link was built by a newer toolkit than the one that links it",
-      ListToolkits(context.machine()),
-      newer != nullptr ? UseToolkit(*newer, context) : "rebuild every object with one toolkit");
+  std::string fix = "rebuild every object with one toolkit";
+  if (newer != nullptr) fix = UseToolkit(*newer, context);
+  return Mismatch("an object on the link was built by a newer toolkit than the one that links it",
+                  ListToolkits(context.machine()), fix);
+}
+
+Findings PredictMixedWheels(DiagnosisContext& context) {
+  for (const Nvcc& nvcc : context.machine().Nvccs()) {
+    if (Diagnosis wheels = WheelsDisagree(nvcc, context.machine())) return {*wheels};
+  }
+  return {};
 }
 
 Findings PredictMixture(DiagnosisContext& context) {
-  if (context.invocation() == nullptr) {
-    for (const Nvcc& nvcc : context.machine().Nvccs()) {
-      if (Diagnosis wheels = WheelsDisagree(nvcc, context.machine())) return {*wheels};
-    }
-  }
   if (!context.runs_nvcc()) return {};
   // Another minor version's headers often compile.
-  if (Diagnosis foreign = ForeignHeaders(context, true)) return {*foreign};
+  if (Diagnosis foreign = ForeignHeaders(context, /*is_major_only=*/true)) return {*foreign};
   if (!context.invocation()->is_cuda) return {};
   Machine& machine = context.machine();
   const std::string& file = context.invocation()->compiler.file;
@@ -193,28 +199,30 @@ Findings PredictMixture(DiagnosisContext& context) {
 
 Finding NvccWithoutItsToolkit(DiagnosisContext& context) {
   const Nvcc& nvcc = context.nvcc();
-  const std::string run_as = context.runs_nvcc()
-                                 ? context.invocation()->compiler.file
-                                 : (context.log() != nullptr ? context.log()->nvcc : "");
   std::string fix = "run nvcc in the toolkit's own bin directory, not a copy or a symlink";
   if (nvcc.found()) fix = UseToolkit(nvcc, context);
   if (nvcc.found() && context.UsesFindCuda())
     fix = Phrase({.cmake = {absl::StrCat("-DCUDA_NVCC_EXECUTABLE=", nvcc.file)}}, context);
+  const std::string run_as = context.NvccAsRun();
+  Words evidence;
+  if (!run_as.empty()) evidence = {absl::StrCat("it is run as ", run_as)};
   return Mismatch(
       "nvcc cannot find the rest of its toolkit, which it looks for beside the path that it is run "
       "by",
-      {run_as.empty() ? "" : absl::StrCat("it is run as ", run_as)}, fix);
+      evidence, fix);
 }
 
 Family MixedToolkitCauses() {
   static constexpr Row kRows[] = {
-      {Scope::kInError, R"(__cudaLaunch\W.*(?:passed|requires|not declared))", HeadersDisagree},
+      {Scope::kInError, R"(__cudaLaunch\W.*(?:passed|requires|not declared))", HeadersDisagreeInLog,
+       HeadersDisagreeInCommand},
       {Scope::kInError, R"(CUDA compiler and CUDA toolkit headers are incompatible)",
-       HeadersDisagree},
+       HeadersDisagreeInLog, HeadersDisagreeInCommand},
       {Scope::kInError, R"(FindCUDA says CUDA version is|Found two conflicting CUDA)",
-       HeadersDisagree},
+       HeadersDisagreeInLog, HeadersDisagreeInCommand},
+      // An error inside a toolkit's header has many other causes, which a log cannot rule out.
       {Scope::kInError, R"((?:/crt/\w+\.h|\.stub\.c|/cuda_\w+\.hp?p?)[(:][\d:)]+ (?:fatal )?error)",
-       ErrorInToolkitHeader},
+       kNoCheck, HeadersDisagreeInCommand},
       {Scope::kFailure,
        R"(\b(?:cicc|cudafe\+\+|ptxas|fatbinary|nvlink): (?:(?:command )?not found|No such file))",
        ToolIsMissing},
@@ -226,7 +234,7 @@ Family MixedToolkitCauses() {
        ToolOfAnotherToolkit},
       {Scope::kInError, R"(nvlink \w+ +: .*(?:newer than toolkit|Uncompress failed))", NewerObject},
   };
-  return {kRows, PredictMixture};
+  return {.rows = kRows, .predict_command = PredictMixture, .predict_setup = PredictMixedWheels};
 }
 
 }  // namespace cushim

@@ -1,4 +1,4 @@
-// Causes where the code does not fit the version of a library. They go by whose name the error
+// Causes where the code does not fit the version of a library. Each goes by whose name the error
 // mentions, whatever its wording.
 
 #include <optional>
@@ -46,6 +46,15 @@ constexpr RetiredNames kRetiredNames[] = {
     {R"(cudaThread(?:Synchronize|Exit|[GS]etLimit|[GS]etCacheConfig))", "13"},
 };
 
+// The version that removed the name; null if it is not known to be retired.
+const char* VersionThatRemoved(const std::string& name) {
+  for (const RetiredNames& row : kRetiredNames) {
+    if (RE2::FullMatch(name, row.pattern)) return row.removed_in;
+  }
+  return nullptr;
+}
+
+// The library whose prefix the name has; null if there is none.
 const Library* LibraryOfName(const std::string& name) {
   if (const Library* library = LibraryOfSymbol(name)) return library;
   if (HasMatch(name, "^(?:cu[A-Z]|CU_|CU[a-z]|__nv_)")) return &Toolkit();
@@ -60,18 +69,36 @@ std::string DeclarationOf(const std::string& name, const Install& install, Machi
   std::string declaration =
       FirstMatch(text, absl::StrCat(R"(\b()", name, R"(\s*\([^;{)]*\))\s*[;{])"));
   RE2::GlobalReplace(&declaration, R"(\s+)", " ");
-  return declaration.empty() ? FirstMatch(text, absl::StrCat(R"(\b()", name, R"()\b)"))
-                             : declaration;
+  if (!declaration.empty()) return declaration;
+  return FirstMatch(text, absl::StrCat(R"(\b()", name, R"()\b)"));
 }
 
-// Another type may have a member of the same name.
-bool HasMember(const std::string& owner, const std::string& name, const Install& install,
-               Machine& machine) {
-  const std::string members =
-      FirstMatch(machine.HeaderText(install),
-                 absl::StrCat(R"(\bstruct\s[\w\s]*\b)", owner, R"(\s*\{([^{}]*)\})"));
-  return members.empty() ? !DeclarationOf(name, install, machine).empty()
-                         : HasMatch(members, absl::StrCat(R"(\b)", name, R"(\b)"));
+// A name that the compiler does not find.
+struct UndeclaredName {
+  const Library& library;
+  std::string owner;  // The type or namespace in which the code looks for the name, if any.
+  std::string name;
+
+  std::string Qualified() const {
+    if (owner.empty()) return name;
+    return absl::StrCat(owner, "::", name);
+  }
+};
+
+bool Declares(const Install& install, const UndeclaredName& wanted, Machine& machine) {
+  // Another type may have a member of the same name, so the owner's definition decides if it shows.
+  if (!wanted.owner.empty()) {
+    const std::string members =
+        FirstMatch(machine.HeaderText(install),
+                   absl::StrCat(R"(\bstruct\s[\w\s]*\b)", wanted.owner, R"(\s*\{([^{}]*)\})"));
+    if (!members.empty()) return HasMatch(members, absl::StrCat(R"(\b)", wanted.name, R"(\b)"));
+  }
+  return !DeclarationOf(wanted.name, install, machine).empty();
+}
+
+// "cudnnSetRNNDescriptor" for "cudnnSetRNNDescriptor_v8".
+std::string WithoutVersionSuffix(const std::string& name) {
+  return FirstMatch(name, R"(^(\w+?)(?:_v\d+)?$)");
 }
 
 // Whether a name that no header in sight declares is still the library's, and not a slip or the
@@ -81,14 +108,15 @@ bool IsOfAnotherVersion(const std::string& name, const Install& used, DiagnosisC
                               absl::StrCat(R"(\b()", name.substr(0, 4), R"(\w+))"));
   // The compiler's own suggestion is a name that the build's headers declare.
   Append(declared, AllMatches(context.message().text, R"(did you mean \W{1,3}(\w+))"));
-  const std::string stem = FirstMatch(name, R"(^(\w+?)(?:_v\d+)?$)");
-  if (absl::c_any_of(declared, [&](const std::string& other) {
-        return FirstMatch(other, R"(^(\w+?)(?:_v\d+)?$)") == stem;
-      }))
-    return true;
+  const std::string stem = WithoutVersionSuffix(name);
+  const auto has_stem = [&](const std::string& other) {
+    return WithoutVersionSuffix(other) == stem;
+  };
+  if (absl::c_any_of(declared, has_stem)) return true;
   // Programs name their own helpers after the runtime too freely for any likeness to count.
   if (used.library == &Toolkit() || !Nearest(name, declared).empty()) return false;
-  // The library's prefix and two more words are those of a family of its names.
+  // The library's prefix and two more words, such as CUDNN_DATA_FP8_, mark a family of its names. A
+  // name that only extends a declared one, such as cudnnGetVersionString, is the user's own.
   const std::string family =
       FirstMatch(name, R"(^([A-Z]+(?:_[A-Z\d]+){2}_|[a-z]+(?:[A-Z][a-z]+){2})[A-Z])");
   const auto is_extended = [&](const std::string& other) {
@@ -116,56 +144,88 @@ void Offer(const Install& other, absl::string_view verb, DiagnosisContext& conte
   finding.fix = UseInstall(other, context);
 }
 
-// `owner` is the type or namespace in which the code looks for the name, if any.
-Diagnosis Undeclared(const Library& library, const std::string& owner, const std::string& name,
-                     DiagnosisContext& context) {
-  Machine& machine = context.machine();
-  const Install used = machine.InstallInUse(library, nullptr);
-  const auto declares = [&](const Install& install) {
-    return owner.empty() ? !DeclarationOf(name, install, machine).empty()
-                         : HasMember(owner, name, install, machine);
-  };
-  const std::string shown = owner.empty() ? name : absl::StrCat(owner, "::", name);
-  const bool is_logs = context.log() != nullptr;
-  const bool is_certain = is_logs && !owner.empty();  // That it is not the program's own name.
-  const bool used_has_it = declares(used);
-  // The code has then not included the header, which is an ordinary error.
-  const bool is_same_toolkit =
-      is_logs && library.is_of_toolkit() && context.log()->names_toolkit() &&
-      VersionsAgree(machine.InstallInUse(Toolkit(), nullptr).version(), context.ToolkitVersion()) &&
-      context.nvcc().found();
-  if (used_has_it && (!is_logs || is_same_toolkit)) return std::nullopt;
-  if (!is_logs && !used.headers.found()) return std::nullopt;
+// Whether another install in sight declares the name, or a known version removed it.
+bool IsKnownToOtherVersion(const UndeclaredName& wanted, Machine& machine) {
+  const auto declares = [&](const Install& install) { return Declares(install, wanted, machine); };
+  return VersionThatRemoved(wanted.name) != nullptr ||
+         absl::c_any_of(machine.Installs(wanted.library), declares);
+}
 
-  const auto* retired = absl::c_find_if(
-      kRetiredNames, [&](const RetiredNames& row) { return RE2::FullMatch(name, row.pattern); });
-  const bool is_retired = retired != std::end(kRetiredNames);
-  const bool is_declared_here = absl::c_any_of(machine.Installs(library), declares);
-  const bool is_slip = is_certain && DeclarationOf(name, used, machine).empty() &&
-                       !Nearest(name, AllMatches(machine.HeaderText(used), R"((\w{3,}))")).empty();
-  if (!is_declared_here && !is_retired &&
-      (is_slip || (!is_certain && !IsOfAnotherVersion(name, used, context))))
-    return std::nullopt;
+// Whether the headers lack the name, but have one that is spelled nearly the same.
+bool IsMisspelled(const std::string& name, const Install& used, Machine& machine) {
+  if (!DeclarationOf(name, used, machine).empty()) return false;
+  return !Nearest(name, AllMatches(machine.HeaderText(used), R"((\w{3,}))")).empty();
+}
 
+// `title` names the library that the build uses.
+Finding NotDeclaredBy(absl::string_view title, const UndeclaredName& wanted, Words evidence) {
   Finding finding =
-      OfVersion(library, absl::StrCat(is_logs ? absl::StrCat("the build's ", library.name)
-                                              : Title(library, used.version()),
-                                      " does not declare ", shown));
-  if (!is_logs) finding.evidence = {absl::StrCat("in use: ", used.place())};
-  if (is_logs && used.found() && !used_has_it)
-    finding.evidence = {absl::StrCat("on this machine, ", TitleAndPlace(used), " lacks it too")};
-  if (is_retired)
-    finding.evidence.push_back(
-        absl::StrCat("it was removed in ", Title(library, retired->removed_in)));
-  if (used_has_it) {
-    finding.message = absl::StrCat(shown, " is undeclared: either the file does not include ",
-                                   library.main_header(), ", or the build's ", library.name,
-                                   " is of another version");
-    finding.evidence.push_back(absl::StrCat("to tell which: grep -rlw ", name, " INCLUDE_DIR"));
-  }
-  if (const std::optional<Install> other = context.WorkingInstall(library, declares))
+      OfVersion(wanted.library, absl::StrCat(title, " does not declare ", wanted.Qualified()));
+  finding.evidence = std::move(evidence);
+  if (const char* version = VersionThatRemoved(wanted.name))
+    finding.evidence.push_back(absl::StrCat("it was removed in ", Title(wanted.library, version)));
+  return finding;
+}
+
+void OfferInstallThatDeclares(const UndeclaredName& wanted, DiagnosisContext& context,
+                              Finding& finding) {
+  const auto declares = [&](const Install& install) {
+    return Declares(install, wanted, context.machine());
+  };
+  if (const std::optional<Install> other = context.WorkingInstall(wanted.library, declares))
     Offer(*other, "has it", context, finding);
-  if (used_has_it)
+}
+
+Diagnosis UndeclaredInCommand(const UndeclaredName& wanted, DiagnosisContext& context) {
+  Machine& machine = context.machine();
+  const Install used = machine.InstallInUse(wanted.library, /*via=*/nullptr);
+  // If the headers declare the name, the code has not included them, which is an ordinary error.
+  if (!used.headers.found() || Declares(used, wanted, machine)) return std::nullopt;
+  if (!IsKnownToOtherVersion(wanted, machine) && !IsOfAnotherVersion(wanted.name, used, context))
+    return std::nullopt;
+  Finding finding = NotDeclaredBy(Title(wanted.library, used.version()), wanted,
+                                  {absl::StrCat("in use: ", used.place())});
+  OfferInstallThatDeclares(wanted, context, finding);
+  return finding;
+}
+
+// Whether the log's build is known to have this machine's headers of the library.
+bool LogHasSameHeaders(const Library& library, DiagnosisContext& context) {
+  if (!library.is_of_toolkit() || !context.log().names_toolkit()) return false;
+  const Install toolkit = context.machine().InstallInUse(Toolkit(), /*via=*/nullptr);
+  return VersionsAgree(toolkit.version(), context.ToolkitVersion()) && context.nvcc().found();
+}
+
+// Whether a log's undeclared name is the library's, and not a slip or the user's own.
+bool IsLibrarysName(const UndeclaredName& wanted, const Install& used, DiagnosisContext& context) {
+  if (IsKnownToOtherVersion(wanted, context.machine())) return true;
+  if (wanted.owner.empty()) return IsOfAnotherVersion(wanted.name, used, context);
+  // A member of one of the library's types cannot be the program's own.
+  return !IsMisspelled(wanted.name, used, context.machine());
+}
+
+Diagnosis UndeclaredInLog(const UndeclaredName& wanted, DiagnosisContext& context) {
+  const Library& library = wanted.library;
+  const Install used = context.machine().InstallInUse(library, /*via=*/nullptr);
+  const bool is_declared_here = Declares(used, wanted, context.machine());
+  const bool has_same_headers = LogHasSameHeaders(library, context);
+  // The code has then not included the header, which is an ordinary error.
+  if (is_declared_here && has_same_headers) return std::nullopt;
+  if (!IsLibrarysName(wanted, used, context)) return std::nullopt;
+
+  Words evidence;
+  if (used.found() && !is_declared_here)
+    evidence = {absl::StrCat("on this machine, ", TitleAndPlace(used), " lacks it too")};
+  Finding finding = NotDeclaredBy(absl::StrCat("the build's ", library.name), wanted, evidence);
+  if (is_declared_here) {
+    finding.message = absl::StrCat(
+        wanted.Qualified(), " is undeclared: either the file does not include ",
+        library.main_header(), ", or the build's ", library.name, " is of another version");
+    finding.evidence.push_back(
+        absl::StrCat("to tell which: grep -rlw ", wanted.name, " INCLUDE_DIR"));
+  }
+  OfferInstallThatDeclares(wanted, context, finding);
+  if (is_declared_here)
     finding.fix = absl::StrCat("include the header; if the file does, ", finding.fix);
   return finding;
 }
@@ -174,15 +234,14 @@ Diagnosis Undeclared(const Library& library, const std::string& owner, const std
 Diagnosis OtherSignature(const Library& library, const std::string& name,
                          DiagnosisContext& context) {
   Machine& machine = context.machine();
-  const Install used = machine.InstallInUse(library, nullptr);
+  const Install used = machine.InstallInUse(library, /*via=*/nullptr);
   const std::string declared = DeclarationOf(name, used, machine);
-  const auto parameters = [](const std::string& declaration) {
+  const auto commas = [](const std::string& declaration) {
     return absl::c_count(declaration, ',');
   };
   const std::optional<Install> other = context.WorkingInstall(library, [&](const Install& install) {
     const std::string theirs = DeclarationOf(name, install, machine);
-    return absl::EndsWith(theirs, ")") && !declared.empty() &&
-           parameters(theirs) != parameters(declared);
+    return absl::EndsWith(theirs, ")") && !declared.empty() && commas(theirs) != commas(declared);
   });
   const bool is_function =
       absl::EndsWith(declared, ")") ||
@@ -196,47 +255,75 @@ Diagnosis OtherSignature(const Library& library, const std::string& name,
       absl::StrCat(
           "the code does not call ", name, " as the build's ", library.name,
           " declares it: either it was written for another version, or the call is wrong"));
-  if (!declared.empty())
-    finding.evidence = {absl::StrCat(context.log() != nullptr ? "on this machine, " : "",
-                                     Title(library, used.version()), " has ", declared)};
+  if (!declared.empty()) {
+    const char* where = context.is_local() ? "" : "on this machine, ";
+    finding.evidence = {absl::StrCat(where, Title(library, used.version()), " has ", declared)};
+  }
   finding.fix = absl::StrCat("if the code is your own, correct the call; if not, ", finding.fix);
   if (other) Offer(*other, "declares it with other parameters", context, finding);
   return finding;
 }
 
-Diagnosis ErrorAboutName(const Match&, DiagnosisContext& context) {
+using UndeclaredCheck = Diagnosis (*)(const UndeclaredName& wanted, DiagnosisContext& context);
+
+// Tries each name of a library that the error mentions.
+Diagnosis ErrorAboutName(UndeclaredCheck check_undeclared, DiagnosisContext& context) {
   const LogMessage& message = context.message();
   if (message.stage != Stage::kCompile && message.stage != Stage::kUnknown) return std::nullopt;
   const std::string said = FirstMatch(message.text, "error: (.*?)(?:; did you mean|$)");
   const bool is_undeclared = HasMatch(said,
                                       "not (?:been )?declared|is undefined|undeclared|not name a "
                                       "type|unknown type name|implicit declaration");
-  // nvcc names no function when it refuses a call, and shows the source instead.
+
   const bool refuses_call = HasMatch(
       said,
       "too (?:many|few) arguments|no matching function|no instance of|incompatible with parameter");
   if (!is_undeclared && !refuses_call) return std::nullopt;
-  const std::string text = refuses_call && !absl::StrContains(said, "(")
-                               ? absl::StrCat(said, message.quoted_source)
-                               : said;
+  std::string text = said;
+  // nvcc names no function when it refuses a call, and shows the source instead.
+  if (refuses_call && !absl::StrContains(said, "(")) text += message.quoted_source;
   for (const std::string& name : AllMatches(text, R"(([A-Za-z_]\w{4,}))")) {
     const Library* library = LibraryOfName(name);
     if (library == nullptr) continue;
-    if (Diagnosis finding = is_undeclared ? Undeclared(*library, "", name, context)
-                                          : OtherSignature(*library, name, context))
-      return finding;
+    Diagnosis finding;
+    if (is_undeclared) {
+      finding = check_undeclared({.library = *library, .name = name}, context);
+    } else {
+      finding = OtherSignature(*library, name, context);
+    }
+    if (finding) return finding;
   }
   return std::nullopt;
 }
 
-Diagnosis NoSuchMember(const Match& match, DiagnosisContext& context) {
+Diagnosis NameInLog(const Match&, DiagnosisContext& context) {
+  return ErrorAboutName(UndeclaredInLog, context);
+}
+
+Diagnosis NameInCommand(const Match&, DiagnosisContext& context) {
+  return ErrorAboutName(UndeclaredInCommand, context);
+}
+
+// The library that has this type or namespace; null if there is none.
+const Library* LibraryOfOwner(const std::string& owner) {
+  if (absl::StartsWith(owner, "nvinfer1")) return LibraryOfLinkName("nvinfer");
+  return LibraryOfName(owner);
+}
+
+Diagnosis MemberInCommand(const Match& match, DiagnosisContext& context) {
+  const Library* library = LibraryOfOwner(match["owner"]);
+  if (library == nullptr) return std::nullopt;
+  return UndeclaredInCommand({*library, match["owner"], match["member"]}, context);
+}
+
+Diagnosis MemberInLog(const Match& match, DiagnosisContext& context) {
   const std::string owner = match["owner"];
+  if (const Library* library = LibraryOfOwner(owner))
+    return UndeclaredInLog({*library, owner, match["member"]}, context);
+  // A search of text cannot tell whether CUB or Thrust declares a name, so only a log gets this
+  // unproven finding.
+  if (!HasMatch(owner, "^(?:cub|thrust)(?:::|$)")) return std::nullopt;
   const std::string shown = absl::StrCat(owner, "::", match["member"]);
-  const Library* library =
-      absl::StartsWith(owner, "nvinfer1") ? LibraryOfLinkName("nvinfer") : LibraryOfName(owner);
-  if (library != nullptr) return Undeclared(*library, owner, match["member"], context);
-  // A search cannot tell whether a C++ library declares a name, so only a log gets this.
-  if (context.log() == nullptr || !HasMatch(owner, "^(?:cub|thrust)(?:::|$)")) return std::nullopt;
   Finding finding = OfVersion(
       Toolkit(),
       absl::StrCat(shown, " is undeclared: either its header is not included, or this toolkit's ",
@@ -253,9 +340,8 @@ Diagnosis TextureReference(const Match&, DiagnosisContext& context) {
   finding.evidence = {DescribeNvcc(context)};
   const Nvcc* older =
       context.OtherToolkit([](const Nvcc& nvcc) { return IsOlder(nvcc.version, "12"); });
-  finding.fix = older != nullptr
-                    ? UseToolkit(*older, context)
-                    : "use texture objects, or use the toolkit that the project was written for";
+  finding.fix = "use texture objects, or use the toolkit that the project was written for";
+  if (older != nullptr) finding.fix = UseToolkit(*older, context);
   return finding;
 }
 
@@ -273,12 +359,12 @@ Diagnosis OldTorchApi(const Match& match, DiagnosisContext& context) {
       {"DeprecatedTypeProperties", "x.type()", "x.scalar_type()", ""}};
   const Successor& row = *absl::c_find_if(
       kSuccessors, [&](const Successor& each) { return each.in_error == match["name"]; });
+  std::string fix = absl::StrCat("replace ", row.old, " with: ", row.name);
+  if (!row.header.empty()) fix = absl::StrCat("include <", row.header, ">, and ", fix);
   return Finding{.id = FindingId::kMissingApi,
                  .message = absl::StrCat("the code is for an older PyTorch, and uses ", row.old),
                  .evidence = {DescribeTorchHere(context.machine())},
-                 .fix = absl::StrCat(
-                     row.header.empty() ? "" : absl::StrCat("include <", row.header, ">, and "),
-                     "replace ", row.old, " with: ", row.name),
+                 .fix = fix,
                  .stage = Stage::kCompile};
 }
 
@@ -293,11 +379,11 @@ Family NameCauses() {
        OldTorchApi},
       {Scope::kInError,
        R"((?P<owner>\w+(?:::\w+)*)\W{1,5} has no member (?:named )?\W{1,3}(?P<member>\w+))",
-       NoSuchMember},
+       MemberInLog, MemberInCommand},
       {Scope::kInError, R"(\btexture\W{0,3} is not a template)", TextureReference},
       {Scope::kInError,
-       R"(error: .*(?:\b(?:cu|CU|nccl|NCCL|nv|NV|__nv_)\w{3}|arguments? |parameter))",
-       ErrorAboutName},
+       R"(error: .*(?:\b(?:cu|CU|nccl|NCCL|nv|NV|__nv_)\w{3}|arguments? |parameter))", NameInLog,
+       NameInCommand},
   };
   return {kRows};
 }

@@ -34,20 +34,19 @@ Finding BadRoot(const std::string& variable, const std::string& value, Diagnosis
     if (machine.Exists(JoinPath(path, "bin/nvcc"))) root = path;
   }
   root = std::string(absl::StripSuffix(absl::StripSuffix(root, "/nvcc"), "/bin"));
+  Words evidence = {absl::StrCat("PyTorch and Makefiles run ", value, "/bin/nvcc")};
+  if (!machine.Exists(JoinPath(root, "bin/nvcc")))
+    evidence.push_back(absl::StrCat("not checked: ", root, ", which has no nvcc on this machine"));
   return {.id = FindingId::kBadInstallPath,
           .message = absl::StrCat(variable, " is ", value,
                                   ", but must be one directory, the toolkit's root"),
-          .evidence = {absl::StrCat("PyTorch and Makefiles run ", value, "/bin/nvcc"),
-                       machine.Exists(JoinPath(root, "bin/nvcc"))
-                           ? ""
-                           : absl::StrCat("not checked: ", root,
-                                          ", which has no nvcc on this machine")},
+          .evidence = evidence,
           .fix = absl::StrCat("name the root alone: export ", variable, "=", ShellQuote(root)),
           .library = std::string(Toolkit().key),
           .stage = Stage::kConfigure};
 }
 
-// A list, the toolkit's bin directory, or nvcc itself.
+// Whether a variable that should name the toolkit's root holds a list, its bin directory, or nvcc.
 bool IsNoRoot(const std::string& value) {
   return absl::StrContains(value, ":") || HasMatch(Tidy(value), "/bin(?:/nvcc)?$");
 }
@@ -110,7 +109,8 @@ Diagnosis FailedTest(const Match&, DiagnosisContext& context) {
       .fix = "where the build runs, try its compilers on a small program: cushim doctor",
       .stage = Stage::kConfigure};
   for (const char* variable : {"CUDACXX", "CUDAHOSTCXX", "CUDAARCHS", "CUDAFLAGS"}) {
-    if (const absl::string_view value = context.env().Get(variable); !value.empty())
+    const absl::string_view value = context.env().Get(variable);
+    if (!value.empty())
       finding.evidence.push_back(absl::StrCat("set here: ", variable, "=", value));
   }
   return finding;
@@ -126,9 +126,9 @@ Diagnosis ClangFindsNoToolkit(const Match&, DiagnosisContext& context) {
   for (const Nvcc& nvcc : machine.Nvccs()) {
     // In conda's layout, the directory that holds the headers is not the root.
     for (const std::string& root : {nvcc.root, Dirname(nvcc.include_dir)}) {
-      if (!machine.Exists(JoinPath(root, "include/cuda.h")) ||
-          !machine.Exists(JoinPath(root, "nvvm/libdevice")))
-        continue;
+      const bool suits_clang = machine.Exists(JoinPath(root, "include/cuda.h")) &&
+                               machine.Exists(JoinPath(root, "nvvm/libdevice"));
+      if (!suits_clang) continue;
       finding.fix = Phrase({.flags = absl::StrCat("add: --cuda-path=", ShellQuote(root))}, context);
       return finding;
     }
@@ -137,13 +137,13 @@ Diagnosis ClangFindsNoToolkit(const Match&, DiagnosisContext& context) {
 }
 
 Findings PredictNoNvcc(DiagnosisContext& context) {
-  if (context.invocation() != nullptr) return {};
   Machine& machine = context.machine();
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
     const std::string value(context.env().Get(variable));
-    if (IsNoRoot(value) && !machine.Exists(JoinPath(value, "bin/nvcc")) &&
-        !machine.Exists(JoinPath(value, "include")))
-      return {BadRoot(variable, value, context)};
+    if (!IsNoRoot(value)) continue;
+    const bool holds_toolkit =
+        machine.Exists(JoinPath(value, "bin/nvcc")) || machine.Exists(JoinPath(value, "include"));
+    if (!holds_toolkit) return {BadRoot(variable, value, context)};
   }
   // A project that can do without CUDA leaves NOTFOUND too, which is no fault on a machine that has
   // none.
@@ -181,7 +181,7 @@ Family NoNvccCauses() {
       {Scope::kInError, R"(Compiler (?:\S+ )?\S*nvcc can ?not compile)", FailedTest},
       {Scope::kInError, R"(error: cannot find CUDA installation)", ClangFindsNoToolkit},
   };
-  return {kRows, PredictNoNvcc};
+  return {.rows = kRows, .predict_setup = PredictNoNvcc};
 }
 
 }  // namespace cushim

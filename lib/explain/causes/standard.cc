@@ -26,20 +26,27 @@ std::string StandardFix(const std::string& standard, bool for_nvcc,
   const std::string entry = for_nvcc ? "CMAKE_CUDA_STANDARD" : "CMAKE_CXX_STANDARD";
   // A project that sets the variable itself overrules the cache.
   const bool is_set_by_project = context.build().is_cmake &&
-                                 absl::StrContains(context.Arguments(), " -std=") &&
+                                 context.Arguments().HasMatch("^-std=") &&
                                  CacheValue(context.machine().WholeCMakeCache(), entry).empty();
   if (is_set_by_project)
     return Phrase({.flags = absl::StrCat("where the standard is set, write: set(", entry, " ",
                                          standard, ")")},
                   context);
+  const char* meson_option = for_nvcc ? "-Dcuda_std" : "-Dcpp_std";
   return Phrase({.cmake = {absl::StrCat("-D", entry, "=", standard)},
-                 .meson = {absl::StrCat(for_nvcc ? "-Dcuda_std" : "-Dcpp_std", "=c++", standard)},
+                 .meson = {absl::StrCat(meson_option, "=c++", standard)},
                  .flags = absl::StrCat("make the standard: -std=c++", standard)},
                 context);
 }
 
+// The last standard that the command names, such as "17"; empty if it names none.
 std::string GivenStandard(const DiagnosisContext& context) {
-  return FirstMatch(context.Arguments(), R"(.* --?std[= ](?:c|gnu)\+\+(\w+))");
+  std::string last;
+  for (const std::string& value : context.Arguments().ValuesOf("--?std(?:=|$)")) {
+    const std::string standard = FirstMatch(value, R"(^(?:c|gnu)\+\+(\w+))");
+    if (!standard.empty()) last = standard;
+  }
+  return last;
 }
 
 Diagnosis OldStandard(const Match& match, DiagnosisContext& context) {
@@ -47,18 +54,20 @@ Diagnosis OldStandard(const Match& match, DiagnosisContext& context) {
       FirstMatch(context.message().text, R"((CUB|Thrust|libcu\+\+|CCCL|PyTorch|ATen))");
   if (who.empty() && !context.MayBeNvcc()) return std::nullopt;
   const std::string given = GivenStandard(context);
-  const bool may_be_host_code = context.Arguments().empty() && IsOneOf(who, {"PyTorch", "ATen"});
+  const bool may_be_host_code = !context.Arguments().known() && IsOneOf(who, {"PyTorch", "ATen"});
   const bool for_nvcc = context.MayBeNvcc() && !may_be_host_code;
-  return Finding{
-      .id = FindingId::kLanguageStandard,
-      .message = absl::StrCat(who.empty() ? "a header" : who, " needs C++", match["standard"],
-                              ", and the build uses ",
-                              given.empty() ? "an older standard" : absl::StrCat("C++", given)),
-      .evidence = {for_nvcc ? DescribeNvcc(context) : ""},
-      .fix = StandardFix(match["standard"], for_nvcc, context),
-      .stage = Stage::kCompile};
+  const std::string subject = who.empty() ? "a header" : who;
+  const std::string used = given.empty() ? "an older standard" : "C++" + given;
+  Finding finding = {.id = FindingId::kLanguageStandard,
+                     .message = absl::StrCat(subject, " needs C++", match["standard"],
+                                             ", and the build uses ", used),
+                     .fix = StandardFix(match["standard"], for_nvcc, context),
+                     .stage = Stage::kCompile};
+  if (for_nvcc) finding.evidence = {DescribeNvcc(context)};
+  return finding;
 }
 
+// `is_gnu` says that the command asks for a dialect such as gnu++17, where nvcc takes only c++17.
 Finding RefusedStandard(const std::string& refused, bool is_gnu, DiagnosisContext& context) {
   const auto has_it = [&](const Nvcc& nvcc) {
     return absl::c_linear_search(nvcc.standards, refused);
@@ -73,11 +82,11 @@ Finding RefusedStandard(const std::string& refused, bool is_gnu, DiagnosisContex
     finding.evidence = {
         absl::StrCat(Describe(nvcc), " accepts c++", absl::StrJoin(nvcc.standards, ", c++"))};
   if (is_gnu && has_it(nvcc)) {
-    finding.fix = StandardFix(refused, true, context);
+    finding.fix = StandardFix(refused, /*for_nvcc=*/true, context);
   } else if (const Nvcc* other = context.OtherToolkit(has_it)) {
     finding.fix = UseToolkit(*other, context);
   } else if (!nvcc.standards.empty()) {
-    finding.fix = StandardFix(nvcc.standards.back(), true, context);
+    finding.fix = StandardFix(nvcc.standards.back(), /*for_nvcc=*/true, context);
   }
   return finding;
 }
@@ -91,7 +100,7 @@ Diagnosis CMakeLacksDialect(const Match& match, DiagnosisContext& context) {
   const std::string standard = match["standard"];
   const Words& accepted = context.nvcc().standards;
   if (!accepted.empty() && !absl::c_linear_search(accepted, standard)) {
-    Finding refused = RefusedStandard(standard, false, context);
+    Finding refused = RefusedStandard(standard, /*is_gnu=*/false, context);
     refused.stage = Stage::kConfigure;
     return refused;
   }
@@ -108,14 +117,16 @@ Diagnosis CMakeLacksDialect(const Match& match, DiagnosisContext& context) {
 }
 
 Findings PredictRefusedStandard(DiagnosisContext& context) {
-  const std::string given = context.runs_nvcc() ? GivenStandard(context) : "";
+  if (!context.runs_nvcc()) return {};
+  const std::string given = GivenStandard(context);
+  if (given.empty()) return {};
   // The host compiler may be given a standard of its own.
-  if (given.empty() ||
-      absl::StrContains(absl::StrJoin(context.invocation()->host_options, " "), "std="))
-    return {};
+  for (const std::string& option : context.invocation()->host_options) {
+    if (absl::StrContains(option, "std=")) return {};
+  }
   const Words& known = context.nvcc().standards;
   if (known.empty() || absl::c_linear_search(known, given)) return {};
-  return {RefusedStandard(given, false, context)};
+  return {RefusedStandard(given, /*is_gnu=*/false, context)};
 }
 
 }  // namespace
@@ -133,7 +144,7 @@ Family StandardCauses() {
       {Scope::kInError, R"(requires the language dialect "CUDA(?P<standard>\d+))",
        CMakeLacksDialect},
   };
-  return {kRows, PredictRefusedStandard};
+  return {.rows = kRows, .predict_command = PredictRefusedStandard};
 }
 
 }  // namespace cushim

@@ -22,54 +22,66 @@
 namespace cushim {
 namespace {
 
+// The first toolkit of the `wanted` version that works, and is not of the `refused` one; or null.
+const Nvcc* WorkingToolkitOf(absl::string_view wanted, const std::string& refused,
+                             DiagnosisContext& context) {
+  for (const Nvcc& nvcc : context.machine().Nvccs()) {
+    const bool fits = nvcc.version != refused && VersionsAgree(nvcc.version, wanted);
+    if (fits && context.Works(nvcc)) return &nvcc;
+  }
+  return nullptr;
+}
+
+// Each version is empty if the message does not state it.
 Finding NotTorchsToolkit(const std::string& used, std::string wanted, bool must_be_exact,
                          DiagnosisContext& context) {
   Machine& machine = context.machine();
-  if (wanted.empty() && context.log() != nullptr) wanted = context.log()->torch_cuda_version;
+  if (wanted.empty()) wanted = context.log().torch_cuda_version;
   if (wanted.empty()) wanted = machine.ActiveTorch().value_or(Torch()).cuda_version;
+
+  std::string message = "the toolkit";
+  std::string used_toolkit = "your toolkit";
+  if (!used.empty()) {
+    used_toolkit = "CUDA " + used;
+    absl::StrAppend(&message, ", ", used_toolkit, ",");
+  }
+  message += " is not the one that PyTorch was built for";
+  std::string wanted_toolkit = "the toolkit that torch.version.cuda names";
+  if (!wanted.empty()) {
+    wanted_toolkit = "CUDA " + wanted;
+    absl::StrAppend(&message, ", ", wanted_toolkit);
+  }
   Finding finding = {
       .id = FindingId::kToolkitMismatch,
-      .message = absl::StrCat("the toolkit", used.empty() ? "" : absl::StrCat(", CUDA ", used, ","),
-                              " is not the one that PyTorch was built for",
-                              wanted.empty() ? "" : absl::StrCat(", CUDA ", wanted)),
+      .message = message,
       .evidence = ListToolkits(machine),
-      .fix = absl::StrCat(
-          "install ",
-          wanted.empty() ? "the toolkit that torch.version.cuda names" : "CUDA " + wanted,
-          " and set CUDA_HOME to it, or install a torch built for ",
-          used.empty() ? "your toolkit" : "CUDA " + used),
+      .fix = absl::StrCat("install ", wanted_toolkit,
+                          " and set CUDA_HOME to it, or install a torch built for ", used_toolkit),
       .library = std::string(Toolkit().key),
       .stage = Stage::kConfigure};
   finding.evidence.push_back(DescribeTorchHere(machine));
   if (wanted.empty()) return finding;
-  for (const absl::string_view version :
-       {absl::string_view(wanted), must_be_exact ? wanted : MajorOf(wanted)}) {
-    for (const Nvcc& nvcc : machine.Nvccs()) {
-      if (nvcc.version == used || !VersionsAgree(nvcc.version, version) || !context.Works(nvcc))
-        continue;
-      finding.fix = ExportToolkit(nvcc, context);
-      return finding;
-    }
-  }
+
+  const Nvcc* other = WorkingToolkitOf(wanted, used, context);
+  if (other == nullptr && !must_be_exact) other = WorkingToolkitOf(MajorOf(wanted), used, context);
+  if (other != nullptr) finding.fix = ExportToolkit(*other, context);
   return finding;
 }
 
 // PyTorch itself accepts any toolkit of the same major version.
 Diagnosis TorchRefusesToolkit(const Match& match, DiagnosisContext& context) {
-  return NotTorchsToolkit(match["used"], match["wanted"], false, context);
+  return NotTorchsToolkit(match["used"], match["wanted"], /*must_be_exact=*/false, context);
 }
 
 Diagnosis ProjectWantsTorchsToolkit(const Match& match, DiagnosisContext& context) {
-  const std::string used = match["used"].empty() && context.log() != nullptr
-                               ? context.log()->cuda_version
-                               : match["used"];
-  return NotTorchsToolkit(used, match["wanted"], true, context);
+  std::string used = match["used"];
+  if (used.empty()) used = context.log().cuda_version;
+  return NotTorchsToolkit(used, match["wanted"], /*must_be_exact=*/true, context);
 }
 
 Diagnosis OldToolkit(const Match& match, DiagnosisContext& context) {
   const std::string wanted = match["wanted"];
-  if (context.log() == nullptr || !IsOlder(context.log()->cuda_version, wanted))
-    return std::nullopt;
+  if (!IsOlder(context.log().cuda_version, wanted)) return std::nullopt;
   Finding finding = {.id = FindingId::kToolkitMismatch,
                      .message = absl::StrCat("the project needs CUDA ", wanted,
                                              " or later, and the build found an older one or none"),
@@ -87,7 +99,6 @@ Diagnosis OldToolkit(const Match& match, DiagnosisContext& context) {
 }
 
 Findings PredictDisagreement(DiagnosisContext& context) {
-  if (context.invocation() != nullptr) return {};
   Machine& machine = context.machine();
   Words versions;
   Words evidence;
@@ -98,14 +109,16 @@ Findings PredictDisagreement(DiagnosisContext& context) {
   }
   if (versions.size() < 2) return {};
   const Nvcc& first = machine.Nvccs()[0];
-  const Nvcc cached =
-      machine.NvccAt(JoinPath(context.build().Entry("CUDA_TOOLKIT_ROOT_DIR"), "bin/nvcc"));
-  const bool cache_disagrees = !context.build().Entry("CUDA_TOOLKIT_ROOT_DIR").empty() &&
-                               cached.found() && cached.version != first.version;
+  const std::string cached_root(context.build().Entry("CUDA_TOOLKIT_ROOT_DIR"));
+  const Nvcc cached = machine.NvccAt(JoinPath(cached_root, "bin/nvcc"));
+  const bool cache_disagrees =
+      !cached_root.empty() && cached.found() && cached.version != first.version;
+  const std::string fix =
+      cache_disagrees ? UseToolkit(first, context) : ExportToolkit(first, context);
   return {{.id = FindingId::kToolkitMismatch,
            .message = "the tools are set to use different CUDA toolkits",
            .evidence = evidence,
-           .fix = cache_disagrees ? UseToolkit(first, context) : ExportToolkit(first, context),
+           .fix = fix,
            .library = std::string(Toolkit().key),
            .stage = Stage::kConfigure}};
 }
@@ -126,15 +139,15 @@ Family ToolkitVersionCauses() {
        ProjectWantsTorchsToolkit},
       {Scope::kInError,
        R"((?i)\bCUDA(?: toolkit)? (?:version )?(?P<wanted>\d\d(?:\.\d+)?) (?:or|and) (?:higher|later|newer|above))",
-       OldToolkit},
+       OldToolkit, kNoCheck},
       {Scope::kInError,
        R"((?i)(?:requires|needs)(?: at least)? CUDA (?:>= ?)?(?P<wanted>\d+\.\d+)\+?(?:[.,]? [^(]|\.?$))",
-       OldToolkit},
+       OldToolkit, kNoCheck},
       {Scope::kInError,
        R"(CUDA\w*: Found unsuitable version "[\d.]+", but required is at least "(?P<wanted>[\d.]+))",
-       OldToolkit},
+       OldToolkit, kNoCheck},
   };
-  return {kRows, PredictDisagreement};
+  return {.rows = kRows, .predict_setup = PredictDisagreement};
 }
 
 }  // namespace cushim
