@@ -41,10 +41,8 @@ absl::StatusOr<Build> BuildAt(const std::string& path) {
   absl::string_view text = WithoutBom(cache);
   for (int number = 1; !text.empty(); ++number) {
     const absl::string_view line = absl::StripAsciiWhitespace(TakeLine(text));
-    if (line.empty() || absl::StartsWith(line, "#") || absl::StartsWith(line, "//") ||
-        ParseCacheLine(line)) {
-      continue;
-    }
+    const bool is_comment = absl::StartsWith(line, "#") || absl::StartsWith(line, "//");
+    if (line.empty() || is_comment || ParseCacheLine(line)) continue;
     return absl::InvalidArgumentError(
         absl::StrCat(build.cache_file(), ": line ", number, " is not a cache entry"));
   }

@@ -20,7 +20,8 @@ struct Caller {
 // build pins. Fails on a bad setting.
 absl::StatusOr<Resolver> OpenResolver(const Caller& caller, Build build);
 
-// The build directory at `path`, or the working directory if that is empty.
+// The build directory at `path`, or the working directory if that is empty. Fails if the directory
+// at `path` has a damaged CMakeCache.txt.
 absl::StatusOr<Build> BuildAt(const std::string& path);
 
 }  // namespace cushim

@@ -19,14 +19,15 @@
 namespace cushim {
 namespace {
 
-// The first include that g++ skipped in silence.
+// g++ 12 reports no error for an #include of a missing header if a __has_include has already looked
+// for it. This finds the first such include in the preprocessor's output.
 std::optional<NeedSite> SkippedInclude(absl::string_view preprocessed, const Plan& plan,
                                        CommandLookup& lookup) {
   for (const auto& [header, place] : KnownIncludes(preprocessed)) {
     const Library* library = LibraryOfHeader(header);
-    const bool supplied = absl::c_any_of(
+    const bool is_planned = absl::c_any_of(
         plan.additions, [&](const Addition& addition) { return addition.need.library == library; });
-    if (library->is_standalone() && !supplied && !FindHeader(lookup.order(), header)) {
+    if (library->is_standalone() && !is_planned && !FindHeader(lookup.order(), header)) {
       return NeedSite{{library, Need::Kind::kHeader, header}, {place}};
     }
   }
@@ -64,6 +65,11 @@ class DryRunner : public Runner {
 };
 
 }  // namespace
+
+bool HasFailureFor(const Library* library, const std::vector<NeedSite>& failures) {
+  return absl::c_any_of(failures,
+                        [&](const NeedSite& failure) { return failure.need.library == library; });
+}
 
 absl::StatusOr<DryRunOutcome> RepairInDryRuns(Resolver& resolver, const Invocation& invocation,
                                               const DryRunOptions& options) {

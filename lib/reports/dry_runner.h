@@ -1,11 +1,13 @@
 // The repair loop over dry runs, for the reports.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "lib/command/invocation.h"
 #include "lib/explain/causes/dropped.h"
+#include "lib/locate/library.h"
 #include "lib/repair/loop.h"
 #include "lib/repair/view_store.h"
 #include "lib/resolve/resolver.h"
@@ -22,6 +24,9 @@ struct DryRunOptions {
 struct DryRunOutcome : Outcome {
   std::vector<NeedSite> failures;  // Of all runs.
 };
+
+// A null `library` stands for any that is not in the table.
+bool HasFailureFor(const Library* library, const std::vector<NeedSite>& failures);
 
 absl::StatusOr<DryRunOutcome> RepairInDryRuns(Resolver& resolver, const Invocation& invocation,
                                               const DryRunOptions& options);
