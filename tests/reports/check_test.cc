@@ -83,6 +83,21 @@ TEST_F(CheckReport, AWheelWithHalfACudnnIsNotClean) {
     EXPECT_THAT(Text(file), HasAll("mixed-at-load", "auditwheel repair --exclude 'libcudnn*'"));
 }
 
+TEST_F(CheckReport, AWheelsFilesAreNamedByTheWheelAndItsNeighboursByTheirOwnPaths) {
+  const std::string cudnn = FakeCudnn("site/dnn", "99.1.0");
+  env_.Set("PYTHONPATH", Path("site"));
+  WriteLibrary("p/ext.so", {.needed = {"libcudnn.so.99", "libgone.so"},
+                            .runpath = "$ORIGIN/../dnn/lib",
+                            .uses = {"cudnnCreate"}});
+  Passes("python3 -m zipfile -c p.whl p");
+  const absl::StatusOr<Report> report = Check({Path("p.whl")}, {.env = env_});
+  ASSERT_TRUE(report.ok());
+  for (const std::string& text : {FormatText(*report, /*colour=*/false), FormatJson(*report)}) {
+    EXPECT_THAT(text, HasAll("needed by " + Path("p.whl/p/ext.so"), cudnn + "/lib/libcudnn.so.99"));
+    EXPECT_THAT(text, Not(HasSubstr(env_.TemporaryDirectory() + "/cushim-")));
+  }
+}
+
 TEST_F(CheckReport, ATruncatedWheelIsRefused) {
   Write("a.so", "");
   Passes("python3 -m zipfile -c p.whl a.so; head -c 60 p.whl >cut.whl");

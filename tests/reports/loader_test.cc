@@ -38,6 +38,20 @@ TEST_F(LoaderRules, TheVariableComesAfterRpathAndBeforeRunpath) {
   EXPECT_EQ(FileOf("libx.so.1"), "variable/libx.so.1");
 }
 
+TEST_F(LoaderRules, ARunPathIsNotTakenForAVariableWhateverItsOwnerIsCalled) {
+  WriteLibrary("own/liba.so", {});
+  WriteLibrary("variable/libb.so", {});
+  env_.Set("LD_LIBRARY_PATH", Path("variable"));
+  const std::string file =
+      WriteLibrary("LD_ext.so", {.needed = {"liba.so", "libb.so"}, .runpath = Path("own")});
+  Loader loader(env_);
+  ASSERT_TRUE(loader.Load(file).ok());
+  const Loaded& checked = loader.loaded().front();
+  ASSERT_EQ(checked.needs.size(), 2);
+  EXPECT_FALSE(checked.needs[0]->is_from_variable);
+  EXPECT_TRUE(checked.needs[1]->is_from_variable);
+}
+
 TEST_F(LoaderRules, OnlyRpathServesADependencysNeeds) {
   WriteLibrary("lib/liba.so", {.needed = {"libb.so"}});
   WriteLibrary("lib/libb.so", {});

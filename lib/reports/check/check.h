@@ -8,6 +8,7 @@
 
 namespace cushim {
 
+// Each of the `files` is a program, a shared library or a wheel.
 absl::StatusOr<Report> Check(const Words& files, const Caller& caller);
 
 }  // namespace cushim

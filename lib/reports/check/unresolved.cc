@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -32,229 +33,293 @@
 namespace cushim {
 namespace {
 
+// For each undefined symbol, the first file that wants it.
+using UndefinedSymbols = std::map<std::string, const Loaded*>;
+
+// Only nvcc's device link defines such a symbol.
+bool IsOfDeviceLink(const std::string& symbol) {
+  return absl::StartsWith(symbol, "__cudaRegisterLinkedBinary");
+}
+
+// The interpreter that imports an extension defines these, such as PyList_New and _Py_NoneStruct.
+bool IsOfPython(const std::string& symbol) {
+  return absl::StartsWith(absl::StripPrefix(symbol, "_"), "Py");
+}
+
+os::Symbols SymbolsOf(const Loaded& object, SymbolsToCheck which) {
+  if (which == SymbolsToCheck::kAll) return os::ReadSymbols(object.file);
+  const bool is_of_interest = object.wanted_by == nullptr ||
+                              StartsLikeNvidiaName(LinkNameOf(object.name)) ||
+                              object.name.starts_with("libtorch_nv");
+  if (!is_of_interest) return {};
+  os::Symbols symbols = os::ReadSymbols(object.file);
+  std::erase_if(symbols.undefined, [](const std::string& symbol) {
+    return LibraryOfSymbol(symbol) == nullptr && !absl::StartsWith(symbol, "__nvJitLink");
+  });
+  return symbols;
+}
+
+// The files whose symbols the checked one can use. Python loads a module's libraries for that
+// module alone, and torch shares only those that one file of its own needs.
+std::set<const Loaded*> FilesInScope(const Loader& loader) {
+  std::set<const Loaded*> scope;
+  std::vector<const Loaded*> pending;
+  for (const Loaded& object : loader.loaded()) {
+    const bool is_private_to_torch =
+        object.is_preloaded && !object.is_used && Basename(object.file) != kTorchGlobals;
+    if (!is_private_to_torch) pending.push_back(&object);
+  }
+  while (!pending.empty()) {
+    const Loaded* object = pending.back();
+    pending.pop_back();
+    const bool is_new = scope.insert(object).second;
+    if (is_new) pending.insert(pending.end(), object->needs.begin(), object->needs.end());
+  }
+  return scope;
+}
+
+UndefinedSymbols FindUndefinedSymbols(const Loader& loader, SymbolsToCheck which) {
+  UndefinedSymbols undefined;
+  std::vector<std::pair<const Loaded*, Words>> defined;
+  for (const Loaded& object : loader.loaded()) {
+    os::Symbols symbols = SymbolsOf(object, which);
+    if (object.is_used) {
+      for (const std::string& symbol : symbols.undefined) undefined.try_emplace(symbol, &object);
+    }
+    defined.emplace_back(&object, std::move(symbols.defined));
+  }
+  const std::set<const Loaded*> scope = FilesInScope(loader);
+  for (const auto& [definer, symbols] : defined) {
+    const bool is_shared = scope.contains(definer);
+    for (const std::string& symbol : symbols) {
+      const auto wanted = undefined.find(symbol);
+      if (wanted == undefined.end()) continue;
+      // torch's own libraries see each other.
+      if (is_shared || wanted->second->is_preloaded) undefined.erase(wanted);
+    }
+  }
+  return undefined;
+}
+
+// A way to get a symbol defined.
+struct SymbolFix {
+  Words evidence;
+  std::string fix;
+
+  void GiveTo(Finding& finding) const {
+    Append(finding.evidence, evidence);
+    finding.fix = fix;
+  }
+};
+
 class UnresolvedFinder {
  public:
-  UnresolvedFinder(const std::string& name, const Loader& loader, Resolver& resolver,
-                   Report& report)
-      : name_(name), loader_(loader), machine_(resolver), context_(machine_), report_(report) {}
+  UnresolvedFinder(const CheckedFile& file, const Loader& loader, Resolver& resolver)
+      : file_(file), loader_(loader), machine_(resolver), context_(machine_) {}
 
-  void Run(bool only_nvidias) {
+  Unresolved Run(SymbolsToCheck which) {
     for (const Loaded& object : loader_.loaded()) {
       if (!object.is_used) continue;
-      if (object.file.empty()) ReportMissing(object);
+      if (!object.found()) ReportMissing(object);
       if (IsStub(object.file)) {
         Add({.id = FindingId::kWrongAtLoad,
              .message =
-                 absl::StrCat("will load ", object.file, ", a stub that is only for linking"),
+                 absl::StrCat("will load ", PathOf(object), ", a stub that is only for linking"),
              .fix = absl::StrCat("remove ", object.via)});
       }
       CheckVersions(object);
     }
-    CheckSymbols(only_nvidias);
+    ReportUndefined(FindUndefinedSymbols(loader_, which));
+    return std::move(result_);
   }
 
  private:
+  std::string PathOf(const Loaded& object) const { return file_.Shown(object.file); }
+
+  std::string LoadsLine(const Loaded& object) const {
+    return absl::StrCat("loads: ", PathOf(object), ", through ", object.via);
+  }
+
+  // A cause from lib/explain has a stage, and its message is a whole sentence. Any other message
+  // has the checked file for its subject.
   void Add(Finding finding) {
-    finding.message =
-        absl::StrCat(name_, finding.stage == Stage::kUnknown ? " " : ": ", finding.message);
+    const char* separator = finding.stage == Stage::kUnknown ? " " : ": ";
+    finding.message = absl::StrCat(file_.name, separator, finding.message);
     finding.severity = Severity::kError;
     finding.stage = Stage::kLoad;
-    finding.place.file = name_;
-    AddOnce(report_.findings, finding);
+    finding.place.file = file_.name;
+    AddOnce(result_.findings, finding);
   }
 
   void ReportMissing(const Loaded& object) {
     incomplete_.insert(LibraryOfFile(object.name));
     Finding finding = NotFoundAtLoad(object.name, context_);
     if (finding.id == FindingId::kDriver && !object.is_needed_at_start) {
-      AddOnce(report_.hints,
-              absl::StrCat(name_, " loads without the driver, which this machine lacks; ",
+      AddOnce(result_.hints,
+              absl::StrCat(file_.name, " loads without the driver, which this machine lacks; ",
                            Basename(object.wanted_by->file), " needs it once it is used"));
       return;
     }
-    if (finding.id == FindingId::kNotFoundAtLoad || !object.invalid_file.empty()) {
+    const bool meets_invalid_file = !object.invalid_file.empty();
+    if (finding.id == FindingId::kNotFoundAtLoad || meets_invalid_file) {
       finding = {.id = FindingId::kNotFoundAtLoad,
                  .message = absl::StrCat("will not find ", object.name),
                  .evidence = finding.evidence,
                  .fix = finding.fix,
                  .library = finding.library};
     }
-    if (!object.invalid_file.empty()) {
-      finding.evidence = {absl::StrCat("the loader gives up at ", object.invalid_file, " (",
-                                       object.via, "), which is not a library")};
-      finding.fix = absl::StrCat(
-          "move it aside: ",
-          ShellJoin({"mv", "-n", object.invalid_file, object.invalid_file + ".not-a-library"}));
-    } else if (const std::string pip = PipFixFor(object.name, *object.wanted_by); !pip.empty()) {
-      finding.fix = pip;
+    if (meets_invalid_file) {
+      const std::string invalid = file_.Shown(object.invalid_file);
+      const std::string aside = file_.Shown(object.invalid_file + ".not-a-library");
+      finding.evidence = {absl::StrCat("the loader gives up at ", invalid, " (", object.via,
+                                       "), which is not a library")};
+      finding.fix = absl::StrCat("move it aside: ", ShellJoin({"mv", "-n", invalid, aside}));
+    } else {
+      const std::string pip = PipFixFor(object.name, *object.wanted_by);
+      if (!pip.empty()) finding.fix = pip;
     }
     finding.evidence.insert(finding.evidence.begin(),
-                            absl::StrCat("needed by ", object.wanted_by->file));
+                            absl::StrCat("needed by ", PathOf(*object.wanted_by)));
     Add(std::move(finding));
   }
 
   // Empty unless pip has installed the `caller`, and a wheel has the library.
   std::string PipFixFor(const std::string& name, const Loaded& caller) {
     const std::string site = SiteOf(os::RealPath(caller.file));
-    return site.empty() ? "" : PipFix(name, site, context_);
+    if (site.empty()) return "";
+    return PipFix(name, site, context_);
   }
 
   void CheckVersions(const Loaded& object) {
-    for (const auto& [file, version] : object.elf.needed_versions) {
+    for (const auto& [name, version] : object.elf.needed_versions) {
       for (const Loaded* other : object.needs) {
+        if (other->name != name && other->elf.soname != name) continue;
         const Words& versions = other->elf.versions;
-        if ((other->name != file && other->elf.soname != file) || versions.empty() ||
-            absl::c_linear_search(versions, version))
-          continue;
+        if (versions.empty() || absl::c_linear_search(versions, version)) continue;
         const std::optional<Finding> cause =
             OldSystemLibrary(other->file, version, object.file, context_);
+        std::string fix = absl::StrCat("put a newer ", name, " ahead of that one");
+        if (cause) fix = cause->fix;
         Add({.id = FindingId::kWrongAtLoad,
-             .message = absl::StrCat("will load a ", file, " that lacks version ", version),
-             .evidence = {absl::StrCat("loads: ", other->file, ", through ", other->via),
-                          absl::StrCat("needed by ", object.file)},
-             .fix = cause ? cause->fix : absl::StrCat("put a newer ", file, " ahead of that one")});
+             .message = absl::StrCat("will load a ", name, " that lacks version ", version),
+             .evidence = {LoadsLine(*other), absl::StrCat("needed by ", PathOf(object))},
+             .fix = fix});
         incomplete_.insert(nullptr);
       }
     }
   }
 
-  // The files whose symbols the checked one can use. Python loads a module's libraries for that
-  // module alone, and torch shares only those that one file of its own needs.
-  std::set<const Loaded*> InScope() const {
-    std::set<const Loaded*> scope;
-    std::vector<const Loaded*> pending;
-    for (const Loaded& object : loader_.loaded()) {
-      if (!object.is_preloaded || object.is_used || Basename(object.file) == kTorchGlobals)
-        pending.push_back(&object);
-    }
-    while (!pending.empty()) {
-      const Loaded* object = pending.back();
-      pending.pop_back();
-      if (scope.insert(object).second)
-        pending.insert(pending.end(), object->needs.begin(), object->needs.end());
-    }
-    return scope;
-  }
-
-  void CheckSymbols(bool only_nvidias) {
-    // By symbol, the first file that wants it.
-    std::map<std::string, const Loaded*> undefined;
-    std::vector<std::pair<const Loaded*, Words>> defined;
-    for (const Loaded& object : loader_.loaded()) {
-      const bool is_of_interest = !only_nvidias || object.wanted_by == nullptr ||
-                                  StartsLikeNvidiaName(LinkNameOf(object.name)) ||
-                                  object.name.starts_with("libtorch_nv");
-      os::Symbols symbols = is_of_interest ? os::ReadSymbols(object.file) : os::Symbols();
-      if (only_nvidias)
-        std::erase_if(symbols.undefined, [](const std::string& symbol) {
-          return LibraryOfSymbol(symbol) == nullptr && !absl::StartsWith(symbol, "__nvJitLink");
-        });
-      for (const std::string& symbol : object.is_used ? symbols.undefined : Words())
-        undefined.try_emplace(symbol, &object);
-      defined.emplace_back(&object, std::move(symbols.defined));
-    }
-    const std::set<const Loaded*> scope = InScope();
-    for (const auto& [definer, symbols] : defined) {
-      const bool is_shared = scope.contains(definer);
-      for (const std::string& symbol : symbols) {
-        // torch's own libraries see each other.
-        const auto wanted = undefined.find(symbol);
-        if (wanted != undefined.end() && (is_shared || wanted->second->is_preloaded))
-          undefined.erase(wanted);
-      }
-    }
+  void ReportUndefined(const UndefinedSymbols& undefined) {
     std::map<const Library*, Words> by_library;
-    for (const auto& [symbol, object] : undefined) {
-      const Library* library = absl::StartsWith(symbol, "__cudaRegisterLinkedBinary")
-                                   ? nullptr
-                                   : LibraryOfSymbol(symbol);
-      // The interpreter has Python's.
-      if (!incomplete_.contains(library) && !absl::StartsWith(absl::StripPrefix(symbol, "_"), "Py"))
-        by_library[library].push_back(symbol);
+    for (const auto& [symbol, caller] : undefined) {
+      const Library* library = nullptr;
+      if (!IsOfDeviceLink(symbol)) library = LibraryOfSymbol(symbol);
+      if (incomplete_.contains(library) || IsOfPython(symbol)) continue;
+      by_library[library].push_back(symbol);
     }
     for (const auto& [library, symbols] : by_library) {
-      if (library == nullptr) {
-        ReportOthers(symbols, *undefined[symbols[0]]);
-        continue;
+      const Loaded& caller = *undefined.at(symbols[0]);
+      if (library != nullptr) {
+        ReportSymbolsOf(*library, symbols, caller);
+      } else {
+        ReportOtherSymbols(symbols, caller);
       }
-      Finding finding = {
-          .id = FindingId::kUndefinedSymbols,
-          .message =
-              absl::StrCat("leaves ", Count(symbols.size(), absl::StrCat(library->name, " symbol")),
-                           " undefined"),
-          .evidence = {ListSome(symbols)},
-          .fix = absl::StrCat(
-              "link it with -l", library->main_library(),
-              " of a version that has them; -Wl,--no-undefined makes such a link fail"),
-          .library = std::string(library->key)};
-      const Loaded& caller = *undefined[symbols[0]];
-      bool is_pips = false;
-      for (const Loaded* needed : caller.needs) {
-        const std::string pip =
-            LibraryOfFile(needed->name) == library ? PipFixFor(needed->name, caller) : "";
-        if (pip.empty()) continue;
-        finding.evidence.push_back(absl::StrCat(Basename(caller.file), " loads ", needed->file,
-                                                ", through ", needed->via));
-        finding.fix = pip;
-        is_pips = true;
-      }
-      if (!is_pips) OfferFileWith(symbols[0], caller, finding);
-      Add(std::move(finding));
     }
+  }
+
+  void ReportSymbolsOf(const Library& library, const Words& symbols, const Loaded& caller) {
+    const std::string count = Count(symbols.size(), absl::StrCat(library.name, " symbol"));
+    Finding finding = {
+        .id = FindingId::kUndefinedSymbols,
+        .message = absl::StrCat("leaves ", count, " undefined"),
+        .evidence = {ListSome(symbols)},
+        .fix =
+            absl::StrCat("link it with -l", library.main_library(),
+                         " of a version that has them; -Wl,--no-undefined makes such a link fail"),
+        .library = std::string(library.key)};
+    std::optional<SymbolFix> better = OfferWheelOf(library, caller);
+    if (!better) better = OfferFileWith(symbols[0], caller);
+    if (better) better->GiveTo(finding);
+    Add(std::move(finding));
+  }
+
+  // What pip has installed is not the user's to link again, so its fix is another wheel.
+  std::optional<SymbolFix> OfferWheelOf(const Library& library, const Loaded& caller) {
+    SymbolFix offer;
+    for (const Loaded* needed : caller.needs) {
+      if (LibraryOfFile(needed->name) != &library) continue;
+      const std::string pip = PipFixFor(needed->name, caller);
+      if (pip.empty()) continue;
+      offer.evidence.push_back(absl::StrCat(Basename(caller.file), " loads ", PathOf(*needed),
+                                            ", through ", needed->via));
+      offer.fix = pip;
+    }
+    if (offer.fix.empty()) return std::nullopt;
+    return offer;
   }
 
   // Looks for another copy of one of the libraries that `caller` needs, which has the symbol.
-  bool OfferFileWith(const std::string& symbol, const Loaded& caller, Finding& finding) {
+  std::optional<SymbolFix> OfferFileWith(const std::string& symbol, const Loaded& caller) {
     for (const Loaded* needed : caller.needs) {
       for (const std::string& file : FilesInSight(needed->name, machine_)) {
         if (!absl::c_linear_search(os::ReadSymbols(file).defined, symbol)) continue;
-        Append(finding.evidence, {absl::StrCat("loads: ", needed->file, ", through ", needed->via),
-                                  absl::StrCat(file, " has ", symbol)});
-        finding.fix = LoadFrom(Dirname(file));
-        return true;
+        return SymbolFix{.evidence = {LoadsLine(*needed), absl::StrCat(file, " has ", symbol)},
+                         .fix = LoadFrom(Dirname(file))};
       }
     }
-    return false;
+    return std::nullopt;
   }
 
-  // Symbols of no library in the table.
-  void ReportOthers(const Words& symbols, const Loaded& caller) {
+  Diagnosis CauseOfUndefined(const std::string& symbol) {
+    if (IsOfDeviceLink(symbol)) return NoDeviceLink(context_);
+    return TorchSymbolNotFound(symbol, context_);
+  }
+
+  // For the symbols of no library in the table.
+  void ReportOtherSymbols(const Words& symbols, const Loaded& caller) {
     if (!incomplete_.empty()) return;
     for (const std::string& symbol : symbols) {
-      Diagnosis cause = absl::StartsWith(symbol, "__cudaRegisterLinkedBinary")
-                            ? NoDeviceLink(context_)
-                            : TorchSymbolNotFound(symbol, context_);
+      Diagnosis cause = CauseOfUndefined(symbol);
       if (!cause) continue;
       cause->evidence.insert(cause->evidence.begin(),
                              absl::StrCat("undefined: ", ListSome(symbols)));
-      return Add(*std::move(cause));
+      Add(*std::move(cause));
+      return;
+    }
+    const std::optional<SymbolFix> offer = OfferFileWith(symbols[0], caller);
+    const bool is_program = loader_.loaded().front().elf.is_program;
+    const bool may_be_plugin = !offer && !IsNvidiaSymbol(symbols[0]) && !is_program;
+    if (may_be_plugin) {
+      result_.hints.push_back(absl::StrCat(
+          file_.name,
+          " leaves these for the program that loads it to define: ", ListSome(symbols)));
+      return;
     }
     Finding finding = {
         .id = FindingId::kUndefinedSymbols,
         .message = absl::StrCat("leaves ", Count(symbols.size(), "symbol"), " undefined"),
-        .evidence = {ListSome(symbols), absl::StrCat("wanted by ", caller.file)},
+        .evidence = {ListSome(symbols), absl::StrCat("wanted by ", PathOf(caller))},
         .fix =
             "link it with the library that has them, or load the version that it was built with"};
-    if (OfferFileWith(symbols[0], caller, finding) || IsNvidiaSymbol(symbols[0]) ||
-        loader_.loaded().front().elf.is_program)
-      return Add(std::move(finding));
-    report_.hints.push_back(absl::StrCat(
-        name_, " leaves these for the program that loads it to define: ", ListSome(symbols)));
+    if (offer) offer->GiveTo(finding);
+    Add(std::move(finding));
   }
 
-  const std::string& name_;
+  const CheckedFile& file_;
   const Loader& loader_;
   LocalMachine machine_;
   DiagnosisContext context_;
-  Report& report_;
-  std::set<const Library*> incomplete_;  // Null stands for any library outside the table.
+  Unresolved result_;
+  // The libraries of which a file or a version is missing, so that their undefined symbols would
+  // say nothing new. Null stands for any library outside the table.
+  std::set<const Library*> incomplete_;
 };
 
 }  // namespace
 
-void ReportUnresolved(const std::string& name, const Loader& loader, Resolver& resolver,
-                      Report& report, bool only_nvidias) {
-  UnresolvedFinder(name, loader, resolver, report).Run(only_nvidias);
+Unresolved FindUnresolved(const CheckedFile& file, const Loader& loader, SymbolsToCheck symbols,
+                          Resolver& resolver) {
+  return UnresolvedFinder(file, loader, resolver).Run(symbols);
 }
 
 }  // namespace cushim

@@ -1,17 +1,24 @@
 // What the loader will not be able to resolve for a file: libraries, their versions, and symbols.
 #pragma once
 
-#include <string>
-
-#include "lib/finding/report.h"
+#include "lib/finding/finding.h"
+#include "lib/reports/check/checked_file.h"
 #include "lib/reports/check/loader.h"
 #include "lib/resolve/resolver.h"
+#include "lib/util/text.h"
 
 namespace cushim {
 
-// `name` is the checked file, as the user knows it. With `only_nvidias`, other symbols than those
-// of NVIDIA's libraries are not looked up, which is much faster.
-void ReportUnresolved(const std::string& name, const Loader& loader, Resolver& resolver,
-                      Report& report, bool only_nvidias = false);
+// Looking up only the symbols of NVIDIA's libraries is much faster than looking up all.
+enum class SymbolsToCheck { kAll, kNvidias };
+
+struct Unresolved {
+  Findings findings;
+  Words hints;
+};
+
+// The `loader` must have loaded the `file`.
+Unresolved FindUnresolved(const CheckedFile& file, const Loader& loader, SymbolsToCheck symbols,
+                          Resolver& resolver);
 
 }  // namespace cushim

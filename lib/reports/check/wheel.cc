@@ -71,8 +71,8 @@ absl::Status CheckRoomFor(const std::vector<Member>& members, const std::string&
 
 absl::Status Extract(unzFile zip, const Member& member, const std::string& path) {
   const absl::Status damaged = absl::DataLossError(absl::StrCat(member.name, " is damaged"));
-  if (unzGoToFilePos64(zip, &member.position) != UNZ_OK || unzOpenCurrentFile(zip) != UNZ_OK)
-    return damaged;
+  if (unzGoToFilePos64(zip, &member.position) != UNZ_OK) return damaged;
+  if (unzOpenCurrentFile(zip) != UNZ_OK) return damaged;
   int size = 0;
   const auto copy = [&](const os::Descriptor& file) {
     char chunk[1 << 16];
@@ -94,12 +94,14 @@ absl::StatusOr<Words> ExtractLibraries(unzFile zip, const std::string& site) {
   RETURN_IF_ERROR(CheckRoomFor(members, site));
   Words files;
   for (const Member& member : members) {
+    // An installer moves what is in NAME.data/purelib and NAME.data/platlib to the top.
     const std::string installed = FirstMatch(member.name, R"(^(?:[^/]+\.data/p\w+lib/)?(.*))");
     const std::string path = JoinPath(site, installed);
     RETURN_IF_ERROR(Extract(zip, member, path));
     if (os::ReadElf(path).ok()) files.push_back(path);
   }
-  absl::c_stable_partition(files, [](const std::string& file) { return LinkNameOf(file).empty(); });
+  const auto is_extension = [](const std::string& file) { return LinkNameOf(file).empty(); };
+  absl::c_stable_partition(files, is_extension);
   return files;
 }
 

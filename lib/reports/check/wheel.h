@@ -8,7 +8,8 @@
 
 namespace cushim {
 
-// Writes them under `site` as an installer would, and returns their paths, extension modules first.
+// Writes the wheel's shared libraries under `site` as an installer would, and returns their paths,
+// extension modules first.
 absl::StatusOr<Words> UnpackWheel(const std::string& wheel, const std::string& site);
 
 // Links the packages of `others` into `site`, where a run path from $ORIGIN will look for them.
