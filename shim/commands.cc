@@ -1,6 +1,5 @@
 #include "shim/commands.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -12,6 +11,7 @@
 #include "lib/os/files.h"
 #include "lib/reports/audit/audit.h"
 #include "lib/reports/check/check.h"
+#include "lib/reports/config/config.h"
 #include "lib/reports/describe.h"
 #include "lib/reports/doctor/doctor.h"
 #include "lib/reports/explain/explain.h"
@@ -30,16 +30,18 @@ int PrintPatch(const Report& report) {
   return Print(patch.diff);
 }
 
+int PrintAsAsked(const Request& request, const Report& report) {
+  if (request.patch) return PrintPatch(report);
+  if (request.json) return Print(FormatJson(report));
+  return Print(FormatText(report, WantsColour(os::kStdout, request.caller.env)));
+}
+
 int PrintReport(const Request& request, absl::StatusOr<Report> report) {
+  if (report.ok()) report = WithoutFindings(*std::move(report), request.ignored);
   if (!report.ok()) return PrintError(report.status());
-  if (const absl::Status known = IgnoreFindings(request.ignored, *report); !known.ok())
-    return PrintError(known);
-  const int status = report->findings.empty() ? kExitClean : kExitFindings;
-  if (request.patch) return std::max(PrintPatch(*report), status);
-  return std::max(
-      Print(request.json ? FormatJson(*report)
-                         : FormatText(*report, WantsColour(os::kStdout, request.caller.env))),
-      status);
+  const int status = PrintAsAsked(request, *report);
+  if (status != kExitClean) return status;
+  return report->findings.empty() ? kExitClean : kExitFindings;
 }
 
 }  // namespace
@@ -67,9 +69,11 @@ int DoctorCommand(const Request& request) {
 }
 
 int ExplainCommand(const Request& request) {
-  if (request.log.empty() == request.operands.empty())
+  const bool has_log = !request.log.empty();
+  const bool has_command = !request.operands.empty();
+  if (has_log == has_command)
     return PrintError(absl::InvalidArgumentError("explain takes either -- COMMAND or --log FILE"));
-  if (!request.log.empty()) return PrintReport(request, ExplainLog(request.log, request.caller));
+  if (has_log) return PrintReport(request, ExplainLog(request.log, request.caller));
   Words words = request.caller.settings;
   Append(words, request.operands);
   return PrintReport(request, ExplainChain(ParseChain(std::move(words), request.caller.env)));
@@ -89,8 +93,8 @@ int PrintError(const absl::Status& status) {
 }
 
 int Print(absl::string_view text) {
-  return os::WriteAll(os::kStdout, text) ? kExitClean
-                                         : PrintError(os::ErrnoAbout("standard output"));
+  if (!os::WriteAll(os::kStdout, text)) return PrintError(os::ErrnoAbout("standard output"));
+  return kExitClean;
 }
 
 }  // namespace cushim

@@ -21,13 +21,13 @@ struct Request {
   Caller caller;
   bool json = false;
   bool patch = false;
-  Words ignored;  // Finding ids.
-  std::string build;
-  std::string output;
+  Words ignored;       // Finding ids.
+  std::string build;   // -p
+  std::string output;  // -o, or --trace
   std::string log;
   size_t threads = 1;
   Filter filter;
-  Words operands;
+  Words operands;  // The files to check, or the user's command.
 };
 
 // Each returns the status to exit with.

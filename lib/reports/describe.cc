@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lib/finding/id.h"
@@ -33,43 +34,60 @@ void AddNewFindings(const Findings& findings, Report& report) {
 }
 
 std::string TargetPhrase(const std::string& target) {
-  return target.empty() ? "the build" : absl::StrCat("target ", target);
+  if (target.empty()) return "the build";
+  return absl::StrCat("target ", target);
 }
 
 std::string CountFindings(const Findings& findings) {
+  if (findings.empty()) return "no problems found";
   const size_t errors = absl::c_count_if(
       findings, [](const Finding& finding) { return finding.severity == Severity::kError; });
   Words parts;
   if (errors > 0) parts.push_back(Count(errors, "error"));
   if (findings.size() > errors) parts.push_back(Count(findings.size() - errors, "warning"));
-  return parts.empty() ? "no problems found" : absl::StrJoin(parts, ", ");
+  return absl::StrJoin(parts, ", ");
 }
 
 std::string Shorten(const std::string& path, const std::string& base) {
-  return base.size() > 1 && path.size() > base.size() && IsWithin(path, base)
-             ? path.substr(base.size() + 1)
-             : path;
+  const bool is_below = base.size() > 1 && path.size() > base.size() && IsWithin(path, base);
+  if (!is_below) return path;
+  return path.substr(base.size() + 1);
 }
 
-absl::Status IgnoreFindings(const Words& ids, Report& report) {
+std::string DidYouMean(const std::string& word, const Words& known) {
+  const std::string nearest = Nearest(word, known);
+  if (nearest.empty()) return "";
+  return absl::StrCat("; did you mean ", nearest, "?");
+}
+
+std::vector<FileGroup> LargestGroupsFirst(const std::map<std::string, Words>& files_by_reason) {
+  std::vector<FileGroup> groups;
+  groups.reserve(files_by_reason.size());
+  for (const auto& [reason, files] : files_by_reason) groups.push_back({reason, files});
+  absl::c_stable_sort(groups, [](const FileGroup& a, const FileGroup& b) {
+    return a.files.size() > b.files.size();
+  });
+  return groups;
+}
+
+absl::StatusOr<Report> WithoutFindings(Report report, const Words& ids) {
   Words known;
   for (const FindingName& each : FindingNames()) known.emplace_back(each.name);
   size_t ignored = 0;
   for (const std::string& name : ids) {
     const std::optional<FindingId> id = FindingIdNamed(name);
     if (!id) {
-      const std::string nearest = Nearest(name, known);
       return absl::InvalidArgumentError(
-          absl::StrCat("--ignore: there is no finding id ", name,
-                       nearest.empty() ? "" : absl::StrCat("; did you mean ", nearest, "?")));
+          absl::StrCat("--ignore: there is no finding id ", name, DidYouMean(name, known)));
     }
     ignored +=
         std::erase_if(report.findings, [&](const Finding& finding) { return finding.id == id; });
   }
-  if (ignored == 0) return absl::OkStatus();
-  report.conclusion = absl::StrCat(CountFindings(report.findings), ", apart from ",
-                                   Count(ignored, "ignored finding"));
-  return absl::OkStatus();
+  if (ignored > 0) {
+    report.conclusion = absl::StrCat(CountFindings(report.findings), ", apart from ",
+                                     Count(ignored, "ignored finding"));
+  }
+  return report;
 }
 
 }  // namespace cushim

@@ -15,7 +15,6 @@
 #include "lib/finding/id.h"
 #include "lib/finding/report.h"
 #include "lib/reports/doctor/failed_configure.h"
-#include "lib/reports/doctor/torch.h"
 #include "lib/resolve/resolver.h"
 #include "lib/settings/settings.h"
 #include "lib/util/text.h"

@@ -1,3 +1,4 @@
+// The part of `doctor` on a build's commands: which of them reach cushim, and why others do not.
 #include "lib/build/build.h"
 
 #include <cstdint>
@@ -36,7 +37,7 @@
 namespace cushim {
 namespace {
 
-// Why the launcher would not get to repair a step.
+// Why the launcher would not get to repair a call.
 struct Gap {
   enum class Kind {
     kNoLauncher,
@@ -100,15 +101,17 @@ Gap::Kind WhyNoLauncher(const Route& route, const Invocation& invocation, const 
   if (IsOfFindCuda(invocation)) return Gap::Kind::kFindCuda;
   if (invocation.is_nvcc() && TargetOf(invocation).empty()) return Gap::Kind::kCustomCommand;
   const bool has_variable = absl::c_any_of(build.cache(), [&](const auto& entry) {
-    const bool fits = (entry.first == "CMAKE_CUDA_COMPILER_LAUNCHER") == invocation.is_nvcc();
-    return fits && absl::EndsWith(entry.first, "_COMPILER_LAUNCHER") &&
+    const bool is_for_cuda = entry.first == "CMAKE_CUDA_COMPILER_LAUNCHER";
+    const bool fits_language = is_for_cuda == invocation.is_nvcc();
+    return fits_language && absl::EndsWith(entry.first, "_COMPILER_LAUNCHER") &&
            StartsWithCushim(entry.second);
   });
   if (!has_variable) return Gap::Kind::kNoLauncher;
-  if (absl::EndsWith(invocation.output, ".ddi.i") ||
-      absl::c_any_of(route.in_front, IsModuleScanner))
-    return Gap::Kind::kModuleScan;
-  return route.in_front.empty() ? Gap::Kind::kOtherLanguage : Gap::Kind::kOwnLauncher;
+  const bool scans_for_modules = absl::EndsWith(invocation.output, ".ddi.i") ||
+                                 absl::c_any_of(route.in_front, IsModuleScanner);
+  if (scans_for_modules) return Gap::Kind::kModuleScan;
+  if (route.in_front.empty()) return Gap::Kind::kOtherLanguage;
+  return Gap::Kind::kOwnLauncher;
 }
 
 bool NamesChecker(const std::string& word) {
@@ -137,63 +140,86 @@ struct Coverage {
   }
 };
 
-}  // namespace
-
-void ExamineBuild(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
-  const Build& build = resolver.build();
+// What a build's calls show.
+struct CallSurvey {
   Coverage compiles;
   Coverage links;
-  std::set<std::pair<std::string, Mode>> examined;
+  Findings findings;  // Conflicts, and caches that run in front of cushim.
+};
+
+CallSurvey SurveyCalls(Resolver& resolver, const std::vector<CompilerCall>& calls) {
+  const Build& build = resolver.build();
+  CallSurvey survey;
+  std::set<std::tuple<std::string, std::string, Mode>> examined;
   for (const CompilerCall& call : calls) {
     absl::StatusOr<Invocation> invocation =
         ParseInvocation(call.command, resolver.env(), call.directory);
-    if (!invocation.ok() || !(invocation->only_compiles() || invocation->links())) continue;
+    if (!invocation.ok()) continue;
+    if (!invocation->only_compiles() && !invocation->links()) continue;
     const std::string target = TargetOrOutputOf(*invocation);
-    Coverage& coverage = invocation->links() ? links : compiles;
-    ++coverage.total;
     const Route route = RouteOf(call, resolver.env());
-    if (const std::optional<Gap> gap =
-            IsGeneratedBuild(build) ? GapIn(route, *invocation, build) : std::nullopt) {
+    std::optional<Gap> gap;
+    if (IsGeneratedBuild(build)) gap = GapIn(route, *invocation, build);
+    Coverage& coverage = invocation->links() ? survey.links : survey.compiles;
+    ++coverage.total;
+    if (gap) {
       AddOnce(coverage.uncovered[*gap], target);
     } else {
       ++coverage.covered;
     }
     if (const std::string cache = route.CacheInFront(); !cache.empty()) {
-      AddOnce(report.findings, CacheInFrontFinding(cache));
+      AddOnce(survey.findings, CacheInFrontFinding(cache));
     }
-    if (!examined.emplace(absl::StrCat(target, " ", call.command[0]), invocation->mode).second)
-      continue;
+    // A target's calls of one compiler share their flags, so the first one stands for all.
+    const bool is_first = examined.emplace(target, call.command[0], invocation->mode).second;
+    if (!is_first) continue;
     Locate(invocation->compiler, resolver.env(), call.directory);
-    AddNewFindings(CheckConflicts(resolver, *invocation).findings, report);
+    Append(survey.findings, CheckConflicts(resolver, *invocation).findings);
   }
+  return survey;
+}
 
-  if (!IsGeneratedBuild(build)) {
-    report.objects["build"] = {{"directory", build.path}, {"compiles", compiles.total}};
-    return report.sections.push_back({absl::StrCat("Build ", build.path),
-                                      {absl::StrCat(Count(compiles.total, "compile command"),
-                                                    ", which cushim covers under `cushim run`")}});
-  }
-  report.sections.push_back(
-      {absl::StrCat("Build ", build.path), {compiles.Line("compile"), links.Line("link")}});
-  report.objects["build"] = {{"directory", build.path},
-                             {"compiles", compiles.total},
-                             {"compiles_covered", compiles.covered},
-                             {"links", links.total},
-                             {"links_covered", links.covered}};
-  ExamineCaching(calls, resolver, report);
-  for (const auto& [gap, targets] : compiles.uncovered) {
+void ReportGaps(const CallSurvey& survey, const Build& build, Report& report) {
+  for (const auto& [gap, targets] : survey.compiles.uncovered) {
     report.findings.push_back(
         {.id = FindingId::kLauncherMissing,
          .message = absl::StrCat("cushim would not repair the compiles of ", ListSome(targets)),
          .evidence = {Describe(gap)},
          .fix = FixFor(gap, build)});
   }
-  for (const auto& [gap, targets] : links.uncovered) {
-    if (compiles.uncovered.empty())
-      report.hints.push_back(absl::StrCat("the links of ", ListSome(targets),
-                                          " are neither repaired nor checked; to cover them: ",
-                                          FixFor({Gap::Kind::kNoLauncher}, build)));
+  if (!survey.compiles.uncovered.empty()) return;
+  for (const auto& [gap, targets] : survey.links.uncovered) {
+    report.hints.push_back(absl::StrCat("the links of ", ListSome(targets),
+                                        " are neither repaired nor checked; to cover them: ",
+                                        FixFor({Gap::Kind::kNoLauncher}, build)));
   }
+}
+
+}  // namespace
+
+void ExamineBuild(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
+  const Build& build = resolver.build();
+  const CallSurvey survey = SurveyCalls(resolver, calls);
+  const Coverage& compiles = survey.compiles;
+  const Coverage& links = survey.links;
+  AddNewFindings(survey.findings, report);
+
+  const std::string title = absl::StrCat("Build ", build.path);
+  if (!IsGeneratedBuild(build)) {
+    const std::string line = absl::StrCat(Count(compiles.total, "compile command"),
+                                          ", which cushim covers under `cushim run`");
+    report.sections.push_back({title, {line}});
+    report.objects["build"] = {{"directory", build.path}, {"compiles", compiles.total}};
+    return;
+  }
+  report.sections.push_back({title, {compiles.Line("compile"), links.Line("link")}});
+  report.objects["build"] = {{"directory", build.path},
+                             {"compiles", compiles.total},
+                             {"compiles_covered", compiles.covered},
+                             {"links", links.total},
+                             {"links_covered", links.covered}};
+  ExamineUncached(resolver, calls, report);
+  ReportGaps(survey, build, report);
 }
 
 }  // namespace cushim

@@ -1,8 +1,9 @@
+// The part of `doctor` on the compiler cache: which one is used, and whether it is safe.
 #include "lib/cache/cache.h"
 
 #include <map>
+#include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "lib/build/build_system.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
@@ -45,10 +47,9 @@ void ExamineCcache(const CompilerCache& ccache, const Resolver& resolver, Report
   if (config->Get("disable") == "true")
     report.hints.push_back(
         absl::StrCat("ccache is disabled in ", config->values.at("disable").origin, kWithoutCache));
-  if (absl::StrContains(config->Get("prefix_command"), "cushim") ||
-      absl::StrContains(config->Get("prefix_command_cpp"), "cushim")) {
-    AddOnce(report.findings, CacheInFrontFinding("ccache"));
-  }
+  const bool runs_cushim = absl::StrContains(config->Get("prefix_command"), "cushim") ||
+                           absl::StrContains(config->Get("prefix_command_cpp"), "cushim");
+  if (runs_cushim) AddOnce(report.findings, CacheInFrontFinding("ccache"));
   Append(report.findings, StaleObjectRisks(*config));
   if (resolver.settings().plain_cache) {
     report.findings.push_back(
@@ -60,43 +61,95 @@ void ExamineCcache(const CompilerCache& ccache, const Resolver& resolver, Report
   }
 }
 
-// The programs that a compile goes through; empty for any other step.
-Words ChainOf(const CompilerCall& call, const Resolver& resolver, Report& report) {
-  const absl::StatusOr<Invocation> invocation =
-      ParseInvocation(call.command, resolver.env(), call.directory);
-  if (!invocation.ok() || invocation->mode != Mode::kCompile) return {};
-  const Route route = RouteOf(call, resolver.env());
+struct CacheChain {
+  Words programs;  // Those that a compile goes through, as {"cushim", "ccache", "compiler"}.
+  bool is_nvcc_behind_plain_ccache = false;
+};
+
+// Empty for a call that is no compile.
+std::optional<CacheChain> ChainOf(const CompilerCall& call, const os::Environment& env) {
+  const absl::StatusOr<Invocation> invocation = ParseInvocation(call.command, env, call.directory);
+  if (!invocation.ok() || invocation->mode != Mode::kCompile) return std::nullopt;
+  const Route route = RouteOf(call, env);
   const Chain& chain = route.chain;
   const CompilerCache cache =
       CacheOf(chain.wrappers, *invocation, LoadSettings(chain.settings, chain.env), chain.env)
           .value_or(CompilerCache());
-  const bool has_cushim = route.reaches_cushim();
   if (const std::string front = route.CacheInFront(); !front.empty())
-    return {front, "cushim", "compiler"};
-  Words programs = {has_cushim ? "cushim" : "", has_cushim || !cache.added ? cache.program : "",
-                    "compiler"};
-  std::erase(programs, "");
-  if (!has_cushim && !cache.added && cache.kind == CompilerCache::Kind::kCcache &&
-      invocation->is_nvcc()) {
-    AddOnce(report.findings,
-            {.id = FindingId::kStaleCacheRisk,
-             .message = "the build runs nvcc behind plain ccache, which can return a stale object",
-             .evidence = {"it does not notice an edit to host-only code"},
-             .fix = BuildSystem::Of(resolver.build()).HowToAddCushim(resolver.build())});
+    return CacheChain{.programs = {front, "cushim", "compiler"}};
+
+  const bool has_cushim = route.reaches_cushim();
+  const bool has_cache = !cache.program.empty() && (has_cushim || !cache.added);
+  const bool has_own_ccache = !cache.added && cache.kind == CompilerCache::Kind::kCcache;
+  CacheChain result;
+  if (has_cushim) result.programs.emplace_back("cushim");
+  if (has_cache) result.programs.push_back(cache.program);
+  result.programs.emplace_back("compiler");
+  result.is_nvcc_behind_plain_ccache = !has_cushim && has_own_ccache && invocation->is_nvcc();
+  return result;
+}
+
+struct BuildChains {
+  std::map<Words, size_t> compiles;  // How many go through each chain of programs.
+  bool has_nvcc_behind_plain_ccache = false;
+};
+
+BuildChains ChainsOf(const std::vector<CompilerCall>& calls, const Resolver& resolver) {
+  BuildChains chains;
+  if (!IsGeneratedBuild(resolver.build())) return chains;
+  for (const CompilerCall& call : calls) {
+    const std::optional<CacheChain> chain = ChainOf(call, resolver.env());
+    if (!chain) continue;
+    ++chains.compiles[chain->programs];
+    if (chain->is_nvcc_behind_plain_ccache) chains.has_nvcc_behind_plain_ccache = true;
   }
-  return programs;
+  return chains;
+}
+
+// The chain of most of the build's compiles, or else the one that the `configured` cache gives.
+Words UsualChain(const BuildChains& chains, const CompilerCache& configured) {
+  Words usual = {"cushim", configured.program, "compiler"};
+  std::erase(usual, "");
+  size_t most = 0;
+  for (const auto& [programs, count] : chains.compiles) {
+    if (count <= most) continue;
+    usual = programs;
+    most = count;
+  }
+  return usual;
+}
+
+Report::Section CacheSection(const BuildChains& chains, const CompilerCache& configured) {
+  Report::Section section = {"Cache"};
+  for (const auto& [programs, count] : chains.compiles) {
+    section.lines.push_back(
+        absl::StrCat(absl::StrJoin(programs, " -> "), " (", Count(count, "compile"), ")"));
+  }
+  if (chains.compiles.empty()) {
+    std::string line = absl::StrJoin(UsualChain(chains, configured), " -> ");
+    if (!configured.added) line += " (no cache is added)";
+    section.lines.push_back(std::move(line));
+  }
+  return section;
+}
+
+Finding NvccBehindPlainCcache(const Build& build) {
+  return {.id = FindingId::kStaleCacheRisk,
+          .message = "the build runs nvcc behind plain ccache, which can return a stale object",
+          .evidence = {"it does not notice an edit to host-only code"},
+          .fix = BuildSystem::Of(build).HowToAddCushim(build)};
 }
 
 }  // namespace
 
-void ExamineSccache(const CompilerCache& cache, const os::Environment& env, Report& report) {
+std::optional<Finding> UnsafeSccache(const CompilerCache& cache, const os::Environment& env) {
   const std::string version = UnsafeSccacheVersion(cache, env);
-  if (version.empty()) return;
-  AddOnce(report.findings,
-          {.id = FindingId::kStaleCacheRisk,
-           .message = absl::StrCat("sccache ", version, " can return a stale nvcc object"),
-           .evidence = {absl::StrCat(cache.program, " does not notice an edit to host-only code")},
-           .fix = "upgrade to sccache 0.9.1 or later, or use ccache"});
+  if (version.empty()) return std::nullopt;
+  return Finding{
+      .id = FindingId::kStaleCacheRisk,
+      .message = absl::StrCat("sccache ", version, " can return a stale nvcc object"),
+      .evidence = {absl::StrCat(cache.program, " does not notice an edit to host-only code")},
+      .fix = "upgrade to sccache 0.9.1 or later, or use ccache"};
 }
 
 void ExamineCache(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
@@ -109,32 +162,24 @@ void ExamineCache(Resolver& resolver, const std::vector<CompilerCall>& calls, Re
                                .fix = "install it, or set cache to auto or off"});
   }
   const CompilerCache cache = configured.value_or(CompilerCache());
-  Words chain = {"cushim", cache.program, "compiler"};
-  std::erase(chain, "");
-  Report::Section section = {"Cache"};
-  std::map<Words, size_t> chains;
-  for (const CompilerCall& call :
-       IsGeneratedBuild(resolver.build()) ? calls : std::vector<CompilerCall>()) {
-    if (const Words own = ChainOf(call, resolver, report); !own.empty()) ++chains[own];
-  }
-  size_t most = 0;
-  for (const auto& [own, count] : chains) {
-    section.lines.push_back(
-        absl::StrCat(absl::StrJoin(own, " -> "), " (", Count(count, "compile"), ")"));
-    if (count > most) std::tie(chain, most) = std::tie(own, count);
-  }
-  if (chains.empty())
-    section.lines = {
-        absl::StrCat(absl::StrJoin(chain, " -> "), cache.added ? "" : " (no cache is added)")};
-  report.sections.push_back(std::move(section));
-  report.objects["cache"] = {{"program", cache.program}, {"chain", chain}};
+  const BuildChains chains = ChainsOf(calls, resolver);
+  const Words usual = UsualChain(chains, cache);
+  report.sections.push_back(CacheSection(chains, cache));
+  report.objects["cache"] = {{"program", cache.program}, {"chain", usual}};
+  if (chains.has_nvcc_behind_plain_ccache)
+    AddOnce(report.findings, NvccBehindPlainCcache(resolver.build()));
+  if (const std::optional<Finding> unsafe = UnsafeSccache(cache, env))
+    AddOnce(report.findings, *unsafe);
 
-  ExamineSccache(cache, env, report);
   // A build may call ccache itself, whatever cushim adds.
-  const std::string ccache =
-      cache.kind == CompilerCache::Kind::kCcache ? cache.program : env.FindProgram("ccache");
-  if (!ccache.empty()) ExamineCcache({.program = ccache}, resolver, report);
-  if (ccache.empty() && resolver.settings().cache() == "auto" && chain.size() < 3)
+  std::string ccache = cache.program;
+  if (cache.kind != CompilerCache::Kind::kCcache) ccache = env.FindProgram("ccache");
+  if (!ccache.empty()) {
+    ExamineCcache({.program = ccache}, resolver, report);
+    return;
+  }
+  const bool has_cushim_and_cache = usual.size() >= 3;  // The compiler is the third.
+  if (resolver.settings().cache() == "auto" && !has_cushim_and_cache)
     report.hints.push_back(
         absl::StrCat("there is no ccache on PATH", kWithoutCache, "; install ccache"));
 }

@@ -4,7 +4,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "lib/build/build.h"
 #include "lib/build/build_system.h"
 #include "lib/build/generated.h"
@@ -14,7 +13,6 @@
 #include "lib/os/files.h"
 #include "lib/reports/describe.h"
 #include "lib/reports/doctor/failed_configure.h"
-#include "lib/reports/doctor/torch.h"
 #include "lib/settings/settings.h"
 #include "lib/setup/uptake.h"
 #include "lib/state/directories.h"
@@ -35,25 +33,26 @@ void ExamineState(Resolver& resolver, Report& report) {
 }
 
 void ExamineUnfinished(Resolver& resolver, Report& report) {
-  // What a trial has shown of the toolchain is the cause, and the log has only its effects.
+  // If a trial of the toolchain has failed, that is the cause, and the log has only its effects.
   const bool has_failed_trial = absl::c_any_of(report.findings, [](const Finding& finding) {
     return finding.stage == Stage::kCompile || finding.stage == Stage::kLink;
   });
-  for (const Finding& cause : CausesInConfigureLog(resolver, 0)) {
+  for (const Finding& cause : CausesInConfigureLog(resolver, /*since=*/0)) {
     const auto is_same = [&](const Finding& other) { return other.id == cause.id; };
     const bool is_of_toolchain = cause.id == FindingId::kNoNvcc || cause.stage != Stage::kConfigure;
-    if (absl::c_none_of(report.findings, is_same) && !(has_failed_trial && is_of_toolchain))
-      report.findings.push_back(cause);
+    const bool is_effect = has_failed_trial && is_of_toolchain;
+    if (!is_effect && absl::c_none_of(report.findings, is_same)) report.findings.push_back(cause);
   }
   // Only a finding with a stage is known to stop a step.
   const bool has_cause = absl::c_any_of(
       report.findings, [](const Finding& finding) { return finding.stage != Stage::kUnknown; });
+  const char* fix = "run it again, and give its output to `cushim explain --log -`";
+  if (has_cause) fix = "mend what is listed above, and run it again";
   report.findings.push_back(
       {.id = FindingId::kConfigureUnfinished,
        .severity = Severity::kError,
        .message = absl::StrCat("the configure step of ", resolver.build().path, " did not finish"),
-       .fix = !has_cause ? "run it again, and give its output to `cushim explain --log -`"
-                         : "mend what is listed above, and run it again",
+       .fix = fix,
        .stage = Stage::kConfigure});
 }
 
@@ -82,8 +81,8 @@ std::optional<Finding> MovedBuild(const Build& build) {
 std::string Conclusion(const Findings& findings, bool is_about_build, size_t commands) {
   std::string found = CountFindings(findings);
   if (is_about_build && commands == 0) {
-    const std::string set_up = findings.empty() ? "the set-up is in order" : found;
-    return set_up + "; no command of the build was read, so the build was not checked";
+    if (findings.empty()) found = "the set-up is in order";
+    return found + "; no command of the build was read, so the build was not checked";
   }
   if (!findings.empty()) return found;
   if (commands == 0) return found + " in the set-up shown above; no build was checked";
@@ -95,12 +94,14 @@ std::string Conclusion(const Findings& findings, bool is_about_build, size_t com
 
 absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& caller) {
   ASSIGN_OR_RETURN(Build build, BuildAt(build_path));
-  if (const std::string below = SetuptoolsBuildIn(build.path);
-      !build_path.empty() && !build.is_cmake && !below.empty())
-    build = {below};
+  const bool is_named = !build_path.empty();
+  if (is_named && !build.is_cmake) {
+    const std::string below = SetuptoolsBuildIn(build.path);
+    if (!below.empty()) build = {below};
+  }
   ASSIGN_OR_RETURN(Resolver resolver, OpenResolver(caller, build));
   Report report = {.findings = resolver.settings().warnings};
-  // Whatever else is wrong with such a build follows from this.
+  // In a build that was moved or has lost cushim's files, any other finding would be an effect.
   std::optional<Finding> unusable = MovedBuild(build);
   if (!unusable) unusable = LostSetup(resolver);
   if (unusable) {
@@ -108,13 +109,14 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
     report.conclusion = absl::StrCat(CountFindings(report.findings), "; nothing else was checked");
     return report;
   }
+  const bool has_build_files = IsGeneratedBuild(build) || (is_named && HasNinjaFile(build.path));
   const bool is_unfinished =
-      !build_path.empty() && BuildSystem::Of(build).IsConfigureUnfinished(build);
-  const bool has_calls =
-      (IsGeneratedBuild(build) || (!build_path.empty() && HasNinjaFile(build.path))) &&
-      !BuildSystem::Of(build).IsConfigureUnfinished(build);
-  ASSIGN_OR_RETURN(const std::vector<CompilerCall> calls,
-                   has_calls ? GeneratedCalls(build, resolver.env()) : std::vector<CompilerCall>());
+      (is_named || has_build_files) && BuildSystem::Of(build).IsConfigureUnfinished(build);
+  const bool has_calls = has_build_files && !is_unfinished;
+  std::vector<CompilerCall> calls;
+  if (has_calls) {
+    ASSIGN_OR_RETURN(calls, GeneratedCalls(build, resolver.env()));
+  }
 
   ExamineInstalls(resolver, calls, report);
   ExamineToolchain(resolver, calls, report);
@@ -124,33 +126,15 @@ absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& calle
   ExamineState(resolver, report);
   if (has_calls) {
     ExamineBuild(resolver, calls, report);
-  } else if (is_unfinished) {
+  } else if (is_named && is_unfinished) {
     ExamineUnfinished(resolver, report);
-  } else if (!build_path.empty()) {
+  } else if (is_named) {
     report.hints.push_back(absl::StrCat(
         build_path,
         " is no build directory of CMake, Meson or PyTorch, so its commands were not checked"));
   }
-  report.conclusion =
-      Conclusion(report.findings, build.is_cmake || !build_path.empty(), calls.size());
-  return report;
-}
-
-absl::StatusOr<Report> DescribeSettings(const Caller& caller) {
-  const Settings settings = LoadSettings(caller.settings, caller.env);
-  RETURN_IF_ERROR(settings.error);
-  Report report = {.findings = settings.warnings};
-  Report::Section section = {absl::StrCat(
-      "Settings (config file: ", settings.config_path.empty() ? "none" : settings.config_path,
-      ")")};
-  for (const SettingValue& value : settings.values) {
-    const std::string origin = value.origin.empty() ? "default" : value.origin.Text();
-    section.lines.push_back(
-        absl::StrFormat("%-24s  (%s)", absl::StrCat(value.key, " = ", value.text), origin));
-    report.lists["settings"].push_back(
-        {{"key", std::string(value.key)}, {"value", value.text}, {"origin", origin}});
-  }
-  report.sections = {std::move(section)};
+  const bool is_about_build = build.is_cmake || is_named;
+  report.conclusion = Conclusion(report.findings, is_about_build, calls.size());
   return report;
 }
 

@@ -1,8 +1,8 @@
 #include "lib/reports/doctor/failed_configure.h"
 
-#include <algorithm>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -30,10 +30,32 @@ namespace {
 bool StoppedAtCudaCompiler(const Build& build) {
   return absl::c_any_of(
       os::Glob(build.path, "CMakeFiles/*/CompilerIdCUDA"), [](const std::string& dir) {
-        return !HasMatch(
-            os::ReadFile(JoinPath(Dirname(dir), "CMakeCUDACompiler.cmake")).value_or(""),
-            "CMAKE_CUDA_COMPILER_WORKS (?:1|TRUE)");
+        const std::string results =
+            os::ReadFile(JoinPath(Dirname(dir), "CMakeCUDACompiler.cmake")).value_or("");
+        return !HasMatch(results, "CMAKE_CUDA_COMPILER_WORKS (?:1|TRUE)");
       });
+}
+
+// At most one cause: the first of those `in_log`, unless the machine shows a better one.
+Findings BestCause(Findings in_log, Resolver& resolver) {
+  const Build& build = resolver.build();
+  LocalMachine machine(resolver);
+  Findings causes = std::move(in_log);
+  // CMake leaves this value only when a project that needs CUDA has found no compiler.
+  if (causes.empty() && build.Entry("CMAKE_CUDA_COMPILER") == "CMAKE_CUDA_COMPILER-NOTFOUND")
+    causes = PredictCauses(/*invocation=*/nullptr, machine);
+  if (causes.size() > 1) causes.resize(1);
+
+  // CMake says only that nvcc failed its test, and a trial may show why.
+  const bool log_blames_nvcc = !causes.empty() && causes[0].id == FindingId::kNoNvcc;
+  const bool nvcc_failed = log_blames_nvcc || (causes.empty() && StoppedAtCudaCompiler(build));
+  if (!nvcc_failed) return causes;
+  const absl::StatusOr<Invocation> nvcc =
+      ParseAndLocate(ConfiguredNvcc(machine), resolver.env(), build.path);
+  if (!nvcc.ok()) return causes;
+  const std::optional<Finding> failure = TryToolchain(*nvcc, machine);
+  if (!failure) return causes;
+  return {*failure};
 }
 
 }  // namespace
@@ -75,24 +97,11 @@ Findings CauseOfFailedConfigure(const Words& command, int64_t started, const Cal
     const Build& build = resolver->build();
     const bool has_run_cmake =
         build.is_cmake && os::StatusOf(build.cache_file()).ChangedSince(started);
-    if (build.is_cmake && (!has_run_cmake || !BuildSystem::Of(build).IsConfigureUnfinished(build)))
-      continue;
-    Findings causes = CausesInConfigureLog(*resolver, started);
-    if (causes.empty() && !has_run_cmake) continue;
-
-    LocalMachine machine(*resolver);
-    // CMake leaves this value only when a project that needs CUDA has found no compiler.
-    if (causes.empty() && build.Entry("CMAKE_CUDA_COMPILER") == "CMAKE_CUDA_COMPILER-NOTFOUND")
-      causes = PredictCauses(nullptr, machine);
-    // The log shows that nvcc failed its test, and a trial may show why.
-    const bool is_unexplained =
-        causes.empty() ? StoppedAtCudaCompiler(build) : causes[0].id == FindingId::kNoNvcc;
-    const absl::StatusOr<Invocation> nvcc = ParseAndLocate(
-        is_unexplained ? ConfiguredNvcc(machine) : Words(), resolver->env(), build.path);
-    if (std::optional<Finding> tried = nvcc.ok() ? TryToolchain(*nvcc, machine) : std::nullopt)
-      return {*tried};
-    causes.resize(std::min<size_t>(causes.size(), 1));
-    return causes;
+    const bool has_cmake_failed =
+        has_run_cmake && BuildSystem::Of(build).IsConfigureUnfinished(build);
+    if (build.is_cmake && !has_cmake_failed) continue;
+    Findings in_log = CausesInConfigureLog(*resolver, started);
+    if (has_cmake_failed || !in_log.empty()) return BestCause(std::move(in_log), *resolver);
   }
   return {};
 }

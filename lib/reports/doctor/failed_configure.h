@@ -14,12 +14,12 @@ namespace cushim {
 // `since`.
 Findings CausesInConfigureLog(Resolver& resolver, int64_t since);
 
-// The nvcc command that such a build would test its toolchain with, or else one from this shell;
-// empty if there is no nvcc.
+// The nvcc command with which a configure step would test its toolchain, going by the CMake cache
+// and the environment. Empty if nothing names an nvcc.
 Words ConfiguredNvcc(Machine& machine);
 
-// For a `command` of `run` that has failed, having started at that file time. Empty for an ordinary
-// failure.
+// Why a `command` of `run` failed, given the file time at which it `started`. Empty unless it ran
+// a configure step that failed for a known cause.
 Findings CauseOfFailedConfigure(const Words& command, int64_t started, const Caller& caller);
 
 }  // namespace cushim

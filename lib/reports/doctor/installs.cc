@@ -1,3 +1,4 @@
+// The part of `doctor` on installs: which one of each library wins, and what is wrong with it.
 #include <optional>
 #include <string>
 #include <utility>
@@ -33,6 +34,7 @@
 #include "lib/repair/conflicts.h"
 #include "lib/repair/remedy.h"
 #include "lib/reports/describe.h"
+#include "lib/reports/doctor/doctor.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/resolver.h"
 #include "lib/settings/settings.h"
@@ -42,13 +44,13 @@
 namespace cushim {
 namespace {
 
+bool MentionsPrimary(absl::string_view text) {
+  return absl::StrContains(absl::AsciiStrToLower(text), PrimaryLibrary().key);
+}
+
 // Whether the project's build files or its commands speak of the primary library. Empty if there is
 // no project in sight.
 std::optional<bool> MayUsePrimary(const Build& build, const std::vector<CompilerCall>& calls) {
-  const Library& library = PrimaryLibrary();
-  const auto mentions = [&](absl::string_view text) {
-    return absl::StrContains(absl::AsciiStrToLower(text), library.key);
-  };
   Words files;
   for (const char* pattern : {"CMakeCache.txt", "meson-logs/meson-log.txt", "CMakeLists.txt",
                               "meson.build", "Makefile*", "setup.py"}) {
@@ -57,22 +59,35 @@ std::optional<bool> MayUsePrimary(const Build& build, const std::vector<Compiler
   if (files.empty()) return std::nullopt;
   if (build.is_cmake) {
     // The cache holds paths and cushim's own settings, so only the names of its entries count.
-    const auto names_it = [](absl::string_view name) {
-      return absl::StrContains(absl::AsciiStrToLower(name), PrimaryLibrary().key);
-    };
-    const CacheEntries entries = ReadCMakeCache(build.cache_file(), names_it);
+    const CacheEntries entries = ReadCMakeCache(build.cache_file(), MentionsPrimary);
     const auto is_off = [](const auto& entry) {
       return absl::StrContains(entry.first, "USE_") && IsOneOf(entry.second, {"OFF", "0"});
     };
     if (!entries.empty()) return absl::c_none_of(entries, is_off);
     files = {JoinPath(build.Entry("CMAKE_HOME_DIRECTORY"), "CMakeLists.txt")};
   }
-  return absl::c_any_of(
-             files,
-             [&](const std::string& file) { return mentions(os::ReadFile(file).value_or("")); }) ||
-         absl::c_any_of(calls, [&](const CompilerCall& call) {
-           return absl::c_any_of(call.command, mentions);
-         });
+  for (const std::string& file : files) {
+    if (MentionsPrimary(os::ReadFile(file).value_or(""))) return true;
+  }
+  return absl::c_any_of(calls, [](const CompilerCall& call) {
+    return absl::c_any_of(call.command, MentionsPrimary);
+  });
+}
+
+Report::Section SectionOf(const Library& library, const Install& install) {
+  if (!install.found()) return {absl::StrCat(library.name, ": none")};
+  Report::Section section = {Title(library, install.version())};
+  if (install.headers.found()) {
+    section.lines.push_back(
+        absl::StrCat("headers  ", install.headers.dir, " (from ", install.origin.Text(), ")"));
+  }
+  const Binaries& binaries = install.binaries;
+  if (binaries.found()) {
+    std::string details = absl::StrCat("from ", install.binaries_origin.Text());
+    if (binaries.cuda_major > 0) absl::StrAppend(&details, "; for CUDA ", binaries.cuda_major);
+    section.lines.push_back(absl::StrCat("library  ", binaries.file, " (", details, ")"));
+  }
+  return section;
 }
 
 class InstallDoctor {
@@ -89,13 +104,11 @@ class InstallDoctor {
       if (library.is_standalone()) ExamineLibrary(library);
     }
     ExamineToolkit();
-    // A build's own commands say better what they meet.
+    // For a generated build, ExamineBuild finds the conflicts of the real commands instead.
     if (IsGeneratedBuild(resolver_.build())) return;
+    const bool overrides = resolver_.settings().conflict == Settings::Conflict::kOverride;
     for (const Shadow& shadow : FindConflicts(lookup_).shadows) {
-      if (shadow.finding.id != FindingId::kBadInstallPath &&
-          resolver_.settings().conflict != Settings::Conflict::kOverride) {
-        Add(shadow.finding);
-      }
+      if (!overrides && shadow.finding.id != FindingId::kBadInstallPath) Add(shadow.finding);
     }
   }
 
@@ -127,29 +140,28 @@ class InstallDoctor {
   }
 
   void ExamineLibrary(const Library& library) {
-    const bool primary = &library == &PrimaryLibrary();
+    const bool is_primary = &library == &PrimaryLibrary();
     Resolution resolution = lookup_.Resolve(library, {});
-    // No search may lead to the install that the active torch loads, but its extensions get it.
+    // Extensions get the install that the active torch loads, even if no search leads to it.
     if (!resolution.decided() && torch_) {
-      if (Resolution loaded = resolver_.Resolve(library, {.torch = &*torch_}); loaded.decided())
-        resolution = std::move(loaded);
+      Resolution of_torch = resolver_.Resolve(library, {.torch = &*torch_});
+      if (of_torch.decided()) resolution = std::move(of_torch);
     }
     const Install& install = resolution.install;
     AddProblems(library, resolution);
-    if (!install.found() && !primary) return;
+    if (!install.found() && !is_primary) return;
     ListInstall(install, report_);
-    Report::Section section = {install.found() ? Title(library, install.version())
-                                               : absl::StrCat(library.name, ": none")};
-    const Binaries& binaries = install.binaries;
-    if (install.headers.found()) {
-      section.lines.push_back(
-          absl::StrCat("headers  ", install.headers.dir, " (from ", install.origin.Text(), ")"));
-    }
-    if (binaries.found()) {
-      section.lines.push_back(absl::StrCat(
-          "library  ", binaries.file, " (from ", install.binaries_origin.Text(),
-          binaries.cuda_major > 0 ? absl::StrCat("; for CUDA ", binaries.cuda_major) : "", ")"));
-    }
+    report_.sections.push_back(SectionOf(library, install));
+    ListPassedOver(library, resolution, report_.sections.back());
+    const bool is_wanted =
+        is_primary && wants_primary_.value_or(install.found() || !HasOtherLibrary());
+    const bool precedes_search = resolution.level < Level::kDiscovery;
+    if (!resolution.has_problem() && (is_wanted || precedes_search)) ExamineContents(resolution);
+  }
+
+  void ListPassedOver(const Library& library, const Resolution& resolution,
+                      Report::Section& section) {
+    const Install& install = resolution.install;
     std::vector<PassedOver> others = resolution.passed_over;
     if (resolution.level < Level::kDiscovery)
       Append(others, resolver_.NotSearchedFor(install, {.toolkit = lookup_.OwnToolkit()}));
@@ -168,11 +180,6 @@ class InstallDoctor {
            .fix = absl::StrCat("unset ", other.origin.Text(), ": some projects read it first"),
            .library = std::string(library.key)});
     }
-    report_.sections.push_back(std::move(section));
-    const bool is_wanted =
-        primary && wants_primary_.value_or(install.found() || !HasOtherLibrary());
-    if (!resolution.has_problem() && (is_wanted || resolution.level < Level::kDiscovery))
-      ExamineHalves(resolution);
   }
 
   // Somebody who has named NCCL, or installed its wheel, may well need nothing else.
@@ -188,7 +195,8 @@ class InstallDoctor {
     });
   }
 
-  void ExamineHalves(const Resolution& resolution) {
+  // Checks that the install has both headers and binaries, and that it suits this machine.
+  void ExamineContents(const Resolution& resolution) {
     const Install& install = resolution.install;
     const Library& library = *install.library;
     if (!install.headers.found()) {
@@ -203,11 +211,14 @@ class InstallDoctor {
       wrong->severity = Severity::kWarning;  // The user may be cross-compiling.
       Add(*wrong);
     }
+    if (install.headers.found()) HintAtSystemCopy(install);
+  }
+
+  void HintAtSystemCopy(const Install& install) {
+    const Library& library = *install.library;
     for (const std::string& dir : GuessBuiltInDirs({})) {
       const Headers copy = HeadersIn(library, dir);
-      if (!copy.found() || !install.headers.found() || Interchangeable(copy, install.headers)) {
-        continue;
-      }
+      if (!copy.found() || Interchangeable(copy, install.headers)) continue;
       report_.hints.push_back(absl::StrCat("a compile with no flag for ", library.name, " gets ",
                                            Title(library, copy.version), " from ", dir,
                                            "; conflict=override prevents that"));
@@ -220,11 +231,14 @@ class InstallDoctor {
     const Install& toolkit = resolution.install;
     AddProblems(Toolkit(), resolution);
     ListInstall(toolkit, report_);
-    if (!toolkit.found()) return report_.sections.push_back({"CUDA toolkit: none"});
+    if (!toolkit.found()) {
+      report_.sections.push_back({"CUDA toolkit: none"});
+      return;
+    }
     Words parts;
     for (const Library& library : Libraries()) {
-      const Install part =
-          library.kind == LibraryKind::kToolkitPart ? ToolkitPart(library, toolkit) : Install();
+      if (library.kind != LibraryKind::kToolkitPart) continue;
+      const Install part = ToolkitPart(library, toolkit);
       if (part.found()) parts.emplace_back(library.name);
       ListInstall(part, report_);
     }

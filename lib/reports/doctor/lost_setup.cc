@@ -23,15 +23,16 @@
 namespace cushim {
 namespace {
 
-// With the installs that the build has used, since the variables that named them may be gone too.
+// A `cushim run` that names the installs which the build has used, since the variables that named
+// them may be gone too.
 Words RunWithSameInstalls(const Resolver& resolver) {
   Words command = {"cushim"};
   for (const Choice& choice : resolver.stored()) {
     const Install& install = choice.resolution.install;
     if (install.library->is_of_toolkit() || !os::Exists(install.place())) continue;
-    Words roots = {RootOf(install.place())};
-    if (install.binaries.found()) AddOnce(roots, RootOf(install.binaries.dir()));
-    command.push_back(absl::StrCat(install.library->key, "=", absl::StrJoin(roots, ":")));
+    Words prefixes = {RootOf(install.place())};
+    if (install.binaries.found()) AddOnce(prefixes, RootOf(install.binaries.dir()));
+    command.push_back(absl::StrCat(install.library->key, "=", absl::StrJoin(prefixes, ":")));
   }
   Append(command, {"run", "--"});
   return command;

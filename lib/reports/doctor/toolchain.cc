@@ -1,5 +1,5 @@
-// doctor's view of the compilers: every nvcc, who would take which, and the causes that lie in
-// wait.
+// The part of `doctor` on the compilers: every nvcc, which build system would take which, and the
+// errors that a build would run into.
 
 #include <optional>
 #include <string>
@@ -26,6 +26,7 @@
 #include "lib/locate/python.h"
 #include "lib/os/files.h"
 #include "lib/reports/describe.h"
+#include "lib/reports/doctor/doctor.h"
 #include "lib/reports/doctor/failed_configure.h"
 #include "lib/resolve/resolver.h"
 #include "lib/util/path.h"
@@ -34,14 +35,27 @@
 namespace cushim {
 namespace {
 
-// Each takes seconds the first time, and a build seldom has more toolchains than this.
+// A trial takes seconds the first time, and a build seldom has more toolchains than this.
 constexpr size_t kMostTrials = 3;
 
 constexpr std::pair<NvccUser, const char*> kNvccUsers[] = {
     {NvccUser::kCMake, "CMake"}, {NvccUser::kPyTorch, "PyTorch"}, {NvccUser::kMake, "Make"}};
 
+// Completes "to ...".
+std::string HowToUse(const Nvcc& nvcc, Machine& machine) {
+  // A wheel's libraries lack the names that linkers look for, so PATH alone will not do.
+  const bool is_of_wheel = !SiteOf(nvcc.root).empty();
+  if (is_of_wheel) return "use the wheel's: cushim run -- COMMAND";
+  return ExportToolkit(nvcc, DiagnosisContext(machine));
+}
+
 void ListNvccs(Machine& machine, Report& report) {
-  Report::Section section = {machine.Nvccs().empty() ? "nvcc: none" : "nvcc"};
+  // Having no nvcc gets no hint, because a project without CUDA sources needs none.
+  if (machine.Nvccs().empty()) {
+    report.sections.push_back({"nvcc: none"});
+    return;
+  }
+  Report::Section section = {"nvcc"};
   Words without;
   for (const auto& [user, name] : kNvccUsers) without.emplace_back(name);
   for (const Nvcc& nvcc : machine.Nvccs()) {
@@ -51,23 +65,27 @@ void ListNvccs(Machine& machine, Report& report) {
       takers.emplace_back(name);
       std::erase(without, name);
     }
-    section.lines.push_back(absl::StrCat(Describe(nvcc), takers.empty() ? "" : ": taken by ",
-                                         absl::StrJoin(takers, ", ")));
+    std::string line = Describe(nvcc);
+    if (!takers.empty()) absl::StrAppend(&line, ": taken by ", absl::StrJoin(takers, ", "));
+    section.lines.push_back(std::move(line));
     report.lists["nvcc"].push_back({{"file", nvcc.file},
                                     {"version", nvcc.version},
                                     {"named_by", nvcc.named_by},
                                     {"taken_by", takers}});
   }
-  // A project without CUDA sources needs none.
-  if (!machine.Nvccs().empty() && !without.empty()) {
-    const Nvcc& first = machine.Nvccs()[0];
-    // A wheel's libraries lack the names that linkers look for, so PATH alone will not do.
+  if (!without.empty()) {
     report.hints.push_back(absl::StrCat(absl::StrJoin(without, " and "), " would find no nvcc; to ",
-                                        SiteOf(first.root).empty()
-                                            ? ExportToolkit(first, DiagnosisContext(machine))
-                                            : "use the wheel's: cushim run -- COMMAND"));
+                                        HowToUse(machine.Nvccs()[0], machine)));
   }
   report.sections.push_back(std::move(section));
+}
+
+// The word after -o; empty if there is none.
+std::string OutputOption(const Words& command) {
+  for (size_t i = 0; i + 1 < command.size(); ++i) {
+    if (command[i] == "-o") return command[i + 1];
+  }
+  return "";
 }
 
 // One of the build's nvcc commands for each target; with no build, what this shell would run.
@@ -76,10 +94,9 @@ std::vector<CompilerCall> NvccCalls(Machine& machine, const std::vector<Compiler
   Words targets;
   std::vector<CompilerCall> some;
   for (const CompilerCall& call : calls) {
-    const auto option = absl::c_find(call.command, "-o");
-    const std::string output = call.command.end() - option > 1 ? option[1] : "";
-    if (Basename(call.command[0]) == "nvcc" && AddOnce(targets, TargetOfObject(output)))
-      some.push_back(call);
+    if (Basename(call.command[0]) != "nvcc") continue;
+    const bool is_new_target = AddOnce(targets, TargetOfObject(OutputOption(call.command)));
+    if (is_new_target) some.push_back(call);
   }
   return some;
 }
@@ -101,7 +118,7 @@ void ListHostCompiler(const Invocation& compile, Machine& machine, Report& repor
 void ExamineToolchain(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
   LocalMachine machine(resolver);
   ListNvccs(machine, report);
-  Findings findings = PredictCauses(nullptr, machine);
+  Findings findings = PredictCauses(/*invocation=*/nullptr, machine);
   // The build runs all the same, though perhaps not as the user means it to.
   for (Finding& finding : findings) finding.severity = Severity::kWarning;
 
@@ -114,11 +131,14 @@ void ExamineToolchain(Resolver& resolver, const std::vector<CompilerCall>& calls
     ListHostCompiler(*compile, of_command, report);
     const Findings predicted = PredictCauses(&*compile, of_command);
     Append(findings, predicted);
-    if (!predicted.empty() || tried.size() == kMostTrials || !AddOnce(tried, ToolchainOf(*compile)))
-      continue;
-    const std::optional<Finding> failure = TryToolchain(*compile, of_command);
-    if (failure) findings.push_back(*failure);
-    if (!failure) AddOnce(report.sections.back().lines, "a small CUDA program compiles and links");
+    if (!predicted.empty() || tried.size() == kMostTrials) continue;
+    const bool is_new_toolchain = AddOnce(tried, ToolchainOf(*compile));
+    if (!is_new_toolchain) continue;
+    if (const std::optional<Finding> failure = TryToolchain(*compile, of_command)) {
+      findings.push_back(*failure);
+    } else {
+      AddOnce(report.sections.back().lines, "a small CUDA program compiles and links");
+    }
   }
   AddNewFindings(findings, report);
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,6 +22,7 @@
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
 #include "lib/command/invocation.h"
+#include "lib/finding/finding.h"
 #include "lib/finding/report.h"
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
@@ -33,7 +35,8 @@
 namespace cushim {
 namespace {
 
-// The same for compiles that differ only in their files, macros and include directories.
+// Compiles that differ only in their files, macros and include directories have the same shape, so
+// that the cache is asked about only one of them.
 Words ShapeOf(const CompilerCall& call, const Invocation& invocation) {
   constexpr Role kOfOneFile[] = {Role::kOutput, Role::kDepfileName, Role::kDepfileTarget,
                                  Role::kDefine, Role::kIncludeDir,  Role::kSystemDir};
@@ -42,73 +45,87 @@ Words ShapeOf(const CompilerCall& call, const Invocation& invocation) {
   for (const Argument& argument : invocation.arguments) {
     if (argument.is_input) {
       shape.emplace_back(Extension(argument.value));
-    } else if (!absl::c_linear_search(kOfOneFile, argument.role) ||
-               absl::StrContains(argument.value, '$') || absl::StrContains(argument.value, '`')) {
-      Append(shape, argument.words);
+      continue;
     }
+    const bool is_of_one_file = absl::c_linear_search(kOfOneFile, argument.role);
+    const bool has_shell_syntax = argument.value.find_first_of("$`") != std::string::npos;
+    if (!is_of_one_file || has_shell_syntax) Append(shape, argument.words);
   }
   return shape;
 }
 
-// Why the step bypasses the cache; empty if it is cached, or is no compile.
-std::string WhyBypassed(const CompilerCall& call, const Invocation& invocation,
-                        const os::Environment& env, Report& report) {
+struct Bypass {
+  std::string reason;  // Empty if the compile is cached, or makes no object.
+  std::optional<Finding> unsafe_sccache;
+};
+
+bool IsModuleScan(const Words& wrapper) { return absl::StrContains(wrapper[0], "clang-scan-deps"); }
+
+Bypass WhyBypassed(const CompilerCall& call, const Invocation& invocation,
+                   const os::Environment& env) {
   const Route route = RouteOf(call, env);
-  if (!route.CacheInFront().empty()) return "a cache runs in front of cushim";
+  if (!route.CacheInFront().empty()) return {"a cache runs in front of cushim"};
   const Chain& chain = route.chain;
   // A scan for modules makes no object.
-  if (absl::c_any_of(chain.wrappers, [](const Words& wrapper) {
-        return absl::StrContains(wrapper[0], "clang-scan-deps");
-      }))
-    return "";
+  if (absl::c_any_of(chain.wrappers, IsModuleScan)) return {};
   if (const std::string wrapper = route.UnknownWrapper(); !wrapper.empty())
-    return absl::StrCat("cushim does not know the wrapper ", Basename(wrapper));
+    return {absl::StrCat("cushim does not know the wrapper ", Basename(wrapper))};
 
   const Settings settings = LoadSettings(chain.settings, chain.env);
   const CompilerCache cache =
       CacheOf(chain.wrappers, invocation, settings, chain.env).value_or(CompilerCache());
   const CacheUse use =
       UseOf(cache, chain.wrappers, invocation, settings, chain.env, /*is_repaired=*/false);
-  if (use.kind == CacheUse::Kind::kLeftOut) ExamineSccache(cache, chain.env, report);
+  Bypass bypass;
+  if (use.kind == CacheUse::Kind::kLeftOut) bypass.unsafe_sccache = UnsafeSccache(cache, chain.env);
   if (!route.reaches_cushim() || settings.disabled) {
     const bool has_own_cache = !cache.added && cache.kind != CompilerCache::Kind::kNone;
-    return has_own_cache ? "" : "the command has neither cushim nor a cache";
+    if (!has_own_cache) bypass.reason = "the command has neither cushim nor a cache";
+  } else if (use.kind == CacheUse::Kind::kOwnKey) {
+    bypass.reason = ReasonIn(TryWithCcache(invocation, cache, chain.env));
+  } else {
+    bypass.reason = use.reason;
   }
-  if (use.kind != CacheUse::Kind::kOwnKey) return use.reason;
-  return ReasonIn(TryWithCcache(invocation, cache, chain.env));
+  return bypass;
 }
+
+struct UncachedGroup {
+  int64_t compiles = 0;
+  Words targets;
+};
 
 }  // namespace
 
-void ExamineCaching(const std::vector<CompilerCall>& calls, Resolver& resolver, Report& report) {
-  std::map<Words, std::string> reasons_by_shape;
-  std::map<std::string, std::pair<int64_t, Words>> groups;
+void ExamineUncached(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
+  std::map<Words, Bypass> by_shape;
+  std::map<std::string, UncachedGroup> by_reason;
   for (const CompilerCall& call : calls) {
     const absl::StatusOr<Invocation> invocation =
         ParseAndLocate(call.command, resolver.env(), call.directory, Detail::kFull);
     if (!invocation.ok() || invocation->mode != Mode::kCompile) continue;
-    // The compiler cannot be asked about a source that the build has yet to generate.
-    const bool can_be_asked = absl::c_all_of(invocation->sources, [&](const std::string& source) {
-      return os::Exists(JoinPath(call.directory, source));
-    });
     const Words shape = ShapeOf(call, *invocation);
-    if (!reasons_by_shape.contains(shape)) {
-      if (!can_be_asked) continue;
-      reasons_by_shape[shape] = WhyBypassed(call, *invocation, resolver.env(), report);
+    if (!by_shape.contains(shape)) {
+      // The compiler cannot be asked about a source that the build has yet to generate.
+      const bool has_sources = absl::c_all_of(invocation->sources, [&](const std::string& source) {
+        return os::Exists(JoinPath(call.directory, source));
+      });
+      if (!has_sources) continue;
+      by_shape[shape] = WhyBypassed(call, *invocation, resolver.env());
     }
-    const std::string& reason = reasons_by_shape[shape];
-    if (reason.empty()) continue;
-    ++groups[reason].first;
-    AddOnce(groups[reason].second, TargetOrOutputOf(*invocation));
+    const Bypass& bypass = by_shape[shape];
+    if (bypass.unsafe_sccache) AddOnce(report.findings, *bypass.unsafe_sccache);
+    if (bypass.reason.empty()) continue;
+    UncachedGroup& group = by_reason[bypass.reason];
+    ++group.compiles;
+    AddOnce(group.targets, TargetOrOutputOf(*invocation));
   }
-  report.lists["uncached"];
-  for (const auto& [reason, group] : groups) {
-    const auto& [count, targets] = group;
-    report.sections.back().lines.push_back(absl::StrCat(Count(count, "compile"),
+  std::vector<Fields>& uncached = report.lists["uncached"];
+  for (const auto& [reason, group] : by_reason) {
+    report.sections.back().lines.push_back(absl::StrCat(Count(group.compiles, "compile"),
                                                         " will bypass the cache, because ", reason,
-                                                        " (", ListSome(targets), ")"));
-    report.lists["uncached"].push_back(
-        {{"reason", reason}, {"compiles", count}, {"targets", targets}});
+                                                        " (", ListSome(group.targets), ")"));
+    uncached.push_back(
+        {{"reason", reason}, {"compiles", group.compiles}, {"targets", group.targets}});
   }
 }
 
