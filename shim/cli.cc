@@ -1,7 +1,6 @@
 #include "shim/cli.h"
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -19,6 +18,7 @@
 namespace cushim {
 namespace {
 
+// The options that a command takes, as bits.
 enum CommandOption : unsigned {
   kBuild = 1,
   kDatabase = 2,
@@ -109,21 +109,45 @@ void AddOptions(const Command& command, CLI::App& app, Request& request) {
         ->type_name("ID")
         ->delimiter(',')
         ->allow_extra_args(false);
-    if (has(kPatch))
+    if (has(kPatch)) {
       app.add_flag("--patch", request.patch, "Print the fixes as a diff of the CMake files")
           ->excludes(json);
+    }
   }
   if (has(kCommand)) app.footer("What follows -- is the command.");
+}
+
+// Null if there is no such command.
+const Command* CommandNamed(absl::string_view name) {
+  for (const Command& command : kCommands) {
+    if (command.name == name) return &command;
+  }
+  return nullptr;
+}
+
+// Removes the user's command from `words` and returns it, because CLI11 would take its options for
+// cushim's. The "--" is optional: "run make -j8" is the same as "run -- make -j8".
+Words TakeUsersCommand(Words& words) {
+  auto start = absl::c_find(words, "--");
+  const bool omits_dashes = words.size() > 1 && !absl::StartsWith(words[1], "-");
+  if (omits_dashes) start = words.begin() + 1;
+  Words command(start, words.end());
+  words.erase(start, words.end());
+  if (!command.empty() && command[0] == "--") command.erase(command.begin());
+  return command;
+}
+
+int PrintMisuse(absl::string_view problem) {
+  return PrintError(absl::InvalidArgumentError(absl::StrCat(problem, "; see cushim --help")));
 }
 
 }  // namespace
 
 bool IsForCli(const Chain& chain) {
   if (chain.command.empty()) return true;
+  if (!chain.wrappers.empty()) return false;
   const std::string& first = chain.command[0];
-  return chain.wrappers.empty() &&
-         (absl::StartsWith(first, "-") || first == "help" ||
-          absl::c_any_of(kCommands, [&](const Command& command) { return command.name == first; }));
+  return absl::StartsWith(first, "-") || first == "help" || CommandNamed(first) != nullptr;
 }
 
 int RunCli(Chain chain) {
@@ -133,43 +157,34 @@ int RunCli(Chain chain) {
   CLI::App app(kDescription, "cushim");
   app.set_version_flag("--version", "cushim " CUSHIM_VERSION);
   app.require_subcommand(1);
-  const Command* chosen = nullptr;
   for (const Command& command : kCommands) {
-    AddOptions(command,
-               *app.add_subcommand(std::string(command.name), std::string(command.summary)),
-               request);
-    if (!words.empty() && words[0] == command.name) chosen = &command;
+    CLI::App* subcommand =
+        app.add_subcommand(std::string(command.name), std::string(command.summary));
+    AddOptions(command, *subcommand, request);
   }
   app.footer(absl::StrCat(
       "Settings, default first; also as CUSHIM_<KEY>, or in ~/.config/cushim/config:\n",
       SettingsHelp(),
       "\nReports exit 0 when clean, 1 with findings, and 2 on misuse or unreadable input."));
-  const bool bare = words.empty();
-  if (bare || words[0] == "help") words = {"--help"};
-  // CLI11 would take the command's own words apart.
-  if (chosen != nullptr && (chosen->options & kCommand) != 0) {
-    auto start = absl::c_find(words, "--");
-    if (words.size() > 1 && !absl::StartsWith(words[1], "-")) start = words.begin() + 1;
-    if (start != words.end()) {
-      request.operands.assign(*start == "--" ? start + 1 : start, words.end());
-    }
-    words.erase(start, words.end());
-  }
+
+  const bool has_no_arguments = words.empty();
+  if (has_no_arguments || words[0] == "help") words = {"--help"};
+  const Command* chosen = CommandNamed(words[0]);
+  const bool takes_command = chosen != nullptr && (chosen->options & kCommand) != 0;
+  if (takes_command) request.operands = TakeUsersCommand(words);
   try {
-    absl::c_reverse(words);
+    absl::c_reverse(words);  // CLI11 takes words from the back of a vector.
     app.parse(words);
   } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() != 0) {
-      return PrintError(
-          absl::InvalidArgumentError(absl::StrCat(error.what(), "; see cushim --help")));
-    }
+    if (error.get_exit_code() != 0) return PrintMisuse(error.what());
+    // CLI11 throws for --help and --version too.
     std::ostringstream text;
     app.exit(error, text, text);
-    return std::max(Print(text.str()), bare ? kExitMisuse : kExitClean);
+    const int status = Print(text.str());
+    return has_no_arguments ? kExitMisuse : status;
   }
-  return chosen != nullptr ? chosen->run(request)
-                           : PrintError(absl::InvalidArgumentError(
-                                 "the command must come first; see cushim --help"));
+  if (chosen == nullptr) return PrintMisuse("the command must come first");
+  return chosen->run(request);
 }
 
 }  // namespace cushim

@@ -5,7 +5,10 @@
 
 namespace cushim {
 
+// Whether the words ask for one of cushim's own commands or for help, and not for a compiler.
 bool IsForCli(const Chain& chain);
+
+// Returns the status to exit with.
 int RunCli(Chain chain);
 
 }  // namespace cushim
