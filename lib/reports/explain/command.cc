@@ -33,6 +33,7 @@
 #include "lib/reports/caller.h"
 #include "lib/reports/describe.h"
 #include "lib/reports/dry_runner.h"
+#include "lib/reports/explain/explain.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/resolver.h"
 #include "lib/settings/settings.h"
@@ -43,33 +44,35 @@
 namespace cushim {
 namespace {
 
+constexpr size_t kMostDiagnosticLines = 8;
+
 void DescribeChain(const Chain& chain, const Invocation& invocation, const Settings& settings,
                    Report& report) {
-  Words links = {"cushim"};
-  for (const Words& wrapper : chain.wrappers) links.push_back(ShellJoin(wrapper));
+  Words programs = {"cushim"};
+  for (const Words& wrapper : chain.wrappers) programs.push_back(ShellJoin(wrapper));
   const CompilerCache cache =
       CacheOf(chain.wrappers, invocation, settings, chain.env).value_or(CompilerCache());
-  if (cache.added) links.push_back(cache.program);
-  links.push_back(invocation.compiler.file);
-  report.sections.push_back({"Wrapper chain", {absl::StrJoin(links, " -> ")}});
-  report.objects["command"] = {{"chain", links},
-                               {"mode", invocation.only_compiles() ? "compile" : "link"}};
+  if (cache.added) programs.push_back(cache.program);
+  programs.push_back(invocation.compiler.file);
+  report.sections.push_back({"Wrapper chain", {absl::StrJoin(programs, " -> ")}});
+  const char* mode = invocation.only_compiles() ? "compile" : "link";
+  report.objects["command"] = {{"chain", programs}, {"mode", mode}};
 }
 
 void DescribeSearchOrder(CommandLookup& lookup, Report& report) {
   lookup.AskCompiler();
-  std::map<std::string, Words> wins;
+  std::map<std::string, Words> wins;  // The main headers that each directory provides.
   for (const Library& library : Libraries()) {
-    const auto dir =
-        library.kind == LibraryKind::kToolkitPart ? std::nullopt : lookup.ReachedHeaders(library);
+    if (library.kind == LibraryKind::kToolkitPart) continue;
+    const auto dir = lookup.ReachedHeaders(library);
     if (dir) wins[dir->path].emplace_back(library.main_header());
   }
   Report::Section section = {"Header search order"};
   for (const SearchDir& dir : lookup.order()) {
     const Words won = std::exchange(wins[dir.path], {});
-    section.lines.push_back(absl::StrCat(dir.path, " (", Describe(dir.via), ")",
-                                         won.empty() ? "" : "  <- wins ",
-                                         absl::StrJoin(won, ", ")));
+    std::string line = absl::StrCat(dir.path, " (", Describe(dir.via), ")");
+    if (!won.empty()) absl::StrAppend(&line, "  <- wins ", absl::StrJoin(won, ", "));
+    section.lines.push_back(std::move(line));
     report.lists["search_order"].push_back(
         {{"dir", dir.path}, {"via", std::string(Describe(dir.via))}, {"wins", won}});
   }
@@ -79,12 +82,12 @@ void DescribeSearchOrder(CommandLookup& lookup, Report& report) {
   report.sections.push_back(std::move(section));
 }
 
-Finding OfAddition(const Addition& addition, const DryRunOutcome& dry_run,
-                   const Invocation& invocation, Resolver& resolver) {
+Finding FindingOfAddition(const Addition& addition, const DryRunOutcome& dry_run,
+                          const Invocation& invocation, Resolver& resolver) {
   const Need& need = addition.need;
   Finding finding = FindingOf(need, TargetOf(invocation));
   finding.evidence = {absl::StrCat("the launcher would have ", DescribeAddition(addition))};
-  finding.place.file = invocation.sources.empty() ? "" : invocation.sources[0];
+  if (!invocation.sources.empty()) finding.place.file = invocation.sources[0];
   PermanentFix(addition, {resolver.build(), resolver.env(), finding.place.target, &invocation})
       .GiveTo(finding);
   for (const NeedSite& failure : dry_run.failures) {
@@ -100,10 +103,58 @@ Finding OtherFailure(const DryRunOutcome& dry_run, const Invocation& invocation,
                      .severity = Severity::kError,
                      .message = "the command fails, for a reason that cushim cannot repair"};
   absl::string_view text = dry_run.diagnostics;
-  while (!text.empty() && finding.evidence.size() < 8) {
+  while (!text.empty() && finding.evidence.size() < kMostDiagnosticLines) {
     finding.evidence.emplace_back(TakeLine(text));
   }
   return finding;
+}
+
+// A dry run of a compile only preprocesses, so it misses what would fail after that.
+Findings CausesAfterPreprocessing(const Invocation& invocation, bool has_additions,
+                                  Machine& machine) {
+  Findings predicted = PredictCauses(&invocation, machine);
+  std::erase_if(predicted,
+                [](const Finding& finding) { return finding.id == FindingId::kUnexpandedTilde; });
+  const bool needs_trial =
+      predicted.empty() && invocation.is_nvcc() && invocation.is_cuda && !has_additions;
+  if (!needs_trial) return predicted;
+  const std::optional<Finding> failure = TryToolchain(invocation, machine);
+  if (!failure) return {};
+  return {*failure};
+}
+
+std::string ConclusionOfSuccess(const Invocation& invocation, bool has_additions) {
+  const char* passes = invocation.only_compiles() ? "finds all its headers" : "links";
+  if (has_additions) return absl::StrCat("with those additions the command ", passes);
+  return absl::StrCat("the command ", passes, " as it is; the launcher would add nothing");
+}
+
+void DescribeDryRun(const DryRunOutcome& dry_run, const Invocation& invocation, Resolver& resolver,
+                    Report& report) {
+  Words added;
+  for (const Addition& addition : dry_run.plan.additions) {
+    ListInstall(addition.install, report);
+    Append(added, addition.words());
+    report.findings.push_back(FindingOfAddition(addition, dry_run, invocation, resolver));
+  }
+  report.objects["command"].emplace_back("added", added);
+  Append(report.findings, dry_run.findings);
+  LocalMachine machine(resolver, &invocation);
+  DiagnosisContext context(machine, &invocation);
+  OfferOtherInstalls(dry_run.unmet, context, report.findings);
+  const bool is_explained = absl::c_any_of(
+      dry_run.findings, [](const Finding& each) { return each.severity == Severity::kError; });
+  if (dry_run.blocked) {
+    report.conclusion = "the launcher would stop this command, because of the conflict";
+  } else if (!dry_run.succeeded && !is_explained) {
+    report.findings.push_back(OtherFailure(dry_run, invocation, machine));
+  }
+  if (!dry_run.succeeded) return;
+
+  const bool has_additions = !added.empty();
+  if (invocation.only_compiles())
+    Append(report.findings, CausesAfterPreprocessing(invocation, has_additions, machine));
+  report.conclusion = ConclusionOfSuccess(invocation, has_additions);
 }
 
 }  // namespace
@@ -130,42 +181,7 @@ absl::StatusOr<Report> ExplainChain(Chain given) {
   CommandLookup lookup(resolver, invocation);
   if (invocation.preprocesses()) DescribeSearchOrder(lookup, report);
   ASSIGN_OR_RETURN(const DryRunOutcome dry_run, RepairInDryRuns(resolver, invocation, {}));
-  Words added;
-  for (const Addition& addition : dry_run.plan.additions) {
-    ListInstall(addition.install, report);
-    Append(added, addition.words());
-    report.findings.push_back(OfAddition(addition, dry_run, invocation, resolver));
-  }
-  report.objects["command"].emplace_back("added", added);
-  Append(report.findings, dry_run.findings);
-  LocalMachine machine(resolver, &invocation);
-  DiagnosisContext context(machine, &invocation);
-  OfferOtherInstalls(dry_run.unmet, context, report.findings);
-  const bool explained = absl::c_any_of(
-      dry_run.findings, [](const Finding& f) { return f.severity == Severity::kError; });
-  if (dry_run.blocked) {
-    report.conclusion = "the launcher would stop this command, because of the conflict";
-  } else if (!dry_run.succeeded && !explained) {
-    report.findings.push_back(OtherFailure(dry_run, invocation, machine));
-  }
-  // A dry run of a compile only preprocesses, which some causes let pass.
-  if (dry_run.succeeded && invocation.only_compiles()) {
-    Findings predicted = PredictCauses(&invocation, machine);
-    std::erase_if(predicted,
-                  [](const Finding& finding) { return finding.id == FindingId::kUnexpandedTilde; });
-    const bool needs_trial =
-        predicted.empty() && invocation.is_nvcc() && invocation.is_cuda && added.empty();
-    if (std::optional<Finding> tried =
-            needs_trial ? TryToolchain(invocation, machine) : std::nullopt)
-      predicted = {*tried};
-    Append(report.findings, predicted);
-  }
-  if (dry_run.succeeded) {
-    const absl::string_view passes = invocation.only_compiles() ? "finds all its headers" : "links";
-    report.conclusion = added.empty() ? absl::StrCat("the command ", passes,
-                                                     " as it is; the launcher would add nothing")
-                                      : absl::StrCat("with those additions the command ", passes);
-  }
+  DescribeDryRun(dry_run, invocation, resolver, report);
   return report;
 }
 

@@ -10,9 +10,10 @@
 
 namespace cushim {
 
+// Says what the launcher would do with the command, from dry runs of it.
 absl::StatusOr<Report> ExplainChain(Chain given);
 
-// "-" is standard input.
+// A `file` of "-" is standard input.
 absl::StatusOr<Report> ExplainLog(const std::string& file, const Caller& caller);
 
 }  // namespace cushim

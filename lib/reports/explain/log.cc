@@ -36,12 +36,9 @@ void ListInstalls(Machine& machine, Report& report) {
         finding.id == FindingId::kMissingHeader || finding.id == FindingId::kMissingLibrary;
     if (!is_dropped_flag || finding.library.empty()) continue;
     const Library& library = *LibraryByKey(finding.library);
-    if (const std::optional<Remedy> remedy =
-            machine
-                .Remedy({&library, Need::Kind::kHeaderAlways, std::string(library.main_header())},
-                        "")
-                .remedy)
-      ListInstall(remedy->install, report);
+    const Need need = {&library, Need::Kind::kHeaderAlways, std::string(library.main_header())};
+    const std::optional<Remedy> remedy = machine.Remedy(need, /*root=*/"").remedy;
+    if (remedy) ListInstall(remedy->install, report);
   }
 }
 
@@ -76,17 +73,17 @@ absl::StatusOr<Report> ExplainLog(const std::string& file, const Caller& caller)
   report.objects["first_error"] = {{"line", error->heading},
                                    {"stage", std::string(Name(error->stage))}};
   if (report.findings.empty()) {
-    report.sections.push_back(
-        {error->target.empty() ? "The error" : absl::StrCat("The error, in target ", error->target),
-         {error->heading}});
+    std::string title = "The error";
+    if (!error->target.empty()) absl::StrAppend(&title, ", in target ", error->target);
+    report.sections.push_back({title, {error->heading}});
     report.conclusion = "cushim does not know the cause of this failure";
     return report;
   }
   Words stages;
   for (const Finding& finding : report.findings) AddOnce(stages, std::string(Name(finding.stage)));
+  const char* noun = stages.size() > 1 ? " steps" : " step";
   report.conclusion =
-      absl::StrCat(CountFindings(report.findings), " at the ", absl::StrJoin(stages, " and "),
-                   stages.size() > 1 ? " steps" : " step",
+      absl::StrCat(CountFindings(report.findings), " at the ", absl::StrJoin(stages, " and "), noun,
                    "; only this machine was examined, which may not be the log's");
   return report;
 }
