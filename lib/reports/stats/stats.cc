@@ -1,6 +1,7 @@
 #include "lib/reports/stats/stats.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -18,6 +19,7 @@
 #include "lib/os/files.h"
 #include "lib/os/writing.h"
 #include "lib/reports/caller.h"
+#include "lib/reports/describe.h"
 #include "lib/state/compile_log.h"
 #include "lib/util/path.h"
 #include "lib/util/status.h"
@@ -40,21 +42,57 @@ std::string FileOf(const LoggedCompile& compile) {
   return ForDisplay(JoinPath(compile.directory, compile.source));
 }
 
-// Within `dir`, any compile counts as a build. Elsewhere one that was typed by hand does not hide
-// the last `run`, make or ninja.
-Compiles LastBuild(Compiles all, const std::string& dir) {
+// `compiles` must not be empty. A compile that was typed by hand does not hide the last `run`, make
+// or ninja, unless the user has asked about one directory.
+std::string LastBuildOf(const Compiles& compiles, bool is_of_one_directory) {
+  if (is_of_one_directory) return compiles.back().build;
+  for (auto compile = compiles.rbegin(); compile != compiles.rend(); ++compile) {
+    if (!absl::StartsWith(compile->build, kTypedByHand)) return compile->build;
+  }
+  return compiles.back().build;
+}
+
+// An empty `dir` stands for any directory.
+Compiles CompilesOfLastBuild(Compiles all, const std::string& dir) {
   std::erase_if(all, [&](const LoggedCompile& each) {
     const bool is_inside = dir.empty() || IsWithin(each.directory, dir) ||
                            IsWithin(JoinPath(each.directory, each.output), dir);
     return each.source.empty() || !is_inside;
   });
   if (all.empty()) return all;
-  const auto last_of_tool = std::find_if(all.rbegin(), all.rend(), [&](const LoggedCompile& each) {
-    return !dir.empty() || !absl::StartsWith(each.build, kTypedByHand);
-  });
-  const std::string build = last_of_tool == all.rend() ? all.back().build : last_of_tool->build;
+  const std::string build = LastBuildOf(all, /*is_of_one_directory=*/!dir.empty());
   std::erase_if(all, [&](const LoggedCompile& each) { return each.build != build; });
   return all;
+}
+
+int64_t CountResults(const Compiles& compiles, CompileResult result) {
+  return absl::c_count_if(compiles,
+                          [&](const LoggedCompile& each) { return each.result == result; });
+}
+
+Fields CountsOf(const Compiles& compiles) {
+  int64_t saved_us = 0;
+  int64_t waited_us = 0;
+  int64_t restarts = 0;
+  for (const LoggedCompile& compile : compiles) {
+    saved_us += compile.saved_us;
+    waited_us += compile.memory.waited_us;
+    restarts += compile.memory.restarts;
+  }
+  return {{"compiles", static_cast<int64_t>(compiles.size())},
+          {"hits", CountResults(compiles, CompileResult::kHit)},
+          {"misses", CountResults(compiles, CompileResult::kMiss)},
+          {"uncached", CountResults(compiles, CompileResult::kUncached)},
+          {"own_cache", CountResults(compiles, CompileResult::kUsersCache)},
+          {"failed", CountResults(compiles, CompileResult::kFailed)},
+          {"saved_milliseconds", saved_us / 1000},
+          {"waited_milliseconds", waited_us / 1000},
+          {"restarts", restarts}};
+}
+
+std::string EndTimeOf(const LoggedCompile& compile) {
+  const absl::Time end = absl::FromUnixMicros(compile.start_us + compile.duration_us);
+  return absl::FormatTime("%F %R", end, absl::LocalTimeZone());
 }
 
 void AddSlowest(Compiles compiles, Report& report) {
@@ -85,25 +123,26 @@ void AddCauses(const Compiles& compiles, CompileResult result, const std::string
   for (const LoggedCompile& compile : compiles) {
     if (compile.result == result) by_cause[compile.cause].push_back(FileOf(compile));
   }
-  std::vector<std::pair<std::string, Words>> groups(by_cause.begin(), by_cause.end());
-  absl::c_stable_sort(
-      groups, [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
+  const std::vector<FileGroup> groups = LargestGroupsFirst(by_cause);
   Report::Section section = {title};
   size_t shown = 0;
   for (const auto& [cause, files] : groups) {
     report.lists["causes"].push_back(
         {{"result", ResultName(result)}, {"cause", cause}, {"files", files}});
-    if (++shown > kCausesShown) continue;
+    if (shown == kCausesShown) continue;
+    ++shown;
     Append(section.lines, {absl::StrCat(Count(files.size(), "file"), ", because ", cause),
                            absl::StrCat("  ", ListSome(files))});
   }
-  if (shown > kCausesShown)
+  if (groups.size() > shown) {
     section.lines.push_back(
-        absl::StrCat("and ", Count(shown - kCausesShown, "more cause"), ", which --json lists"));
+        absl::StrCat("and ", Count(groups.size() - shown, "more cause"), ", which --json lists"));
+  }
   if (!groups.empty()) report.sections.push_back(std::move(section));
 }
 
-// In the trace-event format. Each compile takes the first row that is free when it starts.
+// A timeline in Chrome's trace-event format. Each compile takes the first row that is free when it
+// starts.
 std::string TraceOf(Compiles compiles) {
   absl::c_sort(compiles, [](const LoggedCompile& a, const LoggedCompile& b) {
     return a.start_us < b.start_us;
@@ -111,9 +150,8 @@ std::string TraceOf(Compiles compiles) {
   std::vector<int64_t> busy_until;
   nlohmann::json events = nlohmann::json::array();
   for (const LoggedCompile& compile : compiles) {
-    const size_t row =
-        absl::c_find_if(busy_until, [&](int64_t end) { return end <= compile.start_us; }) -
-        busy_until.begin();
+    const auto is_free = [&](int64_t end) { return end <= compile.start_us; };
+    const size_t row = absl::c_find_if(busy_until, is_free) - busy_until.begin();
     busy_until.resize(std::max(busy_until.size(), row + 1));
     busy_until[row] = compile.start_us + compile.duration_us;
     events.push_back({{"name", std::string(Basename(compile.source))},
@@ -129,7 +167,7 @@ std::string TraceOf(Compiles compiles) {
                         {"peak_bytes", compile.memory.peak_bytes}}}});
   }
   return nlohmann::json{{"traceEvents", std::move(events)}}.dump(
-      -1, ' ', false, nlohmann::json::error_handler_t::replace);
+      /*indent=*/-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace
@@ -138,38 +176,20 @@ absl::StatusOr<Report> Stats(const std::string& build_path, const std::string& t
                              const Caller& caller) {
   if (!build_path.empty() && !os::IsDirectory(build_path))
     return absl::NotFoundError(absl::StrCat(build_path, ": not a directory"));
-  const std::string dir = build_path.empty() ? "" : os::RealPath(build_path);
+  std::string dir;
+  if (!build_path.empty()) dir = os::RealPath(build_path);
   Compiles all = LoadCompileLog(caller.env);
   const bool last_run_compiled_nothing = dir.empty() && !all.empty() && all.back().source.empty();
-  const Compiles compiles = LastBuild(std::move(all), dir);
+  const Compiles compiles = CompilesOfLastBuild(std::move(all), dir);
   if (!trace_file.empty()) RETURN_IF_ERROR(os::WriteInPlace(trace_file, TraceOf(compiles)));
 
   Report report;
-  const auto count = [&](CompileResult result) -> int64_t {
-    return absl::c_count_if(compiles,
-                            [&](const LoggedCompile& each) { return each.result == result; });
-  };
-  int64_t saved_us = 0;
-  int64_t waited_us = 0;
-  int64_t restarts = 0;
-  for (const LoggedCompile& compile : compiles) {
-    saved_us += compile.saved_us;
-    waited_us += compile.memory.waited_us;
-    restarts += compile.memory.restarts;
-  }
-  report.objects["counts"] = {{"compiles", static_cast<int64_t>(compiles.size())},
-                              {"hits", count(CompileResult::kHit)},
-                              {"misses", count(CompileResult::kMiss)},
-                              {"uncached", count(CompileResult::kUncached)},
-                              {"own_cache", count(CompileResult::kUsersCache)},
-                              {"failed", count(CompileResult::kFailed)},
-                              {"saved_milliseconds", saved_us / 1000},
-                              {"waited_milliseconds", waited_us / 1000},
-                              {"restarts", restarts}};
-  report.lists["compiles"];
-  report.lists["causes"];
+  report.objects["counts"] = CountsOf(compiles);
+  report.lists["compiles"] = {};
+  report.lists["causes"] = {};
   if (compiles.empty()) {
-    report.conclusion = absl::StrCat("no compile is on record", dir.empty() ? "" : " in ", dir);
+    report.conclusion = "no compile is on record";
+    if (!dir.empty()) absl::StrAppend(&report.conclusion, " in ", dir);
     return report;
   }
   if (last_run_compiled_nothing)
@@ -180,14 +200,11 @@ absl::StatusOr<Report> Stats(const std::string& build_path, const std::string& t
     report.sections.push_back({"Memory", {memory}});
   AddCauses(compiles, CompileResult::kMiss, "Missed", report);
   AddCauses(compiles, CompileResult::kUncached, "Not cached", report);
-  if (count(CompileResult::kUsersCache) > 0)
+  if (CountResults(compiles, CompileResult::kUsersCache) > 0)
     report.hints.emplace_back(
         "your own ccache or sccache counts its hits itself; see its --show-stats");
-  report.conclusion = absl::StrCat(
-      SummarizeCompiles(compiles), "; ended ",
-      absl::FormatTime("%F %R",
-                       absl::FromUnixMicros(compiles.back().start_us + compiles.back().duration_us),
-                       absl::LocalTimeZone()));
+  report.conclusion =
+      absl::StrCat(SummarizeCompiles(compiles), "; ended ", EndTimeOf(compiles.back()));
   return report;
 }
 
