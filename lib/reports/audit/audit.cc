@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -24,6 +25,7 @@
 #include "lib/reports/audit/summary.h"
 #include "lib/reports/audit/survey.h"
 #include "lib/reports/describe.h"
+#include "lib/reports/dry_runner.h"
 #include "lib/resolve/resolver.h"
 #include "lib/util/path.h"
 #include "lib/util/status.h"
@@ -32,6 +34,28 @@
 namespace cushim {
 namespace {
 
+// The install that the plan takes the header from; not found if there is none.
+Install PlannedInstall(const Need& need, const Plan& plan) {
+  for (const Addition& addition : plan.additions) {
+    if (!addition.install.PathOf(need.name).empty()) return addition.install;
+  }
+  return {.library = need.library};
+}
+
+// The dry run's failures, and one for the toolkit if that came with a library whose headers include
+// it, and so had no failure of its own.
+std::vector<NeedSite> FailuresWithToolkit(const DryRunOutcome& dry_run) {
+  std::vector<NeedSite> failures = dry_run.failures;
+  for (const Addition& addition : dry_run.plan.additions) {
+    const Need& need = addition.need;
+    const bool is_toolkit_header = need.kind == Need::Kind::kHeader && need.library == &Toolkit();
+    if (is_toolkit_header && !HasFailureFor(need.library, failures))
+      failures.push_back({.need = need});
+  }
+  return failures;
+}
+
+// Turns the verdicts on single files into the findings of a whole build.
 class Auditor {
  public:
   Auditor(const Database& database, const std::vector<Verdict>& verdicts, Resolver& resolver)
@@ -48,7 +72,8 @@ class Auditor {
     for (size_t i = 0; i < verdicts_.size(); ++i) {
       ReportMissing(database_.commands[i], verdicts_[i]);
     }
-    if (!report_.findings.empty() && model_.empty() && database_.build.is_cmake) {
+    const bool lacks_model = model_.empty() && database_.build.is_cmake;
+    if (lacks_model && !report_.findings.empty()) {
       report_.hints.push_back(
           absl::StrCat("to see which dependency keeps a directory private, run: ",
                        FileApiCommand(database_.build.path)));
@@ -62,52 +87,66 @@ class Auditor {
 
  private:
   // For each library, the targets that have each of its directories.
-  using Users = std::map<const Library*, std::map<std::string, std::set<std::string>>>;
+  using TargetsByDir = std::map<const Library*, std::map<std::string, std::set<std::string>>>;
+
+  // What the rest of the build has of a library whose header one target lacks.
+  struct OtherHolders {
+    std::string dir;  // That of a dependency, or else the first; empty if nobody has the header.
+    Words evidence;
+  };
 
   void NoteHolder(const Verdict& verdict) {
     if (verdict.flags == nullptr) return;
     for (const auto& [library, dir] : verdict.flags->reached) {
-      if (dir.via != Via::kBuiltIn && dir.via != Via::kToolkit) {
-        holders_[library][dir.path].insert(verdict.target);
-      }
-      if (absl::c_linear_search(verdict.included, library) && !verdict.flags->has_overrides) {
-        users_[library][dir.path].insert(verdict.target);
-      }
+      const bool is_from_flag = dir.via != Via::kBuiltIn && dir.via != Via::kToolkit;
+      if (is_from_flag) holders_[library][dir.path].insert(verdict.target);
+      const bool uses_it =
+          absl::c_linear_search(verdict.included, library) && !verdict.flags->has_overrides;
+      if (uses_it) users_[library][dir.path].insert(verdict.target);
     }
   }
 
+  // Null if CMake's file API has told nothing of that target.
   const TargetModel* ModelOf(const std::string& name) const {
-    const auto found =
-        absl::c_find_if(model_, [&](const TargetModel& t) { return t.name == name; });
-    return found != model_.end() ? &*found : nullptr;
+    for (const TargetModel& target : model_) {
+      if (target.name == name) return &target;
+    }
+    return nullptr;
   }
 
-  // Says who else has the header, and returns the directory that they have.
-  std::string DescribeOtherHolders(const Library& library, Finding& finding) {
-    const TargetModel* target = ModelOf(finding.place.target);
-    std::string found;
-    for (const auto& [dir, targets] : holders_[&library]) {
-      Words others;
-      for (const std::string& name : targets) {
-        const TargetModel* holder =
-            target != nullptr && absl::c_linear_search(target->dependencies, name) ? ModelOf(name)
-                                                                                   : nullptr;
-        const auto gives = [&, &dir = dir](const TargetModel::Include& include) {
-          return os::SameFile(include.dir, dir);
-        };
-        if (holder != nullptr && absl::c_any_of(holder->includes, gives)) {
-          const std::string& place = absl::c_find_if(holder->includes, gives)->place;
-          finding.evidence.push_back(absl::StrCat(
-              "its dependency ", name, " has ", dir,
-              place.empty() ? "" : absl::StrCat(" (", place, ")"), " and does not pass it on"));
-          found = dir;
+  // How `holder` gets `dir`. Null unless it is a dependency of `target`, which may itself be null.
+  const TargetModel::Include* IncludeOfDependency(const TargetModel* target,
+                                                  const std::string& holder,
+                                                  const std::string& dir) const {
+    if (target == nullptr || !absl::c_linear_search(target->dependencies, holder)) return nullptr;
+    const TargetModel* dependency = ModelOf(holder);
+    if (dependency == nullptr) return nullptr;
+    for (const TargetModel::Include& include : dependency->includes) {
+      if (os::SameFile(include.dir, dir)) return &include;
+    }
+    return nullptr;
+  }
+
+  OtherHolders FindOtherHolders(const Library& library, const std::string& target) {
+    const TargetModel* model = ModelOf(target);
+    OtherHolders found;
+    for (const auto& [dir, holders] : holders_[&library]) {
+      Words unrelated;
+      for (const std::string& holder : holders) {
+        if (const TargetModel::Include* include = IncludeOfDependency(model, holder, dir)) {
+          std::string line = absl::StrCat("its dependency ", holder, " has ", dir);
+          if (!include->place.empty()) absl::StrAppend(&line, " (", include->place, ")");
+          found.evidence.push_back(line + " and does not pass it on");
+          found.dir = dir;
+        } else if (holder.empty() || holder == target) {
+          unrelated.emplace_back("other files");
         } else {
-          others.push_back(name.empty() || name == finding.place.target ? "other files" : name);
+          unrelated.push_back(holder);
         }
       }
-      if (!others.empty())
-        finding.evidence.push_back(absl::StrCat(dir, " is given to ", ListSome(others)));
-      if (found.empty()) found = dir;
+      if (!unrelated.empty())
+        found.evidence.push_back(absl::StrCat(dir, " is given to ", ListSome(unrelated)));
+      if (found.dir.empty()) found.dir = dir;
     }
     return found;
   }
@@ -116,13 +155,9 @@ class Auditor {
   Finding Explain(const Need& need, const Verdict& verdict) {
     const Library& library = *need.library;
     Finding finding = FindingOf(need, verdict.target);
-    const std::string others_dir = DescribeOtherHolders(library, finding);
-    Install install = {.library = &library};
-    for (const Addition& addition : verdict.dry_run->plan.additions) {
-      if (!install.found() && !addition.install.PathOf(need.name).empty()) {
-        install = addition.install;
-      }
-    }
+    const OtherHolders others = FindOtherHolders(library, finding.place.target);
+    Append(finding.evidence, others.evidence);
+    Install install = PlannedInstall(need, verdict.dry_run->plan);
     if (install.found()) users_[&library][install.headers.dir].insert(verdict.target);
     ListInstall(install, report_);
     for (const Finding& problem : verdict.dry_run->findings) {
@@ -130,11 +165,10 @@ class Auditor {
       finding.evidence.push_back(problem.message);
       finding.fix = problem.fix;
     }
-    // The rest of the build knows better than a search does.
+    // The directory that the rest of the build uses is a better fix than one that a search found.
     const bool is_named = library.is_standalone() && !resolver_.NamingOf(library).empty();
-    if (!others_dir.empty() && (!install.found() || !is_named)) {
-      install.headers = HeadersIn(library, others_dir);
-    }
+    const bool is_users_choice = is_named && install.found();
+    if (!others.dir.empty() && !is_users_choice) install.headers = HeadersIn(library, others.dir);
     if (!install.PathOf(need.name).empty()) {
       PermanentFix({need, install}, {resolver_.build(), resolver_.env(), verdict.target})
           .GiveTo(finding);
@@ -150,18 +184,7 @@ class Auditor {
   void ReportMissing(const BuildCommand& command, const Verdict& verdict) {
     if (verdict.dry_run == nullptr) return;
     Needs reported;
-    std::vector<NeedSite> failures = verdict.dry_run->failures;
-    // With a library's headers comes the toolkit that they include, without a failure of its own.
-    for (const Addition& addition : verdict.dry_run->plan.additions) {
-      const Need& need = addition.need;
-      const auto is_same = [&](const NeedSite& other) {
-        return other.need.library == need.library;
-      };
-      if (need.kind == Need::Kind::kHeader && need.library == &Toolkit() &&
-          absl::c_none_of(failures, is_same))
-        failures.push_back({.need = need});
-    }
-    for (const NeedSite& failure : failures) {
+    for (const NeedSite& failure : FailuresWithToolkit(*verdict.dry_run)) {
       if (failure.need.library == nullptr || !AddOnce(reported, failure.need)) continue;
       const auto [at, added] = explained_.try_emplace({verdict.target, failure.need.name});
       if (added) at->second = Explain(failure.need, verdict);
@@ -208,10 +231,8 @@ class Auditor {
           .library = std::string(library->key)};
       for (const auto& [dir, targets] : dirs) {
         const Headers headers = HeadersIn(*library, dir);
-        if (!absl::c_any_of(
-                distinct, [&](const Headers& other) { return Interchangeable(headers, other); })) {
-          distinct.push_back(headers);
-        }
+        const auto is_same = [&](const Headers& other) { return Interchangeable(headers, other); };
+        if (absl::c_none_of(distinct, is_same)) distinct.push_back(headers);
         finding.evidence.push_back(absl::StrCat(Title(*library, headers.version), " in ", dir, ": ",
                                                 ListSome({targets.begin(), targets.end()})));
       }
@@ -223,12 +244,17 @@ class Auditor {
 
   // One finding for each thing that is wrong, with the targets that it is wrong for.
   void ReportFlags() {
-    std::map<std::string, std::pair<Finding, std::set<std::string>>> by_message;
+    struct SharedFinding {
+      Finding finding;
+      std::set<std::string> targets;
+    };
+    std::map<std::string, SharedFinding> by_message;
     for (const Verdict& verdict : verdicts_) {
       if (verdict.flags == nullptr || !verdict.chosen) continue;
       for (const Finding& finding : verdict.flags->findings) {
-        by_message.try_emplace(finding.message, finding, std::set<std::string>())
-            .first->second.second.insert(verdict.target);
+        SharedFinding& shared = by_message[finding.message];
+        if (shared.targets.empty()) shared.finding = finding;
+        shared.targets.insert(verdict.target);
       }
     }
     for (auto& [message, entry] : by_message) {
@@ -247,10 +273,10 @@ class Auditor {
   Resolver& resolver_;
   std::string source_dir_;
   std::vector<TargetModel> model_;
-  Users holders_;
-  Users users_;  // Those that include the header, too.
-  std::map<std::pair<std::string, std::string>, Finding> explained_;
-  std::set<std::pair<std::string, const Library*>> in_need_;
+  TargetsByDir holders_;  // The targets whose flags lead to a library's header.
+  TargetsByDir users_;    // The targets that include that header.
+  std::map<std::pair<std::string, std::string>, Finding> explained_;  // By target and header.
+  std::set<std::pair<std::string, const Library*>> in_need_;  // Each target with what it lacks.
   Report report_;
 };
 
@@ -259,7 +285,7 @@ class Auditor {
 absl::StatusOr<Report> Audit(const std::string& path, const Caller& caller, size_t threads,
                              const Filter& filter) {
   ASSIGN_OR_RETURN(Database database, LoadDatabase(path, caller.env));
-  if (database.lacks_custom) {
+  if (database.lacks_custom_commands) {
     ASSIGN_OR_RETURN(const BuildCommands custom,
                      CustomCompiles(database.build, database.commands, caller.env));
     Append(database.commands, custom);

@@ -11,6 +11,7 @@
 
 namespace cushim {
 
+// In both functions, `path` is as for LoadDatabase.
 absl::StatusOr<Report> Audit(const std::string& path, const Caller& caller, size_t threads,
                              const Filter& filter);
 

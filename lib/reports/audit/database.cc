@@ -10,6 +10,7 @@
 #include "lib/build/ninja_file.h"
 #include "lib/build/outputs.h"
 #include "lib/os/files.h"
+#include "lib/reports/describe.h"
 #include "lib/util/path.h"
 #include "lib/util/status.h"
 
@@ -40,21 +41,51 @@ absl::StatusOr<Database> FromBuildFiles(const std::string& dir, const os::Enviro
   return database;
 }
 
+// The file or directory that `path` means, in full.
+std::string PlaceOfDatabase(const std::string& path) {
+  const std::string here = os::WorkingDirectory();
+  std::string below = JoinPath(here, "build");
+  const bool means_below =
+      path.empty() && !os::Exists(JoinPath(here, kDatabaseName)) && IsBuildDirectory(below);
+  if (means_below) return below;
+  return Tidy(JoinPath(here, path));
+}
+
+// Whether the source of each command is at or below one of the `paths`; all are if there is none.
+absl::StatusOr<std::vector<bool>> ChooseByPath(const Words& paths, const BuildCommands& commands) {
+  std::vector<bool> chosen(commands.size(), paths.empty());
+  if (paths.empty()) return chosen;
+  Words files;
+  for (const BuildCommand& command : commands) {
+    files.push_back(FuturePath(JoinPath(command.directory, command.file)));
+  }
+  for (const std::string& path : paths) {
+    const std::string place = FuturePath(Tidy(JoinPath(os::WorkingDirectory(), path)));
+    bool matched = false;
+    for (size_t i = 0; i < files.size(); ++i) {
+      if (!IsWithin(files[i], place)) continue;
+      chosen[i] = true;
+      matched = true;
+    }
+    if (!matched)
+      return absl::NotFoundError(absl::StrCat("no file at or below ", place, " is compiled"));
+  }
+  return chosen;
+}
+
 }  // namespace
 
 absl::StatusOr<Database> LoadDatabase(const std::string& path, const os::Environment& env) {
-  const std::string here = os::WorkingDirectory();
-  std::string given = Tidy(JoinPath(here, path));
-  if (path.empty() && !os::Exists(JoinPath(here, kDatabaseName)) &&
-      IsBuildDirectory(JoinPath(here, "build"))) {
-    given = JoinPath(here, "build");
-  }
+  const std::string given = PlaceOfDatabase(path);
   const bool is_dir = os::IsDirectory(given);
-  Database database = {.file = is_dir ? JoinPath(given, kDatabaseName) : given};
-  if (is_dir && !os::Exists(database.file)) return FromBuildFiles(os::RealPath(given), env);
+  Database database = {.file = given};
+  if (is_dir) {
+    database.file = JoinPath(given, kDatabaseName);
+    if (!os::Exists(database.file)) return FromBuildFiles(os::RealPath(given), env);
+  }
   const std::string dir = Dirname(os::RealPath(database.file));
   database.build = OpenBuild(dir);
-  database.lacks_custom = is_dir && IsBuildDirectory(dir) && database.build.path == dir;
+  database.lacks_custom_commands = is_dir && IsBuildDirectory(dir) && database.build.path == dir;
   ASSIGN_OR_RETURN(const std::string json, os::ReadFile(database.file, kMaxDatabaseBytes));
   absl::StatusOr<BuildCommands> commands = ParseCompilationDatabase(json, dir);
   if (!commands.ok()) {
@@ -73,25 +104,10 @@ absl::StatusOr<std::vector<bool>> Choose(const Filter& filter, const BuildComman
                                          const Words& targets) {
   for (const std::string& name : filter.targets) {
     if (absl::c_linear_search(targets, name)) continue;
-    const std::string nearest = Nearest(name, targets);
     return absl::NotFoundError(
-        absl::StrCat("no file is compiled for the target ", name,
-                     nearest.empty() ? "" : absl::StrCat("; did you mean ", nearest, "?")));
+        absl::StrCat("no file is compiled for the target ", name, DidYouMean(name, targets)));
   }
-  Words files;
-  for (size_t i = 0; i < commands.size() && !filter.paths.empty(); ++i) {
-    files.push_back(FuturePath(JoinPath(commands[i].directory, commands[i].file)));
-  }
-  std::vector<bool> chosen(commands.size(), filter.paths.empty());
-  for (const std::string& path : filter.paths) {
-    const std::string place = FuturePath(Tidy(JoinPath(os::WorkingDirectory(), path)));
-    bool matched = false;
-    for (size_t i = 0; i < files.size(); ++i) {
-      if (IsWithin(files[i], place)) chosen[i] = matched = true;
-    }
-    if (!matched)
-      return absl::NotFoundError(absl::StrCat("no file at or below ", place, " is compiled"));
-  }
+  ASSIGN_OR_RETURN(std::vector<bool> chosen, ChooseByPath(filter.paths, commands));
   if (filter.targets.empty()) return chosen;
   for (size_t i = 0; i < commands.size(); ++i) {
     chosen[i] = chosen[i] && absl::c_linear_search(filter.targets, targets[i]);

@@ -16,7 +16,9 @@ struct Database {
   std::string file;  // What the commands were read from.
   Build build;
   BuildCommands commands;
-  bool lacks_custom = false;  // They are those of a build directory's compile_commands.json.
+  // The commands are those of a build directory's compile_commands.json, which leaves out the
+  // compiles that custom commands run.
+  bool lacks_custom_commands = false;
 };
 
 // `path` is a build directory or a JSON file. Empty means the working directory, or its "build".

@@ -1,7 +1,5 @@
 #include "lib/reports/audit/flag_sets.h"
 
-#include <iterator>
-
 #include "absl/algorithm/container.h"
 #include "lib/command/options.h"
 #include "lib/explain/explain.h"
@@ -18,14 +16,15 @@ namespace cushim {
 namespace {
 
 std::string DigestOfFlags(const Invocation& invocation) {
+  constexpr Role kPerFile[] = {Role::kDefine, Role::kOutput, Role::kDepfileName,
+                               Role::kDepfileTarget, Role::kSideOutput};
+  const char* language = invocation.is_hip ? "hip" : "";
+  const char* mode = invocation.links() ? "link" : "";
   Words parts = {invocation.compiler.file, invocation.directory,
-                 std::string(Extension(invocation.sources[0])), invocation.is_hip ? "hip" : "",
-                 invocation.links() ? "link" : ""};
+                 std::string(Extension(invocation.sources[0])), language, mode};
   for (const Argument& argument : invocation.arguments) {
-    constexpr Role kPerFile[] = {Role::kDefine, Role::kOutput, Role::kDepfileName,
-                                 Role::kDepfileTarget, Role::kSideOutput};
-    if (!argument.is_input && !absl::c_linear_search(kPerFile, argument.role))
-      Append(parts, argument.words);
+    const bool is_per_file = argument.is_input || absl::c_linear_search(kPerFile, argument.role);
+    if (!is_per_file) Append(parts, argument.words);
   }
   return Digest(parts);
 }
@@ -50,10 +49,12 @@ FlagSet FlagSets::Examine(const Invocation& invocation, const SearchOrder& order
   FlagSet flags;
   for (const Library& library : Libraries()) {
     const std::string header(library.main_header());
+    // The cached listings rule out most directories without a look at the disk.
+    const std::string first_component = header.substr(0, header.find('/'));
     SearchOrder holders;
-    absl::c_copy_if(order, std::back_inserter(holders), [&](const SearchDir& dir) {
-      return cache_.DirectoryAt(dir.path).names.contains(header.substr(0, header.find('/')));
-    });
+    for (const SearchDir& dir : order) {
+      if (cache_.DirectoryAt(dir.path).names.contains(first_component)) holders.push_back(dir);
+    }
     if (const auto dir = FindHeader(holders, header)) flags.reached.emplace_back(&library, *dir);
   }
   const Outcome conflicts = CheckConflicts(resolver, invocation);

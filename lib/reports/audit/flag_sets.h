@@ -21,7 +21,7 @@ namespace cushim {
 struct FlagSet {
   std::vector<std::pair<const Library*, SearchDir>> reached;  // Where each main header is found.
   Findings findings;                                          // Conflicts and harmful flags.
-  bool has_overrides = false;
+  bool has_overrides = false;  // The launcher would add flags to settle a conflict.
 
   bool Reaches(const Library& library) const;
 };
@@ -31,11 +31,11 @@ class FlagSets {
  public:
   explicit FlagSets(SourceCache& cache) : cache_(cache) {}
 
-  // Commands that differ only in their files and their -D options share one.
+  // Commands that differ only in their files and their -D options share one FlagSet.
   std::shared_ptr<const FlagSet> Of(const Invocation& invocation, const SearchOrder& order,
                                     Resolver& resolver);
 
-  // Whether any of those seen so far reaches the library's main header.
+  // Whether any FlagSet seen so far reaches the library's main header.
   bool AnyReaches(const Library& library);
 
  private:

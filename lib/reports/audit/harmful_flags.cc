@@ -15,8 +15,8 @@ Findings HarmfulFlags(const Invocation& invocation) {
   };
   for (const SearchDir& system : invocation.include_dirs) {
     if (system.via != Via::kSystem) continue;
-    if (invocation.is_cxx && !invocation.no_default_dirs &&
-        os::SameFile(absolute(system), "/usr/include")) {
+    const bool uses_cxx_library = invocation.is_cxx && !invocation.no_default_dirs;
+    if (uses_cxx_library && os::SameFile(absolute(system), "/usr/include")) {
       findings.push_back(
           {.id = FindingId::kHarmfulIsystem,
            .message = absl::StrCat("-isystem ", system.path,

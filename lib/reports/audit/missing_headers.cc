@@ -1,12 +1,22 @@
 #include "lib/reports/audit/missing_headers.h"
 
-#include "absl/algorithm/container.h"
 #include "lib/build/outputs.h"
 #include "lib/explain/causes/dropped.h"
 #include "lib/locate/need.h"
 #include "lib/util/path.h"
 
 namespace cushim {
+namespace {
+
+// The directory that is searched first for #include "name"; empty for #include <name>.
+std::string DirectoryBeside(const ScanResult::Mention& missing, const ScanResult& scan,
+                            const Invocation& invocation) {
+  if (!missing.quoted) return "";
+  if (missing.inclusion < 0) return invocation.directory;
+  return Dirname(scan.inclusions[missing.inclusion].file->path);
+}
+
+}  // namespace
 
 const std::string& MissingHeaderClassifier::FutureOf(const std::string& dir) {
   const auto [at, added] = future_dirs_.try_emplace(dir);
@@ -22,49 +32,51 @@ void MissingHeaderClassifier::SetOrder(const SearchOrder& order) {
 }
 
 const Words& MissingHeaderClassifier::DirsFor(const std::string& beside) {
-  dirs_[0] = beside.empty() ? "/" : FutureOf(beside);
+  if (beside.empty()) {
+    dirs_[0] = "/";
+  } else {
+    dirs_[0] = FutureOf(beside);
+  }
   return dirs_;
 }
 
 MissingHeaders MissingHeaderClassifier::Classify(const ScanResult& scan,
                                                  const Invocation& invocation,
-                                                 const SearchOrder& order, Supplier supplier) {
+                                                 const SearchOrder& order,
+                                                 LibraryFinder find_library) {
   if (scan.is_endless && scan.missing.empty())
     return {.obstacle = Obstacle::Other("its includes or macros multiply without end")};
   MissingHeaders missed = {.compiler_can_tell = scan.inexact};
   if (!scan.missing.empty()) SetOrder(order);
   for (const ScanResult::Mention& missing : scan.missing) {
-    std::string beside;
-    if (missing.quoted) {
-      beside = missing.inclusion < 0 ? invocation.directory
-                                     : Dirname(scan.inclusions[missing.inclusion].file->path);
-    }
-    const Words& dirs = DirsFor(beside);
+    const Words& dirs = DirsFor(DirectoryBeside(missing, scan, invocation));
     const std::string generator = origins_.GeneratorOf(dirs, missing.header);
     // A build may make its own copy of a library, headers and all.
-    const Library* library =
-        generator.empty() ? supplier(missing.header, !missed.obstacle) : nullptr;
-    const auto is_same = [&](const NeedSite& other) { return other.need.library == library; };
+    const bool is_confirmable = !missed.obstacle;
+    const Library* library = nullptr;
+    if (generator.empty()) library = find_library(missing.header, is_confirmable);
     if (library == nullptr) {
       if (!missed.obstacle) missed.obstacle = origins_.Explain(dirs, missing.header);
       if (!generator.empty()) AddOnce(missed.obstacle.generators, generator);
-    } else if (absl::c_none_of(missed.failures, is_same)) {
+    } else if (!HasFailureFor(library, missed.failures)) {
       missed.failures.push_back(
           {{library, Need::Kind::kHeader, missing.header}, scan.ChainTo(missing)});
-      missed.compiler_can_tell = missed.compiler_can_tell || !missed.obstacle;
+      if (is_confirmable) missed.compiler_can_tell = true;
     }
   }
   return missed;
 }
 
-Obstacle MissingHeaderClassifier::After(const DryRunOutcome& outcome, const Invocation& invocation,
-                                        const SearchOrder& order) {
+Obstacle MissingHeaderClassifier::ObstacleAfter(const DryRunOutcome& outcome,
+                                                const Invocation& invocation,
+                                                const SearchOrder& order) {
   if (outcome.succeeded) return {};
   if (outcome.failures.empty()) return Obstacle::Other("it does not preprocess");
   const NeedSite& last = outcome.failures.back();
   if (last.need.library != nullptr) return {};
   SetOrder(order);
-  const std::string beside = last.include_chain.empty() ? "" : Dirname(last.include_chain.back());
+  std::string beside;
+  if (!last.include_chain.empty()) beside = Dirname(last.include_chain.back());
   return origins_.Explain(DirsFor(JoinPath(invocation.directory, beside)), last.need.name);
 }
 

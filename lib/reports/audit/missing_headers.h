@@ -18,32 +18,34 @@
 namespace cushim {
 
 struct MissingHeaders {
-  std::vector<NeedSite> failures;  // For each library, the first that a flag could supply.
-  Obstacle obstacle;               // All others.
+  std::vector<NeedSite> failures;  // For each library, the first header that a repair could add.
+  Obstacle obstacle;               // Stands for all other headers.
   // The compiler would meet a failure, or what the scan could not decide, before any obstacle.
   bool compiler_can_tell = false;
 };
 
-// The library that a flag could supply a header from; null if there is none. `confirmable` says
-// that no obstacle comes before the header.
-using Supplier = absl::FunctionRef<const Library*(const std::string& header, bool confirmable)>;
+// Gives the library from which a repair could add a header; null if there is none. `confirmable`
+// says that no obstacle comes before the header, so that the compiler would get to it.
+using LibraryFinder =
+    absl::FunctionRef<const Library*(const std::string& header, bool confirmable)>;
 
-// For one thread.
+// Each thread needs a classifier of its own.
 class MissingHeaderClassifier {
  public:
   explicit MissingHeaderClassifier(FileOrigins& origins) : origins_(origins) {}
 
   MissingHeaders Classify(const ScanResult& scan, const Invocation& invocation,
-                          const SearchOrder& order, Supplier supplier);
+                          const SearchOrder& order, LibraryFinder find_library);
 
   // The obstacle that stopped the compiler; none if it passed or lacks a library's header.
-  Obstacle After(const DryRunOutcome& outcome, const Invocation& invocation,
-                 const SearchOrder& order);
+  Obstacle ObstacleAfter(const DryRunOutcome& outcome, const Invocation& invocation,
+                         const SearchOrder& order);
 
  private:
   void SetOrder(const SearchOrder& order);
   const std::string& FutureOf(const std::string& dir);
-  // Where a header is looked for. `beside` is the directory of a quoted name, and else empty.
+  // Where a header is looked for. For #include "name", `beside` is the including file's directory;
+  // for #include <name> it is empty.
   const Words& DirsFor(const std::string& beside);
 
   FileOrigins& origins_;

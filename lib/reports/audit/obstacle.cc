@@ -4,6 +4,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "lib/build/outputs.h"
 #include "lib/util/path.h"
 
 namespace cushim {
@@ -23,31 +24,33 @@ std::string FileOrigins::GeneratorOf(const Words& dirs, const std::string& name)
 Obstacle FileOrigins::Explain(const Words& dirs, const std::string& name) {
   using enum Obstacle::Kind;
   if (const std::string target = GeneratorOf(dirs, name); !target.empty()) {
-    return {kGenerated, absl::StrCat(name, " is not generated yet"), {target}};
+    return {.cause = kGenerated,
+            .reason = absl::StrCat(name, " is not generated yet"),
+            .generators = {target}};
   }
-  // Any submodule on the search path could hold it. One that is named like it is the likely one.
+  // Any submodule on the search path could hold the file, but for cutlass/gemm.h the likely one is
+  // that named cutlass.
   std::vector<Submodule> searched;
   std::vector<Submodule> likely;
   for (const Submodule& submodule : submodules_) {
-    const auto could_hold = [&](const std::string& dir) {
-      const std::string path = JoinPath(dir, name);
-      return IsWithin(absl::StrContains(path, "/.") ? FuturePath(path) : path, submodule.dir());
+    const auto leads_into_it = [&](const std::string& dir) {
+      std::string path = JoinPath(dir, name);
+      if (absl::StrContains(path, "/.")) path = FuturePath(path);
+      return IsWithin(path, submodule.dir());
     };
-    if (absl::c_none_of(dirs, could_hold)) continue;
+    if (absl::c_none_of(dirs, leads_into_it)) continue;
     searched.push_back(submodule);
-    if (absl::StrContains(absl::AsciiStrToLower(name),
-                          absl::AsciiStrToLower(Basename(submodule.path))))
-      likely.push_back(submodule);
+    const std::string own_name = absl::AsciiStrToLower(Basename(submodule.path));
+    if (absl::StrContains(absl::AsciiStrToLower(name), own_name)) likely.push_back(submodule);
   }
-  if (!searched.empty()) {
-    return {kSubmodule,
-            absl::StrCat(name, " is looked for in a submodule that is not checked out"),
-            {},
-            likely.empty() ? searched : likely};
+  if (likely.empty()) likely = searched;
+  if (!likely.empty()) {
+    return {.cause = kSubmodule,
+            .reason = absl::StrCat(name, " is looked for in a submodule that is not checked out"),
+            .submodules = likely};
   }
-  return {kAbsent,
-          absl::StrCat(name, Outputs().known() ? " is missing, and no build step declares it"
-                                               : " does not exist yet")};
+  if (!Outputs().known()) return {kAbsent, absl::StrCat(name, " does not exist yet")};
+  return {kAbsent, absl::StrCat(name, " is missing, and no build step declares it")};
 }
 
 }  // namespace cushim

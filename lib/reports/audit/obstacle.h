@@ -28,7 +28,8 @@ struct Obstacle {
   static Obstacle Other(absl::string_view reason) { return {Kind::kOther, std::string(reason)}; }
 };
 
-// Where a build's missing files may come from. It is read on first use, by any thread.
+// Where a build's missing files may come from. The build's files are read on first use, by any
+// thread.
 class FileOrigins {
  public:
   FileOrigins(const Build& build, std::string source_dir)
@@ -37,7 +38,7 @@ class FileOrigins {
   // The target that generates `name` in one of `dirs`, which are future paths; empty if none does.
   std::string GeneratorOf(const Words& dirs, const std::string& name);
 
-  // The obstacle that the lack of `name` is.
+  // Why `name` is in none of `dirs`.
   Obstacle Explain(const Words& dirs, const std::string& name);
 
  private:

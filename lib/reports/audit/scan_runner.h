@@ -14,7 +14,7 @@
 
 namespace cushim {
 
-// Scans a command, and gives the first header that it lacks and that cushim might supply.
+// Scans a command, and gives the first header that it lacks and that a repair might add.
 using FirstFailure = absl::FunctionRef<std::optional<NeedSite>(const Invocation&)>;
 
 absl::StatusOr<DryRunOutcome> RepairInScans(Resolver& resolver, const Invocation& invocation,

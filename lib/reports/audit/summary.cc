@@ -12,6 +12,7 @@
 #include "lib/build/build_system.h"
 #include "lib/build/outputs.h"
 #include "lib/build/submodules.h"
+#include "lib/finding/finding.h"
 #include "lib/locate/need.h"
 #include "lib/reports/audit/obstacle.h"
 #include "lib/reports/describe.h"
@@ -54,9 +55,7 @@ class UnjudgedFiles {
       hints.push_back(absl::StrCat("the submodule ", submodule.first, " is not checked out; for ",
                                    Count(files, "file"), ", run: ", submodule.second));
     }
-    std::vector<std::pair<std::string, Words>> reasons(by_reason_.begin(), by_reason_.end());
-    absl::c_stable_sort(
-        reasons, [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
+    const std::vector<FileGroup> reasons = LargestGroupsFirst(by_reason_);
     size_t more = 0;
     for (size_t i = 0; i < reasons.size(); ++i) {
       const auto& [reason, files] = reasons[i];
@@ -79,6 +78,17 @@ class UnjudgedFiles {
   std::map<std::string, Words> by_reason_;
 };
 
+std::string AuditConclusion(int64_t files, int64_t unjudged, size_t unconfirmed,
+                            const Findings& findings) {
+  if (files == 0) return "there was no compile to judge";
+  std::string found = CountFindings(findings);
+  if (unjudged > 0 && findings.empty()) found = "no findings so far";
+  if (unconfirmed > 0) absl::StrAppend(&found, " (", unconfirmed, " not confirmed)");
+  if (unjudged == 0) return absl::StrCat("judged ", Count(files, "file"), ": ", found);
+  return absl::StrCat("judged ", files - unjudged, " of ", Count(files, "file"), ": ", found, "; ",
+                      unjudged, " cannot be judged yet");
+}
+
 }  // namespace
 
 void SummarizeAudit(const Database& database, const std::vector<Verdict>& verdicts,
@@ -91,8 +101,8 @@ void SummarizeAudit(const Database& database, const std::vector<Verdict>& verdic
   int64_t preprocessed = 0;
   for (size_t i = 0; i < verdicts.size(); ++i) {
     const Verdict& verdict = verdicts[i];
-    files += verdict.chosen ? 1 : 0;
-    preprocessed += verdict.preprocessed ? 1 : 0;
+    if (verdict.chosen) ++files;
+    if (verdict.preprocessed) ++preprocessed;
     if (!verdict.obstacle) continue;
     const Obstacle& obstacle = verdict.obstacle;
     const std::string file = JoinPath(database.commands[i].directory, database.commands[i].file);
@@ -118,14 +128,7 @@ void SummarizeAudit(const Database& database, const std::vector<Verdict>& verdic
                                {"unjudged", left},
                                {"unconfirmed", static_cast<int64_t>(unconfirmed.size())},
                                {"generators", remainder.generators()}};
-  std::string found =
-      left > 0 && report.findings.empty() ? "no findings so far" : CountFindings(report.findings);
-  if (!unconfirmed.empty()) absl::StrAppend(&found, " (", unconfirmed.size(), " not confirmed)");
-  report.conclusion = left == 0
-                          ? absl::StrCat("judged ", Count(files, "file"), ": ", found)
-                          : absl::StrCat("judged ", files - left, " of ", Count(files, "file"),
-                                         ": ", found, "; ", left, " cannot be judged yet");
-  if (files == 0) report.conclusion = "there was no compile to judge";
+  report.conclusion = AuditConclusion(files, left, unconfirmed.size(), report.findings);
 }
 
 }  // namespace cushim

@@ -45,6 +45,23 @@ namespace {
 // Neighbouring entries share flags, and a thread keeps what it has worked out for the last ones.
 constexpr size_t kBatch = 16;
 
+// The flags that are equal to an entry's own include variables, as in "CPATH=/opt/x g++ ...".
+Words FlagsOfIncludeVariables(const Words& launchers) {
+  os::Environment own;
+  for (const std::string& word : launchers) {
+    if (absl::StrContains(word, "=")) own.Assign(word);
+  }
+  Words flags;
+  for (const absl::string_view variable : kIncludeVariables) {
+    if (!absl::EndsWith(variable, "PATH")) continue;
+    const char* option = variable == "CPATH" ? "-I" : "-isystem";
+    for (const std::string& dir : os::SearchPathEntries(own.Get(variable))) {
+      Append(flags, {option, dir});
+    }
+  }
+  return flags;
+}
+
 absl::StatusOr<Invocation> ParseEntry(const BuildCommand& command, const os::Environment& env) {
   if (command.text.empty()) {
     return absl::InvalidArgumentError("it has neither \"command\" nor \"arguments\"");
@@ -53,25 +70,29 @@ absl::StatusOr<Invocation> ParseEntry(const BuildCommand& command, const os::Env
   if (call.command.empty()) {
     return absl::UnimplementedError("its compiler is not one that cushim knows");
   }
-  // The entry's own include variables, as the flags that they are equal to.
-  Words& words = call.command;
-  os::Environment own;
-  for (const std::string& word : call.launchers) {
-    if (absl::StrContains(word, "=")) own.Assign(word);
-  }
-  for (const absl::string_view variable : kIncludeVariables) {
-    for (const std::string& dir :
-         os::SearchPathEntries(absl::EndsWith(variable, "PATH") ? own.Get(variable) : "")) {
-      Append(words, {variable == "CPATH" ? "-I" : "-isystem", dir});
-    }
-  }
-  return ParseAndLocate(words, env, call.directory);
+  Append(call.command, FlagsOfIncludeVariables(call.launchers));
+  return ParseAndLocate(call.command, env, call.directory);
 }
 
 std::string TargetOfEntry(const BuildCommand& command,
                           const absl::StatusOr<Invocation>& invocation) {
-  const std::string target = invocation.ok() ? TargetOf(*invocation) : "";
-  return target.empty() ? TargetOfObject(command.output) : target;
+  std::string target;
+  if (invocation.ok()) target = TargetOf(*invocation);
+  if (target.empty()) target = TargetOfObject(command.output);
+  return target;
+}
+
+// The first __has_include of each library's headers.
+std::vector<Verdict::Test> TestsOfLibraries(const ScanResult& scan) {
+  std::vector<Verdict::Test> tests;
+  for (const ScanResult::Mention& test : scan.tested) {
+    const Library* library = LibraryOfHeader(test.header);
+    if (library == nullptr) continue;
+    const auto is_same = [&](const Verdict::Test& other) { return other.library == library; };
+    if (absl::c_none_of(tests, is_same))
+      tests.push_back({library, test.header, scan.ChainTo(test)});
+  }
+  return tests;
 }
 
 // What all threads share.
@@ -82,8 +103,9 @@ struct SurveyState {
         origins(database.build, SourceDirOf(database)) {}
 
   static std::string SourceDirOf(const Database& database) {
-    const std::string home = database.build.Entry("CMAKE_HOME_DIRECTORY");
-    return home.empty() ? database.build.path : home;
+    std::string home = database.build.Entry("CMAKE_HOME_DIRECTORY");
+    if (home.empty()) return database.build.path;
+    return home;
   }
 
   SourceCache cache;
@@ -92,7 +114,7 @@ struct SurveyState {
   FileOrigins origins;
 };
 
-// What one thread keeps.
+// Judges entries in one thread. Scan and then Confirm each add to an entry's verdict.
 class Surveyor {
  public:
   Surveyor(Resolver resolver, SurveyState& shared, bool complete_plans)
@@ -106,7 +128,9 @@ class Surveyor {
   absl::StatusOr<bool> Scan(const BuildCommand& command, Verdict& verdict) {
     const absl::StatusOr<Invocation> invocation = ParseEntry(command, resolver_.env());
     verdict.target = TargetOfEntry(command, invocation);
-    if (absl::IsUnimplemented(invocation.status()) || absl::IsNotFound(invocation.status())) {
+    const bool lacks_known_compiler =
+        absl::IsUnimplemented(invocation.status()) || absl::IsNotFound(invocation.status());
+    if (lacks_known_compiler) {
       if (verdict.chosen) verdict.obstacle = Obstacle::Other(invocation.status().message());
       return false;
     }
@@ -126,22 +150,16 @@ class Surveyor {
     }
     const ScanResult scan = scanner_.Scan(*invocation, order_, *source);
     verdict.included = scan.included;
-    for (const ScanResult::Mention& test : scan.tested) {
-      const Library* library = LibraryOfHeader(test.header);
-      if (library == nullptr) continue;
-      if (absl::c_none_of(verdict.tested,
-                          [&](const Verdict::Test& other) { return other.library == library; })) {
-        verdict.tested.push_back({library, test.header, scan.ChainTo(test)});
-      }
-    }
-    const MissingHeaders missed = classifier_.Classify(
-        scan, *invocation, order_,
-        [&](const std::string& header, bool) { return LibraryOfMissing(header); });
+    verdict.tested = TestsOfLibraries(scan);
+    const auto find_library = [&](const std::string& header, bool /*confirmable*/) {
+      return LibraryOfMissing(header);
+    };
+    const MissingHeaders missed = classifier_.Classify(scan, *invocation, order_, find_library);
     verdict.obstacle = missed.obstacle;
-    const bool planned =
-        complete_plans_ &&
-        (verdict.flags->has_overrides || resolver_.settings().inject == Settings::Inject::kAlways);
-    return !missed.failures.empty() || missed.compiler_can_tell || planned;
+    if (!missed.failures.empty() || missed.compiler_can_tell) return true;
+    const bool gets_flags_anyway =
+        verdict.flags->has_overrides || resolver_.settings().inject == Settings::Inject::kAlways;
+    return complete_plans_ && gets_flags_anyway;
   }
 
   // The compiler has the last word on as much of the file as it can get through. All entries must
@@ -152,10 +170,17 @@ class Surveyor {
     const MissingHeaders missed = MissingHeadersOf(invocation, *verdict.flags);
     verdict.obstacle = missed.obstacle;
     DryRunOutcome outcome;
-    if (missed.compiler_can_tell) RETURN_IF_ERROR(Preprocess(invocation, missed, outcome, verdict));
-    if (!missed.compiler_can_tell || (missed.obstacle && !outcome.succeeded)) {
-      RETURN_IF_ERROR(ScanOnwards(invocation, outcome, verdict));
+    if (missed.compiler_can_tell) {
+      ASSIGN_OR_RETURN(outcome, Preprocess(invocation, missed, verdict));
+      verdict.preprocessed = true;
+      if (outcome.succeeded || !missed.obstacle)
+        verdict.obstacle = classifier_.ObstacleAfter(outcome, invocation, order_);
     }
+    const bool met_obstacle = missed.obstacle && !outcome.succeeded;
+    if (!missed.compiler_can_tell || met_obstacle) {
+      ASSIGN_OR_RETURN(outcome, ScanOnwards(invocation, outcome.failures, verdict));
+    }
+    // No report uses these, and a verdict is kept for every entry.
     outcome.diagnostics.clear();
     outcome.plan.views.clear();
     verdict.dry_run = std::make_unique<DryRunOutcome>(std::move(outcome));
@@ -164,7 +189,8 @@ class Surveyor {
 
  private:
   ViewStore::Lifetime Views() const {
-    return complete_plans_ ? ViewStore::Lifetime::kLasting : ViewStore::Lifetime::kTemporary;
+    if (complete_plans_) return ViewStore::Lifetime::kLasting;
+    return ViewStore::Lifetime::kTemporary;
   }
 
   void UseOrderOf(const Invocation& invocation) {
@@ -179,7 +205,8 @@ class Surveyor {
       toolkit_ = resolver_.Resolve(Toolkit(), {{.headers = true}, SearchHints()}).install;
     const auto [at, is_new] = in_toolkit_.try_emplace(header);
     if (is_new) at->second = ToolkitHeader(*toolkit_, header).found();
-    return at->second ? &RestOfToolkit() : nullptr;
+    if (!at->second) return nullptr;
+    return &RestOfToolkit();
   }
 
   // Whether the search path leads into the project's own copy of a library that is only headers.
@@ -188,11 +215,11 @@ class Surveyor {
     if (!library.main_library().empty()) return false;
     Words dirs;
     for (const SearchDir& dir : order_) dirs.push_back(FuturePath(dir.path));
-    return absl::c_any_of(
-        shared_.origins.Explain(dirs, need.name).submodules, [&](const Submodule& submodule) {
-          const std::string name = absl::StrReplaceAll(Basename(submodule.path), {{"-", "_"}});
-          return name == library.key || library.HasHeader(absl::StrCat(name, "/version.h"));
-        });
+    const Obstacle obstacle = shared_.origins.Explain(dirs, need.name);
+    return absl::c_any_of(obstacle.submodules, [&](const Submodule& submodule) {
+      const std::string name = absl::StrReplaceAll(Basename(submodule.path), {{"-", "_"}});
+      return name == library.key || library.HasHeader(absl::StrCat(name, "/version.h"));
+    });
   }
 
   // Whether the header is to be had nowhere, in one of two cases where that is no sign of a dropped
@@ -207,8 +234,8 @@ class Surveyor {
       const bool is_expected =
           shared_.flag_sets.AnyReaches(library) || !resolver_.NamingOf(library).empty();
       if (!is_only_headers || is_expected) return false;
-    } else if (&library != &RestOfToolkit() && (confirmable || !flags.Reaches(Toolkit()))) {
-      return false;
+    } else if (&library != &RestOfToolkit()) {
+      if (confirmable || !flags.Reaches(Toolkit())) return false;
     }
     CommandLookup lookup(resolver_, invocation);
     return !RemedyForHeaders(lookup, need).remedy;
@@ -218,64 +245,64 @@ class Surveyor {
     UseOrderOf(invocation);
     const SourceFile& source =
         *shared_.cache.File(JoinPath(invocation.directory, invocation.sources[0]));
-    const auto supplier = [&](const std::string& header, bool confirmable) {
+    const auto find_library = [&](const std::string& header, bool confirmable) -> const Library* {
       const Need need = {LibraryOfMissing(header), Need::Kind::kHeader, header};
-      return need.library == nullptr || IsMerelyAbsent(invocation, flags, need, confirmable)
-                 ? nullptr
-                 : need.library;
+      if (need.library == nullptr) return nullptr;
+      if (IsMerelyAbsent(invocation, flags, need, confirmable)) return nullptr;
+      return need.library;
     };
-    return classifier_.Classify(scanner_.Scan(invocation, order_, source), invocation, order_,
-                                supplier);
+    const ScanResult scan = scanner_.Scan(invocation, order_, source);
+    return classifier_.Classify(scan, invocation, order_, find_library);
   }
 
-  absl::Status Preprocess(const Invocation& invocation, const MissingHeaders& missed,
-                          DryRunOutcome& outcome, Verdict& verdict) {
+  // Runs the repair loop with the entry's own preprocessor. A failure for a header that is merely
+  // absent is returned without a library.
+  absl::StatusOr<DryRunOutcome> Preprocess(const Invocation& invocation,
+                                           const MissingHeaders& missed, const Verdict& verdict) {
     DryRunOptions options = {.views = Views(), .watch_includes = !verdict.tested.empty()};
     // The last run, the one that would pass, takes longest and adds nothing to a report.
-    if (!complete_plans_ && !missed.obstacle && !missed.failures.empty()) {
-      options.most_runs = missed.failures.size();
-    }
-    ASSIGN_OR_RETURN(outcome, RepairInDryRuns(resolver_, invocation, options));
-    verdict.preprocessed = true;
+    const bool skips_last_run = !complete_plans_ && !missed.obstacle && !missed.failures.empty();
+    if (skips_last_run) options.most_runs = missed.failures.size();
+    ASSIGN_OR_RETURN(DryRunOutcome outcome, RepairInDryRuns(resolver_, invocation, options));
     for (NeedSite& failure : outcome.failures) {
-      const Library*& library = failure.need.library;
-      if (library == nullptr && failure.need.is_for_headers())
-        library = LibraryOfMissing(failure.need.name);
-      if (library == nullptr || !IsMerelyAbsent(invocation, *verdict.flags, failure.need, true))
-        continue;
+      Need& need = failure.need;
+      if (need.library == nullptr && need.is_for_headers())
+        need.library = LibraryOfMissing(need.name);
+      if (need.library == nullptr) continue;
+      if (!IsMerelyAbsent(invocation, *verdict.flags, need, /*confirmable=*/true)) continue;
       std::erase_if(outcome.findings,
-                    [&](const Finding& finding) { return finding.library == library->key; });
-      library = nullptr;
+                    [&](const Finding& finding) { return finding.library == need.library->key; });
+      need.library = nullptr;
     }
-    if (outcome.succeeded || !missed.obstacle)
-      verdict.obstacle = classifier_.After(outcome, invocation, order_);
-    return absl::OkStatus();
+    return outcome;
   }
 
-  // Takes the repair loop past the obstacle, with the scanner in the compiler's place.
-  absl::Status ScanOnwards(const Invocation& invocation, DryRunOutcome& outcome, Verdict& verdict) {
+  // Takes the repair loop past the obstacle, with the scanner in the compiler's place. A failure
+  // that is not among those which the compiler has `confirmed` is noted in the verdict.
+  absl::StatusOr<DryRunOutcome> ScanOnwards(const Invocation& invocation,
+                                            const std::vector<NeedSite>& confirmed,
+                                            Verdict& verdict) {
     const auto first_failure = [&](const Invocation& repaired) -> std::optional<NeedSite> {
       const MissingHeaders missed = MissingHeadersOf(repaired, *verdict.flags);
       if (missed.obstacle) verdict.obstacle = missed.obstacle;
-      return missed.failures.empty() ? std::nullopt : std::optional(missed.failures[0]);
+      if (missed.failures.empty()) return std::nullopt;
+      return missed.failures[0];
     };
-    ASSIGN_OR_RETURN(DryRunOutcome scanned,
+    ASSIGN_OR_RETURN(DryRunOutcome outcome,
                      RepairInScans(resolver_, invocation, Views(), first_failure));
-    for (const NeedSite& failure : std::exchange(scanned.failures, std::move(outcome.failures))) {
-      const auto is_same = [&](const NeedSite& other) {
-        return other.need.library == failure.need.library;
-      };
-      if (absl::c_any_of(scanned.failures, is_same)) continue;
-      scanned.failures.push_back(failure);
+    std::vector<NeedSite> failures = confirmed;
+    for (const NeedSite& failure : outcome.failures) {
+      if (HasFailureFor(failure.need.library, failures)) continue;
+      failures.push_back(failure);
       verdict.unconfirmed.push_back(failure.need);
     }
-    outcome = std::move(scanned);
-    return absl::OkStatus();
+    outcome.failures = std::move(failures);
+    return outcome;
   }
 
   Resolver resolver_;
   std::optional<Install> toolkit_;
-  absl::flat_hash_map<std::string, bool> in_toolkit_;
+  absl::flat_hash_map<std::string, bool> in_toolkit_;  // Whether the toolkit has each header.
   SurveyState& shared_;
   IncludeScanner scanner_;
   MissingHeaderClassifier classifier_;
@@ -283,18 +310,16 @@ class Surveyor {
   SearchOrder order_;
 };
 
-absl::Status ApplyFilter(const Database& database, const Resolver& resolver,
-                         const SurveyOptions& options, std::vector<Verdict>& verdicts) {
-  const BuildCommands& commands = database.commands;
+absl::StatusOr<std::vector<bool>> ChosenEntries(const BuildCommands& commands,
+                                                const Resolver& resolver,
+                                                const SurveyOptions& options) {
   Words targets(commands.size());
   if (!options.filter.targets.empty()) {
     os::ForEachInParallel(commands.size(), options.threads, kBatch, [&](size_t, size_t i) {
       targets[i] = TargetOfEntry(commands[i], ParseEntry(commands[i], resolver.env()));
     });
   }
-  ASSIGN_OR_RETURN(const std::vector<bool> chosen, Choose(options.filter, commands, targets));
-  for (size_t i = 0; i < commands.size(); ++i) verdicts[i].chosen = chosen[i];
-  return absl::OkStatus();
+  return Choose(options.filter, commands, targets);
 }
 
 }  // namespace
@@ -302,8 +327,9 @@ absl::Status ApplyFilter(const Database& database, const Resolver& resolver,
 absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Resolver& resolver,
                                             const SurveyOptions& options) {
   const BuildCommands& commands = database.commands;
+  ASSIGN_OR_RETURN(const std::vector<bool> chosen, ChosenEntries(commands, resolver, options));
   std::vector<Verdict> verdicts(commands.size());
-  RETURN_IF_ERROR(ApplyFilter(database, resolver, options, verdicts));
+  for (size_t i = 0; i < commands.size(); ++i) verdicts[i].chosen = chosen[i];
   SurveyState shared(database, resolver.env());
   std::vector<std::unique_ptr<Surveyor>> surveyors;
   for (size_t i = 0; i < std::min(options.threads, commands.size()); ++i) {
@@ -331,12 +357,13 @@ absl::StatusOr<std::vector<Verdict>> Survey(const Database& database, const Reso
   }
 
   ProgressBar bar("preprocessing", suspects.size());
-  os::ForEachInParallel(suspects.size(), options.threads, 1, [&](size_t thread, size_t n) {
-    const size_t i = suspects[n];
-    const absl::Status status = surveyors[thread]->Confirm(commands[i], verdicts[i]);
-    if (!status.ok()) verdicts[i].obstacle = Obstacle::Other(status.message());
-    bar.Advance();
-  });
+  os::ForEachInParallel(
+      suspects.size(), options.threads, /*batch=*/1, [&](size_t thread, size_t n) {
+        const size_t i = suspects[n];
+        const absl::Status status = surveyors[thread]->Confirm(commands[i], verdicts[i]);
+        if (!status.ok()) verdicts[i].obstacle = Obstacle::Other(status.message());
+        bar.Advance();
+      });
   return verdicts;
 }
 

@@ -18,7 +18,9 @@
 
 namespace cushim {
 
+// What is known of one entry.
 struct Verdict {
+  // A __has_include, and the chain of includes that leads to it.
   struct Test {
     const Library* library;
     std::string header;
@@ -27,7 +29,7 @@ struct Verdict {
 
   std::string target;
   std::shared_ptr<const FlagSet> flags;
-  bool chosen = true;  // If it is not, nothing below is filled in.
+  bool chosen = true;  // For an entry that the filter leaves out, nothing below is filled in.
   std::vector<const Library*> included;
   std::vector<Test> tested;                // One for each library that __has_include asks about.
   std::unique_ptr<DryRunOutcome> dry_run;  // Null if nothing needs a repair.
