@@ -1,7 +1,7 @@
 #include "lib/reports/repairs/list_file_editor.h"
 
-#include <set>
-#include <tuple>
+#include <algorithm>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
@@ -35,84 +35,98 @@ bool IsTarget(const CMakeProject& project, const std::string& name) {
   });
 }
 
+// Whether the command would undo a fix that stands above it.
 bool OverwritesPaths(const CMakeCommand& command) {
-  return IsOneOf(command.name, {"set_property", "set_target_properties"}) &&
-         HasMatch(command.Text(),
-                  R"( (?:INCLUDE_DIRECTORIES|LINK_LIBRARIES|LINK_DIRECTORIES)\b)") &&
-         !absl::StrContains(command.Text(), " APPEND ");
+  if (!IsOneOf(command.name, {"set_property", "set_target_properties"})) return false;
+  const std::string text = command.Text();
+  return HasMatch(text, R"( (?:INCLUDE_DIRECTORIES|LINK_LIBRARIES|LINK_DIRECTORIES)\b)") &&
+         !absl::StrContains(text, " APPEND ");
 }
 
-// CMake does not let one target have calls with and without a keyword. The property suits both.
+// CMake does not let one target have calls of target_link_libraries both with and without a keyword
+// such as PRIVATE. If the target's `own` commands do not show its form, the property suits both.
 std::string LinkCommand(const std::string& target, const std::string& libraries,
                         const std::vector<const CMakeCommand*>& own) {
-  std::set<bool> has_keyword;
+  bool has_keyword_form = false;
+  bool has_plain_form = false;
   for (const CMakeCommand* command : own) {
     const std::string second = command->Argument(1);
     const bool may_be_either = second.starts_with('$') && command->arguments.size() > 2;
     if (command->name != "target_link_libraries" || second.empty() || may_be_either) continue;
-    has_keyword.insert(HasMatch(second, "^(?:LINK_)?(?:PRIVATE|PUBLIC|INTERFACE)$"));
+    if (HasMatch(second, "^(?:LINK_)?(?:PRIVATE|PUBLIC|INTERFACE)$")) {
+      has_keyword_form = true;
+    } else {
+      has_plain_form = true;
+    }
   }
-  if (has_keyword.size() != 1)
+  if (has_keyword_form == has_plain_form) {
     return absl::StrCat("set_property(TARGET ", target, " APPEND PROPERTY LINK_LIBRARIES ",
                         libraries, ")");
-  return absl::StrCat("target_link_libraries(", target, *has_keyword.begin() ? " PRIVATE " : " ",
-                      libraries, ")");
+  }
+  if (has_plain_form) return absl::StrCat("target_link_libraries(", target, " ", libraries, ")");
+  return absl::StrCat("target_link_libraries(", target, " PRIVATE ", libraries, ")");
+}
+
+bool AnyMentions(const std::vector<const CMakeCommand*>& commands, const std::string& text) {
+  return absl::c_any_of(commands, [&](const CMakeCommand* command) {
+    return absl::StrContains(command->Text(), text);
+  });
 }
 
 }  // namespace
 
 ListFileEditor::ListFileEditor(const std::string& text, const CMakeProject& project)
     : text_(text), project_(project), commands_(ParseCMakeCommands(text)), edits_(text) {
-  std::string macro;
+  std::string macro;  // The one whose body the command is in.
   for (const CMakeCommand& command : project.commands()) {
-    if (!command.is_in_function)
-      macro = command.name == "macro" ? absl::AsciiStrToLower(command.Argument(0)) : "";
+    if (!command.is_in_function) {
+      macro.clear();
+      if (command.name == "macro") macro = absl::AsciiStrToLower(command.Argument(0));
+    }
     if (command.name == "return" && !macro.empty()) AddOnce(returning_macros_, macro);
   }
 }
 
 size_t ListFileEditor::FirstLineOf(const std::string& target) const {
   if (const Commands own = CommandsOf(target); !own.empty()) return own[0]->first_line;
-  const auto ends = absl::c_find_if(commands_, [&](const CMakeCommand& command) {
-    return MayEndTheFile(command) || &command == &commands_.back();
-  });
-  return ends == commands_.end() ? 0 : ends->first_line;
+  for (const CMakeCommand& command : commands_) {
+    if (MayEndTheFile(command)) return command.first_line;
+  }
+  if (commands_.empty()) return 0;
+  return commands_.back().first_line;
 }
 
 Words ListFileEditor::Apply(const std::string& target, const std::string& library,
                             const std::vector<CMakeFix>& fixes, bool at_end) {
-  const Commands own = at_end ? Commands() : CommandsOf(target);
+  Commands own;
+  if (!at_end) own = CommandsOf(target);
   Block block;
   Words left;
   for (const CMakeFix& fix : fixes) {
-    Words finds = fix.finds;
     const std::string libraries = absl::StrJoin(fix.libraries, " ");
-    std::string line;
     if (!fix.include_dir.empty()) {
-      line = absl::StrCat("target_include_directories(", target, " SYSTEM PRIVATE ",
-                          fix.include_dir, ")");
-    } else if (fix.replaces.empty()) {
-      line = LinkCommand(target, libraries, own);
-    } else if (Replace(fix, own) || absl::c_any_of(own, [&](const CMakeCommand* command) {
-                 return absl::StrContains(command->Text(), libraries);
-               })) {
+      AddLine(absl::StrCat("target_include_directories(", target, " SYSTEM PRIVATE ",
+                           fix.include_dir, ")"),
+              fix, block);
       continue;
-    } else if (fix.is_found_by_name) {
-      // The name comes from a variable, a function or another target.
-      const std::string dir = absl::AsciiStrToUpper(fix.replaces[0]) + "_LINK_DIR";
-      finds.push_back(absl::StrCat("get_filename_component(", dir, " \"", Unquote(fix.libraries[0]),
-                                   "\" DIRECTORY)"));
-      line = absl::StrCat("target_link_directories(", target, " PRIVATE ${", dir, "})");
-    } else {
+    }
+    if (fix.replaces.empty()) {
+      AddLine(LinkCommand(target, libraries, own), fix, block);
+      continue;
+    }
+    const bool is_replaced = Replace(fix, own);
+    if (is_replaced || AnyMentions(own, libraries)) continue;
+    // The link name comes from a variable, a function or another target, so it has to stay.
+    if (!fix.is_found_by_name) {
       Append(left, fix.replaces);
       continue;
     }
-    // A patch that has been applied is on record until the next build.
-    if (absl::StrContains(text_, line)) continue;
-    AddOnce(block.lines, line);
-    for (const std::string& find : finds) AddOnce(block.finds, find);
-    for (const std::string& variable : AllMatches(fix.include_dir + libraries, R"(\$\{(\w+)\})"))
-      AddOnce(block.conditions, variable);
+    const std::string dir = absl::AsciiStrToUpper(fix.replaces[0]) + "_LINK_DIR";
+    CMakeFix with_dir = fix;
+    with_dir.finds.push_back(absl::StrCat("get_filename_component(", dir, " \"",
+                                          Unquote(fix.libraries[0]), "\" DIRECTORY)"));
+    AddLine(absl::StrCat("target_link_directories(", target, " PRIVATE ${", dir, "})"), with_dir,
+            block);
   }
   if (block.lines.empty()) return left;
   // A configuration that does without the library must go on working where there is none.
@@ -123,6 +137,17 @@ Words ListFileEditor::Apply(const std::string& target, const std::string& librar
   }
   Add(target, std::move(block), own);
   return left;
+}
+
+// Adds the `line` that carries out `fix`, with the finds and the variables that it depends on.
+void ListFileEditor::AddLine(const std::string& line, const CMakeFix& fix, Block& block) const {
+  // A repair stays on record until the next build, even if its patch has been applied.
+  if (absl::StrContains(text_, line)) return;
+  AddOnce(block.lines, line);
+  for (const std::string& find : fix.finds) AddOnce(block.finds, find);
+  const std::string arguments = fix.include_dir + absl::StrJoin(fix.libraries, " ");
+  for (const std::string& variable : AllMatches(arguments, R"(\$\{(\w+)\})"))
+    AddOnce(block.conditions, variable);
 }
 
 bool ListFileEditor::AddAfterProject(const Words& lines) {
@@ -136,7 +161,7 @@ bool ListFileEditor::AddAfterProject(const Words& lines) {
   return true;
 }
 
-// Those whose first argument is the target.
+// The commands whose first argument is the target.
 ListFileEditor::Commands ListFileEditor::CommandsOf(const std::string& target) const {
   Commands own;
   std::string project;
@@ -151,28 +176,37 @@ ListFileEditor::Commands ListFileEditor::CommandsOf(const std::string& target) c
   return own;
 }
 
-// Changes nothing unless the target's own commands have each of the names.
+// Puts the fix's libraries in the place of the link names that it replaces. Changes nothing, and
+// returns false, unless the target's own commands have each of those names.
 bool ListFileEditor::Replace(const CMakeFix& fix, const Commands& own) {
-  std::vector<std::tuple<const CMakeCommand*, CMakeCommand::Word, std::string>> places;
+  struct Replacement {
+    const CMakeCommand* command;
+    CMakeCommand::Word word;
+    std::string text;
+  };
+  std::vector<Replacement> replacements;
   for (const std::string& name : fix.replaces) {
-    const size_t before = places.size();
-    const std::string text = name == fix.replaces[0] ? absl::StrJoin(fix.libraries, " ") : "";
+    const size_t before = replacements.size();
+    std::string text;  // All the libraries go where the first name was.
+    if (name == fix.replaces[0]) text = absl::StrJoin(fix.libraries, " ");
     const bool is_target = IsTarget(project_, name);
     for (const CMakeCommand* command : own) {
       if (command->name != "target_link_libraries") continue;
       for (const CMakeCommand::Word& word : command->arguments) {
-        if (word.text == "-l" + name || (word.text == name && !is_target))
-          places.emplace_back(command, word, text);
+        const bool is_link_name = word.text == "-l" + name || (word.text == name && !is_target);
+        if (is_link_name) replacements.push_back({command, word, text});
       }
     }
-    if (places.size() == before) return false;
+    if (replacements.size() == before) return false;
   }
-  for (const auto& [command, word, text] : places) {
+  for (const auto& [command, word, text] : replacements) {
     std::string line = edits_.line(word.line);
-    edits_.Replace(word.line, line.replace(ColumnNow(word), word.size, text));
+    line.replace(ColumnNow(word), word.size, text);
+    edits_.Replace(word.line, std::move(line));
     replaced_.emplace_back(word, text.size());
-    if (!text.empty())
-      Insert(command->first_line, {.finds = fix.finds}, IndentOf(*command), command->depth == 0);
+    if (text.empty()) continue;
+    Insert(command->first_line, {.finds = fix.finds}, IndentOf(*command),
+           /*always_runs=*/command->depth == 0);
   }
   return true;
 }
@@ -192,8 +226,8 @@ bool ListFileEditor::MayEndTheFile(const CMakeCommand& command) const {
          (command.name == "return" || absl::c_linear_search(returning_macros_, command.name));
 }
 
-// After the target's own commands if it is made in plain sight. If not, it is not known where,
-// so the lines go wherever the file can end once it may have made a target.
+// The block goes after the target's own commands if a plain add_executable or add_library makes the
+// target. Otherwise it goes wherever the file can end once it may have made a target.
 void ListFileEditor::Add(const std::string& target, Block block, const Commands& own) {
   const auto made = absl::c_find_if(own, [](const CMakeCommand* command) {
     return command->depth == 0 && HasMatch(command->name, "^add_(?:executable|library)$");
@@ -203,17 +237,18 @@ void ListFileEditor::Add(const std::string& target, Block block, const Commands&
     for (const CMakeCommand* next = last; next <= own.back() && !MayEndTheFile(*next); ++next) {
       if (next->depth == 0 && absl::c_linear_search(own, next)) last = next;
     }
-    return Insert(last->last_line + 1, block, "", true);
+    Insert(last->last_line + 1, block, /*indent=*/"", /*always_runs=*/true);
+    return;
   }
   block.conditions.insert(block.conditions.begin(), "TARGET " + target);
   bool may_be_made = false;
   for (const CMakeCommand& command : commands_) {
     if (may_be_made && MayEndTheFile(command))
-      Insert(command.first_line, block, IndentOf(command), false);
-    may_be_made |= !command.is_in_function && !HasMatch(command.name, kMakesNoTarget);
+      Insert(command.first_line, block, IndentOf(command), /*always_runs=*/false);
+    if (!command.is_in_function && !HasMatch(command.name, kMakesNoTarget)) may_be_made = true;
   }
   edits_.InsertBefore(edits_.size(), {""});
-  Insert(edits_.size(), block, "", true);
+  Insert(edits_.size(), block, /*indent=*/"", /*always_runs=*/true);
 }
 
 // Leaves out the finds that a line further up has run already.
@@ -228,10 +263,13 @@ void ListFileEditor::Insert(size_t line, const Block& block, const std::string& 
     put(find);
     if (always_runs) found_at_[find] = line;
   }
-  const bool is_guarded = !block.conditions.empty();
-  if (is_guarded) put(absl::StrCat("if(", absl::StrJoin(block.conditions, " AND "), ")"));
-  for (const std::string& text : block.lines) put(absl::StrCat(is_guarded ? "  " : "", text));
-  if (is_guarded) put("endif()");
+  if (block.conditions.empty()) {
+    for (const std::string& text : block.lines) put(text);
+    return;
+  }
+  put(absl::StrCat("if(", absl::StrJoin(block.conditions, " AND "), ")"));
+  for (const std::string& text : block.lines) put("  " + text);
+  put("endif()");
 }
 
 std::string ListFileEditor::IndentOf(const CMakeCommand& command) const {

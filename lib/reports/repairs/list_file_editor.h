@@ -26,13 +26,14 @@ class ListFileEditor {
   Words Apply(const std::string& target, const std::string& library,
               const std::vector<CMakeFix>& fixes, bool at_end);
 
-  // Returns whether the file has a project() to put them after.
+  // Puts the lines after project(), and returns whether the file has one.
   bool AddAfterProject(const Words& lines);
 
   const LineEdits& edits() const { return edits_; }
 
  private:
   using Commands = std::vector<const CMakeCommand*>;
+  // Commands to insert: the `finds`, and then the `lines` inside if(CONDITION AND ...).
   struct Block {
     Words finds;
     Words conditions;
@@ -41,6 +42,7 @@ class ListFileEditor {
 
   Commands CommandsOf(const std::string& target) const;
   bool Replace(const CMakeFix& fix, const Commands& own);
+  void AddLine(const std::string& line, const CMakeFix& fix, Block& block) const;
   size_t ColumnNow(const CMakeCommand::Word& word) const;
   bool MayEndTheFile(const CMakeCommand& command) const;
   void Add(const std::string& target, Block block, const Commands& own);
@@ -51,8 +53,8 @@ class ListFileEditor {
   const CMakeProject& project_;
   std::vector<CMakeCommand> commands_;
   LineEdits edits_;
-  Words returning_macros_;
-  std::map<std::string, size_t> found_at_;
+  Words returning_macros_;                  // The project's macros that hold a return().
+  std::map<std::string, size_t> found_at_;  // The line from which on each inserted find has run.
   std::vector<std::pair<CMakeCommand::Word, size_t>> replaced_;  // Each with its new size.
 };
 

@@ -48,8 +48,10 @@ class ProjectPatcher {
         AddOnce(by_target_and_library[{finding.place.target, finding.library}], finding.cmake);
       }
     }
-    if (!for_project.empty() && !(MayEdit(top_) && EditorOf(top_).AddAfterProject(for_project)))
-      LeaveOut("what `run` supplied, since CMakeLists.txt has no project()");
+    if (!for_project.empty()) {
+      const bool is_added = MayEdit(top_) && EditorOf(top_).AddAfterProject(for_project);
+      if (!is_added) LeaveOut("what `run` supplied, since CMakeLists.txt has no project()");
+    }
     for (const auto& [key, fixes] : by_target_and_library)
       PatchTarget(key.first, key.second, fixes);
     for (const auto& [file, editor] : editors_)
@@ -85,10 +87,12 @@ class ProjectPatcher {
     const size_t line = EditorOf(file).FirstLineOf(target);
     bool at_end = false;
     for (const CMakeFix& fix : fixes) {
-      for (const std::string& entry : EntriesUsedBy(fix, build_))
-        at_end |= !project_.IsSetBefore(entry, file, line);
+      for (const std::string& entry : EntriesUsedBy(fix, build_)) {
+        if (!project_.IsSetBefore(entry, file, line)) at_end = true;
+      }
     }
-    ListFileEditor& editor = EditorOf(at_end && MayEdit(top_) ? top_ : file);
+    const bool goes_in_top = at_end && MayEdit(top_);
+    ListFileEditor& editor = EditorOf(goes_in_top ? top_ : file);
     for (const std::string& name : editor.Apply(target, library, fixes, at_end)) {
       LeaveOut(absl::StrCat(
           "target ", target, " gets -l", name,
@@ -98,30 +102,38 @@ class ProjectPatcher {
 
   const Build& build_;
   CMakeProject project_;
-  std::string root_;
-  std::string top_;
+  std::string root_;  // The diff's paths are relative to this directory.
+  std::string top_;   // The project's first CMakeLists.txt.
   std::map<std::string, ListFileEditor> editors_;
   ProjectPatch patch_;
 };
 
+// One diff cannot hold two sets of changes to a file, so it is for one build: the outermost. Empty
+// if no finding has a fix for CMake.
+std::string BuildToPatch(const Findings& findings) {
+  std::string outermost;
+  for (const Finding& finding : findings) {
+    if (finding.cmake.empty()) continue;
+    const std::string& dir = finding.cmake.build_dir;
+    if (outermost.empty() || dir.size() < outermost.size()) outermost = dir;
+  }
+  return outermost;
+}
+
 }  // namespace
 
-// One diff cannot hold two sets of changes to a file, so it is for one build: the outermost.
 ProjectPatch PatchFor(const Findings& findings) {
-  std::string build_dir;
-  for (const Finding& finding : findings) {
-    const std::string& dir = finding.cmake.build_dir;
-    if (!finding.cmake.empty() && (build_dir.empty() || dir.size() < build_dir.size()))
-      build_dir = dir;
-  }
-  const Build build = build_dir.empty() ? Build() : OpenBuild(build_dir);
+  const std::string build_dir = BuildToPatch(findings);
+  Build build;
+  if (!build_dir.empty()) build = OpenBuild(build_dir);
 
   Findings patchable;
   Words notes;
   Words told;
   for (const Finding& finding : findings) {
     const CMakeFix& fix = finding.cmake;
-    if (build.is_cmake && !fix.empty() && fix.build_dir == build_dir) {
+    const bool is_patchable = build.is_cmake && !fix.empty() && fix.build_dir == build_dir;
+    if (is_patchable) {
       patchable.push_back(finding);
       if (!fix.setting.empty())
         AddOnce(notes,
