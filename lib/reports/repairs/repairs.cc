@@ -8,14 +8,10 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lib/build/build.h"
 #include "lib/build/compilation_database.h"
-#include "lib/build/generated.h"
-#include "lib/command/chain.h"
-#include "lib/command/invocation.h"
 #include "lib/explain/causes/dropped.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/progress.h"
@@ -24,10 +20,9 @@
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/os/parallel.h"
-#include "lib/repair/plan.h"
 #include "lib/repair/reasons.h"
 #include "lib/reports/describe.h"
-#include "lib/reports/dry_runner.h"
+#include "lib/reports/repairs/recheck.h"
 #include "lib/reports/repairs/supplied_fix.h"
 #include "lib/resolve/resolver.h"
 #include "lib/state/compile_log.h"
@@ -41,91 +36,7 @@
 namespace cushim {
 namespace {
 
-// The build's present steps, by the file that each writes.
-std::map<std::string, CompilerCall> CurrentCalls(const Build& build, const os::Environment& env) {
-  std::vector<CompilerCall> calls =
-      GeneratedCalls(build, env).value_or(std::vector<CompilerCall>());
-  if (calls.empty()) {
-    const std::string json =
-        os::ReadFile(JoinPath(build.path, "compile_commands.json"), kMaxDatabaseBytes)
-            .value_or("[]");
-    for (const BuildCommand& command :
-         ParseCompilationDatabase(json, build.path).value_or(BuildCommands())) {
-      if (absl::StatusOr<CompilerCall> call = ParseCompilerCall(command); call.ok()) {
-        calls.push_back(*std::move(call));
-      }
-    }
-  }
-  std::map<std::string, CompilerCall> by_output;
-  for (CompilerCall& call : calls) {
-    const absl::StatusOr<Invocation> invocation =
-        ParseInvocation(call.command, env, call.directory);
-    if (invocation.ok()) {
-      by_output[os::RealPath(JoinPath(call.directory, invocation->output))] = std::move(call);
-    }
-  }
-  return by_output;
-}
-
-// Empty if the build no longer makes that output.
-std::optional<CompilerCall> CurrentCall(const Repair& repair,
-                                        const std::map<std::string, CompilerCall>& calls) {
-  const auto current = calls.find(os::RealPath(JoinPath(repair.directory, repair.output)));
-  if (current != calls.end()) return current->second;
-  if (!calls.empty() && absl::StrContains(repair.output, "CMakeFiles/")) return std::nullopt;
-  return CompilerCall{repair.directory, {}, repair.command};
-}
-
-// Drops the items that the present command no longer needs.
-void RecheckAdditions(Repair& repair, const CompilerCall& call, Resolver& resolver) {
-  if (repair.items.empty()) return;
-  const absl::StatusOr<Invocation> invocation =
-      ParseAndLocate(call.command, resolver.env(), call.directory);
-  if (!invocation.ok() || invocation->reads_stdin) return;
-  const bool unchanged = IdentityOf(*invocation, resolver.env()) == repair.identity;
-  // A link may take minutes, and a setting's additions do not show in a failure.
-  const bool by_setting = !repair.items[0].need.came_from_failure();
-  if (unchanged && (invocation->links() || by_setting)) return;
-  const absl::StatusOr<DryRunOutcome> dry_run =
-      RepairInDryRuns(resolver, *invocation, {.most_runs = repair.items.size()});
-  if (!dry_run.ok()) return;
-  const auto fails_for = [&](const Library* library) {
-    return absl::c_any_of(dry_run->failures,
-                          [&](const NeedSite& failure) { return failure.need.library == library; });
-  };
-  if (!dry_run->succeeded && (dry_run->failures.empty() || fails_for(nullptr))) return;
-  std::erase_if(repair.items, [&](const Repair::Item& item) {
-    const Library* library = item.need.library;
-    const bool planned = absl::c_any_of(
-        dry_run->plan.additions, [&](const Addition& a) { return a.need.library == library; });
-    // With no install in this shell, the dry run stops at the first missing header.
-    const bool got_far_enough = dry_run->succeeded || !dry_run->plan.additions.empty();
-    return got_far_enough && !planned && !fails_for(library);
-  });
-}
-
-// Keeps the items that the build's present `call` for the same output still has or needs.
-void Recheck(Repair& repair, const std::optional<CompilerCall>& call, Resolver& resolver) {
-  if (repair.is_of_configure_step()) return;
-  if (!call) {
-    repair.items.clear();
-    return;
-  }
-  std::vector<Repair::Item> supplied;
-  for (const Repair::Item& item : repair.items) {
-    // Ninja's commands name what is in the build directory by a relative path.
-    const absl::string_view path = absl::StripPrefix(item.supplied_path, call->directory + "/");
-    const auto has_path = [&](const std::string& word) { return absl::EndsWith(word, path); };
-    const bool is_unchanged = call->command == repair.command;
-    if (item.is_supplied() && (is_unchanged || absl::c_any_of(call->command, has_path)))
-      supplied.push_back(item);
-  }
-  std::erase_if(repair.items, [](const Repair::Item& item) { return item.is_supplied(); });
-  RecheckAdditions(repair, *call, resolver);
-  Append(repair.items, supplied);
-}
-
-// Those of ExternalProject and of pip, and the build directories of a source tree.
+// Finds the builds of ExternalProject and of pip, and the build directories of a source tree.
 Words CMakeBuildsBelow(const std::string& dir) {
   Words builds;
   for (const char* below : {"*", "*/*", "*/*/*", "*/*/*/*"}) {
@@ -137,18 +48,25 @@ Words CMakeBuildsBelow(const std::string& dir) {
   return builds;
 }
 
+// Whether the compile ran in or below `top`, in a directory that has not been made anew since.
+bool IsOfPresentBuild(const LoggedCompile& compile, const std::string& top) {
+  if (compile.source.empty() || !IsWithin(compile.directory, top)) return false;
+  if (!os::IsDirectory(compile.directory)) return false;
+  return compile.start_us >= os::BirthTime(compile.directory) / 1000;
+}
+
 // Gathers the repairs of the builds in and below one directory.
 class RepairList {
  public:
   RepairList(const Build& top, const Caller& caller) : top_(top), caller_(caller) {
-    // The question is whether a command works without help.
+    // A repair is listed only if the command fails without it, so nothing may be added in advance.
     caller_.settings.emplace_back("inject=needed");
   }
 
   absl::Status AddBuild(const Build& build) {
     ASSIGN_OR_RETURN(const Resolver opened, OpenResolver(caller_, build));
     const os::Environment& env = opened.env();
-    const std::map<std::string, CompilerCall> calls = CurrentCalls(build, env);
+    const CallsByOutput calls = CurrentCalls(build, env);
     for (const auto& [output, call] : calls) {
       if (os::Exists(output)) {
         ++built_;
@@ -162,17 +80,18 @@ class RepairList {
 
     std::vector<Repair> repairs = opened.records().LoadAllRepairs();
     ProgressBar bar("checking", repairs.size());
-    os::ForEachInParallel(repairs.size(), os::CoreCount(), 1, [&](size_t, size_t i) {
+    os::ForEachInParallel(repairs.size(), os::CoreCount(), /*batch=*/1, [&](size_t, size_t i) {
       Resolver resolver(opened.settings(), env, build);
-      Recheck(repairs[i], CurrentCall(repairs[i], calls), resolver);
+      repairs[i].items = ItemsStillNeeded(repairs[i], calls, resolver);
       bar.Advance();
     });
-    const bool is_inner = build.is_cmake && build.path != top_.path;
-    Add(repairs, opened, is_inner ? ", in the build " + build.path : "");
+    std::string where;
+    if (build.is_cmake && build.path != top_.path) where = ", in the build " + build.path;
+    Add(repairs, opened, where);
     return absl::OkStatus();
   }
 
-  // The builds of the last `run` in `dir` that are gone, and so cannot be checked again.
+  // Adds the builds of the last `run` in `dir` that are gone, and so cannot be checked again.
   absl::Status AddLastRun(const std::string& dir) {
     LastRun run = LoadLastRun(dir, caller_.env);
     ASSIGN_OR_RETURN(const Resolver resolver, OpenResolver(caller_, {dir}));
@@ -188,10 +107,7 @@ class RepairList {
   void AddLoggedCompiles() {
     std::map<std::string, bool> has_failed;
     for (const LoggedCompile& compile : LoadCompileLog(caller_.env)) {
-      const bool is_of_this_build = IsWithin(compile.directory, top_.path) &&
-                                    os::IsDirectory(compile.directory) && !compile.source.empty() &&
-                                    compile.start_us >= os::BirthTime(compile.directory) / 1000;
-      if (!is_of_this_build) continue;
+      if (!IsOfPresentBuild(compile, top_.path)) continue;
       const bool failed = compile.result == LoggedCompile::Result::kFailed;
       has_failed[Tidy(JoinPath(compile.directory, compile.source))] = failed;
       if (!failed && !top_.is_cmake && !compile.output.empty())
@@ -207,7 +123,7 @@ class RepairList {
       return std::tie(a.target, a.source) < std::tie(b.target, b.source);
     });
     Report report = {.hints = Hints()};
-    report.lists["repairs"];
+    report.lists["repairs"] = {};
     Words targets;
     for (const Repair& repair : repairs_) {
       AddOnce(targets, repair.target);
@@ -224,14 +140,16 @@ class RepairList {
       report.conclusion =
           absl::StrCat("nothing has been built in ", top_.path, " yet, so no command was checked");
     } else {
-      const std::string none = absl::StrCat("no build through cushim is on record in ", top_.path,
-                                            ", so nothing was checked");
-      return absl::NotFoundError(absl::StrJoin(Wrap({{none}}, report.hints), "; "));
+      Words parts = {absl::StrCat("no build through cushim is on record in ", top_.path,
+                                  ", so nothing was checked")};
+      Append(parts, report.hints);
+      return absl::NotFoundError(absl::StrJoin(parts, "; "));
     }
     return report;
   }
 
  private:
+  // `where` ends the account of each item.
   void Add(const std::vector<Repair>& repairs, const Resolver& resolver, const std::string& where) {
     if (repairs.empty()) return;
     const SuppliedFixes supplied(resolver);
@@ -278,8 +196,8 @@ class RepairList {
 
   static void ListItem(const Repair& repair, const Repair::Item& item, Report& report) {
     const std::string& file = repair.source.empty() ? repair.output : repair.source;
-    const std::string who =
-        repair.is_of_configure_step() ? "the configure step" : TargetPhrase(repair.target);
+    std::string who = TargetPhrase(repair.target);
+    if (repair.is_of_configure_step()) who = "the configure step";
     Finding& finding = report.findings.emplace_back(FindingOf(item.need, repair.target));
     finding.severity = Severity::kWarning;
     finding.message = absl::StrCat(who, ": ", item.account);
@@ -295,10 +213,10 @@ class RepairList {
   std::vector<Repair> repairs_;
   std::set<std::string> compiled_;  // The outputs.
   size_t compiles_of_last_runs_ = 0;
-  size_t built_ = 0;
+  size_t built_ = 0;  // The calls whose output exists.
   size_t unbuilt_ = 0;
   bool is_configured_ = false;
-  Words failed_;
+  Words failed_;     // The sources whose last compile failed.
   Words unchecked_;  // The libraries that `run` supplied, and that the project may find by itself.
   bool was_configured_under_run_ = false;
 };

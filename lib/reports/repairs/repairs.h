@@ -9,6 +9,7 @@
 
 namespace cushim {
 
+// Covers the builds in and below `path`, or the working directory if that is empty.
 absl::StatusOr<Report> ListRepairs(const std::string& path, const Caller& caller);
 
 }  // namespace cushim

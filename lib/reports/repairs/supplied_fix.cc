@@ -19,9 +19,9 @@ namespace cushim {
 namespace {
 
 std::string AccountOf(const Repair::Item& item, const Install& install) {
-  return absl::StrCat("gets the ", item.need.is_for_headers() ? "headers" : "library", " of ",
-                      Title(*install.library, install.version()), " (", item.root,
-                      ") through the variables that `run` sets");
+  const char* part = item.need.is_for_headers() ? "headers" : "library";
+  return absl::StrCat("gets the ", part, " of ", Title(*install.library, install.version()), " (",
+                      item.root, ") through the variables that `run` sets");
 }
 
 Repair::Item WithFinds(Repair::Item item, const Install& install, const CMakeFix& finds) {
@@ -50,16 +50,18 @@ bool SuppliedFixes::IsInRunsPrefix(const std::string& path, const Library& libra
          resolver_.NamingOf(library).environment.empty();
 }
 
-// True only for a search whose places are all in plain sight, and none of them the user's.
+// Whether the project's search for the cache `entry` is sure to fail without `run`. That is known
+// only if the search spells out all its places, and the user has set none of its variables.
 bool SuppliedFixes::SearchMissesWithoutRun(const std::string& entry, const Install& install) const {
   const std::vector<const CMakeProject::Command*> setters = project_.SettersOf(entry);
   if (setters.size() != 1 || !setters[0]->is_search()) return false;
   const std::string text = setters[0]->Text();
+  const bool has_unknown_places = absl::StrContains(text, "${");
+  const bool names_install = absl::StrContains(text, RootOf(install.place()));
+  if (has_unknown_places || names_install) return false;
   // In a find module, CMake itself looks below PACKAGE_ROOT.
-  if (absl::StrContains(text, "${") || absl::StrContains(text, RootOf(install.place())) ||
-      absl::StartsWith(Basename(setters[0]->file), "Find") ||
-      !CacheValue(cache_, "CMAKE_PREFIX_PATH").empty())
-    return false;
+  if (absl::StartsWith(Basename(setters[0]->file), "Find")) return false;
+  if (!CacheValue(cache_, "CMAKE_PREFIX_PATH").empty()) return false;
   os::Environment users = resolver_.env();
   UndoExports(users);
   Words variables = AllMatches(text, R"(\bENV[ {](\w+))");
@@ -67,24 +69,27 @@ bool SuppliedFixes::SearchMissesWithoutRun(const std::string& entry, const Insta
   return absl::c_none_of(variables, [&](const std::string& name) { return users.IsSet(name); });
 }
 
-// All of the project's own searches must succeed, since it may use none unless it has all.
+// The commands that set each cache entry which has a path of the install from `run` alone. None may
+// be left out, since a project may use the library only if all its searches succeed.
 CMakeFix SuppliedFixes::FindsFor(const Install& install) const {
   const Library& library = *install.library;
   CMakeFix all;
   for (const auto& [entry, value] : cache_) {
     const bool is_library = LibraryOfFile(value) == &library;
-    const std::string file = is_library ? value : JoinPath(value, library.main_header());
-    if (!IsAbsolute(file) || !os::IsFile(file) ||
-        !IsOfSuppliedInstall(&library, file, resolver_.env()))
-      continue;
+    std::string file = value;
+    if (!is_library) file = JoinPath(value, library.main_header());
+    const bool is_supplied = IsAbsolute(file) && os::IsFile(file) &&
+                             IsOfSuppliedInstall(&library, file, resolver_.env());
+    if (!is_supplied) continue;
     const std::vector<const CMakeProject::Command*> setters = project_.SettersOf(entry);
     const bool is_only_a_hint =
         !setters.empty() && absl::c_none_of(setters, std::mem_fn(&CMakeCommand::is_search));
-    if (is_only_a_hint ||
-        !(IsInRunsPrefix(value, library) || SearchMissesWithoutRun(entry, install)))
-      continue;
-    const CMakeFix one =
-        FindForEntry(entry, is_library ? install.binaries.file : "", install, resolver_.env());
+    if (is_only_a_hint) continue;
+    const bool needs_run = IsInRunsPrefix(value, library) || SearchMissesWithoutRun(entry, install);
+    if (!needs_run) continue;
+    std::string library_file;
+    if (is_library) library_file = install.binaries.file;
+    const CMakeFix one = FindForEntry(entry, library_file, install, resolver_.env());
     for (const std::string& find : one.finds) AddOnce(all.finds, find);
     all.setting = one.setting;
   }

@@ -15,10 +15,12 @@ class SuppliedFixes {
  public:
   explicit SuppliedFixes(const Resolver& resolver);
 
-  // Gives a supplied `item` of `repair` its account and its fix; empty if it is not such a path.
+  // Gives a supplied `item` of `repair` its account and its fix. Empty if the project may find the
+  // path without `run`, or has the fix already.
   std::optional<Repair::Item> Describe(Repair::Item item, const Repair& repair) const;
 
-  // For a repaired `item` whose fix uses a cache entry that holds such a path.
+  // The fix of a repaired `item` may use a cache entry that has its value from `run` alone. This
+  // gives a second item, whose fix sets that entry; empty if none is needed.
   std::optional<Repair::Item> DescribeEntriesBehind(Repair::Item item) const;
 
  private:
