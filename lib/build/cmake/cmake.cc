@@ -1,4 +1,4 @@
-// CMake, with any generator.
+// The BuildSystem for CMake, with any generator.
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -36,7 +36,13 @@ Words LauncherInHook(const std::string& file) {
 
 Words SplitList(absl::string_view list) { return absl::StrSplit(list, ';', absl::SkipEmpty()); }
 
-// `command` is the one that gives the target what the other pieces find.
+// Takes over what has to come before `argument` can be used.
+void AddPrerequisites(const CMakeArgument& argument, CMakeFix& pieces) {
+  for (const std::string& find : argument.finds) AddOnce(pieces.finds, find);
+  if (!argument.setting.empty()) pieces.setting = argument.setting;
+}
+
+// Words a fix. `command` is its last CMake command, which gives the target what the others find.
 Fix FixFromPieces(CMakeFix pieces, const std::string& command) {
   std::string text;
   if (!pieces.replaces.empty()) {
@@ -70,8 +76,8 @@ class CMake : public BuildSystem {
   }
 
   bool IsConfigureUnfinished(const Build& build) const override {
-    const os::FileStatus rules =
-        os::StatusOf(JoinPath(build.path, HasNinjaFile(build.path) ? "build.ninja" : "Makefile"));
+    const char* build_file = HasNinjaFile(build.path) ? "build.ninja" : "Makefile";
+    if (os::StatusOf(JoinPath(build.path, build_file)).size == 0) return true;
     const auto time_of = [&](const char* name) {
       return os::ModifiedTime(JoinPath(build.path, name));
     };
@@ -82,9 +88,11 @@ class CMake : public BuildSystem {
     const int64_t saved = time_of("CMakeCache.txt");
     const int64_t generated = time_of("CMakeFiles/TargetDirectories.txt");
     const int64_t ended = time_of("CMakeFiles/cmake.check_cache");
-    const bool stopped_early =
-        started != 0 ? generated < started : generated < saved && saved <= ended;
-    return rules.size == 0 || stopped_early || ended < generated;
+    const bool failed_to_generate = ended < generated;
+    if (failed_to_generate) return true;
+    const bool has_start_time = started != 0;
+    if (has_start_time) return generated < started;
+    return generated < saved && saved <= ended;
   }
 
   std::string RecordedPaths(const Build& build) const override {
@@ -103,8 +111,9 @@ class CMake : public BuildSystem {
 
   Fix HeaderFix(const Install& install, const FixSite& site) const override {
     if (site.target.empty()) return BuildSystem::HeaderFix(install, site);
-    CMakeFix pieces;
-    pieces.include_dir = IncludeDirInCMake(install, site.build, site.env, pieces);
+    const CMakeArgument dir = IncludeDirInCMake(install, site.build, site.env);
+    CMakeFix pieces = {.include_dir = dir.text};
+    AddPrerequisites(dir, pieces);
     return FixFromPieces(pieces, absl::StrCat("target_include_directories(", site.target,
                                               " SYSTEM PRIVATE ", pieces.include_dir, ")"));
   }
@@ -123,9 +132,11 @@ class CMake : public BuildSystem {
     for (const std::string& word : words) {
       if (word.starts_with("-")) {
         pieces.libraries.push_back(word);
-      } else {
-        pieces.libraries.push_back(LibraryInCMake(word, install, site.build, site.env, pieces));
+        continue;
       }
+      const CMakeArgument library = LibraryInCMake(word, install, site.build, site.env);
+      AddPrerequisites(library, pieces);
+      pieces.libraries.push_back(library.text);
     }
     return FixFromPieces(pieces, absl::StrCat("target_link_libraries(", site.target, " PRIVATE ",
                                               absl::StrJoin(pieces.libraries, " "), ")"));
@@ -159,12 +170,12 @@ class CMake : public BuildSystem {
     return absl::StrCat("cmake ", absl::StrJoin(settings, " "), " ", ShellQuote(build.path));
   }
 
-  // The rest of the cache stays. CMake keeps what it knows of its compilers in CMakeFiles.
+  // Only the cache entries that name a lost directory are reset, so the user's options stay.
+  // CMakeFiles has to go, because CMake also records its compilers there.
   std::string ConfigureAgainCommand(const Words& run, const Build& build) const override {
     Words command = run;
     command.emplace_back("cmake");
-    const auto any_entry = [](absl::string_view) { return true; };
-    for (const auto& [name, value] : ReadCMakeCache(build.cache_file(), any_entry)) {
+    for (const auto& [name, value] : ReadWholeCMakeCache(build.cache_file())) {
       if (LostSetupDirectoryIn(value).empty()) continue;
       if (absl::EndsWith(name, "_COMPILER") && IdentifyCompiler(value)) {
         command.push_back(absl::StrCat("-D", name, "=", Basename(value)));

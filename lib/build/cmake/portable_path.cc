@@ -1,5 +1,7 @@
 #include "lib/build/cmake/portable_path.h"
 
+#include <optional>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -26,115 +28,175 @@ std::string CMakeQuote(const std::string& path) {
       "\"", absl::StrReplaceAll(path, {{"\\", "\\\\"}, {"\"", "\\\""}, {"$", "\\$"}}), "\"");
 }
 
-// The cache entry whose value is `path`, as a reference; empty if there is none.
+std::string ReferenceTo(absl::string_view variable) { return absl::StrCat("${", variable, "}"); }
+
+// The name of the cache entry whose value is `path`; empty if there is none.
 std::string EntryFor(const std::string& path, const Library& library, const Build& build) {
   for (const NamedValue& named : NamedByCMake(library, build.cache())) {
-    if (os::SameFile(named.value, path)) return absl::StrCat("${", named.origin.name, "}");
+    if (os::SameFile(named.value, path)) return named.origin.name;
   }
   return "";
 }
 
-// The options of find_path or find_library that lead to `dir`; empty if only its path would.
-std::string SearchFor(const std::string& dir, const Install& install, const Build& build,
-                      const os::Environment& env, CMakeFix& fix) {
-  const std::string real = os::RealPath(dir);
-  const auto below = [&](const std::string& hints, const std::string& base, absl::string_view up) {
-    const std::string suffix = absl::StrCat(up, absl::ClippedSubstr(real, base.size() + 1));
-    return absl::StrCat("HINTS ", hints,
-                        suffix.empty() ? "" : " PATH_SUFFIXES " + CMakeQuote(suffix));
-  };
-  const bool is_standalone = install.library->is_standalone();
-  const Library& library = install.library->owner();
+// How find_path or find_library gets to one directory.
+struct CMakeSearch {
+  std::string hints;    // "ENV CUDNN_ROOT"
+  std::string suffix;   // The path from there to the directory; may be empty.
+  Words finds;          // The commands that set the variables in `hints`.
+  std::string setting;  // "NAME=PATH", if `hints` has a variable that the user has yet to set.
+
+  std::string Options() const {
+    std::string options = absl::StrCat("HINTS ", hints);
+    if (!suffix.empty()) absl::StrAppend(&options, " PATH_SUFFIXES ", CMakeQuote(suffix));
+    return options;
+  }
+};
+
+// The part of `path` that follows `dir` and its slash.
+std::string PartBelow(const std::string& dir, const std::string& path) {
+  return std::string(absl::ClippedSubstr(path, dir.size() + 1));
+}
+
+std::string HintFor(const Origin& origin) {
+  if (origin.kind == Origin::Kind::kCMakeCache) return ReferenceTo(origin.name);
+  return absl::StrCat("ENV ", origin.name);
+}
+
+// A search from a cache entry or variable that names `dir`, a directory above it, or one beside it.
+std::optional<CMakeSearch> SearchFromVariable(const std::string& dir, const Library& library,
+                                              const Build& build, const os::Environment& env) {
   NamedValues names = NamedByCMake(library, build.cache());
   Append(names, NamedByEnvironment(library, env));
   names.push_back(
       {FromVariable("CONDA_PREFIX"), Part::kRoot, std::string(env.Get("CONDA_PREFIX"))});
   for (const NamedValue& named : names) {
     if (!IsAbsolute(named.value) || !os::IsDirectory(named.value)) continue;
-    const std::string hints = named.origin.kind == Origin::Kind::kCMakeCache
-                                  ? absl::StrCat("${", named.origin.name, "}")
-                                  : absl::StrCat("ENV ", named.origin.name);
+    const std::string hints = HintFor(named.origin);
     const std::string base = os::RealPath(named.value);
-    if (IsWithin(real, base)) return below(hints, base, "");
-    if (Dirname(real) == Dirname(base)) return below(hints, Dirname(base), "../");
+    if (IsWithin(dir, base)) return CMakeSearch{hints, PartBelow(base, dir)};
+    const std::string parent = Dirname(base);
+    if (Dirname(dir) == parent) return CMakeSearch{hints, "../" + PartBelow(parent, dir)};
   }
-  if (const std::string site = SiteOf(real); !site.empty()) {
-    AddOnce(fix.finds, "find_package(Python COMPONENTS Interpreter)");
-    return below("${Python_SITEARCH} ENV PYTHONPATH", site, "");
-  }
-  // FindCUDAToolkit takes the toolkit of the project's own CUDA compiler.
-  const std::string nvcc = build.Entry("CMAKE_CUDA_COMPILER");
-  if (const std::string root = Dirname(Dirname(os::RealPath(RealProgram(nvcc, env))));
-      !is_standalone && IsAbsolute(nvcc) && IsWithin(real, root)) {
-    AddOnce(fix.finds, "find_package(CUDAToolkit REQUIRED)");
-    return below("${CUDAToolkit_BIN_DIR}", root, "../");
-  }
-  // Only a setting of cushim's names it, or a search found it.
-  const std::string variable = is_standalone ? absl::StrCat(library.prefix, "_ROOT") : "CUDA_HOME";
-  const std::string root = AboveTargets(RootOf(real));
-  if (!IsWithin(real, root)) return "";
-  fix.setting = absl::StrCat(variable, "=", ShellQuote(root));
-  return below("ENV " + variable, root, "");
+  return std::nullopt;
 }
 
-// A wheel has only the name with the major version.
+std::optional<CMakeSearch> SearchFromPython(const std::string& dir) {
+  const std::string site = SiteOf(dir);
+  if (site.empty()) return std::nullopt;
+  return CMakeSearch{.hints = "${Python_SITEARCH} ENV PYTHONPATH",
+                     .suffix = PartBelow(site, dir),
+                     .finds = {"find_package(Python COMPONENTS Interpreter)"}};
+}
+
+// FindCUDAToolkit takes the toolkit of the project's own CUDA compiler.
+std::optional<CMakeSearch> SearchFromToolkit(const std::string& dir, const Build& build,
+                                             const os::Environment& env) {
+  const std::string nvcc = build.Entry("CMAKE_CUDA_COMPILER");
+  if (!IsAbsolute(nvcc)) return std::nullopt;
+  const std::string root = Dirname(Dirname(os::RealPath(RealProgram(nvcc, env))));
+  if (!IsWithin(dir, root)) return std::nullopt;
+  return CMakeSearch{.hints = "${CUDAToolkit_BIN_DIR}",
+                     .suffix = "../" + PartBelow(root, dir),
+                     .finds = {"find_package(CUDAToolkit REQUIRED)"}};
+}
+
+// For an install that only cushim knows of, the user is asked to set the usual variable.
+std::optional<CMakeSearch> SearchFromNewVariable(const std::string& dir, const Library& library) {
+  const std::string root = AboveTargets(RootOf(dir));
+  if (!IsWithin(dir, root)) return std::nullopt;
+  std::string variable = "CUDA_HOME";
+  if (library.is_standalone()) variable = absl::StrCat(library.owner().prefix, "_ROOT");
+  return CMakeSearch{.hints = "ENV " + variable,
+                     .suffix = PartBelow(root, dir),
+                     .setting = absl::StrCat(variable, "=", ShellQuote(root))};
+}
+
+// The best search that leads to `dir`; empty if only its path would.
+std::optional<CMakeSearch> SearchFor(const std::string& dir, const Library& library,
+                                     const Build& build, const os::Environment& env) {
+  const std::string real = os::RealPath(dir);
+  std::optional<CMakeSearch> search = SearchFromVariable(real, library.owner(), build, env);
+  if (!search) search = SearchFromPython(real);
+  if (!search && !library.is_standalone()) search = SearchFromToolkit(real, build, env);
+  if (!search) search = SearchFromNewVariable(real, library);
+  return search;
+}
+
+// The arguments of find_library that name `file`. A shared library is also sought by its name with
+// the major version, because a wheel has libcudnn.so.9 and no libcudnn.so.
 std::string NamesToFind(const std::string& file) {
-  const std::string own = FirstMatch(Basename(file), R"(^(.*?\.(?:a$|so(?:\.\d+)?)))");
-  return absl::EndsWith(own, ".a")
-             ? own
-             : absl::StrCat("NAMES ", LinkNameOf(file), " ", own, " NAMES_PER_DIR");
+  std::string name = FirstMatch(Basename(file), R"(^(.*?\.(?:a$|so(?:\.\d+)?)))");
+  if (absl::EndsWith(name, ".a")) return name;
+  return absl::StrCat("NAMES ", LinkNameOf(file), " ", name, " NAMES_PER_DIR");
+}
+
+// A reference to `variable`, with the `command`, find_path or find_library, that sets it.
+CMakeArgument FoundBy(absl::string_view command, const std::string& variable,
+                      const std::string& names, const CMakeSearch& search) {
+  CMakeArgument argument = {ReferenceTo(variable), search.finds, search.setting};
+  argument.finds.push_back(
+      absl::StrCat(command, "(", variable, " ", names, " ", search.Options(), " REQUIRED)"));
+  return argument;
 }
 
 }  // namespace
 
+CMakeArgument IncludeDirInCMake(const Install& install, const Build& build,
+                                const os::Environment& env) {
+  const std::string& dir = install.headers.dir;
+  const Library& library = *install.library;
+  const std::string entry = EntryFor(dir, library, build);
+  if (!entry.empty()) return {ReferenceTo(entry)};
+  const std::string header(library.main_header());
+  if (!os::IsFile(JoinPath(dir, header))) return {CMakeQuote(dir)};
+  const std::optional<CMakeSearch> search = SearchFor(dir, library, build, env);
+  if (!search) return {CMakeQuote(dir)};
+  // find_path does nothing if its variable is set already, so the name is one that no find module
+  // uses.
+  const std::string variable = absl::StrCat(absl::AsciiStrToUpper(library.key), "_HEADER_DIR");
+  return FoundBy("find_path", variable, header, *search);
+}
+
+CMakeArgument LibraryInCMake(const std::string& file, const Install& install, const Build& build,
+                             const os::Environment& env) {
+  const Library& library = *install.library;
+  const std::string entry = EntryFor(file, library, build);
+  if (!entry.empty()) return {ReferenceTo(entry)};
+  const std::string name(LinkNameOf(file));
+  if (!IsIdentifier(name)) return {CMakeQuote(file)};
+  const std::optional<CMakeSearch> search = SearchFor(Dirname(file), library, build, env);
+  if (!search) return {CMakeQuote(file)};
+  const std::string variable = absl::StrCat(absl::AsciiStrToUpper(name), "_LIBRARY_FILE");
+  return FoundBy("find_library", variable, NamesToFind(file), *search);
+}
+
 CMakeFix FindForEntry(const std::string& entry, const std::string& file, const Install& install,
                       const os::Environment& env) {
-  CMakeFix fix;
-  const std::string search =
-      SearchFor(file.empty() ? install.headers.dir : Dirname(file), install, Build(), env, fix);
-  if (search.empty()) return {};
-  fix.finds.push_back(
-      file.empty()
-          ? absl::StrCat("find_path(", entry, " ", install.library->main_header(), " ", search, ")")
-          : absl::StrCat("find_library(", entry, " ", NamesToFind(file), " ", search, ")"));
+  const Library& library = *install.library;
+  const bool is_for_headers = file.empty();
+  const std::string dir = is_for_headers ? install.headers.dir : Dirname(file);
+  const std::optional<CMakeSearch> search = SearchFor(dir, library, Build(), env);
+  if (!search) return {};
+  CMakeFix fix = {.finds = search->finds, .setting = search->setting};
+  const std::string options = search->Options();
+  if (is_for_headers) {
+    fix.finds.push_back(
+        absl::StrCat("find_path(", entry, " ", library.main_header(), " ", options, ")"));
+  } else {
+    fix.finds.push_back(
+        absl::StrCat("find_library(", entry, " ", NamesToFind(file), " ", options, ")"));
+  }
   return fix;
 }
 
+// A fix may come from a stored repair, whose format holds nothing but the CMake code. So the
+// entries have to be read from the references in that code.
 Words EntriesUsedBy(const CMakeFix& fix, const Build& build) {
-  Words names = AllMatches(
-      absl::StrCat(absl::StrJoin(fix.finds, ""), fix.include_dir, absl::StrJoin(fix.libraries, "")),
-      R"(\$\{(\w+)\})");
+  const std::string code =
+      absl::StrCat(absl::StrJoin(fix.finds, ""), fix.include_dir, absl::StrJoin(fix.libraries, ""));
+  Words names = AllMatches(code, R"(\$\{(\w+)\})");
   std::erase_if(names, [&](const std::string& name) { return build.Entry(name).empty(); });
   return names;
-}
-
-std::string IncludeDirInCMake(const Install& install, const Build& build,
-                              const os::Environment& env, CMakeFix& fix) {
-  const std::string& dir = install.headers.dir;
-  const Library& library = *install.library;
-  if (std::string entry = EntryFor(dir, library, build); !entry.empty()) return entry;
-  const std::string header(library.main_header());
-  const std::string search =
-      os::IsFile(JoinPath(dir, header)) ? SearchFor(dir, install, build, env, fix) : "";
-  if (search.empty()) return CMakeQuote(dir);
-  // A name that no find module has, since a cache entry that is set already would not be searched
-  // for.
-  const std::string variable = absl::StrCat(absl::AsciiStrToUpper(library.key), "_HEADER_DIR");
-  AddOnce(fix.finds, absl::StrCat("find_path(", variable, " ", header, " ", search, " REQUIRED)"));
-  return absl::StrCat("${", variable, "}");
-}
-
-std::string LibraryInCMake(const std::string& file, const Install& install, const Build& build,
-                           const os::Environment& env, CMakeFix& fix) {
-  if (std::string entry = EntryFor(file, *install.library, build); !entry.empty()) return entry;
-  const std::string name(LinkNameOf(file));
-  const std::string search =
-      IsIdentifier(name) ? SearchFor(Dirname(file), install, build, env, fix) : "";
-  if (search.empty()) return CMakeQuote(file);
-  const std::string variable = absl::StrCat(absl::AsciiStrToUpper(name), "_LIBRARY_FILE");
-  AddOnce(fix.finds, absl::StrCat("find_library(", variable, " ", NamesToFind(file), " ", search,
-                                  " REQUIRED)"));
-  return absl::StrCat("${", variable, "}");
 }
 
 }  // namespace cushim

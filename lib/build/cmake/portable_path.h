@@ -1,6 +1,5 @@
-// Says where a file of an install is in the project's own terms, so that a fix holds on other
-// machines. Where the project could not find the install by itself, that is the path on this
-// machine.
+// Names the files of an install in CMake code, by the project's own variables and searches, so that
+// a fix also holds on other machines. Where no search would find a file, its path is used.
 #pragma once
 
 #include <string>
@@ -15,15 +14,23 @@
 
 namespace cushim {
 
-// A CMake argument for the directory of `install`'s headers, or for one `file` of its libraries.
-// What that needs is added to `fix`.
-std::string IncludeDirInCMake(const Install& install, const Build& build,
-                              const os::Environment& env, CMakeFix& fix);
-std::string LibraryInCMake(const std::string& file, const Install& install, const Build& build,
-                           const os::Environment& env, CMakeFix& fix);
+// One argument of a CMake command, and what gives it its value.
+struct CMakeArgument {
+  std::string text;     // "${CUDNN_HEADER_DIR}", or a path.
+  Words finds;          // The commands that must come first.
+  std::string setting;  // "NAME=PATH", if `finds` read a variable that the user has yet to set.
+};
 
-// A fix that finds those headers, or with a `file` that library, for the project's own cache
-// `entry`. Empty if only the path would do.
+// The argument for the directory of `install`'s headers.
+CMakeArgument IncludeDirInCMake(const Install& install, const Build& build,
+                                const os::Environment& env);
+
+// The argument for `file`, which is one of `install`'s binaries.
+CMakeArgument LibraryInCMake(const std::string& file, const Install& install, const Build& build,
+                             const os::Environment& env);
+
+// A fix that sets the project's own cache `entry` to the library `file`, or to the directory of the
+// install's headers if `file` is empty. The fix is empty if no search would find that.
 CMakeFix FindForEntry(const std::string& entry, const std::string& file, const Install& install,
                       const os::Environment& env);
 
