@@ -44,12 +44,14 @@ class ReplyReader {
     return Json::parse(*text);
   }
 
+  // The "FILE:LINE" of the command that gave `target` this item; empty if CMake does not say.
   static std::string Place(const Json& target, const Json& item) {
     if (!item.contains("backtrace")) return "";
     const Json& graph = target.at("backtraceGraph");
     const Json& node = graph.at("nodes").at(item.at("backtrace").get<size_t>());
-    const std::string file = graph.at("files").at(node.at("file").get<size_t>());
-    return node.contains("line") ? absl::StrCat(file, ":", node.at("line").get<int>()) : file;
+    std::string file = graph.at("files").at(node.at("file").get<size_t>());
+    if (!node.contains("line")) return file;
+    return absl::StrCat(file, ":", node.at("line").get<int>());
   }
 
   TargetModel ReadTarget(const Json& target) {
@@ -67,7 +69,7 @@ class ReplyReader {
 
   std::string dir_;
   std::string current_file_;
-  std::map<std::string, std::string> names_;
+  std::map<std::string, std::string> names_;  // Of the targets, by their ids.
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ struct TargetModel {
   Words dependencies;
 };
 
-// NotFound if the build has no reply.
+// Fails with NotFound if CMake has written no reply for the build.
 absl::StatusOr<std::vector<TargetModel>> ReadFileApi(const std::string& build_dir);
 
 // The shell command that makes CMake write a reply.

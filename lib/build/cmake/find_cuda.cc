@@ -34,17 +34,22 @@ ScriptVariables ReadScriptVariables(const std::string& script) {
   for (std::string name; RE2::FindAndConsume(&rest, *kSet, &name);) {
     Words list;
     for (std::string raw, quoted, bare; RE2::Consume(&rest, *kArgument, &raw, &quoted, &bare);) {
-      quoted += bare;
-      RE2::GlobalReplace(&quoted, *kEscape, R"(\1)");
-      raw += quoted;
-      Append(list, Words(absl::StrSplit(raw, ';', absl::SkipEmpty())));
+      // Only one of the three groups has matched, and a bracket argument has no escapes.
+      std::string unescaped = quoted + bare;
+      RE2::GlobalReplace(&unescaped, *kEscape, R"(\1)");
+      const std::string argument = raw + unescaped;
+      Append(list, Words(absl::StrSplit(argument, ';', absl::SkipEmpty())));
     }
     variables.try_emplace(name, std::move(list));
   }
   return variables;
 }
 
-// In the order in which the script's run_nvcc.cmake template puts them together.
+bool NamesHostCompiler(const std::string& flag) {
+  return IsOneOf(flag, {"-ccbin", "--compiler-bindir"});
+}
+
+// The nvcc command, in the order in which FindCUDA's template run_nvcc.cmake puts it together.
 Words NvccArguments(ScriptVariables variables, const std::string& configuration,
                     const std::string& object) {
   const auto with_configuration = [&](const std::string& name) {
@@ -60,15 +65,13 @@ Words NvccArguments(ScriptVariables variables, const std::string& configuration,
   Append(words, {"-o", object});
   const Words flags = with_configuration("CUDA_NVCC_FLAGS");
   const Words& host = variables["CUDA_HOST_COMPILER"];
-  if (!host.empty() && absl::c_none_of(flags, [](const std::string& flag) {
-        return IsOneOf(flag, {"-ccbin", "--compiler-bindir"});
-      })) {
+  if (!host.empty() && absl::c_none_of(flags, NamesHostCompiler))
     Append(words, {"-ccbin", host[0]});
-  }
   Append(words, variables["nvcc_flags"]);
   for (const std::string& macro : variables["CUDA_NVCC_COMPILE_DEFINITIONS"])
     AddOnce(words, absl::StrCat("-D", macro));
-  if (const Words host_flags = with_configuration("CMAKE_HOST_FLAGS"); !host_flags.empty()) {
+  const Words host_flags = with_configuration("CMAKE_HOST_FLAGS");
+  if (!host_flags.empty()) {
     Append(words, {"-Xcompiler", absl::StrCat(",\"", absl::StrJoin(host_flags, "\",\""), "\"")});
   }
   Append(words, flags);

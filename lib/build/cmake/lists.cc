@@ -31,12 +31,30 @@ size_t TokenLength(absl::string_view text) {
   static const re2::LazyRE2 kToken = {R"((?s)#[^\n]*|(?:"(?:[^"\\]|\\.)*"|[^\s()#"\\]|\\.)+|.)",
                                       RE2::Latin1};
   re2::StringPiece rest(text.data(), text.size());
-  if (std::string level; RE2::Consume(&rest, *kBracket, &level)) {
-    const size_t end = text.find(absl::StrCat("]", level, "]"));
-    return end == absl::string_view::npos ? text.size() : end + level.size() + 2;
+  std::string level;
+  if (RE2::Consume(&rest, *kBracket, &level)) {
+    const std::string closing = absl::StrCat("]", level, "]");
+    const size_t end = text.find(closing);
+    if (end == absl::string_view::npos) return text.size();
+    return end + closing.size();
   }
   RE2::Consume(&rest, *kToken);
   return text.size() - rest.size();
+}
+
+bool IsBlankOrComment(absl::string_view token) {
+  return token[0] == '#' || absl::ascii_isspace(token[0]);
+}
+
+// Sets how deeply `command` is nested, and updates `blocks`, the names of the commands that are
+// open around it, such as "if".
+void PlaceInBlocks(CMakeCommand& command, Words& blocks) {
+  const bool closes_block = !blocks.empty() && command.name == "end" + blocks.back();
+  if (closes_block) blocks.pop_back();
+  command.depth = static_cast<int>(blocks.size());
+  command.is_in_function =
+      absl::c_linear_search(blocks, "function") || absl::c_linear_search(blocks, "macro");
+  if (OpensBlock(command.name)) blocks.push_back(command.name);
 }
 
 }  // namespace
@@ -57,15 +75,14 @@ std::vector<CMakeCommand> ParseCMakeCommands(absl::string_view text) {
     const absl::string_view token = text.substr(at, TokenLength(text.substr(at)));
     if (token == "(") {
       ++parentheses;
-    } else if (token == ")" && --parentheses == 0) {
-      if (!blocks.empty() && command.name == "end" + blocks.back()) blocks.pop_back();
-      command.last_line = line;
-      command.depth = static_cast<int>(blocks.size());
-      command.is_in_function =
-          absl::c_linear_search(blocks, "function") || absl::c_linear_search(blocks, "macro");
-      if (OpensBlock(command.name)) blocks.push_back(command.name);
-      commands.push_back(std::exchange(command, {}));
-    } else if (token != ")" && token[0] != '#' && !absl::ascii_isspace(token[0])) {
+    } else if (token == ")") {
+      --parentheses;
+      if (parentheses == 0) {
+        command.last_line = line;
+        PlaceInBlocks(command, blocks);
+        commands.push_back(std::exchange(command, {}));
+      }
+    } else if (!IsBlankOrComment(token)) {
       if (parentheses == 0) {
         command = {.name = absl::AsciiStrToLower(token), .first_line = line};
       } else {
@@ -74,8 +91,8 @@ std::vector<CMakeCommand> ParseCMakeCommands(absl::string_view text) {
       }
     }
     line += absl::c_count(token, '\n');
-    if (const size_t newline = token.rfind('\n'); newline != absl::string_view::npos)
-      line_start = at + newline + 1;
+    const size_t newline = token.rfind('\n');
+    if (newline != absl::string_view::npos) line_start = at + newline + 1;
     at += token.size();
   }
   return commands;
@@ -85,14 +102,15 @@ std::string ListFileOf(const std::string& target, const Build& build) {
   for (const std::string& dir : TargetDirectories(build).value_or(Words())) {
     if (Basename(dir) != target + ".dir") continue;
     const std::string binary_dir = Dirname(Dirname(dir));
-    // add_subdirectory may give a directory another name in the build.
+    // add_subdirectory(src out) builds src in out, and only the install script there names src.
     std::string source_dir =
         FirstMatch(os::ReadHead(JoinPath(binary_dir, "cmake_install.cmake"), 8192),
                    "^# Install script for directory: (.*)");
     if (source_dir.empty() && IsWithin(binary_dir, build.path))
       source_dir = build.Entry("CMAKE_HOME_DIRECTORY") + binary_dir.substr(build.path.size());
-    const std::string file = JoinPath(source_dir, "CMakeLists.txt");
-    return os::IsFile(file) ? file : "";
+    std::string file = JoinPath(source_dir, "CMakeLists.txt");
+    if (!os::IsFile(file)) return "";
+    return file;
   }
   return "";
 }

@@ -27,11 +27,12 @@ struct CMakeCommand {
 
   bool is_search() const { return IsOneOf(name, {"find_path", "find_library", "find_file"}); }
 
-  // Empty if there are fewer.
+  // Empty if the command has no such argument.
   std::string Argument(size_t index) const {
-    return index < arguments.size() ? arguments[index].text : "";
+    if (index >= arguments.size()) return "";
+    return arguments[index].text;
   }
-  // On one line, with one blank between arguments, and without quotation marks.
+  // The command on one line, with one blank between arguments, and without quotation marks.
   std::string Text() const;
 };
 

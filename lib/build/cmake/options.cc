@@ -19,14 +19,17 @@ std::optional<bool> CMakeBoolean(const std::string& value) {
 
 bool IsOnByDefault(const std::string& name, const CMakeProject& project) {
   return absl::c_any_of(project.commands(), [&](const CMakeCommand& command) {
-    return command.name == "option" && command.Argument(0) == name &&
-           CMakeBoolean(command.Argument(2)).value_or(true) && command.arguments.size() > 2;
+    if (command.name != "option" || command.Argument(0) != name) return false;
+    // The form is option(NAME "help" [value]). A value such as ${OTHER} is taken to be on.
+    const bool has_value = command.arguments.size() > 2;
+    return has_value && CMakeBoolean(command.Argument(2)).value_or(true);
   });
 }
 
 // The variable that a find_path or find_library of the library sets, whatever its name.
 std::optional<PathOption> ResultOf(const CMakeCommand& command, const Library& library) {
-  const std::string sought = command.Argument(command.Argument(1) == "NAMES" ? 2 : 1);
+  std::string sought = command.Argument(1);
+  if (sought == "NAMES") sought = command.Argument(2);
   if (command.name == "find_path" && sought == library.main_header())
     return PathOption{command.Argument(0), PathOption::Kind::kIncludeDir};
   if (command.name == "find_library" && sought == library.main_library())
@@ -34,28 +37,38 @@ std::optional<PathOption> ResultOf(const CMakeCommand& command, const Library& l
   return std::nullopt;
 }
 
+// The variables that `command` reads; none unless it mentions the library.
+Words VariablesReadBy(const CMakeCommand& command, const Library& library) {
+  const std::string text = command.Text();
+  if (!absl::StrContains(absl::AsciiStrToLower(text), library.key)) return {};
+  Words names = AllMatches(text, R"(\$\{(\w+)\})");
+  // A condition reads a variable by its bare name, as in if(CUDNN_ROOT).
+  if (IsOneOf(command.name, {"if", "elseif"})) Append(names, AllMatches(text, R"([( ](\w+_\w+))"));
+  return names;
+}
+
 std::vector<PathOption> CMakePathOptions(const Library& library, const CMakeProject& project,
                                          const CacheEntries& cache) {
   std::vector<PathOption> paths;
-  Words names;
+  Words seen;
   const auto add = [&](const std::optional<PathOption>& option) {
-    if (option && IsIdentifier(option->name) && AddOnce(names, option->name))
+    if (option && IsIdentifier(option->name) && AddOnce(seen, option->name))
       paths.push_back(*option);
   };
   for (const CMakeCommand& command : project.commands()) add(ResultOf(command, library));
   for (const auto& [name, value] : cache) {
-    // find_package makes NAME_DIR for a package file, which few of these libraries have.
+    // find_package makes NAME_DIR for a package file, which few of these libraries have. So
+    // that entry is never offered as an option.
     const bool is_package_dir = HasMatch(name, "^[A-Za-z]+_DIR$") && value == name + "-NOTFOUND";
-    if (is_package_dir) names.push_back(name);
-    add(PathOptionNamed(name, library));
+    if (is_package_dir) {
+      seen.push_back(name);
+    } else {
+      add(PathOptionNamed(name, library));
+    }
   }
   // A variable that the project reads and never sets is meant to be given with -D.
   for (const CMakeCommand& command : project.commands()) {
-    const std::string text = command.Text();
-    if (!absl::StrContains(absl::AsciiStrToLower(text), library.key)) continue;
-    Words read = AllMatches(text, R"(\$\{(\w+)\})");
-    if (IsOneOf(command.name, {"if", "elseif"})) Append(read, AllMatches(text, R"([( ](\w+_\w+))"));
-    for (const std::string& name : read) {
+    for (const std::string& name : VariablesReadBy(command, library)) {
       if (project.SettersOf(name).empty()) add(PathOptionNamed(name, library));
     }
   }
@@ -65,20 +78,24 @@ std::vector<PathOption> CMakePathOptions(const Library& library, const CMakeProj
 }  // namespace
 
 ProjectOptions CMakeOptionsAbout(const Library& library, const Build& build) {
-  const CacheEntries cache =
-      ReadCMakeCache(build.cache_file(), [](absl::string_view) { return true; });
+  const CacheEntries cache = ReadWholeCMakeCache(build.cache_file());
   const CMakeProject project(build);
   ProjectOptions options = {.paths = CMakePathOptions(library, project, cache)};
   for (PathOption& option : options.paths) {
     const std::string value = CacheValue(cache, option.name);
     option.is_not_found = absl::EndsWith(value, "NOTFOUND");
-    if (option.is_not_found) options.has_missed = true;
-    if (!option.is_not_found && !value.empty()) option.values = {value};
+    if (option.is_not_found) {
+      options.has_missed = true;
+    } else if (!value.empty()) {
+      option.values = {value};
+    }
   }
   for (const auto& [name, value] : cache) {
     const std::optional<bool> is_on = CMakeBoolean(value);
     if (!is_on) continue;
-    options.AddSwitch({name, *is_on, *is_on == IsOnByDefault(name, project), "ON"}, library);
+    const bool is_default = *is_on == IsOnByDefault(name, project);
+    options.AddSwitch({.name = name, .is_on = *is_on, .is_default = is_default, .on = "ON"},
+                      library);
   }
   return options;
 }

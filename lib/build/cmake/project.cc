@@ -23,54 +23,79 @@ Words ConfigureInputs(const Build& build) {
       if (edge.rule == "RERUN_CMAKE") Append(inputs, edge.inputs);
     });
   }
-  for (const CMakeCommand& command : ParseCMakeCommands(
-           os::ReadFile(JoinPath(build.path, "CMakeFiles/Makefile.cmake")).value_or(""))) {
+  const std::string script =
+      os::ReadFile(JoinPath(build.path, "CMakeFiles/Makefile.cmake")).value_or("");
+  for (const CMakeCommand& command : ParseCMakeCommands(script)) {
     if (command.Argument(0) != "CMAKE_MAKEFILE_DEPENDS") continue;
     for (const CMakeCommand::Word& word : command.arguments) inputs.push_back(word.text);
   }
   return inputs;
 }
 
+// The directory of CMake's own modules.
+std::string CMakeRootOf(const Build& build) {
+  const auto is_root = [](absl::string_view name) { return name == "CMAKE_ROOT"; };
+  return CacheValue(ReadCMakeCache(build.cache_file(), is_root), "CMAKE_ROOT");
+}
+
+// Whether `file` is CMake code of the project's, and not of CMake's or cushim's.
+bool IsProjectsCode(const std::string& file, const std::string& cmake_root) {
+  if (!HasMatch(file, R"((?:\.cmake|/CMakeLists\.txt)$)")) return false;
+  return !IsWithin(file, cmake_root) && !HasMatch(file, R"(/CMakeFiles/|/cushim[\w-]*\.cmake$)");
+}
+
+// How the path ends of the file that `command` runs; empty if it runs none, or that is not clear.
+std::string EndOfFileRunBy(const CMakeCommand& command) {
+  // Variables and ".." are not evaluated, so "${DIR}/../cmake/a.cmake" gives "cmake/a.cmake".
+  std::string name = FirstMatch(command.Argument(0), R"(^(?:.*[}.]/)?([^$]+?)/?$)");
+  if (name.empty()) return "";
+  if (command.name == "add_subdirectory") return name + "/CMakeLists.txt";
+  if (command.name == "find_package") return absl::StrCat("Find", name, ".cmake");
+  if (command.name != "include") return "";
+  if (!absl::EndsWith(name, ".cmake")) name += ".cmake";
+  return name;
+}
+
+bool SetsVariable(const CMakeCommand& command, const std::string& variable) {
+  if (command.is_search() || IsOneOf(command.name, {"set", "foreach", "get_filename_component"}))
+    return command.Argument(0) == variable;
+  // These commands name an operation first, as in list(APPEND NAME ...).
+  return IsOneOf(command.name, {"list", "file"}) && command.Argument(1) == variable;
+}
+
 }  // namespace
 
 CMakeProject::CMakeProject(const Build& build) {
-  const std::string modules =
-      CacheValue(ReadCMakeCache(build.cache_file(),
-                                [](absl::string_view name) { return name == "CMAKE_ROOT"; }),
-                 "CMAKE_ROOT");
+  const std::string cmake_root = CMakeRootOf(build);
   const std::string top = JoinPath(build.Entry("CMAKE_HOME_DIRECTORY"), "CMakeLists.txt");
   for (const std::string& input : ConfigureInputs(build)) {
     const std::string file = Tidy(JoinPath(build.path, input));
-    if (HasMatch(file, R"((?:\.cmake|/CMakeLists\.txt)$)") && file != top &&
-        !IsWithin(file, modules) && !HasMatch(file, R"(/CMakeFiles/|/cushim[\w-]*\.cmake$)"))
-      AddOnce(unread_, file);
+    if (file != top && IsProjectsCode(file, cmake_root)) AddOnce(unread_, file);
   }
-  Read(top, true, true);
-  for (const std::string& file : std::exchange(unread_, {})) Read(file, false, false);
+  Read(top, /*has_known_order=*/true, /*always_runs=*/true);
+  for (const std::string& file : std::exchange(unread_, {}))
+    Read(file, /*has_known_order=*/false, /*always_runs=*/false);
 }
 
 void CMakeProject::Read(const std::string& file, bool has_known_order, bool always_runs) {
   const std::string real = os::RealPath(file);
   for (CMakeCommand& parsed : ParseCMakeCommands(os::ReadFile(file).value_or(""))) {
-    const bool has_place = has_known_order && !parsed.is_in_function;
+    const bool is_in_order = has_known_order && !parsed.is_in_function;
     const bool is_certain = always_runs && parsed.depth == 0;
     const Command& command =
-        commands_.emplace_back(Command{std::move(parsed), real, has_place, is_certain});
-    if (command.name == "return" && has_place) always_runs = false;
-    if (const std::string next = has_place ? TakeFileOf(command) : ""; !next.empty())
-      Read(next, true, is_certain);
+        commands_.emplace_back(Command{std::move(parsed), real, is_in_order, is_certain});
+    if (!is_in_order) continue;
+    if (command.name == "return") always_runs = false;
+    const std::string next = TakeFileOf(command);
+    if (!next.empty()) Read(next, /*has_known_order=*/true, is_certain);
   }
 }
 
-// The unread file that the command runs; empty if it runs none, or if that is not clear.
+// Removes the file that `command` runs from the unread ones, and returns it. Returns an empty
+// string if the command runs none of them, or if several would fit.
 std::string CMakeProject::TakeFileOf(const Command& command) {
-  // What follows any variable and any "..".
-  const std::string name = FirstMatch(command.Argument(0), R"(^(?:.*[}.]/)?([^$]+?)/?$)");
-  std::string end;
-  if (command.name == "add_subdirectory") end = name + "/CMakeLists.txt";
-  if (command.name == "include") end = absl::EndsWith(name, ".cmake") ? name : name + ".cmake";
-  if (command.name == "find_package") end = absl::StrCat("Find", name, ".cmake");
-  if (name.empty() || end.empty()) return "";
+  const std::string end = EndOfFileRunBy(command);
+  if (end.empty()) return "";
   const auto fits = [&](const std::string& file) { return absl::EndsWith(file, "/" + end); };
   auto found = absl::c_find(unread_, JoinPath(Dirname(command.file), end));
   if (found == unread_.end() && absl::c_count_if(unread_, fits) == 1)
@@ -85,12 +110,7 @@ std::vector<const CMakeProject::Command*> CMakeProject::SettersOf(
     const std::string& variable) const {
   std::vector<const Command*> setters;
   for (const Command& command : commands_) {
-    const bool sets_first =
-        command.is_search() || IsOneOf(command.name, {"set", "foreach", "get_filename_component"});
-    const bool sets_second = IsOneOf(command.name, {"list", "file"});
-    if ((sets_first && command.Argument(0) == variable) ||
-        (sets_second && command.Argument(1) == variable))
-      setters.push_back(&command);
+    if (SetsVariable(command, variable)) setters.push_back(&command);
   }
   return setters;
 }
@@ -99,19 +119,19 @@ bool CMakeProject::IsSetBefore(const std::string& variable, const std::string& f
                                size_t line) const {
   std::vector<const Command*> setters = SettersOf(variable);
   if (setters.empty()) {
-    // A search whose result has a computed name may be the one.
+    // A search such as find_path(${name}_DIR ...) may set the variable.
     for (const Command& command : commands_) {
       if (command.is_search() && absl::StrContains(command.Argument(0), "${"))
         setters.push_back(&command);
     }
   }
+  if (setters.empty()) return true;
   const auto here = absl::c_find_if(commands_, [&](const Command& command) {
     return command.file == file && command.last_line >= line;
   });
-  return absl::c_all_of(setters, [&](const Command* setter) {
-    return here != commands_.end() && here->has_known_order && setter->has_known_order &&
-           setter < &*here;
-  });
+  if (here == commands_.end() || !here->has_known_order) return false;
+  return absl::c_all_of(
+      setters, [&](const Command* setter) { return setter->has_known_order && setter < &*here; });
 }
 
 }  // namespace cushim

@@ -15,7 +15,7 @@ class CMakeProject {
  public:
   struct Command : CMakeCommand {
     std::string file;
-    bool has_known_order = false;  // Its place in the order is known.
+    bool has_known_order = false;  // Whether it is known when CMake runs the command.
     bool always_runs = false;      // No condition, loop or function stands above it, in any file.
   };
 

@@ -14,10 +14,11 @@ RunPathPolicy RunPathPolicyOf(const Build& build, const os::Environment& env) {
   const auto is_on = [&](const char* entry) {
     return IsOneOf(absl::AsciiStrToUpper(build.Entry(entry)), {"1", "ON", "YES", "TRUE", "Y"});
   };
-  return {.is_managed = is_on("CMAKE_SKIP_RPATH") || is_on("CMAKE_SKIP_BUILD_RPATH") ||
-                        is_on("CMAKE_SKIP_INSTALL_RPATH") ||
-                        is_on("CMAKE_BUILD_WITH_INSTALL_RPATH") ||
-                        !build.Entry("CMAKE_INSTALL_RPATH").empty()};
+  const bool skips_run_paths = is_on("CMAKE_SKIP_RPATH") || is_on("CMAKE_SKIP_BUILD_RPATH") ||
+                               is_on("CMAKE_SKIP_INSTALL_RPATH");
+  const bool names_run_paths =
+      is_on("CMAKE_BUILD_WITH_INSTALL_RPATH") || !build.Entry("CMAKE_INSTALL_RPATH").empty();
+  return {.is_managed = skips_run_paths || names_run_paths};
 }
 
 }  // namespace cushim

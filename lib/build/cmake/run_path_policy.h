@@ -7,9 +7,9 @@
 namespace cushim {
 
 struct RunPathPolicy {
-  bool is_managed = false;          // It leaves them out, or says which they are to be.
+  bool is_managed = false;          // The project turns run paths off, or names its own.
   bool has_install_path = false;    // The installed file gets a run path of the project's.
-  bool installs_link_path = false;  // That is to include the directories of its libraries.
+  bool installs_link_path = false;  // The installed run path lists the linked directories.
 };
 
 // The hook reads the target's properties, and hands them to its link in the environment. Without
