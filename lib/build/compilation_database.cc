@@ -18,24 +18,25 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Builds no tree, so that memory follows the size of the commands.
-class Reader : public nlohmann::json_sax<Json> {
+// Reads a database without building a JSON tree, which would take far more memory than the
+// commands. Each callback returns false to stop the parser.
+class DatabaseReader : public nlohmann::json_sax<Json> {
  public:
-  explicit Reader(const std::string& base) : base_(base) {}
+  explicit DatabaseReader(const std::string& base) : base_(base) {}
 
-  bool null() override { return Scalar(); }
-  bool boolean(bool) override { return Scalar(); }
-  bool number_integer(number_integer_t) override { return Scalar(); }
-  bool number_unsigned(number_unsigned_t) override { return Scalar(); }
-  bool number_float(number_float_t, const string_t&) override { return Scalar(); }
-  bool binary(binary_t&) override { return Scalar(); }
+  bool null() override { return OtherValue(); }
+  bool boolean(bool) override { return OtherValue(); }
+  bool number_integer(number_integer_t) override { return OtherValue(); }
+  bool number_unsigned(number_unsigned_t) override { return OtherValue(); }
+  bool number_float(number_float_t, const string_t&) override { return OtherValue(); }
+  bool binary(binary_t&) override { return OtherValue(); }
 
   bool string(string_t& value) override {
     if (InArguments()) {
       commands_.back().text.append(value).push_back('\0');
       return true;
     }
-    if (depth_ != kInEntry || key_ == "arguments") return Scalar();
+    if (depth_ != kInEntry || key_ == "arguments") return OtherValue();
     BuildCommand& entry = commands_.back();
     if (key_ == "directory") entry.directory = Tidy(JoinPath(base_, value));
     if (key_ == "file") entry.file = value;
@@ -50,12 +51,17 @@ class Reader : public nlohmann::json_sax<Json> {
   }
 
   bool start_object(size_t) override {
-    if (depth_ == kInList) commands_.emplace_back();
-    return (depth_ == kInList || Scalar()) && Descend();
+    if (depth_ == kInList) {
+      commands_.emplace_back();
+    } else if (!OtherValue()) {
+      return false;
+    }
+    return Descend();
   }
 
   bool end_object() override {
-    if (--depth_ != kInList) return true;
+    --depth_;
+    if (depth_ != kInList) return true;
     BuildCommand& entry = commands_.back();
     entry.text.shrink_to_fit();
     if (entry.directory.empty()) return Fail("has no \"directory\"");
@@ -66,16 +72,20 @@ class Reader : public nlohmann::json_sax<Json> {
   bool start_array(size_t) override {
     if (depth_ == kInEntry && key_ == "arguments") {
       commands_.back().SetArguments({});
-    } else if (depth_ != 0 && !Scalar()) {
+    } else if (depth_ != 0 && !OtherValue()) {
       return false;
     }
     return Descend();
   }
 
-  bool end_array() override { return --depth_ >= 0; }
+  bool end_array() override {
+    --depth_;
+    return depth_ >= 0;
+  }
 
   bool parse_error(size_t, const std::string&, const Json::exception& error) override {
     const absl::string_view what = error.what();
+    // The library starts its message with an id, such as "[json.exception.parse_error.101] ".
     error_ = std::string(what.substr(what.find(' ') + 1, 200));
     return false;
   }
@@ -91,19 +101,27 @@ class Reader : public nlohmann::json_sax<Json> {
   static constexpr int kDeepest = 64;
 
   bool InArguments() const { return depth_ == kInEntry + 1 && key_ == "arguments"; }
-  bool Descend() { return ++depth_ <= kDeepest || Fail("is nested beyond the limit of 64 levels"); }
 
-  // A value that is only in order under a key that is not ours.
-  bool Scalar() {
+  bool Descend() {
+    ++depth_;
+    if (depth_ > kDeepest) return Fail("is nested beyond the limit of 64 levels");
+    return true;
+  }
+
+  // Handles a value that the format has no use for in this place. The value is skipped if it
+  // belongs to an unknown key, and is an error anywhere else.
+  bool OtherValue() {
     if (depth_ == 0) {
       error_ = "the top level is not a list of commands";
       return false;
     }
-    if (depth_ == kInList) commands_.emplace_back();
-    if (depth_ == kInList) return Fail("is not an object");
+    if (depth_ == kInList) {
+      commands_.emplace_back();
+      return Fail("is not an object");
+    }
     if (!IsOneOf(key_, {"directory", "file", "output", "command", "arguments"})) return true;
-    return Fail(absl::StrCat("has a \"", key_, "\" that is not ",
-                             key_ == "arguments" ? "a list of strings" : "a string"));
+    const char* expected = key_ == "arguments" ? "a list of strings" : "a string";
+    return Fail(absl::StrCat("has a \"", key_, "\" that is not ", expected));
   }
 
   bool Fail(absl::string_view what) {
@@ -126,6 +144,28 @@ Words ArgumentsOf(const BuildCommand& command) {
   return words;
 }
 
+absl::StatusOr<Words> WordsOfCommand(const BuildCommand& command) {
+  if (command.is_list) return ArgumentsOf(command);
+  return SplitWords(command.text, Quoting::kShell);
+}
+
+// The compiler among the words of one shell command; `end` if that runs none.
+Words::iterator FindCompilerIn(Words::iterator start, Words::iterator end) {
+  // After an option, a compiler's name is only an argument, as in "icpx -o cc". The exceptions are
+  // `env`, `time` and the tools that end their options with `--`, which go on to run a program.
+  const bool may_follow_options = std::any_of(start, end, [](const std::string& word) {
+    return IsOneOf(word, {"env", "time", "--"});
+  });
+  for (auto word = start; word != end; ++word) {
+    if (absl::StartsWith(*word, "-")) {
+      if (!may_follow_options) return end;
+    } else if (!absl::StrContains(*word, "=") && IdentifyCompiler(*word)) {
+      return word;
+    }
+  }
+  return end;
+}
+
 }  // namespace
 
 void BuildCommand::SetArguments(const Words& arguments) {
@@ -135,41 +175,35 @@ void BuildCommand::SetArguments(const Words& arguments) {
 }
 
 absl::StatusOr<CompilerCall> ParseCompilerCall(const BuildCommand& command) {
-  ASSIGN_OR_RETURN(Words words, command.is_list ? ArgumentsOf(command)
-                                                : SplitWords(command.text, Quoting::kShell));
+  ASSIGN_OR_RETURN(Words words, WordsOfCommand(command));
   CompilerCall call = {.directory = command.directory};
   for (auto start = words.begin(); start != words.end();) {
     const auto end = std::find(start, words.end(), "&&");
-    // Once an option has been seen, a compiler's name is somebody's argument. Only `env`, `time`
-    // and the tools that end their options with `--` take any before the program that they run.
-    const bool takes_options = std::any_of(start, end, [](const std::string& word) {
-      return IsOneOf(word, {"env", "time", "--"});
-    });
-    const auto compiler = std::find_if(start, end, [&](const std::string& word) {
-      if (absl::StartsWith(word, "-")) return !takes_options;
-      return !absl::StrContains(word, "=") && IdentifyCompiler(word).has_value();
-    });
-    if (end - start == 2 && *start == "cd") {
+    const auto compiler = FindCompilerIn(start, end);
+    const bool changes_directory = end - start == 2 && *start == "cd";
+    if (changes_directory) {
       call.directory = Tidy(JoinPath(call.directory, start[1]));
-    } else if (compiler != end && !absl::StartsWith(*compiler, "-")) {
+    } else if (compiler != end) {
       call.launchers.assign(start, compiler);
       call.command.assign(std::make_move_iterator(compiler), std::make_move_iterator(end));
       break;
     }
-    start = end == words.end() ? end : end + 1;
+    if (end == words.end()) break;
+    start = end + 1;
   }
   return call;
 }
 
 absl::StatusOr<BuildCommands> ParseCompilationDatabase(absl::string_view json,
                                                        const std::string& base) {
-  Reader reader(base);
+  DatabaseReader reader(base);
   Json::sax_parse(json, &reader);
   return reader.Take();
 }
 
 absl::StatusOr<std::string> FormatCompilationDatabase(const BuildCommands& commands) {
   std::string text = "[";
+  const char* separator = "\n";
   for (const BuildCommand& command : commands) {
     nlohmann::ordered_json entry = {{"directory", command.directory}, {"file", command.file}};
     if (command.is_list) {
@@ -179,7 +213,8 @@ absl::StatusOr<std::string> FormatCompilationDatabase(const BuildCommands& comma
     }
     if (!command.output.empty()) entry["output"] = command.output;
     try {
-      absl::StrAppend(&text, text.size() > 1 ? ",\n" : "\n", entry.dump(2));
+      absl::StrAppend(&text, separator, entry.dump(2));
+      separator = ",\n";
     } catch (const Json::type_error&) {
       return absl::InvalidArgumentError(
           absl::StrCat("the command for ", command.file,

@@ -17,7 +17,7 @@ struct BuildCommand {
   std::string file;
   std::string output;
 
-  // Kept as one string, which takes a third of the memory of a list.
+  // The command is kept as one string, which takes a third of the memory of a list.
   std::string text;
   bool is_list = false;  // `text` is arguments that each end in a NUL, not a shell command.
 
@@ -26,7 +26,7 @@ struct BuildCommand {
 
 using BuildCommands = std::vector<BuildCommand>;
 
-// One step of a build, taken apart.
+// One compiler command of a build, with its directory and launchers.
 struct CompilerCall {
   std::string directory;
   Words launchers;  // Whatever stands before the compiler.

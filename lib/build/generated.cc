@@ -39,10 +39,11 @@ absl::StatusOr<BuildCommands> FromNinja(const Build& build, const os::Environmen
   return ParseCompilationDatabase(listed.output, build.path);
 }
 
-// `dir` is a target's CMakeFiles/T.dir.
-void FromMakefiles(const std::string& dir, BuildCommands& commands) {
-  std::vector<std::pair<std::string, std::string>> variables = {{"$$", "$"},
-                                                                {"$(CMAKE_COMMAND)", "cmake"}};
+using MakeVariables = std::vector<std::pair<std::string, std::string>>;
+
+// Each reference that a target's recipes may hold, with its value. `dir` is its CMakeFiles/T.dir.
+MakeVariables ReadMakeVariables(const std::string& dir) {
+  MakeVariables variables = {{"$$", "$"}, {"$(CMAKE_COMMAND)", "cmake"}};
   const std::string flags = os::ReadFile(JoinPath(dir, "flags.make")).value_or("");
   for (const absl::string_view line : absl::StrSplit(flags, '\n', absl::SkipEmpty())) {
     const size_t equals = line.find(" =");
@@ -50,16 +51,25 @@ void FromMakefiles(const std::string& dir, BuildCommands& commands) {
     variables.emplace_back(absl::StrCat("$(", line.substr(0, equals), ")"),
                            absl::StrReplaceAll(line.substr(equals + 2), {{"$$", "$"}}));
   }
+  return variables;
+}
+
+bool IsCompileRecipe(absl::string_view line) {
+  if (!absl::StartsWith(line, "\t")) return false;
+  // Each object also has rules that make its .i and its .s file, which no build runs.
+  const bool is_for_inspection = absl::EndsWith(line, ".i") || absl::EndsWith(line, ".s");
+  if (absl::StrContains(line, "_FLAGS)") && !is_for_inspection) return true;
+  return absl::StrContains(line, kFindCudaMark) || absl::StrContains(line, "nvcc ");
+}
+
+// Adds the compiles and links of the target whose CMakeFiles/T.dir is `dir`.
+void AddMakefileCommands(const std::string& dir, BuildCommands& commands) {
+  const MakeVariables variables = ReadMakeVariables(dir);
   const std::string directory = Dirname(Dirname(dir));
   const std::string rules = os::ReadFile(JoinPath(dir, "build.make")).value_or("");
   for (const absl::string_view line : absl::StrSplit(rules, '\n', absl::SkipEmpty())) {
-    if (!absl::StartsWith(line, "\t")) continue;
-    // Each object also has rules that preprocess and assemble it, which no build runs.
-    const bool compiles = absl::StrContains(line, "_FLAGS)") && !absl::EndsWith(line, ".i") &&
-                          !absl::EndsWith(line, ".s");
-    if (compiles || absl::StrContains(line, kFindCudaMark) || absl::StrContains(line, "nvcc ")) {
-      commands.push_back({.directory = directory, .text = absl::StrReplaceAll(line, variables)});
-    }
+    if (!IsCompileRecipe(line)) continue;
+    commands.push_back({.directory = directory, .text = absl::StrReplaceAll(line, variables)});
   }
 
   const std::string link = os::ReadFile(JoinPath(dir, "link.txt")).value_or("");
@@ -68,7 +78,7 @@ void FromMakefiles(const std::string& dir, BuildCommands& commands) {
   }
 }
 
-// With FindCUDA's scripts still unopened.
+// The commands as the build files have them, where a compile of FindCUDA's is the run of a script.
 absl::StatusOr<BuildCommands> GeneratedCommands(const Build& build, const os::Environment& env) {
   if (HasNinjaFile(build.path)) return FromNinja(build, env);
   if (!os::IsFile(JoinPath(build.path, "Makefile"))) {
@@ -77,7 +87,21 @@ absl::StatusOr<BuildCommands> GeneratedCommands(const Build& build, const os::En
   }
   ASSIGN_OR_RETURN(const Words dirs, TargetDirectories(build));
   BuildCommands commands;
-  for (const std::string& dir : dirs) FromMakefiles(dir, commands);
+  for (const std::string& dir : dirs) AddMakefileCommands(dir, commands);
+  return commands;
+}
+
+// With Ninja Multi-Config, build.ninja has only the default configuration.
+absl::StatusOr<BuildCommands> CommandsOfAllConfigurations(const Build& build,
+                                                          const os::Environment& env) {
+  Words files;
+  if (build.is_cmake) files = os::Glob(build.path, "build-*.ninja");
+  if (files.empty()) return GeneratedCommands(build, env);
+  BuildCommands commands;
+  for (const std::string& file : files) {
+    ASSIGN_OR_RETURN(const BuildCommands more, FromNinja(build, env, file));
+    Append(commands, more);
+  }
   return commands;
 }
 
@@ -103,6 +127,15 @@ bool IsCompile(const BuildCommand& command) {
   return invocation.ok() && invocation->preprocesses() && !command.file.empty();
 }
 
+// Listing a large build's commands takes far longer than seeing that it runs nvcc in no custom one.
+bool MayHaveCustomCompiles(const Build& build) {
+  static const re2::LazyRE2 kRunsNvcc = {R"(\n +COMMAND = [^\n]*nvcc )", RE2::Latin1};
+  const std::string rules = NinjaFileText(build.path);
+  if (rules.empty())
+    return TargetDirectories(build).ok() && os::IsFile(JoinPath(build.path, "Makefile"));
+  return absl::StrContains(rules, kFindCudaMark) || RE2::PartialMatch(rules, *kRunsNvcc);
+}
+
 }  // namespace
 
 absl::StatusOr<Words> TargetDirectories(const Build& build) {
@@ -113,20 +146,12 @@ absl::StatusOr<Words> TargetDirectories(const Build& build) {
 
 absl::StatusOr<std::vector<CompilerCall>> GeneratedCalls(const Build& build,
                                                          const os::Environment& env) {
-  // With several configurations, build.ninja has only the default one.
-  const Words configurations = build.is_cmake ? os::Glob(build.path, "build-*.ninja") : Words();
-  BuildCommands commands;
-  if (configurations.empty()) {
-    ASSIGN_OR_RETURN(commands, GeneratedCommands(build, env));
-  }
-  for (const std::string& file : configurations) {
-    ASSIGN_OR_RETURN(const BuildCommands more, FromNinja(build, env, file));
-    Append(commands, more);
-  }
+  ASSIGN_OR_RETURN(BuildCommands commands, CommandsOfAllConfigurations(build, env));
   std::vector<CompilerCall> calls;
-  for (const BuildCommand& command : commands) {
-    const std::optional<BuildCommand> scripted = FindCudaCompile(command);
-    absl::StatusOr<CompilerCall> call = ParseCompilerCall(scripted ? *scripted : command);
+  for (BuildCommand& command : commands) {
+    if (std::optional<BuildCommand> scripted = FindCudaCompile(command))
+      command = *std::move(scripted);
+    absl::StatusOr<CompilerCall> call = ParseCompilerCall(command);
     if (call.ok() && !call->command.empty()) calls.push_back(*std::move(call));
   }
   return calls;
@@ -148,14 +173,7 @@ absl::StatusOr<BuildCommands> GeneratedCompiles(const Build& build, const os::En
 
 absl::StatusOr<BuildCommands> CustomCompiles(const Build& build, const BuildCommands& database,
                                              const os::Environment& env) {
-  // Listing a large build's commands takes far longer than seeing that it has none of these.
-  static const re2::LazyRE2 kRunsNvcc = {R"(\n +COMMAND = [^\n]*nvcc )", RE2::Latin1};
-  const std::string rules = NinjaFileText(build.path);
-  const bool is_make = rules.empty() && TargetDirectories(build).ok() &&
-                       os::IsFile(JoinPath(build.path, "Makefile"));
-  const bool may_have_some =
-      is_make || absl::StrContains(rules, kFindCudaMark) || RE2::PartialMatch(rules, *kRunsNvcc);
-  if (!may_have_some) return BuildCommands();
+  if (!MayHaveCustomCompiles(build)) return BuildCommands();
   ASSIGN_OR_RETURN(BuildCommands commands, GeneratedCommands(build, env));
   std::set<std::string> listed;
   for (const BuildCommand& command : database)

@@ -16,7 +16,7 @@ namespace cushim {
 // The CMakeFiles/T.dir of each target.
 absl::StatusOr<Words> TargetDirectories(const Build& build);
 
-// Every step that runs a known compiler, under Ninja or Makefiles, FindCUDA's among them.
+// Every call of a known compiler, under Ninja or Makefiles, FindCUDA's among them.
 absl::StatusOr<std::vector<CompilerCall>> GeneratedCalls(const Build& build,
                                                          const os::Environment& env);
 

@@ -23,6 +23,15 @@ namespace {
 
 constexpr char kNinjaFile[] = "build.ninja";
 
+// In a Ninja file "$$" is a dollar sign, so only an odd number of them continues a line.
+bool ContinuesOnNextLine(absl::string_view line) {
+  size_t dollars = 0;
+  while (absl::ConsumeSuffix(&line, "$")) ++dollars;
+  return dollars % 2 == 1;
+}
+
+bool IsInNinjaVariable(char c) { return IsWordChar(c) || c == '-'; }
+
 class NinjaReader {
  public:
   NinjaReader(const std::string& dir, absl::FunctionRef<void(NinjaEdge)> take)
@@ -34,8 +43,7 @@ class NinjaReader {
     for (absl::string_view rest = text; !rest.empty();) {
       std::string joined;
       absl::string_view line = TakeLine(rest);
-      // An odd number of dollars at the end continues the line.
-      while ((line.size() - (line.find_last_not_of('$') + 1)) % 2 == 1) {
+      while (ContinuesOnNextLine(line)) {
         absl::StrAppend(&joined, line.substr(0, line.size() - 1));
         line = absl::StripLeadingAsciiWhitespace(TakeLine(rest));
       }
@@ -64,7 +72,7 @@ class NinjaReader {
     }
   }
 
-  // Up to a colon, or to the inputs that only set an order.
+  // Removes the paths from `line`, up to a colon or to the "||" before the order-only inputs.
   Words TakePaths(absl::string_view& line) const {
     Words paths;
     while (true) {
@@ -74,6 +82,7 @@ class NinjaReader {
     }
   }
 
+  // Removes the text up to one of the characters in `ends` from `line`, and returns it expanded.
   std::string TakeText(absl::string_view& line, absl::string_view ends) const {
     const std::string stops = absl::StrCat(ends, "$");
     std::string text;
@@ -83,16 +92,15 @@ class NinjaReader {
       line.remove_prefix(plain);
       if (!absl::ConsumePrefix(&line, "$") || line.empty()) return text;
       const bool braced = absl::ConsumePrefix(&line, "{");
-      const size_t size =
-          absl::c_find_if_not(line, [](char c) { return IsWordChar(c) || c == '-'; }) -
-          line.begin();
-      if (size == 0 && !braced) {
+      const size_t size = absl::c_find_if_not(line, IsInNinjaVariable) - line.begin();
+      const bool is_escape = size == 0 && !braced;  // As in "$ " and "$:".
+      if (is_escape) {
         text += line[0];
         line.remove_prefix(1);
         continue;
       }
-      if (const auto found = variables_.find(line.substr(0, size)); found != variables_.end())
-        text += found->second;
+      const auto variable = variables_.find(line.substr(0, size));
+      if (variable != variables_.end()) text += variable->second;
       line.remove_prefix(size);
       if (braced) absl::ConsumePrefix(&line, "}");
     }
@@ -112,7 +120,8 @@ std::string SetuptoolsBuildIn(const std::string& dir) {
   const auto newest = absl::c_max_element(files, [](const std::string& a, const std::string& b) {
     return os::ModifiedTime(a) < os::ModifiedTime(b);
   });
-  return newest == files.end() ? "" : Dirname(*newest);
+  if (newest == files.end()) return "";
+  return Dirname(*newest);
 }
 
 bool HasNinjaFile(const std::string& build_dir) {

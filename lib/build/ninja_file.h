@@ -12,7 +12,7 @@ namespace cushim {
 
 bool HasNinjaFile(const std::string& build_dir);
 
-// Empty if there is none.
+// Empty if the build has no build.ninja.
 std::string NinjaFileText(const std::string& build_dir);
 
 // The words that each compile and link rule of a Meson build starts with.

@@ -19,7 +19,8 @@ namespace cushim {
 std::string FuturePath(const std::string& path) {
   if (os::Exists(path) || Dirname(path) == path) return os::RealPath(path);
   const std::string parent = FuturePath(Dirname(path));
-  return Basename(path) == ".." ? Dirname(parent) : Tidy(JoinPath(parent, Basename(path)));
+  if (Basename(path) == "..") return Dirname(parent);
+  return Tidy(JoinPath(parent, Basename(path)));
 }
 
 BuildOutputs::BuildOutputs(const Build& build) {
@@ -40,13 +41,16 @@ void BuildOutputs::Add(const std::string& path, const std::string& target) {
 
 // Ninja builds any file by its name. A custom target of CMake's is a better name, if there is one.
 void BuildOutputs::ReadNinja(const Build& build) {
-  std::vector<Words> steps;  // The outputs of each.
+  std::vector<Words> outputs_of_edges;
   std::vector<NinjaEdge> custom_targets;
   absl::flat_hash_set<std::string> phony;
   ReadNinjaFile(build.path, [&](NinjaEdge edge) {
     const std::string& first = edge.outputs[0];
-    if (edge.rule == "phony") phony.insert(first);
-    if (edge.rule != "phony" && Extension(first) != ".o") steps.push_back(edge.outputs);
+    if (edge.rule == "phony") {
+      phony.insert(first);
+    } else if (Extension(first) != ".o") {
+      outputs_of_edges.push_back(edge.outputs);
+    }
     if (Basename(Dirname(first)) == "CMakeFiles") custom_targets.push_back(std::move(edge));
   });
   // The smallest target that needs a file comes first, and is the one that counts.
@@ -60,10 +64,11 @@ void BuildOutputs::ReadNinja(const Build& build) {
     target_of.try_emplace(edge.outputs[0], name);
     for (const std::string& input : edge.inputs) target_of.try_emplace(input, name);
   }
-  for (const Words& outputs : steps) {
+  for (const Words& outputs : outputs_of_edges) {
     const auto named = absl::c_find_if(
         outputs, [&](const std::string& output) { return target_of.contains(output); });
-    const std::string& target = named != outputs.end() ? target_of[*named] : outputs[0];
+    std::string target = outputs[0];
+    if (named != outputs.end()) target = target_of[*named];
     for (const std::string& output : outputs) Add(JoinPath(build.path, output), target);
   }
 }
@@ -88,11 +93,13 @@ void BuildOutputs::ReadMakefiles(const Words& target_dirs) {
 std::string BuildOutputs::TargetFor(const Words& dirs, const std::string& name) const {
   const auto outputs = by_file_name_.find(Basename(name));
   if (outputs == by_file_name_.end()) return "";
+  // A name such as "gen/a.h" is compared as text, which spares a look at the disk.
   const bool is_plain = !IsAbsolute(name) && !absl::StrContains(name, "./");
   for (const Output& output : outputs->second) {
     const absl::string_view root = absl::StripSuffix(absl::StripSuffix(output.path, name), "/");
     const auto holds = [&](const std::string& dir) {
-      return is_plain ? dir == root : FuturePath(JoinPath(dir, name)) == output.path;
+      if (is_plain) return dir == root;
+      return FuturePath(JoinPath(dir, name)) == output.path;
     };
     if (absl::c_any_of(dirs, holds)) return output.target;
   }

@@ -16,67 +16,80 @@
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 #include "lib/util/pattern.h"
-#include "lib/util/status.h"
 
 namespace cushim {
 namespace {
 
-// This starts no program, since it comes before cushim has looked at whether it is nested.
-void ApplyDefaults(const Words& defaults, os::Environment& env) {
-  if (defaults.empty()) return;
-  // One variable of a library, set by the user, must not lose to another that is recorded.
-  Words spoken_for;
+bool IsSetByUser(const Variable& variable, const os::Environment& env) {
+  const std::string value = UsersValue(variable.name, env);
+  // CUDACXX may also name clang, which says nothing about the toolkit.
+  if (variable.name == "CUDACXX") return Basename(value) == "nvcc";
+  return !Unquote(value).empty();
+}
+
+// All the variables of each library for which the user has set at least one.
+Words VariablesOfNamedLibraries(const os::Environment& env) {
+  const auto is_set = [&](const Variable& variable) { return IsSetByUser(variable, env); };
+  Words names;
   for (const Library& library : Libraries()) {
     const std::vector<Variable> variables = VariablesOf(library);
-    const auto is_set = [&](const Variable& variable) {
-      // CUDACXX is set to clang as well, and then names no toolkit.
-      const std::string value = UsersValue(variable.name, env);
-      return variable.name == "CUDACXX" ? Basename(value) == "nvcc" : !Unquote(value).empty();
-    };
     if (absl::c_none_of(variables, is_set)) continue;
-    for (const Variable& variable : variables) spoken_for.push_back(variable.name);
+    for (const Variable& variable : variables) names.push_back(variable.name);
   }
+  return names;
+}
+
+// Whether `value` is a relative form of the path in `assignment`, as "../cudnn" is of
+// "CUDNN_ROOT=/src/cudnn".
+bool IsRelativeFormOf(const std::string& assignment, absl::string_view value) {
+  const std::string path = FirstMatch(Tidy(value), R"(^(?:\.\./)*([^/~$].*))");
+  return !path.empty() && absl::EndsWith(Tidy(assignment), "/" + path);
+}
+
+// Sets the variables that a compiler link has recorded, where the user has not chosen otherwise. No
+// program may be started here, because cushim has not yet checked whether it runs inside itself.
+void ApplyDefaults(const Words& defaults, os::Environment& env) {
+  if (defaults.empty()) return;
+  const Words of_named_libraries = VariablesOfNamedLibraries(env);
   for (const std::string& assignment : defaults) {
     const std::string name = assignment.substr(0, assignment.find('='));
-    const bool is_spoken_for = absl::c_linear_search(spoken_for, name);
-    // A relative path means what it meant where the build was set up.
-    const std::string path = FirstMatch(Tidy(env.Get(name)), R"(^(?:\.\./)*([^/~$].*))");
-    const bool is_same =
-        is_spoken_for && !path.empty() && absl::EndsWith(Tidy(assignment), "/" + path);
-    if (is_same || (!env.IsSet(name) && !is_spoken_for)) env.Assign(assignment);
+    if (absl::c_linear_search(of_named_libraries, name)) {
+      // The user's CUDNN_ROOT must not lose to a recorded CUDNN_INCLUDE_DIR. But a relative path
+      // has to mean what it meant in the directory where the build was set up.
+      if (IsRelativeFormOf(assignment, env.Get(name))) env.Assign(assignment);
+    } else if (!env.IsSet(name)) {
+      env.Assign(assignment);
+    }
   }
 }
 
-// The words that the link at `file` stands for. Gives `env` the link's defaults, and moves its
-// directory to the end of PATH, so that a cache which looks the compiler up finds the real one.
-absl::StatusOr<Words> ExpandCompilerLink(const std::string& file, os::Environment& env) {
-  std::optional<CompilerLink> link = ReadCompilerLink(file, env);
-  if (!link) {
-    return absl::NotFoundError(absl::StrCat(file, " leads to cushim, and no other ", Basename(file),
-                                            " follows it on PATH"));
-  }
-  ApplyDefaults(link->defaults, env);
-  // CMake takes its linker for CUDA from the PATH that nvcc reports here, and should take a link.
-  if (!env.IsSet("PATH") || Basename(os::WorkingDirectory()) == "CompilerIdCUDA")
-    return std::move(link->command);
-  // Moved and not removed: the user may keep other programs there.
+// Gives `env` the defaults of the `link` at `file`, and moves the links to the end of PATH, so that
+// a cache which looks the compiler up finds the real one.
+void EnterCompilerLink(const CompilerLink& link, const std::string& file, os::Environment& env) {
+  ApplyDefaults(link.defaults, env);
+  if (!env.IsSet("PATH")) return;
+  // CMake takes its linker for CUDA from the PATH that nvcc reports while CMake identifies it, and
+  // that linker should be a compiler link too.
+  if (Basename(os::WorkingDirectory()) == "CompilerIdCUDA") return;
+  // The directories stay on PATH, because the user may keep other programs in them.
   Words dirs = env.PathDirectories();
   absl::c_stable_partition(dirs, [&](const std::string& dir) {
     return !IsLinkDirectory(dir) && !os::SameFile(dir, Dirname(file));
   });
   env.Set("PATH", absl::StrJoin(dirs, ":"));
-  return std::move(link->command);
 }
 
-// Replaces `words[0]` if it is a compiler link.
+// If `words[0]` is a compiler link, replaces it with the words that it stands for, and returns
+// true.
 bool ExpandFirst(Words& words, os::Environment& env) {
   if (words.empty()) return false;
   const std::string file = absl::StrContains(words[0], "/") ? words[0] : env.FindProgram(words[0]);
   if (file.empty() || !IsCompilerLink(file)) return false;
-  const absl::StatusOr<Words> real = ExpandCompilerLink(file, env);
-  if (!real.ok()) return false;
+  const std::optional<CompilerLink> link = ReadCompilerLink(file, env);
+  if (!link) return false;
+  EnterCompilerLink(*link, file, env);
   words.erase(words.begin());
-  words.insert(words.begin(), real->begin(), real->end());
+  words.insert(words.begin(), link->command.begin(), link->command.end());
   return true;
 }
 
@@ -85,7 +98,9 @@ bool ExpandCompilerLinks(Chain& chain) {
   constexpr int kMostRounds = 8;
   for (int round = 0; round < kMostRounds; ++round) {
     bool found = ExpandFirst(chain.command, chain.env);
-    for (Words& wrapper : chain.wrappers) found = ExpandFirst(wrapper, chain.env) || found;
+    for (Words& wrapper : chain.wrappers) {
+      if (ExpandFirst(wrapper, chain.env)) found = true;
+    }
     if (!found) return round > 0;
     // A compiler link may have brought wrappers of its own, or uncovered more of the chain.
     Chain again = ParseChain(Wrap(chain.wrappers, std::move(chain.command)), std::move(chain.env));
@@ -113,8 +128,8 @@ std::string Route::CacheInFront() const {
 }
 
 std::string Route::UnknownWrapper() const {
-  if (way != Way::kLauncher || chain.command.empty() || IdentifyCompiler(chain.command[0]))
-    return "";
+  if (way != Way::kLauncher || chain.command.empty()) return "";
+  if (IdentifyCompiler(chain.command[0])) return "";
   return chain.command[0];
 }
 
@@ -145,7 +160,13 @@ Route RouteOf(Chain chain) {
 
 absl::StatusOr<Route> RouteThrough(const std::string& link, const Words& arguments,
                                    os::Environment env) {
-  ASSIGN_OR_RETURN(Words words, ExpandCompilerLink(link, env));
+  std::optional<CompilerLink> record = ReadCompilerLink(link, env);
+  if (!record) {
+    return absl::NotFoundError(absl::StrCat(link, " leads to cushim, and no other ", Basename(link),
+                                            " follows it on PATH"));
+  }
+  EnterCompilerLink(*record, link, env);
+  Words words = std::move(record->command);
   Append(words, arguments);
   Route route = RouteOf(ParseChain(std::move(words), std::move(env)));
   route.way = Route::Way::kCompilerLink;

@@ -29,14 +29,14 @@ struct Route {
   std::string UnknownWrapper() const;
 };
 
-// For one of a build's commands.
+// The route of one of a build's commands.
 Route RouteOf(const CompilerCall& call, const os::Environment& env);
 
-// For the words that follow "cushim".
+// The route of the words that follow "cushim".
 Route RouteOf(Chain chain);
 
-// For a cushim that was started through the compiler link at `link`. Fails if the link stands for
-// no program.
+// The route of a cushim that was started through the compiler link at `link`. Fails if the link
+// stands for no program.
 absl::StatusOr<Route> RouteThrough(const std::string& link, const Words& arguments,
                                    os::Environment env);
 

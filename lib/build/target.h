@@ -11,10 +11,10 @@ namespace cushim {
 // The build system's name for what the command belongs to; empty if it does not show.
 std::string TargetOf(const Invocation& invocation);
 
-// The same, with the name of its output for a command of no known target.
+// The command's target, or the name of its output if the target does not show.
 std::string TargetOrOutputOf(const Invocation& invocation);
 
-// The same, from the path of one object file.
+// The target that the object file at `path` belongs to; empty if the path does not show it.
 std::string TargetOfObject(absl::string_view path);
 
 // Whether the command is one that CMake's old FindCUDA module wrote, by its output's name.
