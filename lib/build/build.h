@@ -16,7 +16,7 @@ namespace cushim {
 struct Build {
   std::string path;
   bool is_cmake = false;
-  // Read at the first use, which for most compiles comes while the compiler is already running.
+  // CMakeCache.txt is read at its first use, by which time the compiler is usually running.
   std::shared_future<CacheEntries> entries =
       std::async(std::launch::deferred, [] { return CacheEntries(); });
 

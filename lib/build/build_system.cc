@@ -1,7 +1,5 @@
 #include "lib/build/build_system.h"
 
-#include <iterator>
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -86,7 +84,8 @@ std::string BuildSystem::BuildTargetsCommand(const Words& targets, const Build& 
 std::string BuildSystem::SetOptionsCommand(const Words&, const Build&) const { return ""; }
 
 std::string BuildSystem::ConfigureAgainCommand(const Words& run, const Build& build) const {
-  // A compiler that was named by its link is found again by its name.
+  // config.status holds the full path of each compiler link. With the directory cut off, as in
+  // CC=gcc, configure looks the compiler up on PATH again.
   constexpr char kRecheck[] =
       R"(sed -i -E "s#/[^='\"]*/(links|compilers)/v1-[0-9a-f]{16}/bin/##g" config.status)"
       " && ./config.status --recheck && ./config.status";
@@ -103,26 +102,28 @@ BuildSystem::Id BuildSystemOf(const Build& build, const Invocation* invocation) 
   if (build.is_cmake) return BuildSystem::kCMake;
   if (IsMesonBuild(build) || HasMesonLog(build.path)) return BuildSystem::kMeson;
   if (absl::StartsWith(Basename(build.path), "temp.linux-")) return BuildSystem::kSetuptools;
-  if (invocation != nullptr &&
-      BuildSystemOfLine(absl::StrJoin(invocation->command, " ")) == BuildSystem::kSetuptools) {
-    return BuildSystem::kSetuptools;
-  }
+  if (invocation == nullptr) return BuildSystem::kNone;
+  const std::string line = absl::StrJoin(invocation->command, " ");
+  if (BuildSystemOfLine(line) == BuildSystem::kSetuptools) return BuildSystem::kSetuptools;
   return BuildSystem::kNone;
 }
 
 BuildSystem::Id BuildSystemOfLine(absl::string_view line) {
-  static const re2::LazyRE2 kMarks[] = {
-      {R"(\bg?make(?:\[\d+\])?: )", RE2::Latin1},
-      {R"(setup\.py|/temp\.linux-|-DTORCH_EXTENSION_NAME|cpp_extension\.py|running build_ext|arch_list\[)",
-       RE2::Latin1},
-      {R"(meson\.build|The Meson build system|\.p/\S+\.o\b|(?:Library|dependency) \S+ found: )",
-       RE2::Latin1},
-      {R"(CMakeFiles/|Id flags:|CMake (?:Error|Warning)|CMAKE_CUDA_|CUDA_ARCHITECTURES |Could NOT find|compiler identification)",
-       RE2::Latin1}};
-  for (size_t i = std::size(kMarks); i > 0; --i) {
-    if (RE2::PartialMatch({line.data(), line.size()}, *kMarks[i - 1]))
-      return static_cast<BuildSystem::Id>(i);
-  }
+  static const re2::LazyRE2 kCMakeMark = {
+      R"(CMakeFiles/|Id flags:|CMake (?:Error|Warning)|CMAKE_CUDA_|CUDA_ARCHITECTURES |Could NOT find|compiler identification)",
+      RE2::Latin1};
+  static const re2::LazyRE2 kMesonMark = {
+      R"(meson\.build|The Meson build system|\.p/\S+\.o\b|(?:Library|dependency) \S+ found: )",
+      RE2::Latin1};
+  static const re2::LazyRE2 kSetuptoolsMark = {
+      R"(setup\.py|/temp\.linux-|-DTORCH_EXTENSION_NAME|cpp_extension\.py|running build_ext|arch_list\[)",
+      RE2::Latin1};
+  static const re2::LazyRE2 kMakeMark = {R"(\bg?make(?:\[\d+\])?: )", RE2::Latin1};
+  const re2::StringPiece text(line.data(), line.size());
+  if (RE2::PartialMatch(text, *kCMakeMark)) return BuildSystem::kCMake;
+  if (RE2::PartialMatch(text, *kMesonMark)) return BuildSystem::kMeson;
+  if (RE2::PartialMatch(text, *kSetuptoolsMark)) return BuildSystem::kSetuptools;
+  if (RE2::PartialMatch(text, *kMakeMark)) return BuildSystem::kMake;
   return BuildSystem::kNone;
 }
 

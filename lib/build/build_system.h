@@ -13,10 +13,11 @@
 
 namespace cushim {
 
-// This class itself stands for commands that no known build system runs.
+// The base class gives the defaults, and stands for commands that no known build system runs.
 class BuildSystem {
  public:
-  // Each may run those before it, as CMake runs Make. The last in sight holds the settings.
+  // A build system may run those that are listed before it, as CMake runs Make. So if a log shows
+  // several, the one with the highest id is the one whose files the user edits.
   enum Id { kNone, kMake, kSetuptools, kMeson, kCMake };
 
   static const BuildSystem& Get(Id id);
@@ -30,28 +31,33 @@ class BuildSystem {
 
   // The compilers and launchers that the build's files name, each with its arguments.
   virtual std::vector<Words> Launchers(const Build& build) const;
+  // The project's options that say where `library` is, or whether to use it.
   virtual ProjectOptions OptionsAbout(const Library& library, const Build& build) const;
   // Whether the last configure step has left no usable build files.
   virtual bool IsConfigureUnfinished(const Build& build) const;
   // The text in which the configure step has recorded the paths of its tools and libraries.
   virtual std::string RecordedPaths(const Build& build) const;
 
+  // Tells the user where and how to make the change.
   virtual std::string Phrase(const Change& change, const Build& build) const;
+  // The fixes that give a target the install's headers, and its binaries.
   virtual Fix HeaderFix(const Install& install, const FixSite& site) const;
   virtual Fix LinkFix(const LinkChange& change, const FixSite& site) const;
   // The advice for a directory whose name no quoting gets to the compiler; else empty.
   virtual std::string ObstacleIn(const std::string& dir, bool is_for_link,
                                  const FixSite& site) const;
   virtual std::string HowToAddCushim(const Build& build) const;
-  // For a build that runs nvcc by its full path.
+  // How to route an nvcc through cushim that the build runs by its full path.
   virtual std::string HowToCoverNvcc() const;
   virtual std::string HowToRebuildFromClean(const Build& build) const;
 
-  // These return shell commands. `settings` are quoted already, as in -DNAME='a b'.
+  // The shell command that builds only `targets`.
   virtual std::string BuildTargetsCommand(const Words& targets, const Build& build) const;
+  // The shell command that changes a build's options; empty if the build system has none.
+  // `settings` are quoted already, as in -DNAME='a b'.
   virtual std::string SetOptionsCommand(const Words& settings, const Build& build) const;
-  // Configures again under `run`, the words "cushim ... run --", without the lost parts of an
-  // earlier set-up.
+  // The shell command that configures the build again, without the lost parts of an earlier set-up.
+  // `run` holds the words "cushim ... run --".
   virtual std::string ConfigureAgainCommand(const Words& run, const Build& build) const;
 };
 
@@ -66,6 +72,7 @@ bool IsMesonBuild(const Build& build);
 // Whether the build has generated files that hold all its commands, with their launchers.
 inline bool IsGeneratedBuild(const Build& build) { return build.is_cmake || IsMesonBuild(build); }
 
+// The build system that owns `build`. `invocation` is one of the build's commands, or null.
 BuildSystem::Id BuildSystemOf(const Build& build, const Invocation* invocation);
 
 // The build system that printed a line of a log, or wrote the command in it.

@@ -28,8 +28,9 @@ Words LinkChange::WordsForHostCompiler() const {
   return Between("-Wl,--push-state,--no-as-needed", words, "-Wl,--pop-state");
 }
 
-// nvcc refuses -Wl, and a file whose name ends in a version. It groups archives itself, and puts
-// what it passes to the linker ahead of the objects.
+// nvcc refuses -Wl, and a file such as libcudnn.so.9, so shared libraries go through -Xlinker. nvcc
+// puts those ahead of the objects, where --as-needed would drop them. Archives need no group,
+// because nvcc groups them itself.
 Words LinkChange::WordsForNvcc() const {
   Words words = archives;
   if (shared.empty()) return words;
@@ -39,7 +40,8 @@ Words LinkChange::WordsForNvcc() const {
 }
 
 Words LinkChange::WordsFor(const FixSite& site) const {
-  return site.is_nvcc ? WordsForNvcc() : WordsForHostCompiler();
+  if (site.is_nvcc) return WordsForNvcc();
+  return WordsForHostCompiler();
 }
 
 std::string LinkChange::DropNamesAnd() const {

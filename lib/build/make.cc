@@ -1,4 +1,4 @@
-// Commands from a Makefile or a script, which may have come from an autoconf `configure`.
+// The BuildSystem for a Makefile, which may have come from autoconf's `configure`.
 #include "absl/strings/str_cat.h"
 #include "lib/build/build_system.h"
 

@@ -1,4 +1,4 @@
-// Meson, which always generates a Ninja file.
+// The BuildSystem for Meson, which always generates a Ninja file.
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -19,6 +19,39 @@ std::string QuotedList(const Words& words) {
   return absl::StrCat("[", absl::StrJoin(quoted, ", "), "]");
 }
 
+Switch AsSwitch(const MesonOption& option) {
+  const bool is_off = option.values == Words{"false"} || option.values == Words{"disabled"};
+  const char* on = option.type == "boolean" ? "true" : "enabled";
+  return {.name = option.name, .is_on = !is_off, .is_default = !option.is_set_by_user, .on = on};
+}
+
+// Empty unless the option is named for the library.
+std::optional<PathOption> AsPathOption(const MesonOption& option, const Library& library) {
+  std::optional<PathOption> path = PathOptionNamed(option.name, library);
+  if (!path) return std::nullopt;
+  // Meson's find_library takes directories only.
+  if (path->kind == PathOption::Kind::kLibraryFile) path->kind = PathOption::Kind::kLibraryDir;
+  path->values = option.values;
+  path->is_list = option.type == "array";
+  return path;
+}
+
+// Whether Meson has searched for the library, and always in vain. Only its log says so, with lines
+// such as "Library cudnn found: NO".
+bool HasMesonMissed(const Library& library, const Build& build) {
+  const std::string pattern = absl::Substitute(
+      R"((?im)^(?:Library|Run-time dependency|Has header) "?$0(?:\.h" | found): (YES|NO))",
+      library.key);
+  return AllMatches(MesonLog(build.path), pattern) == Words{"NO"};
+}
+
+// Meson knows a run path only in the form with -Wl, and then keeps it when it installs.
+Words RunPathForMeson(const std::string& dir, const FixSite& site) {
+  const bool can_use_wl = !site.is_nvcc && !absl::StrContains(dir, ",");
+  if (can_use_wl) return {"-Wl,-rpath," + dir};
+  return RunPathWords(dir);
+}
+
 class Meson : public BuildSystem {
  public:
   std::vector<Words> Launchers(const Build& build) const override {
@@ -29,24 +62,12 @@ class Meson : public BuildSystem {
     ProjectOptions options;
     for (const MesonOption& option : MesonOptions(build.path)) {
       if (IsOneOf(option.type, {"boolean", "feature"})) {
-        const bool is_on = option.values != Words{"false"} && option.values != Words{"disabled"};
-        const char* on = option.type == "boolean" ? "true" : "enabled";
-        options.AddSwitch({option.name, is_on, !option.is_set_by_user, on}, library);
-      } else if (std::optional<PathOption> path = PathOptionNamed(option.name, library)) {
-        // Meson's find_library takes directories only.
-        if (path->kind == PathOption::Kind::kLibraryFile)
-          path->kind = PathOption::Kind::kLibraryDir;
-        path->values = option.values;
-        path->is_list = option.type == "array";
+        options.AddSwitch(AsSwitch(option), library);
+      } else if (std::optional<PathOption> path = AsPathOption(option, library)) {
         options.paths.push_back(*std::move(path));
       }
     }
-    const Words answers = AllMatches(
-        MesonLog(build.path),
-        absl::Substitute(
-            R"((?im)^(?:Library|Run-time dependency|Has header) "?$0(?:\.h" | found): (YES|NO))",
-            library.key));
-    options.has_missed = answers == Words{"NO"};
+    options.has_missed = HasMesonMissed(library, build);
     return options;
   }
 
@@ -74,12 +95,9 @@ class Meson : public BuildSystem {
   }
 
   Fix LinkFix(const LinkChange& change, const FixSite& site) const override {
-    const std::string dir = change.install.binaries.dir();
-    // Meson knows a run path only in the form with -Wl, and then keeps it when it installs.
-    const bool can_use_wl = !site.is_nvcc && !absl::StrContains(dir, ",");
-    const Words run_path = can_use_wl ? Words{"-Wl,-rpath," + dir} : RunPathWords(dir);
     Words words = change.WordsFor(site);
-    if (change.needs_run_path()) Append(words, run_path);
+    if (change.needs_run_path())
+      Append(words, RunPathForMeson(change.install.binaries.dir(), site));
     return {absl::StrCat(change.DropNamesAnd(),
                          "add to the target's dependencies: declare_dependency(link_args: ",
                          QuotedList(words), ")")};

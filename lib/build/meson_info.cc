@@ -18,12 +18,13 @@ std::string ReadIn(const std::string& build_dir, absl::string_view name) {
 }
 
 std::string TextOf(const nlohmann::json& value) {
-  return value.is_string() ? value.get<std::string>() : value.dump();
+  if (value.is_string()) return value.get<std::string>();
+  return value.dump();
 }
 
 }  // namespace
 
-// The log has this also after a set-up that failed.
+// The directory is taken from the log, which Meson writes even when `meson setup` fails.
 std::string MesonSourceDirectory(const std::string& build_dir) {
   return FirstMatch(MesonLog(build_dir), R"((?m)^Source dir: (.*))");
 }
@@ -38,7 +39,7 @@ std::vector<MesonOption> MesonOptions(const std::string& build_dir) {
     if (!entry.is_object() || entry["section"] != "user") continue;
     MesonOption& option =
         options.emplace_back(MesonOption{TextOf(entry["name"]), TextOf(entry["type"])});
-    // Iterating a single value gives that value.
+    // The JSON library iterates over a value that is no array as over an array of one.
     for (const nlohmann::json& value : entry["value"]) option.values.push_back(TextOf(value));
     if (entry["choices"] == nlohmann::json{"enabled", "disabled", "auto"}) option.type = "feature";
     option.is_set_by_user = absl::StrContains(command_line, absl::StrCat("\n", option.name, " = "));

@@ -16,7 +16,7 @@ namespace {
 
 using PathKind = PathOption::Kind;
 
-// As in USE_CUDNN, GGML_CUDA_NCCL, cudnn and cudnn_enabled, but not in CUDNN_STATIC.
+// USE_CUDNN, GGML_CUDA_NCCL, cudnn and cudnn_enabled turn a library on, but CUDNN_STATIC does not.
 bool IsSwitchFor(absl::string_view key, absl::string_view name) {
   const std::string pattern =
       absl::Substitute(R"((?i)(?:^|[_:-])$0(?:_enabled?|_support)?$$)", key);
@@ -38,9 +38,8 @@ bool Holds(const std::string& value, PathKind kind, const Library& library) {
     case PathKind::kLibraryDir:
       return has_library(value);
     case PathKind::kRoot:
-      return os::IsFile(absl::StrCat(value, "/include/", library.main_header())) &&
-             (library.main_library().empty() ||
-              absl::c_any_of(os::Glob(value, "lib*"), has_library));
+      if (!os::IsFile(absl::StrCat(value, "/include/", library.main_header()))) return false;
+      return library.main_library().empty() || absl::c_any_of(os::Glob(value, "lib*"), has_library);
   }
   return false;
 }
@@ -51,14 +50,15 @@ bool IsMet(const PathOption& option, const Library& library) {
   });
 }
 
-// Hints count only if the project has searched for nothing, since it may ignore them otherwise.
+// If the project has searched, only the results that it did not find are set, since it may ignore a
+// hint such as CUDNN_ROOT. Otherwise each option is set that does not lead to the library yet.
 std::vector<PathOption> PathsToSet(const ProjectOptions& options, const Library& library) {
   const bool has_results = absl::c_any_of(options.paths, [&](const PathOption& option) {
     return option.is_not_found || (!option.is_list && IsMet(option, library));
   });
   std::vector<PathOption> unmet;
   for (const PathOption& option : options.paths) {
-    if (has_results ? option.is_not_found : !IsMet(option, library)) unmet.push_back(option);
+    if (option.is_not_found || (!has_results && !IsMet(option, library))) unmet.push_back(option);
   }
   return unmet;
 }
@@ -69,6 +69,19 @@ std::string RunsVariableFor(PathKind kind, const Library& library) {
   if (kind == PathKind::kIncludeDir) return absl::StrCat(library.prefix, "_INCLUDE_DIR");
   if (kind == PathKind::kLibraryDir) return absl::StrCat(library.prefix, "_LIB_DIR");
   return absl::StrCat(library.prefix, "_LIBRARY");
+}
+
+// The -D options, quoted for a shell, for the switches that keep the library out of the build.
+Words SettingsThatSwitchOn(const ProjectOptions& options, const Build& build) {
+  std::vector<Switch> switches = options.switches;
+  // After a miss, dlib forces its switch for CUDA off in the cache, and then never looks again.
+  if (build.is_cmake && options.has_missed) Append(switches, options.cuda_switches);
+  Words settings;
+  for (const Switch& option : switches) {
+    if (!option.is_on)
+      settings.push_back(ShellQuote(absl::StrCat("-D", option.name, "=", option.on)));
+  }
+  return settings;
 }
 
 }  // namespace
@@ -118,20 +131,15 @@ std::string CommandToTake(const Install& install, const ProjectOptions& options,
     }
     settings.push_back(std::move(setting));
   }
-  std::vector<Switch> switches = options.switches;
-  // After a miss, dlib forces its switch for CUDA off in the cache, and then never looks again.
-  if (build.is_cmake && options.has_missed) Append(switches, options.cuda_switches);
-  for (const Switch& option : switches) {
-    if (!option.is_on)
-      settings.push_back(ShellQuote(absl::StrCat("-D", option.name, "=", option.on)));
-  }
+  Append(settings, SettingsThatSwitchOn(options, build));
   if (settings.empty()) return "";
 
-  const std::string command = BuildSystem::Of(build).SetOptionsCommand(settings, build);
-  // `run` also serves the searches that a configure step has not got to yet.
+  std::string command = BuildSystem::Of(build).SetOptionsCommand(settings, build);
   const std::string run = ShellJoin(UnderRunWith(install));
   if (needs_prefix) return absl::StrCat(run, " sh -c ", ShellQuote(command));
-  return build.is_cmake ? absl::StrCat(run, " ", command) : command;
+  // CMake may have stopped at its first miss, and `run` also serves the searches that come later.
+  if (build.is_cmake) return absl::StrCat(run, " ", command);
+  return command;
 }
 
 Words UnderRunWith(const Install& install) {

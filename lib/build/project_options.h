@@ -20,7 +20,7 @@ struct PathOption {
   Kind kind = Kind::kRoot;
   Words values;
   bool is_list = false;
-  bool is_not_found = false;  // It is the result of a search, which found nothing.
+  bool is_not_found = false;  // The option is the result of a search that found nothing.
 };
 
 // An option that turns the use of the library on and off.

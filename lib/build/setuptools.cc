@@ -1,4 +1,4 @@
-// Python extensions that a setup.py builds.
+// The BuildSystem for Python extensions that a setup.py builds.
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -13,27 +13,40 @@
 namespace cushim {
 namespace {
 
-// A Python expression for `path` that holds on other machines: by the package if a wheel has the
-// file, or by the variable that names it.
-std::string PathInPython(const std::string& path, const Library& library,
-                         const os::Environment& env) {
+// A Python expression that finds `path` from its package; empty if it is not in a wheel.
+std::string PathByPackage(const std::string& path) {
   const std::string site = SiteOf(path);
+  if (site.empty()) return "";
   std::string package;
   std::string rest;
-  if (!site.empty() &&
-      RE2::FullMatch(path.substr(site.size()), R"(/((?:nvidia/)?\w+)(/.*))", &package, &rest)) {
-    // __import__ returns the outermost package.
-    const std::string module = absl::StrReplaceAll(package, {{"/", "."}});
-    return absl::StrCat("__import__('", module, "')", absl::ClippedSubstr(module, module.find('.')),
-                        ".__path__[0] + ", QuoteInPython(rest));
-  }
+  if (!RE2::FullMatch(path.substr(site.size()), R"(/((?:nvidia/)?\w+)(/.*))", &package, &rest))
+    return "";
+  // __import__('nvidia.cudnn') returns the package nvidia, so ".cudnn" has to follow it.
+  const std::string module = absl::StrReplaceAll(package, {{"/", "."}});
+  const absl::string_view inner = absl::ClippedSubstr(module, module.find('.'));
+  return absl::StrCat("__import__('", module, "')", inner, ".__path__[0] + ", QuoteInPython(rest));
+}
+
+// A Python expression that finds `path` from one of the library's variables; empty if none will do.
+std::string PathByVariable(const std::string& path, const Library& library,
+                           const os::Environment& env) {
   for (const NamedValue& named : NamedByEnvironment(library.owner(), env)) {
     const std::string base = Tidy(named.value);
     if (!IsAbsolute(base) || !IsWithin(path, base)) continue;
-    return absl::StrCat("__import__('os').environ['", named.origin.name, "']",
-                        path == base ? "" : " + " + QuoteInPython(path.substr(base.size())));
+    std::string expression = absl::StrCat("__import__('os').environ['", named.origin.name, "']");
+    if (path != base) absl::StrAppend(&expression, " + ", QuoteInPython(path.substr(base.size())));
+    return expression;
   }
-  return QuoteInPython(path);
+  return "";
+}
+
+// A Python expression for `path`, which also holds on other machines if that is possible.
+std::string PathInPython(const std::string& path, const Library& library,
+                         const os::Environment& env) {
+  std::string expression = PathByPackage(path);
+  if (expression.empty()) expression = PathByVariable(path, library, env);
+  if (expression.empty()) expression = QuoteInPython(path);
+  return expression;
 }
 
 // A run path from $ORIGIN holds wherever the extension is installed, so no other is needed.

@@ -15,11 +15,16 @@ void AddAbsentSubmodules(const std::string& repository, std::vector<Submodule>& 
     const Submodule submodule = {repository, Tidy(path)};
     if (os::List(submodule.dir()).empty()) {
       absent.push_back(submodule);
-    } else if (const std::string real = os::RealPath(submodule.dir());
-               real != repository && IsWithin(real, repository)) {
-      AddAbsentSubmodules(real, absent);
+      continue;
     }
+    // A path that leads back up, as "." does, would make this recursion endless.
+    const std::string real = os::RealPath(submodule.dir());
+    if (real != repository && IsWithin(real, repository)) AddAbsentSubmodules(real, absent);
   }
+}
+
+bool IsTopOfRepository(const std::string& dir) {
+  return os::Exists(JoinPath(dir, ".gitmodules")) || os::Exists(JoinPath(dir, ".git"));
 }
 
 }  // namespace
@@ -31,10 +36,7 @@ std::string Submodule::CheckOutCommand() const {
 
 std::vector<Submodule> AbsentSubmodules(const std::string& dir) {
   std::string root = os::RealPath(dir);
-  while (root != Dirname(root) && !os::Exists(JoinPath(root, ".gitmodules")) &&
-         !os::Exists(JoinPath(root, ".git"))) {
-    root = Dirname(root);
-  }
+  while (root != Dirname(root) && !IsTopOfRepository(root)) root = Dirname(root);
   std::vector<Submodule> absent;
   AddAbsentSubmodules(root, absent);
   return absent;

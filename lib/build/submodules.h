@@ -10,13 +10,13 @@ namespace cushim {
 
 struct Submodule {
   std::string repository;  // The directory that has the .gitmodules.
-  std::string path;        // Below that.
+  std::string path;        // Relative to `repository`.
 
   std::string dir() const { return JoinPath(repository, path); }
   std::string CheckOutCommand() const;
 };
 
-// Those of the repository that holds `dir`, and of its submodules that are there.
+// The absent submodules of the repository that holds `dir`, at any depth.
 std::vector<Submodule> AbsentSubmodules(const std::string& dir);
 
 }  // namespace cushim

@@ -23,20 +23,20 @@ bool EndsUpInSitePackages(const Invocation& invocation) {
   return use == WheelUse::kShipped || (use == WheelUse::kInstalled && is_staged);
 }
 
-// How many directories below site-packages the output may end up.
+// How many directories below site-packages the output may end up; none if it is no extension.
 std::vector<int> Depths(const Invocation& invocation) {
-  // setuptools lays the package out below such a directory.
+  // setuptools lays the package out as it will be installed, as in build/lib.linux-x86_64/pkg/a.so.
   static const re2::LazyRE2 kStaged = {R"((?:/lib\.linux-[^/]*|\.build-lib)/(.*))", RE2::Latin1};
   if (!invocation.is_shared) return {};
-  if (std::string below; RE2::PartialMatch(Tidy(JoinPath(invocation.directory, invocation.output)),
-                                           *kStaged, &below)) {
+  const std::string output = Tidy(JoinPath(invocation.directory, invocation.output));
+  std::string below;
+  if (RE2::PartialMatch(output, *kStaged, &below))
     return {static_cast<int>(absl::c_count(below, '/'))};
-  }
   const absl::string_view name = Basename(invocation.output);
-  // CMake and Meson do not say where they will install it.
-  if (absl::StrContains(name, ".cpython-") || absl::StrContains(name, ".abi3.") ||
-      WheelUseOfThisProcess() != WheelUse::kNone)
-    return {0, 1, 2, 3};
+  const bool has_python_tag =
+      absl::StrContains(name, ".cpython-") || absl::StrContains(name, ".abi3.");
+  // CMake and Meson do not say where they will install an extension, so each usual depth counts.
+  if (has_python_tag || WheelUseOfThisProcess() != WheelUse::kNone) return {0, 1, 2, 3};
   return {};
 }
 
@@ -47,7 +47,8 @@ std::string InLastingEnvironment(const std::string& below_site, const os::Enviro
       sites, [](const std::string& site) { return absl::EndsWith(site, "-packages"); });
   absl::c_stable_partition(
       sites, [&](const std::string& site) { return os::Exists(JoinPath(site, below_site)); });
-  return sites.empty() ? "" : JoinPath(sites[0], below_site);
+  if (sites.empty()) return "";
+  return JoinPath(sites[0], below_site);
 }
 
 }  // namespace
@@ -56,15 +57,21 @@ bool IsPythonExtension(const Invocation& invocation) { return !Depths(invocation
 
 Words RunPathsTo(const std::string& dir, const Invocation& invocation, const os::Environment& env) {
   const std::string site = SiteOf(dir);
-  if (site.empty() || site == dir) return IsInBuildEnvironment(dir) ? Words() : Words{dir};
+  const bool is_in_wheel = !site.empty() && site != dir;
+  if (!is_in_wheel) {
+    if (IsInBuildEnvironment(dir)) return {};
+    return {dir};
+  }
   const std::string below = dir.substr(site.size() + 1);
   Words paths;
   for (const int depth : Depths(invocation)) {
     paths.push_back(absl::StrCat("$ORIGIN/", absl::StrJoin(Words(depth, "../"), ""), below));
   }
-  if (paths.empty() || !EndsUpInSitePackages(invocation))
-    paths.push_back(IsInBuildEnvironment(dir) ? InLastingEnvironment(below, env) : dir);
-  std::erase(paths, "");
+  const bool needs_absolute_path = paths.empty() || !EndsUpInSitePackages(invocation);
+  if (!needs_absolute_path) return paths;
+  std::string lasting = dir;
+  if (IsInBuildEnvironment(dir)) lasting = InLastingEnvironment(below, env);
+  if (!lasting.empty()) paths.push_back(lasting);
   return paths;
 }
 
