@@ -42,21 +42,26 @@ void VisitText(ChoiceT& choice, Visit visit) {
   visit("file_seen_at", install.binaries.seen_at);
 }
 
+// The enumerator whose number is in `text`, or the nearest one if that is out of range.
+template <typename Enum>
+Enum EnumeratorIn(absl::string_view text, Enum last) {
+  return static_cast<Enum>(std::clamp(LeadingNumber(text), 0, static_cast<int>(last)));
+}
+
+// Stores one line of the record in `choice`. `value` may be moved from.
 void ReadField(absl::string_view key, std::string& value, Choice& choice) {
   Resolution& resolution = choice.resolution;
-  const auto number = [&](auto last) {
-    return static_cast<decltype(last)>(std::clamp(LeadingNumber(value), 0, static_cast<int>(last)));
-  };
-  if (key == "level") resolution.level = number(Level::kDiscovery);
-  if (key == "use") choice.use = number(Use::kAddedByRepair);
+  Install& install = resolution.install;
+  if (key == "level") resolution.level = EnumeratorIn(value, Level::kDiscovery);
+  if (key == "use") choice.use = EnumeratorIn(value, Use::kAddedByRepair);
   if (key == "changes") choice.changes = LeadingNumber(value);
-  if (key == "cuda_major") resolution.install.binaries.cuda_major = LeadingNumber(value);
-  if (key == "origin_kind") resolution.install.origin.kind = number(Origin::Kind::kTorch);
+  if (key == "cuda_major") install.binaries.cuda_major = LeadingNumber(value);
+  if (key == "origin_kind") install.origin.kind = EnumeratorIn(value, Origin::Kind::kTorch);
   if (key == "file_origin_kind")
-    resolution.install.binaries_origin.kind = number(Origin::Kind::kTorch);
+    install.binaries_origin.kind = EnumeratorIn(value, Origin::Kind::kTorch);
   if (key == "conflict") {
     resolution.conflicts.push_back({.id = FindingIdNamed(value).value_or(FindingId::kMixedInstall),
-                                    .library = std::string(resolution.install.library->key)});
+                                    .library = std::string(install.library->key)});
   } else if (!resolution.conflicts.empty()) {
     Finding& conflict = resolution.conflicts.back();
     if (key == "message") conflict.message = value;
@@ -104,21 +109,37 @@ void Merge(Choice next, bool keep_earlier, Choices& stored) {
   const auto earlier = absl::c_find_if(stored, [&](const Choice& choice) {
     return choice.resolution.install.library == install.library;
   });
-  if (earlier == stored.end()) return stored.push_back(std::move(next));
+  if (earlier == stored.end()) {
+    stored.push_back(std::move(next));
+    return;
+  }
 
   const bool is_change = IsChange(*earlier, next.resolution);
   // A command that does not use the library says nothing of what the build is made of.
   if (is_change && (keep_earlier || next.use == Use::kUnused)) return;
   next.use = std::max(next.use, earlier->use);
-  next.changes = earlier->changes + (is_change ? 1 : 0);
-  const bool same_files = next.fingerprint == earlier->fingerprint;
-  if ((next.resolution.level == Level::kPrevious && same_files) ||
-      (!is_change && install.is_variant() && next.resolution.naming == earlier->resolution.naming &&
-       earlier->use != Use::kUnused)) {
+  next.changes = earlier->changes;
+  if (is_change) ++next.changes;
+
+  const bool repeats_earlier =
+      next.resolution.level == Level::kPrevious && next.fingerprint == earlier->fingerprint;
+  const bool is_named_alike = next.resolution.naming == earlier->resolution.naming;
+  const bool is_variant_of_used =
+      !is_change && install.is_variant() && is_named_alike && earlier->use != Use::kUnused;
+  if (repeats_earlier || is_variant_of_used) {
     earlier->use = next.use;
   } else {
     *earlier = std::move(next);
   }
+}
+
+// The record of `stored` with `used` merged into it; empty if that changes nothing.
+std::optional<Record> MergedRecord(Choices stored, const Choices& used, bool keep_earlier) {
+  const Record before = ToRecord(stored);
+  for (const Choice& choice : used) Merge(choice, keep_earlier, stored);
+  Record after = ToRecord(stored);
+  if (after == before) return std::nullopt;
+  return after;
 }
 
 }  // namespace
@@ -145,8 +166,10 @@ Choices LoadChoices(const BuildState& state) {
   for (auto& [key, value] : state.Load(kChoicesFormat, kName).value_or(Record())) {
     if (key == "library") {
       const Library* library = LibraryByKey(value);
-      current = library != nullptr ? &choices.emplace_back() : nullptr;
-      if (current != nullptr) current->resolution.install.library = library;
+      current = nullptr;
+      if (library == nullptr) continue;  // A later version may know more libraries.
+      current = &choices.emplace_back();
+      current->resolution.install.library = library;
     } else if (current != nullptr) {
       ReadField(key, value, *current);
     }
@@ -160,16 +183,11 @@ Choices LoadChoices(const BuildState& state) {
 
 void StoreChoices(const Choices& used, const Choices& loaded, bool keep_earlier,
                   BuildState& state) {
-  const auto merged = [&](Choices stored) -> std::optional<Record> {
-    const Record before = ToRecord(stored);
-    for (const Choice& choice : used) Merge(choice, keep_earlier, stored);
-    Record after = ToRecord(stored);
-    return after != before ? std::optional(std::move(after)) : std::nullopt;
-  };
-  if (used.empty() || !merged(loaded)) return;
+  if (used.empty() || !MergedRecord(loaded, used, keep_earlier)) return;
+  // Another command may have stored its choices since `loaded` was read.
   const os::Descriptor lock = state.Lock();
-  if (const std::optional<Record> record = merged(LoadChoices(state)))
-    state.Save(kChoicesFormat, kName, *record);
+  const std::optional<Record> record = MergedRecord(LoadChoices(state), used, keep_earlier);
+  if (record) state.Save(kChoicesFormat, kName, *record);
 }
 
 }  // namespace cushim

@@ -1,5 +1,5 @@
-// Which install of each library a build uses. It spares each command the search, lets a build go
-// on in a shell that has none of the variables, and shows when the install has changed.
+// Which install of each library a build uses. The record spares each command the search, lets a
+// build go on in a shell that has none of the variables, and shows when the install has changed.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@
 
 namespace cushim {
 
-// Stored by number.
+// How far the build has used an install. The numbers are stored, so they must not change.
 enum class Use { kUnused = 0, kReached = 1, kAddedByRepair = 2 };
 
 struct Choice {
@@ -23,6 +23,7 @@ struct Choice {
 
 using Choices = std::vector<Choice>;
 
+// Null if the build has made no choice for the library.
 const Choice* FindChoice(const Choices& choices, const Library& library);
 
 // Whether objects built with the `earlier` choice should not be mixed with ones built with `now`.

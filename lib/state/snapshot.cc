@@ -14,7 +14,7 @@ namespace {
 
 using FileType = os::FileStatus::Type;
 
-// Its value is "STAMP CONTENT PATH", where the content is a digest.
+// Each path is stored as "input=STAMP CONTENT PATH", where the content is a digest.
 constexpr absl::string_view kInputKey = "input";
 
 std::string ContentOf(const std::string& path, FileType type) {
@@ -29,6 +29,18 @@ std::string ContentOf(const std::string& path, FileType type) {
       return absl::StrCat("d", Digest({os::RealPath(path)}));
   }
   return "";
+}
+
+// Whether the file that had the status `before` has been neither written to nor replaced.
+bool IsUntouchedFile(const std::string& path, const os::FileStatus& before) {
+  os::FileStatus now = os::StatusOf(path);
+  // Package managers add and remove hard links to a file while others read it, which moves the
+  // file's change time.
+  if (now.links != before.links || now.links > 1) {
+    now.links = before.links;
+    now.changed = before.changed;
+  }
+  return now == before;
 }
 
 }  // namespace
@@ -86,17 +98,11 @@ bool Snapshot::HasFileNewerThan(int64_t time) const {
 }
 
 bool Snapshot::IsUntouched() const {
-  return Holds() && absl::c_all_of(items_, [](const auto& entry) {
-           const os::FileStatus& before = entry.second.status;
-           if (before.type != FileType::kFile) return true;
-           os::FileStatus now = os::StatusOf(entry.first);
-           // Package managers add and remove hard links to a file while others read it.
-           if (now.links != before.links || now.links > 1) {
-             now.links = before.links;
-             now.changed = before.changed;
-           }
-           return now == before;
-         });
+  if (!Holds()) return false;
+  return absl::c_all_of(items_, [](const auto& entry) {
+    const auto& [path, item] = entry;
+    return item.status.type != FileType::kFile || IsUntouchedFile(path, item.status);
+  });
 }
 
 void Snapshot::AppendTo(Record& record) const {

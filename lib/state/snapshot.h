@@ -14,7 +14,7 @@ class Snapshot {
  public:
   struct Item {
     os::FileStatus status;    // Not stored.
-    std::string stamp;        // Empty if the file was so new that it could change and keep it.
+    std::string stamp;        // Empty if the file was too new for its times to prove anything.
     std::string content;      // A digest of a file's text or a directory's real path; else empty.
     bool is_symlink = false;  // Not stored.
 
@@ -27,7 +27,7 @@ class Snapshot {
   // Notes what `path` holds now, unless it has been noted already. A path may hold nothing.
   const Item& Add(const std::string& path);
 
-  // The same for a file, and returns the text that was noted.
+  // Reads a file, and notes the text that it returns, unless the path has been noted already.
   absl::StatusOr<std::string> Read(const std::string& path);
 
   // Takes over the paths of `other` that have not been noted here.

@@ -19,7 +19,18 @@ namespace cushim {
 namespace {
 
 bool IsTrusted(const View& view, const std::string& path) {
-  return view.build_dir.empty() ? os::IsPrivate(path) : os::IsAsSafeAs(path, view.build_dir);
+  if (view.build_dir.empty()) return os::IsPrivate(path);
+  return os::IsAsSafeAs(path, view.build_dir);
+}
+
+bool IsInPlace(const View& view) {
+  return IsTrusted(view, view.path) && os::IsDirectory(view.path);
+}
+
+absl::Status MakeParentOf(const View& view) {
+  const std::string parent = Dirname(view.path);
+  if (view.build_dir.empty()) return MakeTrustedDirectory(parent);
+  return MakeDirectoryInBuild(parent, view.build_dir);
 }
 
 absl::Status MakeDirectories(const View& view, const std::string& dir) {
@@ -38,10 +49,10 @@ void ReadEntries(const std::string& root, const std::string& below,
       entries.push_back({name, ViewEntry::Type::kSymlink, std::move(target)});
     } else if (os::IsDirectory(path)) {
       ReadEntries(root, name, entries);
+    } else if (os::IsExecutable(path)) {
+      entries.push_back({name, ViewEntry::Type::kScript, os::ReadFile(path).value_or("")});
     } else {
-      entries.push_back({name,
-                         os::IsExecutable(path) ? ViewEntry::Type::kScript : ViewEntry::Type::kFile,
-                         os::ReadFile(path).value_or("")});
+      entries.push_back({name, ViewEntry::Type::kFile, os::ReadFile(path).value_or("")});
     }
   }
 }
@@ -57,64 +68,77 @@ Words NamesUnder(const View& view, const std::string& prefix) {
   Words names;
   for (const ViewEntry& entry : view.entries) {
     if (!absl::StartsWith(entry.name, prefix)) continue;
-    names.push_back(
-        entry.name.substr(prefix.size(), entry.name.find('/', prefix.size()) - prefix.size()));
+    const std::string rest = entry.name.substr(prefix.size());
+    names.push_back(rest.substr(0, rest.find('/')));
   }
   absl::c_sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
 }
 
-// Mends in place, one atomic step at a time: a compiler may be reading the parts that are right.
-absl::Status Mend(const View& view, const std::string& root, const std::string& drafts) {
+absl::Status WriteViewEntry(const ViewEntry& entry, const std::string& path) {
+  if (entry.type == ViewEntry::Type::kSymlink) return os::MakeSymlink(entry.content, path);
+  if (entry.type == ViewEntry::Type::kScript)
+    return os::WriteAtomically(path, entry.content, os::Access::kExecutable);
+  return os::WriteAtomically(path, entry.content, os::Access::kPrivate);
+}
+
+// Writes the entry in a new directory below `drafts`, and then moves it to `path`.
+absl::Status ReplaceViewEntry(const View& view, const ViewEntry& entry, const std::string& path,
+                              const std::string& drafts) {
+  ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
+                   os::TemporaryDirectory::Create(drafts, "draft-"));
+  const std::string draft = JoinPath(scratch.path(), "entry");
+  absl::Status status = WriteViewEntry(entry, draft);
+  status.Update(MakeDirectories(view, Dirname(path)));
+  // A rename cannot replace a directory with a file.
+  if (os::IsDirectory(path) && os::ReadLink(path).empty()) os::Remove(path);
+  if (!status.ok()) return status;
+  return os::Rename(draft, path);
+}
+
+// Removes what does not belong to the view from each directory of `root` that holds an entry.
+void RemoveStrays(const View& view, const std::string& root) {
   Words dirs = {""};
   for (const ViewEntry& entry : view.entries) {
-    const std::string path = JoinPath(root, entry.name);
     if (absl::StrContains(entry.name, "/")) AddOnce(dirs, absl::StrCat(Dirname(entry.name), "/"));
-    if (IsIntact(view, path, entry)) continue;
-    ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
-                     os::TemporaryDirectory::Create(drafts, "draft-"));
-    const std::string draft = JoinPath(scratch.path(), "entry");
-    absl::Status status =
-        entry.type == ViewEntry::Type::kSymlink
-            ? os::MakeSymlink(entry.content, draft)
-            : os::WriteAtomically(draft, entry.content,
-                                  entry.type == ViewEntry::Type::kScript ? os::Access::kExecutable
-                                                                         : os::Access::kPrivate);
-    status.Update(MakeDirectories(view, Dirname(path)));
-    if (os::IsDirectory(path) && os::ReadLink(path).empty()) os::Remove(path);
-    if (status.ok()) status = os::Rename(draft, path);
-    if (!status.ok()) return status;
   }
   for (const std::string& dir : dirs) {
     const Words wanted = NamesUnder(view, dir);
     for (const std::string& name : os::List(JoinPath(root, dir))) {
-      if (!absl::c_binary_search(wanted, name)) {
-        os::Remove(JoinPath(root, absl::StrCat(dir, name)));
-      }
+      if (!absl::c_binary_search(wanted, name)) os::Remove(JoinPath(root, absl::StrCat(dir, name)));
     }
   }
+}
+
+// Makes `root` hold the view's entries and nothing else. Each change is atomic, and intact entries
+// are left alone, because a compiler may be reading them.
+absl::Status Mend(const View& view, const std::string& root, const std::string& drafts) {
+  for (const ViewEntry& entry : view.entries) {
+    const std::string path = JoinPath(root, entry.name);
+    if (!IsIntact(view, path, entry)) RETURN_IF_ERROR(ReplaceViewEntry(view, entry, path, drafts));
+  }
+  RemoveStrays(view, root);
   return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::Status EnsureView(const View& view) {
+  RETURN_IF_ERROR(MakeParentOf(view));
   const std::string parent = Dirname(view.path);
-  RETURN_IF_ERROR(view.build_dir.empty() ? MakeTrustedDirectory(parent)
-                                         : MakeDirectoryInBuild(parent, view.build_dir));
-  const auto usable = [&] { return IsTrusted(view, view.path) && os::IsDirectory(view.path); };
-  if (!usable()) {
+  if (!IsInPlace(view)) {
     ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
                      os::TemporaryDirectory::Create(parent, "draft-"));
     const std::string draft = JoinPath(scratch.path(), "view");
-    absl::Status status = MakeDirectories(view, draft);
-    if (status.ok()) status = Mend(view, draft, scratch.path());
-    if (!status.ok()) return status;
+    RETURN_IF_ERROR(MakeDirectories(view, draft));
+    RETURN_IF_ERROR(Mend(view, draft, scratch.path()));
     // Losing the race to another process is as good as winning it.
-    if (!os::Rename(draft, view.path).ok() && !usable()) {
+    const bool is_placed = os::Rename(draft, view.path).ok() || IsInPlace(view);
+    if (!is_placed) {
       os::Rename(view.path, JoinPath(scratch.path(), "untrusted")).IgnoreError();
-      if (status = os::Rename(draft, view.path); !usable()) return status;
+      absl::Status second_try = os::Rename(draft, view.path);
+      if (!IsInPlace(view)) return second_try;
     }
   }
   return Mend(view, view.path, parent);
@@ -129,8 +153,8 @@ View ReadView(const std::string& path) {
 View MakeView(const std::string& parent, std::vector<ViewEntry> entries) {
   Words parts;
   for (const ViewEntry& entry : entries) {
-    Append(parts,
-           {entry.name, entry.type == ViewEntry::Type::kSymlink ? "link" : "file", entry.content});
+    const char* type = entry.type == ViewEntry::Type::kSymlink ? "link" : "file";
+    Append(parts, {entry.name, type, entry.content});
   }
   // The version is in the name, so views of different formats can share a directory.
   return {JoinPath(parent, absl::StrCat("v1-", Digest(parts))), std::move(entries)};

@@ -11,17 +11,19 @@ namespace cushim {
 
 // A private directory that exposes one library and nothing else.
 struct View {
-  std::string path;  // Its last component is a hash of the entries.
+  std::string path;  // The last component holds a digest of the entries.
   std::vector<ViewEntry> entries;
-  std::string build_dir;  // If it is in a build directory, whose users may all change it.
+  std::string build_dir;  // Set for a view in a build directory, whose users may all change it.
 };
 
+// Names a view of `entries` below `parent`, and writes nothing.
 View MakeView(const std::string& parent, std::vector<ViewEntry> entries);
 
 // The view that is at `path`.
 View ReadView(const std::string& path);
 
-// Safe against other processes doing the same, and against being killed at any point.
+// Creates or mends the view on disk. Other processes may do so at the same time, and any of them
+// may be killed at any point.
 absl::Status EnsureView(const View& view);
 
 }  // namespace cushim
