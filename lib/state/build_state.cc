@@ -18,22 +18,31 @@ namespace {
 constexpr size_t kMostBuilds = 1000;
 constexpr size_t kMostInGroup = 20000;
 
+// Whether `place`, below the cache directory `root`, exists and no other user can change it.
+bool IsUsersOwn(const std::string& place, const std::string& root) {
+  return os::IsPrivate(place) && os::IsPrivate(root) && os::IsSafeFromOthers(place);
+}
+
+// A file that is still being written has a dot in its name.
+bool IsDraft(const std::string& name) { return absl::StrContains(name, '.'); }
+
 }  // namespace
 
 BuildState::BuildState(const Build& build, const os::Environment& env)
     : build_dir_(build.path), is_cmake_(build.is_cmake) {
-  if (is_cmake_) places_ = {OwnDirectoryIn(build_dir_)};
-  if (is_cmake_ && IsTrusted(places_[0]) && os::IsDirectory(places_[0])) {
-    dir_ = places_[0];
-    return;
+  if (is_cmake_) {
+    places_ = {OwnDirectoryIn(build_dir_)};
+    if (IsTrusted(places_[0]) && os::IsDirectory(places_[0])) {
+      dir_ = places_[0];
+      return;
+    }
   }
   // A directory that is deleted and made again is another build.
   const int64_t birth = os::BirthTime(build_dir_);
   for (const std::string& root : CacheRoots(env)) {
     std::string place = absl::StrCat(root, "/builds/", Digest({build_dir_}));
     if (!HoldsStateOfVersion01(place, birth)) absl::StrAppend(&place, "-", birth);
-    if (dir_.empty() && os::IsPrivate(place) && os::IsPrivate(root) && os::IsSafeFromOthers(place))
-      dir_ = place;
+    if (dir_.empty() && IsUsersOwn(place, root)) dir_ = place;
     places_.push_back(std::move(place));
   }
 }
@@ -44,27 +53,33 @@ bool BuildState::IsInBuild(const std::string& path) const {
 
 // Whoever can write to the build directory can already edit the build's commands.
 bool BuildState::IsTrusted(const std::string& path) const {
-  return IsInBuild(path) ? os::IsAsSafeAs(path, build_dir_) : os::IsPrivate(path);
+  if (IsInBuild(path)) return os::IsAsSafeAs(path, build_dir_);
+  return os::IsPrivate(path);
 }
 
 absl::Status BuildState::MakeDirectory(const std::string& dir) const {
-  return IsInBuild(dir) ? MakeDirectoryInBuild(dir, build_dir_) : MakeTrustedDirectory(dir);
+  if (IsInBuild(dir)) return MakeDirectoryInBuild(dir, build_dir_);
+  return MakeTrustedDirectory(dir);
 }
 
-std::string BuildState::PathForWriting(absl::string_view name) {
+void BuildState::CreateInBestPlace() {
   for (const std::string& place : places_) {
-    if (!dir_.empty()) break;
     const bool in_build = IsInBuild(place);
     if (!in_build && !MakeCacheRoot(Dirname(Dirname(place))).ok()) continue;
     if (!MakeDirectory(place).ok() || !IsTrusted(place)) continue;
     dir_ = place;
     if (!in_build) Prune(Dirname(place), kMostBuilds);
+    return;
   }
+}
+
+std::string BuildState::PathForWriting(absl::string_view name) {
+  if (dir_.empty()) CreateInBestPlace();
   if (dir_.empty()) return "";
   std::string path = JoinPath(dir_, name);
   const std::string group = Dirname(path);
   if (!MakeDirectory(group).ok() || !IsTrusted(group)) return "";
-  // Names are hashes, so this is one write in 256.
+  // Listing a group is slow. Names are digests, so this prunes on one write in 256.
   if (absl::EndsWith(name, "00")) Prune(group, kMostInGroup);
   return path;
 }
@@ -72,15 +87,15 @@ std::string BuildState::PathForWriting(absl::string_view name) {
 std::optional<Record> BuildState::Load(absl::string_view format, absl::string_view name) const {
   const std::string path = JoinPath(dir_, name);
   if (dir_.empty() || !IsTrusted(path)) return std::nullopt;
-  if (const std::string group = Dirname(path); group != dir_ && !IsTrusted(group))
-    return std::nullopt;
+  const std::string group = Dirname(path);
+  if (group != dir_ && !IsTrusted(group)) return std::nullopt;
   return Deserialize(format, os::ReadFile(path).value_or(""));
 }
 
 Words BuildState::NamesIn(absl::string_view group) const {
-  Words names = dir_.empty() ? Words() : os::List(JoinPath(dir_, group));
-  std::erase_if(names,
-                [](const std::string& name) { return absl::StrContains(name, '.'); });  // Drafts.
+  if (dir_.empty()) return {};
+  Words names = os::List(JoinPath(dir_, group));
+  std::erase_if(names, IsDraft);
   for (std::string& name : names) name = JoinPath(group, name);
   return names;
 }
@@ -95,7 +110,9 @@ void BuildState::Remove(absl::string_view name) {
 }
 
 os::Descriptor BuildState::Lock() {
-  return os::LockDirectory(PathForWriting("lock").empty() ? "" : dir_);
+  const bool is_writable = !PathForWriting("lock").empty();
+  if (!is_writable) return {};
+  return os::LockDirectory(dir_);
 }
 
 bool BuildState::MarkPrinted(const Words& topic) {
@@ -105,14 +122,15 @@ bool BuildState::MarkPrinted(const Words& topic) {
   return path.empty() || !absl::IsAlreadyExists(os::CreateMarker(path));
 }
 
-// The state of a directory is named by a digest, but these records of it name the directory.
+// A state directory is named by a digest, so the build's path is read from its last run or from one
+// of its repairs.
 Words DirectoriesWithStateBelow(const std::string& dir, const os::Environment& env) {
   Words below;
   for (const std::string& root : CacheRoots(env)) {
     Words files = os::Glob(root, "builds/*/last-run");
     for (const std::string& group : os::Glob(root, "builds/*/repairs")) {
-      if (const Words names = os::List(group); !names.empty())
-        files.push_back(JoinPath(group, names[0]));
+      const Words names = os::List(group);
+      if (!names.empty()) files.push_back(JoinPath(group, names[0]));
     }
     for (const std::string& file : files) {
       if (!os::IsPrivate(file)) continue;

@@ -24,6 +24,7 @@ class BuildState {
   // Where the state is, or would be.
   const std::string& dir() const { return dir_.empty() ? places_[0] : dir_; }
   bool is_in_build() const { return IsInBuild(dir()); }
+  // Whether only the build's own users can have written `path`.
   bool IsTrusted(const std::string& path) const;
 
   // A name is a file in the directory, or "group/file". A group is pruned as it grows.
@@ -42,11 +43,14 @@ class BuildState {
  private:
   bool IsInBuild(const std::string& path) const;
   absl::Status MakeDirectory(const std::string& dir) const;
+  // Sets `dir_`, unless none of the places can be made and trusted.
+  void CreateInBestPlace();
+  // Makes the directories that `name` needs. Empty if there is nowhere to write.
   std::string PathForWriting(absl::string_view name);
 
   std::string build_dir_;
   bool is_cmake_;
-  Words places_;     // Best first.
+  Words places_;     // Where the state may be, best first.
   std::string dir_;  // Empty until a trusted one exists.
 };
 

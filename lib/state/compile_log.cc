@@ -27,29 +27,36 @@ constexpr absl::string_view kOlderSuffix = ".old";
 constexpr int64_t kLargestLog = int64_t{16} << 20;
 constexpr size_t kLongestCause = 400;
 
+// A line is fields between tabs, and its last field is a dot, which a torn line lacks. Version 0.3
+// wrote none of the four fields about memory that now follow the result.
+constexpr size_t kFieldsInLine = 15;
+constexpr size_t kFieldsInLineOfVersion03 = 11;
+
 std::optional<LoggedCompile> ParseLogLine(absl::string_view line) {
   const std::vector<absl::string_view> fields = absl::StrSplit(line, '\t');
-  // Version 0.3 wrote no fields after the result.
-  if ((fields.size() != 11 && fields.size() != 15) || fields.back() != ".") return std::nullopt;
+  const bool has_known_size =
+      fields.size() == kFieldsInLine || fields.size() == kFieldsInLineOfVersion03;
+  if (!has_known_size || fields.back() != ".") return std::nullopt;
+
   LoggedCompile compile;
-  int result = 0;
+  MemoryUse& memory = compile.memory;
   auto field = fields.begin();
   for (std::string* text :
        {&compile.build, &compile.directory, &compile.source, &compile.output, &compile.cause}) {
     if (!absl::CUnescape(*field++, text)) return std::nullopt;
   }
   for (int64_t* number :
-       {&compile.start_us, &compile.duration_us, &compile.saved_us, &compile.memory.peak_bytes}) {
+       {&compile.start_us, &compile.duration_us, &compile.saved_us, &memory.peak_bytes}) {
     if (!absl::SimpleAtoi(*field++, number)) return std::nullopt;
   }
-  if (!absl::SimpleAtoi(*field++, &result) || result < 0 ||
-      result > static_cast<int>(LoggedCompile::Result::kFailed))
-    return std::nullopt;
+  int result = 0;
+  if (!absl::SimpleAtoi(*field++, &result)) return std::nullopt;
+  if (result < 0 || result > static_cast<int>(LoggedCompile::Result::kFailed)) return std::nullopt;
   compile.result = static_cast<LoggedCompile::Result>(result);
-  MemoryUse& memory = compile.memory;
   for (int64_t* number :
        {&memory.waited_us, &memory.restarts, &memory.at_once, &memory.room_bytes}) {
-    if (*field != "." && !absl::SimpleAtoi(*field++, number)) return std::nullopt;
+    if (*field == ".") break;
+    if (!absl::SimpleAtoi(*field++, number)) return std::nullopt;
   }
   return compile;
 }
@@ -84,8 +91,9 @@ void LogCompile(const LoggedCompile& compile, const os::Environment& env) {
   for (const std::string& root : CacheRoots(env)) {
     if (!MakeCacheRoot(root).ok()) continue;
     const std::string file = JoinPath(root, kLogName);
-    if (os::AppendToFile(file, FormatLogLine(compile)).value_or(0) <= kLargestLog) return;
-    // Another writer may have moved it aside already.
+    const int64_t size = os::AppendToFile(file, FormatLogLine(compile)).value_or(0);
+    if (size <= kLargestLog) return;
+    // The size is checked again under the lock, since another writer may have moved the log aside.
     const os::Descriptor lock = os::LockDirectory(root);
     if (os::StatusOf(file).size > kLargestLog)
       os::Rename(file, absl::StrCat(file, kOlderSuffix)).IgnoreError();

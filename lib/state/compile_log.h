@@ -20,10 +20,10 @@ struct MemoryUse {
 };
 
 struct LoggedCompile {
-  // Stored by number.
+  // The numbers are stored, so they must not change.
   enum class Result { kHit = 0, kMiss = 1, kUncached = 2, kUsersCache = 3, kFailed = 4 };
 
-  std::string build;  // The same for all compiles of one `run`, make or ninja.
+  std::string build;  // Shared by all compiles of one `run`, make or ninja.
   std::string directory;
   std::string source;
   std::string output;

@@ -64,8 +64,8 @@ std::string FormatBytes(int64_t bytes) {
 std::string FormatMicroseconds(int64_t time) {
   const double seconds = static_cast<double>(time) / 1e6;
   if (seconds < 10) return absl::StrFormat("%.1f s", seconds);
-  return seconds < 120 ? absl::StrFormat("%.0f s", seconds)
-                       : absl::StrFormat("%.0f min", seconds / 60);
+  if (seconds < 120) return absl::StrFormat("%.0f s", seconds);
+  return absl::StrFormat("%.0f min", seconds / 60);
 }
 
 }  // namespace cushim

@@ -1,5 +1,7 @@
 #include "lib/state/compiles.h"
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "lib/os/files.h"
 #include "lib/state/output_records.h"
@@ -35,7 +37,8 @@ std::vector<Compile> LoadGroup(const BuildState& state, absl::string_view group)
       if (key == "test_of" && !compile.changed_tests.empty())
         compile.changed_tests.back().header = value;
     }
-    if (time == TimeOf(compile.output)) compiles.push_back(std::move(compile));
+    const bool is_same_object = time == TimeOf(compile.output);
+    if (is_same_object) compiles.push_back(std::move(compile));
   }
   return compiles;
 }
@@ -53,9 +56,11 @@ void OutputRecords::SaveCompile(const Compile& compile) {
   for (const HeaderTest& test : compile.changed_tests)
     Append(record, {{"test_in", test.file}, {"test_of", test.header}});
   const std::string name = Digest({compile.output});
-  const bool is_plain = compile.changed_tests.empty();
-  build_.Save(kCompileFormat, JoinPath(is_plain ? kPlainGroup : kChangedGroup, name), record);
-  build_.Remove(JoinPath(is_plain ? kChangedGroup : kPlainGroup, name));
+  absl::string_view group = kPlainGroup;
+  absl::string_view other_group = kChangedGroup;
+  if (!compile.changed_tests.empty()) std::swap(group, other_group);
+  build_.Save(kCompileFormat, JoinPath(group, name), record);
+  build_.Remove(JoinPath(other_group, name));
 }
 
 std::vector<Compile> OutputRecords::LoadCompiles() const {

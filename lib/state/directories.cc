@@ -12,6 +12,26 @@
 #include "lib/util/status.h"
 
 namespace cushim {
+namespace {
+
+absl::Status OpenToOthersError(const std::string& dir) {
+  return absl::PermissionDeniedError(absl::StrCat(dir, ": another user could write there"));
+}
+
+// The paths of these entries of `dir`, by the time of their last change.
+Words NewestFirst(const std::string& dir, const Words& names) {
+  std::vector<std::pair<int64_t, std::string>> by_age;
+  for (const std::string& name : names) {
+    std::string path = JoinPath(dir, name);
+    by_age.emplace_back(-os::ModifiedTime(path), std::move(path));
+  }
+  absl::c_sort(by_age);
+  Words paths;
+  for (auto& [age, path] : by_age) paths.push_back(std::move(path));
+  return paths;
+}
+
+}  // namespace
 
 Words CacheRoots(const os::Environment& env) {
   Words roots;
@@ -24,19 +44,18 @@ Words CacheRoots(const os::Environment& env) {
 
 std::string DataRoot(const os::Environment& env) {
   const std::string data = env.BaseDirectory("XDG_DATA_HOME", ".local/share");
-  return data.empty() ? "" : JoinPath(data, "cushim");
+  if (data.empty()) return "";
+  return JoinPath(data, "cushim");
 }
 
 absl::Status MakeTrustedDirectory(const std::string& dir) {
   std::string existing = dir;
   while (!os::Exists(existing)) existing = Dirname(existing);
-  const auto untrusted = [](const std::string& path) {
-    return absl::PermissionDeniedError(absl::StrCat(path, ": another user could write there"));
-  };
-  // Checked first, so that nothing is created in a stranger's directory.
-  if (!os::IsSafeFromOthers(existing)) return untrusted(existing);
+  // The existing part is checked first, so that nothing is created in a stranger's directory.
+  if (!os::IsSafeFromOthers(existing)) return OpenToOthersError(existing);
   RETURN_IF_ERROR(os::MakeDirectories(dir));
-  return os::IsPrivate(dir) && os::IsSafeFromOthers(dir) ? absl::OkStatus() : untrusted(dir);
+  if (!os::IsPrivate(dir) || !os::IsSafeFromOthers(dir)) return OpenToOthersError(dir);
+  return absl::OkStatus();
 }
 
 absl::Status MakeCacheRoot(const std::string& root) {
@@ -51,27 +70,10 @@ absl::Status MakeDirectoryInBuild(const std::string& dir, const std::string& bui
   if (dir != own) RETURN_IF_ERROR(MakeDirectoryInBuild(own, build_dir));
   const bool is_new = !os::Exists(dir);
   RETURN_IF_ERROR(os::MakeDirectoryLike(dir, build_dir));
-  if (!os::IsAsSafeAs(dir, build_dir))
-    return absl::PermissionDeniedError(absl::StrCat(dir, ": another user could write there"));
-  return is_new && dir == own ? os::WriteAtomically(JoinPath(own, ".gitignore"), "*\n")
-                              : absl::OkStatus();
+  if (!os::IsAsSafeAs(dir, build_dir)) return OpenToOthersError(dir);
+  if (is_new && dir == own) return os::WriteAtomically(JoinPath(own, ".gitignore"), "*\n");
+  return absl::OkStatus();
 }
-
-namespace {
-
-Words NewestFirst(const std::string& dir, const Words& names) {
-  std::vector<std::pair<int64_t, std::string>> by_age;
-  for (const std::string& name : names) {
-    std::string path = JoinPath(dir, name);
-    by_age.emplace_back(-os::ModifiedTime(path), std::move(path));
-  }
-  absl::c_sort(by_age);
-  Words paths;
-  for (auto& [age, path] : by_age) paths.push_back(std::move(path));
-  return paths;
-}
-
-}  // namespace
 
 void Prune(const std::string& dir, size_t limit) {
   const Words names = os::List(dir);

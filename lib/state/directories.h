@@ -10,25 +10,27 @@
 
 namespace cushim {
 
-// For what can be rebuilt, best first: the user's cache, then a temporary directory.
+// The directories for what can be made again, best first: the user's cache, then a temporary
+// directory.
 Words CacheRoots(const os::Environment& env);
 
-// For what a configure step may record. Never pruned. Empty with no home.
+// The directory for files whose paths a configure step may record, which is therefore never pruned.
+// Empty if the user has no home.
 std::string DataRoot(const os::Environment& env);
 
 // Creates `dir`, and fails if another user could change what is in it: state decides what gets
 // compiled.
 absl::Status MakeTrustedDirectory(const std::string& dir);
 
-// The same for one of the CacheRoots, which is also closed to other readers, since it holds command
-// lines.
+// Creates one of the CacheRoots as a trusted directory. Others may not even read it, since it holds
+// command lines.
 absl::Status MakeCacheRoot(const std::string& root);
 
 // The directory in which cushim keeps what belongs to a build.
 std::string OwnDirectoryIn(const std::string& build_dir);
 
-// Creates that directory, or `dir` directly below it. It is open to the build directory's users,
-// and this fails if it is open to any others.
+// Creates `dir`, which is OwnDirectoryIn(build_dir) or directly below that, for the same users as
+// the build directory. Fails if any other user could write there.
 absl::Status MakeDirectoryInBuild(const std::string& dir, const std::string& build_dir);
 
 // If `dir` has more than `limit` entries, removes the oldest until three quarters of that remain.

@@ -17,6 +17,13 @@ namespace {
 
 constexpr absl::string_view kFindingFormat = "cushim-finding 1";
 
+// Each finding and each repair is a file of its own, so launchers need no lock. These are the
+// others.
+constexpr absl::string_view kJournalsCompiles = "compiles";
+constexpr absl::string_view kHiddenMarker = "hidden";
+constexpr char kShownMarkerSuffix[] = ".shown";
+
+// Whether such a finding says that a file was made from more than one install.
 bool IsMix(FindingId id) {
   using enum FindingId;
   return id == kMixedInstall || id == kShadowedHeader || id == kShadowedLibrary ||
@@ -25,9 +32,8 @@ bool IsMix(FindingId id) {
 
 }  // namespace
 
-void NotedFinding::AppendTo(Record& record) const {
-  Append(record,
-         {{"message", message}, {"lines", lines}, {"mixed_file", mixed_file}, {"stamp", stamp}});
+Record NotedFinding::ToRecord() const {
+  return {{"message", message}, {"lines", lines}, {"mixed_file", mixed_file}, {"stamp", stamp}};
 }
 
 std::vector<NotedFinding> NotedFinding::AllIn(const Record& record) {
@@ -49,10 +55,12 @@ Journal::Journal(const os::Environment& env) : dir_(env.Get(kJournalVariable)) {
 std::string Journal::build() const { return absl::StrCat("run:", Basename(dir_)); }
 
 void Journal::MarkOutputHidden() const {
-  if (is_open()) os::CreateMarker(JoinPath(dir_, "hidden")).IgnoreError();
+  if (is_open()) os::CreateMarker(JoinPath(dir_, kHiddenMarker)).IgnoreError();
 }
 
-bool Journal::IsOutputHidden() const { return is_open() && os::Exists(JoinPath(dir_, "hidden")); }
+bool Journal::IsOutputHidden() const {
+  return is_open() && os::Exists(JoinPath(dir_, kHiddenMarker));
+}
 
 void Journal::AddFinding(const Finding& finding, const std::string& output,
                          bool was_printed) const {
@@ -62,14 +70,12 @@ void Journal::AddFinding(const Finding& finding, const std::string& output,
     noted.mixed_file = output;
     noted.stamp = os::Stamp(output);
   }
-  Record record;
-  noted.AppendTo(record);
   const std::string name =
       Digest({std::string(NameOf(finding.id)), finding.library, finding.warn_once_key});
   const std::string file = JoinPath(dir_, name + ".finding");
-  os::WriteAtomically(file, Serialize(kFindingFormat, record)).IgnoreError();
-  if (was_printed && (os::IsTerminal(os::kStderr) || !IsOutputHidden()))
-    os::CreateMarker(file + ".shown").IgnoreError();
+  os::WriteAtomically(file, Serialize(kFindingFormat, noted.ToRecord())).IgnoreError();
+  const bool was_shown = was_printed && (os::IsTerminal(os::kStderr) || !IsOutputHidden());
+  if (was_shown) os::CreateMarker(file + kShownMarkerSuffix).IgnoreError();
 }
 
 void Journal::AddRepair(const Repair& repair) const {
@@ -79,7 +85,8 @@ void Journal::AddRepair(const Repair& repair) const {
 }
 
 void Journal::AddCompile(const LoggedCompile& compile) const {
-  if (is_open()) os::AppendToFile(JoinPath(dir_, "compiles"), FormatLogLine(compile)).IgnoreError();
+  if (!is_open()) return;
+  os::AppendToFile(JoinPath(dir_, kJournalsCompiles), FormatLogLine(compile)).IgnoreError();
 }
 
 std::vector<NotedFinding> Journal::findings() const {
@@ -88,7 +95,7 @@ std::vector<NotedFinding> Journal::findings() const {
     const std::optional<Record> record =
         Deserialize(kFindingFormat, os::ReadFile(file).value_or(""));
     for (NotedFinding& finding : NotedFinding::AllIn(record.value_or(Record()))) {
-      finding.was_shown = os::Exists(file + ".shown");
+      finding.was_shown = os::Exists(file + kShownMarkerSuffix);
       findings.push_back(std::move(finding));
     }
   }
@@ -105,14 +112,15 @@ std::vector<Repair> Journal::repairs() const {
 }
 
 std::vector<LoggedCompile> Journal::compiles() const {
-  return ParseLogLines(os::ReadFile(JoinPath(dir_, "compiles")).value_or(""));
+  return ParseLogLines(os::ReadFile(JoinPath(dir_, kJournalsCompiles)).value_or(""));
 }
 
 std::string NameOfBuildRun(const os::Environment& env) {
   if (const Journal journal(env); journal.is_open()) return journal.build();
   if (const std::optional<os::Ancestor> tool = OutermostBuildTool()) return tool->identity;
   const std::vector<os::Ancestor> parent = os::Ancestors(1);
-  return parent.empty() ? "" : absl::StrCat(kTypedByHand, parent[0].identity);
+  if (parent.empty()) return "";
+  return absl::StrCat(kTypedByHand, parent[0].identity);
 }
 
 }  // namespace cushim

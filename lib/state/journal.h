@@ -19,7 +19,7 @@ inline constexpr absl::string_view kJournalVariable = "CUSHIM_JOURNAL";
 // A finding that a launcher has met.
 struct NotedFinding {
   std::string message;
-  std::string lines;  // All of it, as the launcher prints it.
+  std::string lines;  // The whole finding, as the launcher prints it.
   // Set if the finding is that a file was made with a mix of installs. The mix stands for as long
   // as the file has this stamp.
   std::string mixed_file;
@@ -27,7 +27,9 @@ struct NotedFinding {
   bool was_shown = false;
 
   bool is_mix() const { return !mixed_file.empty(); }
-  void AppendTo(Record& record) const;
+
+  // A record may hold the lines of several findings, one after the other.
+  Record ToRecord() const;
   static std::vector<NotedFinding> AllIn(const Record& record);
 };
 
@@ -41,7 +43,7 @@ class Journal {
   // The `build` of this run's compiles in the compile log.
   std::string build() const;
 
-  // For a command such as pip, which may hide what the launchers print.
+  // Notes that the command of `run` may hide what the launchers print, as pip does.
   void MarkOutputHidden() const;
   bool IsOutputHidden() const;
 

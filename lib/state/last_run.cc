@@ -15,6 +15,7 @@ namespace {
 constexpr absl::string_view kLastRunFormat = "cushim-run 1";
 constexpr absl::string_view kLastRunName = "last-run";
 
+// Whether a report on `dir` would find the build in `build_dir` by itself.
 bool IsInSight(const std::string& build_dir, const std::string& dir) {
   return IsWithin(build_dir, dir) && os::IsDirectory(build_dir);
 }
@@ -54,7 +55,8 @@ void UpdateLastRun(const std::string& dir, const Journal& journal, const os::Env
   Words messages;
   for (const auto& noted : {findings, LoadLastRun(dir, env).mixes}) {
     for (const NotedFinding& finding : noted) {
-      if (finding.is_mix() && AddOnce(messages, finding.message)) finding.AppendTo(record);
+      if (finding.is_mix() && AddOnce(messages, finding.message))
+        Append(record, finding.ToRecord());
     }
   }
   BuildState({dir}, env).Save(kLastRunFormat, kLastRunName, record);

@@ -1,4 +1,4 @@
-// What outlasts the journal of a `run`. It is kept for the directory in which `run` was started.
+// What outlasts the journal of a `run`, kept for the directory in which `run` was started.
 #pragma once
 
 #include <string>
@@ -11,17 +11,17 @@
 namespace cushim {
 
 struct LastRun {
-  // These are of builds that a report on the directory could not look into: those that pip or uv
-  // has deleted, and those that lie elsewhere.
+  // The repairs and compiles of the builds that a report on the directory could not look into,
+  // because pip or uv has deleted them, or they lie elsewhere.
   std::vector<Repair> repairs;
   size_t compiles = 0;
 
-  std::vector<NotedFinding> mixes;  // Those that still stand.
+  std::vector<NotedFinding> mixes;  // The mixes of installs whose files are unchanged.
 };
 
 LastRun LoadLastRun(const std::string& dir, const os::Environment& env);
 
-// Stores what the `run` of this journal has left. One that built nothing changes nothing.
+// Stores what the `run` of this journal has left. A run that built nothing changes nothing.
 void UpdateLastRun(const std::string& dir, const Journal& journal, const os::Environment& env);
 
 }  // namespace cushim

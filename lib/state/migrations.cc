@@ -13,7 +13,8 @@ namespace cushim {
 void MigrateOrigin(Origin& origin) {
   if (!origin.empty() || origin.name.empty()) return;
   absl::string_view name = absl::StripPrefix(origin.name, "this build's earlier use of ");
-  Origin::Kind kind = IsIdentifier(name) ? Origin::Kind::kVariable : Origin::Kind::kSearch;
+  Origin::Kind kind = Origin::Kind::kSearch;
+  if (IsIdentifier(name)) kind = Origin::Kind::kVariable;
   if (absl::ConsumeSuffix(&name, " in CMakeCache.txt")) kind = Origin::Kind::kCMakeCache;
   if (absl::ConsumeSuffix(&name, "= on the command line")) kind = Origin::Kind::kCommandLine;
   origin = {kind, std::string(name)};

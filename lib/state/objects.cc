@@ -10,7 +10,7 @@
 namespace cushim {
 namespace {
 
-// For each use: "path", which starts it, then "library", "version" and "dir".
+// The record lists each use of a library as "path", "library", "version" and "dir", in that order.
 constexpr absl::string_view kObjectFormat = "cushim-object 1";
 constexpr size_t kMostUses = 32;
 
@@ -31,6 +31,7 @@ std::vector<HeadersUsed> LoadUses(const BuildState& state, const std::string& na
   return uses;
 }
 
+// `names` is the text that holds the names of an object's symbols.
 bool HasSymbolOf(const Library& library, absl::string_view names) {
   return absl::c_any_of(library.symbols, [&](absl::string_view pattern) {
     const absl::string_view start = absl::StripSuffix(pattern, "$");
@@ -65,13 +66,15 @@ std::optional<HeadersUsed> OutputRecords::LoadHeaders(absl::string_view object,
   std::vector<HeadersUsed> uses;
   for (const BuildState& state : StatesOfObjects()) Append(uses, LoadUses(state, name));
   std::erase_if(uses, [&](const HeadersUsed& use) { return use.library != &library; });
-  // Two builds may make the same bytes from two versions. The nearest is the one that was meant.
+  // Two builds may make the same bytes from two versions. The use that was meant is the one whose
+  // path starts most like `path`.
   const auto nearness = [&](const HeadersUsed& use) {
     return absl::c_mismatch(use.user, path).second - path.begin();
   };
   const auto nearest = absl::c_max_element(
       uses, [&](const HeadersUsed& a, const HeadersUsed& b) { return nearness(a) < nearness(b); });
-  return nearest != uses.end() ? std::optional(*nearest) : std::nullopt;
+  if (nearest == uses.end()) return std::nullopt;
+  return *nearest;
 }
 
 void OutputRecords::SaveHeaders(absl::string_view object, const std::string& path,

@@ -49,13 +49,14 @@ class OutputRecords {
 
   // Adds to the log for `stats`, and to the journal of the `run` that the build is under.
   void Log(const LoggedCompile& compile) const;
-  // Adds to that journal alone.
+  // Adds to the journal of the `run` that the build is under.
   void Log(const Repair& repair) const;
 
  private:
   // The state that all of the user's builds share.
   BuildState UsersState() const;
-  // The build's own state serves its other users, and the user's serves their other builds.
+  // An object's record is kept twice: in the build's state for its other users, and in the user's
+  // state for other builds that link the object.
   std::vector<BuildState> StatesOfObjects() const;
 
   BuildState build_;

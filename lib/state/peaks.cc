@@ -28,7 +28,8 @@ std::string NameOfPeak(const Invocation& compile) {
 int64_t OutputRecords::LoadPeak(const Invocation& compile) const {
   const Record record = UsersState().Load(kPeakFormat, NameOfPeak(compile)).value_or(Record());
   int64_t bytes = 0;
-  return absl::SimpleAtoi(ValueOf(record, "bytes"), &bytes) ? bytes : 0;
+  if (!absl::SimpleAtoi(ValueOf(record, "bytes"), &bytes)) return 0;
+  return bytes;
 }
 
 void OutputRecords::SavePeak(const Invocation& compile, int64_t bytes) {

@@ -26,6 +26,25 @@ std::string NameOf(const Invocation& invocation) {
   return JoinPath(kGroup, Digest(parts));
 }
 
+void ReadItemField(const std::string& key, const std::string& value, Repair::Item& item) {
+  if (key == "kind") item.need.kind = static_cast<Need::Kind>(LeadingNumber(value));
+  if (key == "name") item.need.name = value;
+  if (key == "fingerprint") item.fingerprint = value;
+  if (key == "added") item.added.push_back(value);
+  if (key == "account") item.account = value;
+  if (key == "fix") item.fix = value;
+  if (key == "cmake_find") item.cmake.finds.push_back(value);
+  if (key == "cmake_include") item.cmake.include_dir = value;
+  if (key == "cmake_library") item.cmake.libraries.push_back(value);
+  if (key == "cmake_replaces") item.cmake.replaces.push_back(value);
+  if (key == "cmake_setting") item.cmake.setting = value;
+  if (key == "cmake_by_name") item.cmake.is_found_by_name = !value.empty();
+  if (key == "supplied") item.supplied_path = value;
+  if (key == "supplied_root") item.root = value;
+  if (key == "title") item.title = value;
+}
+
+// Empty without a record, or if the record names a library that this version does not know.
 std::optional<Repair> FromRecord(const std::optional<Record>& record) {
   if (!record) return std::nullopt;
   Repair repair = {.effects = {Snapshot::From(*record)}};
@@ -39,25 +58,12 @@ std::optional<Repair> FromRecord(const std::optional<Record>& record) {
     if (key == "output") repair.output = value;
     if (key == "source") repair.source = value;
     if (key == "word") repair.command.push_back(value);
+    // Each "library" starts an item, and the lines up to the next one describe that item.
     if (key == "library") repair.items.push_back({.need = {LibraryByKey(value)}});
     if (repair.items.empty()) continue;
     Repair::Item& item = repair.items.back();
     if (item.need.library == nullptr) return std::nullopt;
-    if (key == "kind") item.need.kind = static_cast<Need::Kind>(LeadingNumber(value));
-    if (key == "name") item.need.name = value;
-    if (key == "fingerprint") item.fingerprint = value;
-    if (key == "added") item.added.push_back(value);
-    if (key == "account") item.account = value;
-    if (key == "fix") item.fix = value;
-    if (key == "cmake_find") item.cmake.finds.push_back(value);
-    if (key == "cmake_include") item.cmake.include_dir = value;
-    if (key == "cmake_library") item.cmake.libraries.push_back(value);
-    if (key == "cmake_replaces") item.cmake.replaces.push_back(value);
-    if (key == "cmake_setting") item.cmake.setting = value;
-    if (key == "cmake_by_name") item.cmake.is_found_by_name = !value.empty();
-    if (key == "supplied") item.supplied_path = value;
-    if (key == "supplied_root") item.root = value;
-    if (key == "title") item.title = value;
+    ReadItemField(key, value, item);
   }
   return repair;
 }

@@ -30,8 +30,8 @@ struct Repair {
     std::string account;
     std::string fix;
     CMakeFix cmake;
-    // Set instead of those where `run` supplied the install to a command that needed no repair.
-    // This is the full form of the path that the command has.
+    // If `run` supplied the install and the command needed no repair, this is set in place of the
+    // members above. The value is the full form of the path that the command has.
     std::string supplied_path;
     std::string root;   // Of the real install.
     std::string title;  // "cuDNN 9.1.0"
