@@ -1,7 +1,6 @@
 #include "lib/setup/build_tools.h"
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -20,7 +19,7 @@
 namespace cushim {
 namespace {
 
-// Has the set-up copied into the build directory, and makes this run of CMake use the copy.
+// This script has cushim copy the set-up into the build directory, and points CMake at the copy.
 constexpr absl::string_view kCMakeKeep = R"(function(_cushim_move original copy)
   get_cmake_property(names CACHE_VARIABLES)
   foreach(name IN LISTS names)
@@ -46,7 +45,8 @@ if(DEFINED ENV{CUSHIM_SETUP} AND NOT CMAKE_CXX_COMPILER_LOADED AND NOT CMAKE_C_C
 endif()
 )";
 
-// A cache script, which CMake runs after it has read the presets and the -D options.
+// This cache script puts the hook in the first of CMake's three variables that the user has left
+// free. CMake runs it after it has read the presets and the -D options.
 constexpr absl::string_view kCMakeInit = R"(include("${CMAKE_CURRENT_LIST_DIR}/keep.cmake")
 foreach(_cushim_name CMAKE_PROJECT_INCLUDE_BEFORE CMAKE_PROJECT_INCLUDE CMAKE_PROJECT_TOP_LEVEL_INCLUDES)
   if("${${_cushim_name}}" MATCHES "/cushim[.]cmake")
@@ -79,14 +79,20 @@ done
 )sh");
 }
 
-// autoconf reads this in place of the user's own site files, so it reads those.
+// The site files that autoconf would read without cushim, as words for a shell.
+std::string UsersSiteFiles(const os::Environment& env) {
+  const Words named = absl::StrSplit(env.Get("CONFIG_SITE"), ' ', absl::SkipEmpty());
+  if (!named.empty()) return ShellJoin(named);
+  return R"("$cushim_prefix/share/config.site" "$cushim_prefix/etc/config.site")";
+}
+
+// autoconf reads this script in place of the user's own site files, so the script reads those
+// first.
 std::string ConfigSite(const os::Environment& env) {
-  const Words own = absl::StrSplit(env.Get("CONFIG_SITE"), ' ', absl::SkipEmpty());
   return absl::StrCat(
       "cushim_prefix=$prefix\ntest \"$prefix\" != NONE || cushim_prefix=$ac_default_prefix\nfor "
       "cushim_site in ",
-      own.empty() ? R"("$cushim_prefix/share/config.site" "$cushim_prefix/etc/config.site")"
-                  : ShellJoin(own),
+      UsersSiteFiles(env),
       R"sh(; do
   if test -r "$cushim_site"; then . "$cushim_site"; fi
 done
@@ -104,23 +110,26 @@ esac
 )sh");
 }
 
+// Whether this argument makes cmake do something other than configure a build.
+bool SelectsOtherCMakeMode(const std::string& word) {
+  if (word.starts_with("-P") || word.starts_with("--help") || word.starts_with("--list-presets"))
+    return true;
+  return IsOneOf(word, {"-E", "-N", "-h", "-version", "--version", "--build", "--install", "--open",
+                        "--workflow", "--find-package", "--system-information"});
+}
+
 }  // namespace
 
 bool IsCMakeConfigure(const Words& command) {
-  return command.size() > 1 && IsOneOf(Basename(command[0]), {"cmake", "cmake3"}) &&
-         absl::c_none_of(command, [](const std::string& word) {
-           return IsOneOf(word,
-                          {"-E", "-N", "-h", "-version", "--version", "--build", "--install",
-                           "--open", "--workflow", "--find-package", "--system-information"}) ||
-                  absl::StartsWith(word, "-P") || absl::StartsWith(word, "--help") ||
-                  absl::StartsWith(word, "--list-presets");
-         });
+  const bool is_cmake = command.size() > 1 && IsOneOf(Basename(command[0]), {"cmake", "cmake3"});
+  return is_cmake && absl::c_none_of(command, SelectsOtherCMakeMode);
 }
 
 bool IsBuildTool(absl::string_view name) { return IsOneOf(name, {"cmake", "cmake3", "meson"}); }
 
-absl::Status SetUpBuildTools(const std::string& root, const std::string& launcher,
-                             os::Environment& env) {
+absl::StatusOr<BuildToolFiles> StoreBuildToolFiles(const std::string& root,
+                                                   const std::string& launcher,
+                                                   const os::Environment& env) {
   using enum ViewEntry::Type;
   std::vector<ViewEntry> files = {
       {std::string(kLauncherLink), kScript, launcher},
@@ -131,13 +140,12 @@ absl::Status SetUpBuildTools(const std::string& root, const std::string& launche
       {"keep.cmake", kFile, std::string(kCMakeKeep)}};
   Append(files, TorchFiles());
   ASSIGN_OR_RETURN(const std::string dir, Store(root, "hooks", std::move(files)));
-  env.Set(kSetupVariable, dir);
-  // configure splits this variable at blanks.
-  ASSIGN_OR_RETURN(const std::string site,
-                   Store(IsSafeForNvcc(root) ? root : SetupRoots(env).back(), "hooks",
-                         {{"config.site", kFile, ConfigSite(env)}}));
-  env.Set("CONFIG_SITE", JoinPath(site, "config.site"));
-  return absl::OkStatus();
+  // configure splits CONFIG_SITE at blanks, so that one file may have to go elsewhere.
+  std::string site_root = root;
+  if (!IsSafeForNvcc(root)) site_root = SetupRoots(env).back();
+  ASSIGN_OR_RETURN(const std::string site_dir,
+                   Store(site_root, "hooks", {{"config.site", kFile, ConfigSite(env)}}));
+  return BuildToolFiles{.dir = dir, .config_site = JoinPath(site_dir, "config.site")};
 }
 
 void AdaptBuildTool(Words& command, os::Environment& env) {

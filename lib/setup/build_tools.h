@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "lib/os/environment.h"
 #include "lib/util/text.h"
@@ -17,10 +17,16 @@ inline constexpr absl::string_view kSetupVariable = "CUSHIM_SETUP";
 // Whether `run` puts a link in front of the program of this name, to add to its arguments.
 bool IsBuildTool(absl::string_view name);
 
-// Stores the tools' files below `root`, and sets their variables. `launcher` is the text of a
-// script that stands for cushim, and PATH has the links already.
-absl::Status SetUpBuildTools(const std::string& root, const std::string& launcher,
-                             os::Environment& env);
+struct BuildToolFiles {
+  std::string dir;          // The value for kSetupVariable.
+  std::string config_site;  // The value for autoconf's CONFIG_SITE.
+};
+
+// Stores the tools' files below `root`. `launcher` is the text of a script that stands for cushim,
+// and PATH has the compiler links already.
+absl::StatusOr<BuildToolFiles> StoreBuildToolFiles(const std::string& root,
+                                                   const std::string& launcher,
+                                                   const os::Environment& env);
 
 bool IsCMakeConfigure(const Words& command);
 

@@ -29,6 +29,45 @@ std::string SetupRootOf(const os::Environment& env) {
   return Dirname(Dirname(env.Get(kSetupVariable)));
 }
 
+absl::Status CheckCanHoldCompilers(const std::string& build_dir, bool takes_blanks) {
+  for (const char c : build_dir) {
+    bool is_allowed = c != ':' && IsSafeForNvcc({&c, 1});
+    if (c == ' ') is_allowed = takes_blanks;
+    if (is_allowed) continue;
+    return absl::InvalidArgumentError(absl::StrCat("a compiler's path cannot carry the \"",
+                                                   std::string(1, c), "\" in ", build_dir));
+  }
+  return absl::OkStatus();
+}
+
+// The directories below `root` that some variable leads into, such as "links/v1-DIGEST". The
+// variables are all that a configure step inherits from `run`, so there is no other list of them.
+Words StoredDirectoriesIn(const os::Environment& env, const std::string& root) {
+  const std::string pattern = absl::StrCat(RE2::QuoteMeta(root), R"(/(\w+/v1-[0-9a-f]{16}))");
+  return AllMatches(absl::StrJoin(env.entries(), "\n"), pattern);
+}
+
+// `env` with the path of each copy in place of its original.
+os::Environment PointedAtCopies(const os::Environment& env, const KeptSetup::Copies& copies) {
+  os::Environment pointed = env;
+  for (const absl::string_view entry : env.entries())
+    pointed.Assign(absl::StrReplaceAll(entry, copies));
+  // A nested `run` tells its own values from the user's by their digests, which have now changed.
+  os::Environment users = env;
+  UndoExports(users);
+  pointed.Unset(kExportedVariable);
+  pointed.Set(kExportedVariable, DescribeExports(users, pointed));
+  return pointed;
+}
+
+std::string ShellAssignments(const KeptSetup& kept, const os::Environment& env) {
+  std::string text;
+  for (const std::string& name : kept.env.NamesChangedSince(env)) {
+    if (IsIdentifier(name)) absl::StrAppend(&text, name, "=", ShellQuote(kept.env.Get(name)), "\n");
+  }
+  return text;
+}
+
 std::string CMakeCommands(const KeptSetup& kept, const std::string& build_dir,
                           const os::Environment& env) {
   std::string text;
@@ -51,44 +90,29 @@ std::string CMakeCommands(const KeptSetup& kept, const std::string& build_dir,
 absl::StatusOr<KeptSetup> KeepSetupIn(const std::string& build_dir, bool takes_blanks,
                                       const os::Environment& env) {
   const std::string root = SetupRootOf(env);
-  KeptSetup kept = {env};
-  if (!env.IsSet(kSetupVariable) || root == OwnDirectoryIn(build_dir)) return kept;
-  for (const char c : build_dir) {
-    if (c == ' ' ? !takes_blanks : c == ':' || !IsSafeForNvcc({&c, 1})) {
-      return absl::InvalidArgumentError(absl::StrCat("a compiler's path cannot carry the \"",
-                                                     std::string(1, c), "\" in ", build_dir));
-    }
-  }
+  const bool is_kept_already = root == OwnDirectoryIn(build_dir);
+  if (!env.IsSet(kSetupVariable) || is_kept_already) return KeptSetup{env};
+  RETURN_IF_ERROR(CheckCanHoldCompilers(build_dir, takes_blanks));
   RETURN_IF_ERROR(os::MakeDirectories(build_dir, os::Access::kUsual));
-  const std::string stored = absl::StrCat(RE2::QuoteMeta(root), R"(/(\w+/v1-[0-9a-f]{16}))");
-  for (const std::string& name : AllMatches(absl::StrJoin(env.entries(), "\n"), stored)) {
-    View view = ReadView(JoinPath(root, name));
-    const auto& paths =
-        kept.copies.emplace_back(view.path, JoinPath(OwnDirectoryIn(build_dir), name));
-    view.path = paths.second;
-    view.build_dir = build_dir;
-    RETURN_IF_ERROR(EnsureView(view));
+  KeptSetup::Copies copies;
+  for (const std::string& name : StoredDirectoriesIn(env, root)) {
+    const View original = ReadView(JoinPath(root, name));
+    const View copy = {.path = JoinPath(OwnDirectoryIn(build_dir), name),
+                       .entries = original.entries,
+                       .build_dir = build_dir};
+    RETURN_IF_ERROR(EnsureView(copy));
+    copies.emplace_back(original.path, copy.path);
   }
-  for (const absl::string_view entry : env.entries())
-    kept.env.Assign(absl::StrReplaceAll(entry, kept.copies));
-  os::Environment users = env;
-  UndoExports(users);
-  kept.env.Unset(kExportedVariable);
-  kept.env.Set(kExportedVariable, DescribeExports(users, kept.env));
-  return kept;
+  return KeptSetup{PointedAtCopies(env, copies), copies};
 }
 
 absl::StatusOr<std::string> KeepingCommands(absl::string_view language,
                                             const std::string& build_dir,
                                             const os::Environment& env) {
   const bool is_cmake = language == "cmake";
-  ASSIGN_OR_RETURN(const KeptSetup kept, KeepSetupIn(build_dir, is_cmake, env));
+  ASSIGN_OR_RETURN(const KeptSetup kept, KeepSetupIn(build_dir, /*takes_blanks=*/is_cmake, env));
   if (is_cmake) return CMakeCommands(kept, build_dir, env);
-  std::string text;
-  for (const std::string& name : kept.env.NamesChangedSince(env)) {
-    if (IsIdentifier(name)) absl::StrAppend(&text, name, "=", ShellQuote(kept.env.Get(name)), "\n");
-  }
-  return text;
+  return ShellAssignments(kept, env);
 }
 
 void WarnNotKept(const absl::Status& why, const os::Environment& env) {

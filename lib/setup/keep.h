@@ -16,17 +16,20 @@ namespace cushim {
 inline constexpr absl::string_view kKeepProgram = "cushim-keep";
 
 struct KeptSetup {
-  os::Environment env;                                      // With the paths of the copies.
-  std::vector<std::pair<std::string, std::string>> copies;  // Each directory, and its copy.
+  using Copies = std::vector<std::pair<std::string, std::string>>;  // Each directory, and its copy.
+
+  os::Environment env;  // With the paths of the copies.
+  Copies copies;
 };
 
-// `env` is one that `run` has set up. Besides letters and digits, the path of `build_dir` may hold
-// only what every tool takes literally, and blanks if the build system `takes_blanks`.
+// Copies the set-up that `run` has put in `env`. Besides letters and digits, the path of
+// `build_dir` may hold only what every tool takes literally, and blanks if the build system
+// `takes_blanks`.
 absl::StatusOr<KeptSetup> KeepSetupIn(const std::string& build_dir, bool takes_blanks,
                                       const os::Environment& env);
 
-// Does that, and gives the commands that make a configure step use the copies. The `language` is
-// "cmake" or "sh".
+// Calls KeepSetupIn, and returns the commands that make a configure step use the copies. The
+// `language` is "cmake" or "sh".
 absl::StatusOr<std::string> KeepingCommands(absl::string_view language,
                                             const std::string& build_dir,
                                             const os::Environment& env);

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
 #include "lib/command/chain.h"
 #include "lib/command/compiler.h"
 #include "lib/command/compiler_link.h"
@@ -43,6 +44,7 @@
 namespace cushim {
 namespace {
 
+// `value`, a path or a list of paths, as it must be written to hold from any directory.
 std::string MadeAbsolute(const std::string& value, const os::Environment& env) {
   Words paths = PathsIn(value, env.Get("HOME"));
   if (absl::c_all_of(paths, IsAbsolute)) return value;
@@ -54,36 +56,47 @@ std::string MadeAbsolute(const std::string& value, const os::Environment& env) {
 void ExportSettings(const Settings& settings, os::Environment& env) {
   for (const SettingValue& value : settings.values) {
     if (value.origin.empty() || value.origin.kind == Origin::Kind::kConfigFile) continue;
-    env.Set(SettingVariable(value.key),
-            LibraryByKey(value.key) != nullptr ? MadeAbsolute(value.text, env) : value.text);
+    std::string text = value.text;
+    const bool names_install = LibraryByKey(value.key) != nullptr;
+    if (names_install) text = MadeAbsolute(text, env);
+    env.Set(SettingVariable(value.key), text);
   }
   if (settings.Get("probes").origin.empty()) {
     env.Set(SettingVariable("probes"), "repair");
   }
 }
 
-// `.venv/bin/python`, and the environment that uv would pick, count as active.
-std::string PythonPrefixOf(const Words& command, const os::Environment& env) {
-  if (command.empty()) return "";
-  Words candidates;
+// The interpreters or environments that a command of Python, pip or uv may use, most likely first.
+Words PythonsNamedBy(const Words& command, const os::Environment& env) {
+  if (command.empty()) return {};
+  const absl::string_view program = Basename(command[0]);
+  const bool is_python = absl::StartsWith(program, "python") || absl::StartsWith(program, "pip");
+  if (!is_python && program != "uv") return {};
+  Words pythons;
   for (size_t i = 0; i < command.size(); ++i) {
-    if (absl::StartsWith(command[i], "--python=")) candidates.push_back(command[i].substr(9));
-    if (i > 0 && IsOneOf(command[i - 1], {"--python", "-p"})) candidates.push_back(command[i]);
+    absl::string_view word = command[i];
+    if (absl::ConsumePrefix(&word, "--python=")) pythons.emplace_back(word);
+    if (i > 0 && IsOneOf(command[i - 1], {"--python", "-p"})) pythons.push_back(command[i]);
   }
-  const absl::string_view name = Basename(command[0]);
-  if (absl::StartsWith(name, "python") || absl::StartsWith(name, "pip")) {
-    candidates.push_back(command[0]);
-  } else if (name != "uv") {
-    return "";
-  } else if (env.Get("VIRTUAL_ENV").empty() && env.Get("CONDA_PREFIX").empty()) {
-    candidates.emplace_back("./.venv");
+  const bool has_active = !env.Get("VIRTUAL_ENV").empty() || !env.Get("CONDA_PREFIX").empty();
+  if (is_python) {
+    pythons.push_back(command[0]);
+  } else if (!has_active) {
+    pythons.emplace_back("./.venv");  // uv's default.
   }
-  for (const std::string& given : candidates) {
-    const std::string path = Tidy(JoinPath(os::WorkingDirectory(), given));
-    std::string prefix = os::IsDirectory(path) ? path : Dirname(Dirname(path));
+  return pythons;
+}
+
+// The Python environment that `command` uses without its being active, as `.venv/bin/python` does;
+// empty if there is none.
+std::string PythonPrefixOf(const Words& command, const os::Environment& env) {
+  for (const std::string& python : PythonsNamedBy(command, env)) {
+    if (!absl::StrContains(python, '/')) continue;
+    std::string prefix = Tidy(JoinPath(os::WorkingDirectory(), python));
+    if (!os::IsDirectory(prefix)) prefix = Dirname(Dirname(prefix));
     const bool is_environment =
         os::Exists(JoinPath(prefix, "pyvenv.cfg")) || os::Exists(JoinPath(prefix, "conda-meta"));
-    if (absl::StrContains(given, '/') && is_environment) return prefix;
+    if (is_environment) return prefix;
   }
   return "";
 }
@@ -93,33 +106,72 @@ Words NamedVariables(const os::Environment& env) {
   Words assignments;
   for (const Library& library : Libraries()) {
     for (const NamedValue& named : NamedByEnvironment(library, env)) {
-      const std::string value = named.origin.name == "CUDACXX" ? std::string(env.Get("CUDACXX"))
-                                                               : MadeAbsolute(named.value, env);
-      assignments.push_back(absl::StrCat(named.origin.name, "=", value));
+      const std::string& name = named.origin.name;
+      if (name == "CUDACXX") {  // This variable holds a command, and not a path.
+        assignments.push_back(absl::StrCat(name, "=", env.Get(name)));
+      } else {
+        assignments.push_back(absl::StrCat(name, "=", MadeAbsolute(named.value, env)));
+      }
     }
   }
   return assignments;
 }
 
-// conda names nvcc's host compiler in a variable, and the configure step tests that one.
+// The full path of the program `name`; `name` itself if there is no such program.
+std::string FullPathOfProgram(const std::string& name, const os::Environment& env) {
+  const std::string file = env.FindProgram(name);
+  if (file.empty()) return name;
+  return JoinPath(os::WorkingDirectory(), file);
+}
+
+// conda names nvcc's host compiler in a variable. A later build must use that compiler too, since
+// it is the one that the configure step has tested.
 Words HostCompilerVariables(const os::Environment& env) {
   Words assignments;
-  const auto absolute = [&](const std::string& name) {
-    const std::string file = env.FindProgram(name);
-    return file.empty() ? name : JoinPath(os::WorkingDirectory(), file);
-  };
-  if (const std::string name(env.Get("NVCC_CCBIN")); !name.empty())
-    assignments.push_back(absl::StrCat("NVCC_CCBIN=", absolute(name)));
+  const std::string ccbin(env.Get("NVCC_CCBIN"));
+  if (!ccbin.empty())
+    assignments.push_back(absl::StrCat("NVCC_CCBIN=", FullPathOfProgram(ccbin, env)));
   const std::string named =
       ParseInvocation({"nvcc"}, env, os::WorkingDirectory()).value_or(Invocation()).host_compiler;
   if (!named.empty()) {
     const bool comes_last = absl::StrContains(env.Get("NVCC_APPEND_FLAGS"), named);
-    assignments.push_back(absl::StrCat(comes_last ? "NVCC_APPEND_FLAGS" : "NVCC_PREPEND_FLAGS",
-                                       "=-ccbin=", absolute(named)));
+    const char* variable = comes_last ? "NVCC_APPEND_FLAGS" : "NVCC_PREPEND_FLAGS";
+    assignments.push_back(absl::StrCat(variable, "=-ccbin=", FullPathOfProgram(named, env)));
   }
   return assignments;
 }
 
+// The variables that each compiler link records, for a later build from a shell that lacks them.
+// `named` are the user's own, from before any install was supplied.
+Words LinkDefaults(Words named, const Settings& settings, const os::Environment& env) {
+  Words defaults = std::move(named);
+  for (const SettingValue& value : settings.values) {
+    const std::string variable = SettingVariable(value.key);
+    if (env.IsSet(variable) && !IsOneOf(value.key, {"verbosity", "disable"}))
+      defaults.push_back(absl::StrCat(variable, "=", env.Get(variable)));
+  }
+  Append(defaults, HostCompilerVariables(env));
+  defaults.push_back(absl::StrCat(kSuppliedVariable, "=", env.Get(kSuppliedVariable)));
+  return defaults;
+}
+
+bool ShouldSupply(const Library& library, const Resolution& resolution) {
+  if (!resolution.decided() || resolution.has_problem()) return false;
+  if (resolution.found_where_builds_look) return false;
+  // Projects often bundle a library that is only headers. A copy that the user did not name must
+  // not compete with that one.
+  const bool is_only_headers = std::empty(library.libraries);
+  return resolution.is_named || !is_only_headers;
+}
+
+// The words of a variable such as CC. A program whose path has blanks is one word.
+Words CommandInVariable(absl::string_view variable, const os::Environment& env) {
+  const std::string value(absl::StripAsciiWhitespace(env.Get(variable)));
+  if (os::IsExecutable(value)) return {value};
+  return SplitWords(value, Quoting::kShell).value_or(Words());
+}
+
+// Makes one attempt at a set-up, with its files below `root`.
 class SetupMaker {
  public:
   SetupMaker(Resolver& resolver, std::string root)
@@ -129,27 +181,22 @@ class SetupMaker {
     os::Environment& env = setup_.env;
     ExportSettings(resolver_.settings(), env);
     const bool from_wheel = SelectToolkit(resolver_, env);
-    Words defaults = NamedVariables(env);
-    env.Set(kNamedVariable, ShellJoin(defaults));
+    const Words named = NamedVariables(env);
+    env.Set(kNamedVariable, ShellJoin(named));
     RETURN_IF_ERROR(SupplyInstalls());
 
-    // What a later build needs, if its shell has none of this.
-    for (const SettingValue& value : resolver_.settings().values) {
-      const std::string variable = SettingVariable(value.key);
-      if (env.IsSet(variable) && !IsOneOf(value.key, {"verbosity", "disable"}))
-        defaults.push_back(absl::StrCat(variable, "=", env.Get(variable)));
-    }
-    Append(defaults, HostCompilerVariables(env));
-    defaults.push_back(absl::StrCat(kSuppliedVariable, "=", env.Get(kSuppliedVariable)));
-    const CompilerLinkMaker links(root_, std::move(defaults), env);
+    const CompilerLinkMaker links(root_, LinkDefaults(named, resolver_.settings(), env), env);
     for (const char* variable : {"CC", "CXX", "CUDACXX"})
       RETURN_IF_ERROR(WrapCompiler(variable, links));
 
     ASSIGN_OR_RETURN(const std::string path, links.SearchPath());
     const std::string nvcc = env.FindProgram("nvcc");
     env.Set("PATH", path);
-    RETURN_IF_ERROR(SetUpBuildTools(root_, links.LauncherScript(), env));
-    CoverIsolatedTorch(command, std::string(env.Get(kSetupVariable)), env);
+    ASSIGN_OR_RETURN(const BuildToolFiles files,
+                     StoreBuildToolFiles(root_, links.LauncherScript(), env));
+    env.Set(kSetupVariable, files.dir);
+    env.Set("CONFIG_SITE", files.config_site);
+    CoverIsolatedTorch(command, files.dir, env);
     NameToolkit(nvcc, env.FindProgram("nvcc"), from_wheel, env);
 
     Append(setup_.findings, CheckExistingBuild(command, setup_.supplied, resolver_.env()));
@@ -170,13 +217,9 @@ class SetupMaker {
       // The build may not need the library at all, so it goes ahead unless told otherwise.
       for (Finding& finding : findings) finding.severity = resolver_.settings().conflict_severity();
       Append(setup_.findings, findings);
-      if (!resolution.decided() || resolution.has_problem()) continue;
-      // Naming a copy that nobody asked for would set it against one that the project bundles.
-      if (resolution.found_where_builds_look ||
-          (!resolution.is_named && std::empty(library.libraries)))
-        continue;
+      if (!ShouldSupply(library, resolution)) continue;
       const Install& install = resolution.install;
-      RETURN_IF_ERROR(SupplyInstall(install, root_, setup_.env));
+      ASSIGN_OR_RETURN(setup_.env, SupplyInstall(install, root_, setup_.env));
       prefixes.push_back(absl::StrCat(library.key, "=", RootOf(install.place())));
       if (install.binaries.found())
         prefixes.push_back(absl::StrCat(library.key, "_lib=", RootOf(install.binaries.dir())));
@@ -186,17 +229,15 @@ class SetupMaker {
     return absl::OkStatus();
   }
 
-  // A bare name finds its link on PATH. A path, or a cache with its compiler, gets a link of its
-  // own.
+  // Points a variable such as CC at a compiler link. CC=gcc finds its link on PATH already, but
+  // CC=/opt/bin/gcc and CC="ccache gcc" each need a link of their own.
   absl::Status WrapCompiler(absl::string_view variable, const CompilerLinkMaker& links) {
     os::Environment& env = setup_.env;
-    const std::string value(absl::StripAsciiWhitespace(env.Get(variable)));
-    const Words words = os::IsExecutable(value)
-                            ? Words{value}
-                            : SplitWords(value, Quoting::kShell).value_or(Words());
+    const Words words = CommandInVariable(variable, env);
     const auto compiler = absl::c_find_if_not(words, IsWrapper);
     if (compiler == words.end() || !IdentifyCompiler(*compiler)) return absl::OkStatus();
-    if (compiler == words.begin() && !absl::StrContains(*compiler, '/')) return absl::OkStatus();
+    const bool is_bare_name = compiler == words.begin() && !absl::StrContains(*compiler, '/');
+    if (is_bare_name) return absl::OkStatus();
     Words command;
     for (auto word = words.begin(); word <= compiler; ++word) {
       const std::string file = env.FindProgram(*word);
@@ -216,31 +257,35 @@ class SetupMaker {
   Setup setup_;
 };
 
+Finding TemporarySetupWarning(const std::string& message, const absl::Status& cause) {
+  return {.id = FindingId::kTemporarySetup,
+          .message = message,
+          .evidence = {std::string(cause.message())},
+          .fix = "set XDG_DATA_HOME to a directory that only you can write to"};
+}
+
+// Stores the set-up in the first directory that can hold it.
 Setup MakeAnywhere(Resolver& resolver, const Words& command) {
   const std::string data = DataRoot(resolver.env());
-  absl::Status fault = data.empty()
-                           ? absl::FailedPreconditionError("neither HOME nor XDG_DATA_HOME is set")
-                           : absl::OkStatus();
-  const auto warning = [&](const std::string& message) {
-    return Finding{.id = FindingId::kTemporarySetup,
-                   .message = message,
-                   .evidence = {std::string(fault.message())},
-                   .fix = "set XDG_DATA_HOME to a directory that only you can write to"};
-  };
+  absl::Status first_error;
+  if (data.empty())
+    first_error = absl::FailedPreconditionError("neither HOME nor XDG_DATA_HOME is set");
   Words roots = SetupRoots(resolver.env());
-  roots.emplace_back();
+  roots.emplace_back();  // Stands for a new directory, which is made only as the last resort.
   for (std::string& root : roots) {
     if (root.empty()) root = os::MakeUniqueDirectory("/tmp", "cushim-setup-").value_or("/tmp");
     absl::StatusOr<Setup> setup = SetupMaker(resolver, root).Make(command);
-    fault.Update(setup.status());
+    first_error.Update(setup.status());
     if (!setup.ok()) continue;
-    if (root != data)
-      setup->findings.push_back(
-          warning(absl::StrCat("the set-up is in the temporary directory ", root)));
+    if (root != data) {
+      const std::string message = absl::StrCat("the set-up is in the temporary directory ", root);
+      setup->findings.push_back(TemporarySetupWarning(message, first_error));
+    }
     return *std::move(setup);
   }
-  return {resolver.env(),
-          {warning("the set-up cannot be stored anywhere, so the command runs without cushim")}};
+  const Finding warning = TemporarySetupWarning(
+      "the set-up cannot be stored anywhere, so the command runs without cushim", first_error);
+  return {resolver.env(), {warning}};
 }
 
 }  // namespace
@@ -253,8 +298,8 @@ absl::StatusOr<Setup> SetUp(const Words& words, os::Environment env, const Words
   RETURN_IF_ERROR(settings.error);
 
   const os::Environment before = env;
-  if (const std::string prefix = PythonPrefixOf(command, env); !prefix.empty())
-    env.Set(kPythonPrefixVariable, prefix);
+  const std::string python_prefix = PythonPrefixOf(command, env);
+  if (!python_prefix.empty()) env.Set(kPythonPrefixVariable, python_prefix);
   Resolver resolver(settings, env, {os::WorkingDirectory()});
   Setup setup = MakeAnywhere(resolver, command);
   Append(setup.findings, settings.warnings);

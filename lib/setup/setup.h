@@ -16,7 +16,7 @@ namespace cushim {
 struct Setup {
   os::Environment env;
   Findings findings;              // An error among them means that the build must not start.
-  std::vector<Install> supplied;  // Those that `env` shows to the build.
+  std::vector<Install> supplied;  // The installs that `env` points the build at.
 };
 
 // `settings` are "key=value" words. `command` is what will be run, if that is known. Setting up an

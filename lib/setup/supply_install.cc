@@ -27,33 +27,38 @@ struct Prefix {
   std::string include_dir;
   std::string library_dir;
   std::string library_file;
-  bool is_dedicated = false;  // It holds nothing else, so a search in it can shadow nothing.
+  bool is_dedicated = false;  // The prefix holds no other library that it could shadow.
 };
 
-bool IsAcceptable(const Install& install, const std::string& root) {
+// Whether find modules would find the install below `root` as it is, with include/cudnn.h and
+// lib/libcudnn.so.
+bool IsUsablePrefix(const std::string& root, const Install& install) {
+  const Headers& headers = install.headers;
   const Binaries& binaries = install.binaries;
-  const std::string link =
-      JoinPath(binaries.dir(), absl::StrCat("lib", install.library->main_library(), ".so"));
-  return install.headers.suffix.empty() &&
-         root.find_first_of(absl::StrCat(kNotForBuildFiles, ",")) == std::string::npos &&
-         (!install.headers.found() ||
-          os::SameFile(JoinPath(root, "include"), install.headers.dir) || root == "/usr") &&
-         (!binaries.found() || (RootOf(binaries.dir()) == root &&
-                                (binaries.is_archive() || os::SameFile(link, binaries.file))));
+  if (!headers.suffix.empty()) return false;
+  if (root.find_first_of(absl::StrCat(kNotForBuildFiles, ",")) != std::string::npos) return false;
+  const bool has_usual_headers =
+      !headers.found() || os::SameFile(JoinPath(root, "include"), headers.dir) || root == "/usr";
+  if (!has_usual_headers) return false;
+  if (!binaries.found()) return true;
+  if (RootOf(binaries.dir()) != root) return false;
+  const std::string plain_name = absl::StrCat("lib", install.library->main_library(), ".so");
+  return binaries.is_archive() || os::SameFile(JoinPath(binaries.dir(), plain_name), binaries.file);
 }
 
-// Real files, not one-line headers: find modules read the version out of them.
+// Each header is a symlink to the real file, and not a one-line #include as in a view, because find
+// modules read the version out of its text.
 void MirrorHeaders(const Install& install, const std::string& dir,
                    std::vector<ViewEntry>& entries) {
   for (const ViewEntry& entry : HeaderContents(install).entries) {
-    const std::string path = install.PathOf(entry.name);
-    entries.push_back({JoinPath(dir, entry.name), ViewEntry::Type::kSymlink,
-                       path.empty() ? entry.content : path});
+    std::string target = install.PathOf(entry.name);
+    if (target.empty()) target = entry.content;
+    entries.push_back({JoinPath(dir, entry.name), ViewEntry::Type::kSymlink, target});
   }
 }
 
-// A program gets this directory as its run path, and the library finds its parts and its
-// dependencies from there: by $ORIGIN, and in a wheel by $ORIGIN/../../OTHER/lib.
+// A program gets NAME/lib as its run path, and the library finds its own parts from there by
+// $ORIGIN.
 void MirrorLibraries(const Install& install, const std::string& name,
                      std::vector<ViewEntry>& entries) {
   const std::string real = install.binaries.dir();
@@ -68,10 +73,16 @@ void MirrorLibraries(const Install& install, const std::string& name,
   for (ViewEntry& file : files) {
     entries.push_back({absl::StrCat(name, "/lib/", file.name), file.type, std::move(file.content)});
   }
-  const std::string parent = Dirname(Dirname(real));
+}
+
+// A wheel's library finds its dependencies by $ORIGIN/../../OTHER/lib, so the prefix NAME needs the
+// other wheels beside it.
+void MirrorSiblingWheels(const Install& install, const std::string& name,
+                         std::vector<ViewEntry>& entries) {
+  const std::string parent = Dirname(Dirname(install.binaries.dir()));
   if (Basename(parent) != "nvidia") return;
   Words siblings = os::List(parent);
-  // Those that are installed later must be found too.
+  // A wheel that is installed later must be found too.
   for (const Library& library : Libraries()) {
     for (const absl::string_view wheel : library.wheels) {
       AddOnce(siblings, std::string(Basename(wheel)));
@@ -101,14 +112,17 @@ absl::StatusOr<Prefix> PrefixFor(const Install& install, const std::string& stor
   // there then finds the library through CMAKE_PREFIX_PATH, and that takes a dedicated prefix.
   const bool must_be_dedicated =
       os::IsDirectory(UsersValue(absl::StrCat(install.library->prefix, "_LIBRARY"), env));
-  if (IsAcceptable(install, root) && (is_dedicated || !must_be_dedicated)) {
+  if (IsUsablePrefix(root, install) && (is_dedicated || !must_be_dedicated)) {
     const std::string dir = install.binaries.dir();
     return Prefix{root, install.headers.dir, dir, MainLibraryIn(dir, install), is_dedicated};
   }
   const std::string name(install.library->key);
   std::vector<ViewEntry> entries;
   if (install.headers.found()) MirrorHeaders(install, absl::StrCat(name, "/include"), entries);
-  if (install.binaries.found()) MirrorLibraries(install, name, entries);
+  if (install.binaries.found()) {
+    MirrorLibraries(install, name, entries);
+    MirrorSiblingWheels(install, name, entries);
+  }
   ASSIGN_OR_RETURN(const std::string stored, Store(store, "prefixes", std::move(entries)));
   const std::string made = JoinPath(stored, name);
   Prefix prefix = {.root = made, .is_dedicated = true};
@@ -121,32 +135,42 @@ absl::StatusOr<Prefix> PrefixFor(const Install& install, const std::string& stor
 const std::string& ValueFor(const Variable& variable, const Prefix& prefix) {
   if (variable.part == Part::kRoot) return prefix.root;
   if (variable.part == Part::kHeaders) return prefix.include_dir;
-  return absl::EndsWith(variable.name, "_LIBRARY") ? prefix.library_file : prefix.library_dir;
+  if (absl::EndsWith(variable.name, "_LIBRARY")) return prefix.library_file;
+  return prefix.library_dir;
+}
+
+// Some variables belong to module systems or to single projects. cushim reads those, and no more.
+bool IsOnlyRead(const Variable& variable, const Library& library) {
+  return absl::c_linear_search(library.other_roots, variable.name) ||
+         absl::EndsWith(variable.name, absl::StrCat(library.prefix, "_DIR"));
+}
+
+void PrependToPrefixPath(const std::string& root, os::Environment& env) {
+  const absl::string_view searched = env.Get("CMAKE_PREFIX_PATH");
+  if (absl::StrContains(root, ":")) return;
+  if (absl::c_linear_search(os::SearchPathEntries(searched), root)) return;
+  std::string path = root;
+  if (!searched.empty()) absl::StrAppend(&path, ":", searched);
+  env.Set("CMAKE_PREFIX_PATH", path);
 }
 
 }  // namespace
 
-absl::Status SupplyInstall(const Install& install, const std::string& root, os::Environment& env) {
+absl::StatusOr<os::Environment> SupplyInstall(const Install& install, const std::string& root,
+                                              os::Environment env) {
   ASSIGN_OR_RETURN(const Prefix prefix, PrefixFor(install, root, env));
   const Library& library = *install.library;
   for (const Variable& variable : VariablesOf(library)) {
     const std::string& value = ValueFor(variable, prefix);
-    // The others belong to module systems and single projects; cushim reads them, no more.
-    if (!value.empty() && !absl::c_linear_search(library.other_roots, variable.name) &&
-        !absl::EndsWith(variable.name, absl::StrCat(library.prefix, "_DIR")))
-      env.Set(variable.name, value);
+    if (!value.empty() && !IsOnlyRead(variable, library)) env.Set(variable.name, value);
   }
-  const absl::string_view searched = env.Get("CMAKE_PREFIX_PATH");
-  if (prefix.is_dedicated && !absl::StrContains(prefix.root, ":") &&
-      !absl::c_linear_search(os::SearchPathEntries(searched), prefix.root)) {
-    env.Set("CMAKE_PREFIX_PATH", absl::StrCat(prefix.root, searched.empty() ? "" : ":", searched));
-  }
+  if (prefix.is_dedicated) PrependToPrefixPath(prefix.root, env);
   // find_package does not look for a package's config file in a directory for one CUDA major.
   const std::string config = absl::StrCat(install.binaries.dir(), "/cmake/", library.key);
   const std::string variable = absl::StrCat(library.key, "_DIR");
   if (install.binaries.found() && os::IsDirectory(config) && env.Get(variable).empty())
     env.Set(variable, config);
-  return absl::OkStatus();
+  return env;
 }
 
 }  // namespace cushim
