@@ -22,17 +22,23 @@
 namespace cushim {
 namespace {
 
+// xterm's control sequences for the window title.
+constexpr absl::string_view kSaveTitle = "\x1b[22;2t";
+constexpr absl::string_view kRestoreTitle = "\x1b[23;2t";
+
+std::string SetTitleTo(absl::string_view title) { return absl::StrCat("\x1b]2;", title, "\a"); }
+
 void ShowProgressUntil(const absl::Notification& is_done, const Journal& journal) {
   size_t shown = 0;
   while (!is_done.WaitForNotificationWithTimeout(absl::Seconds(1))) {
     const std::vector<LoggedCompile> compiles = journal.compiles();
     if (compiles.size() == shown) continue;
-    // The first sequence saves the title, and the last one below puts it back.
-    os::WriteAll(os::kStderr, absl::StrCat(shown == 0 ? "\x1b[22;2t" : "",
-                                           "\x1b]2;cushim: ", SummarizeCompiles(compiles), "\a"));
+    std::string text = SetTitleTo("cushim: " + SummarizeCompiles(compiles));
+    if (shown == 0) text = absl::StrCat(kSaveTitle, text);
+    os::WriteAll(os::kStderr, text);
     shown = compiles.size();
   }
-  if (shown > 0) os::WriteAll(os::kStderr, "\x1b]2;\a\x1b[23;2t");
+  if (shown > 0) os::WriteAll(os::kStderr, absl::StrCat(SetTitleTo(""), kRestoreTitle));
 }
 
 bool WasUsed(const Install& install, const std::vector<Repair>& repairs) {
@@ -84,8 +90,8 @@ std::string RepairedLine(const std::vector<Repair>& repairs) {
 std::string CacheLines(const std::vector<LoggedCompile>& compiles) {
   if (compiles.empty()) return "";
   std::string text = LauncherLine(SummarizeCompiles(compiles) + "; see `cushim stats`");
-  if (const std::string memory = SummarizeMemory(compiles); !memory.empty())
-    text += LauncherLine(memory);
+  const std::string memory = SummarizeMemory(compiles);
+  if (!memory.empty()) text += LauncherLine(memory);
   std::map<std::string, size_t> uncached;
   for (const LoggedCompile& compile : compiles) {
     if (compile.result == LoggedCompile::Result::kUncached) ++uncached[compile.cause];
@@ -104,13 +110,14 @@ std::string WarningsOfRun(const Words& command, const Journal& journal,
   Words told;
   for (const NotedFinding& finding : journal.findings()) {
     told.push_back(finding.message);
-    if (!finding.was_shown && (finding.is_mix() || journal.IsOutputHidden())) {
+    const bool is_news = !finding.was_shown && (finding.is_mix() || journal.IsOutputHidden());
+    if (is_news) {
       text += finding.lines;
     } else if (finding.is_mix()) {
       text += LauncherLine("mixed, as said above: " + finding.message);
     }
   }
-  // A build that had nothing to do is as mixed as it was.
+  // A file that an earlier run made from a mix of installs stays mixed until it is built again.
   const Words dirs = BuildDirectoriesOf(command);
   for (const NotedFinding& mix : LoadLastRun(os::WorkingDirectory(), env).mixes) {
     const bool is_of_this_build = absl::c_any_of(dirs, [&](const std::string& dir) {

@@ -1,5 +1,6 @@
 // What `run` shows of the work that cushim does for its command.
 #pragma once
+
 #include <string>
 #include <thread>
 #include <vector>
@@ -22,8 +23,8 @@ std::string WarningsOfRun(const Words& command, const Journal& journal, const os
 std::string AccountOfRun(const Setup& setup, const Journal& journal,
                          const std::vector<Invocation>& configured);
 
-// While it exists, the terminal's title counts the compiles in the journal. Nothing is drawn on the
-// screen, which belongs to pip or uv.
+// While this object exists, the terminal's title counts the compiles in the journal. Nothing is
+// drawn on the screen, which belongs to pip or uv.
 class TitleProgress {
  public:
   explicit TitleProgress(const Journal& journal);

@@ -1,6 +1,8 @@
 #include "lib/setup/existing_build.h"
 
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
@@ -24,23 +26,54 @@
 #include "lib/util/path.h"
 
 namespace cushim {
+namespace {
+
+bool HasWordStarting(const Words& command, absl::string_view start) {
+  return absl::c_any_of(command,
+                        [&](const std::string& word) { return absl::StartsWith(word, start); });
+}
+
+bool HasCallThatBypassesCushim(const std::vector<CompilerCall>& calls, const os::Environment& env) {
+  return absl::c_any_of(
+      calls, [&](const CompilerCall& call) { return !RouteOf(call, env).reaches_cushim(); });
+}
+
+// The finding that CMakeCache.txt names another install than the supplied one, if it does.
+std::optional<Finding> CheckCachedInstall(const Install& supplied, const Build& build) {
+  const Library& library = *supplied.library;
+  const Naming naming = {.cmake = NamedByCMake(library, build.cache()), .build_dir = build.path};
+  const Resolution cached = ResolveLevel(library, naming, Level::kCMake);
+  if (!cached.decided()) return std::nullopt;
+  if (!cached.has_problem() && Interchangeable(cached.install, supplied)) return std::nullopt;
+  std::string evidence = "the cached one is gone";
+  if (cached.install.found()) evidence = absl::StrCat("cached: ", Describe(cached.install));
+  return Finding{.id = FindingId::kCacheIgnoresSetup,
+                 .message = absl::StrCat(build.cache_file(), " keeps another ", library.name,
+                                         " than ", Describe(supplied)),
+                 .evidence = {evidence},
+                 .fix = ReconfigureFix(library, naming, RootOf(supplied.place())),
+                 .library = std::string(library.key)};
+}
+
+}  // namespace
+
 Words BuildDirectoriesOf(const Words& command) {
   if (command.empty()) return {".", "build"};
   const absl::string_view program = Basename(command[0]);
-  const bool is_cmake = program == "cmake";
   if (program == "configure") return {"."};
   if (program == "meson") return {MesonBuildDirectory(command)};
-  if (!is_cmake && !IsOneOf(program, {"make", "gmake", "ninja"})) {
-    // setup.py and pip builds that use CMake do so in "build".
-    return absl::StartsWith(program, "python") || absl::StartsWith(program, "pip") ? Words{"build"}
-                                                                                   : Words();
-  }
+  // setup.py and pip builds that use CMake do so in "build".
+  if (absl::StartsWith(program, "python") || absl::StartsWith(program, "pip")) return {"build"};
+  if (!IsOneOf(program, {"cmake", "make", "gmake", "ninja"})) return {};
+
+  const bool is_cmake = program == "cmake";
   const absl::string_view option = is_cmake ? "-B" : "-C";
   Words candidates = {"."};
   for (size_t i = 1; i < command.size(); ++i) {
     const std::string& word = command[i];
-    if ((word == option || word == "--build") && i + 1 < command.size()) return {command[i + 1]};
-    if (absl::StartsWith(word, option)) return {word.substr(2)};
+    const bool names_next_word = word == option || word == "--build";
+    if (names_next_word && i + 1 < command.size()) return {command[i + 1]};
+    if (absl::StartsWith(word, option)) return {word.substr(option.size())};
     if (is_cmake && !absl::StartsWith(word, "-")) candidates.insert(candidates.begin(), word);
   }
   return candidates;
@@ -49,12 +82,11 @@ Words BuildDirectoriesOf(const Words& command) {
 std::string DirectoryConfiguredBy(const Words& command, int64_t started) {
   if (!IsCMakeConfigure(command)) return MesonBuildDirectory(command);
   Words dirs = BuildDirectoriesOf(command);
-  // A preset names its directory in a file.
-  for (const char* below : {"*/CMakeFiles", "*/*/CMakeFiles", "*/*/*/CMakeFiles"}) {
-    if (absl::c_none_of(command,
-                        [](const std::string& word) { return word.starts_with("--preset"); }))
-      break;
-    for (const std::string& dir : os::Glob(".", below)) dirs.push_back(Dirname(dir));
+  // A preset names its directory in a file, so each build directory nearby is a candidate.
+  if (HasWordStarting(command, "--preset")) {
+    for (const char* pattern : {"*/CMakeFiles", "*/*/CMakeFiles", "*/*/*/CMakeFiles"}) {
+      for (const std::string& dir : os::Glob(".", pattern)) dirs.push_back(Dirname(dir));
+    }
   }
   for (const std::string& dir : dirs) {
     if (os::StatusOf(JoinPath(dir, "CMakeFiles/cmake.check_cache")).ChangedSince(started))
@@ -71,18 +103,11 @@ Findings CheckExistingBuild(const Words& command, const std::vector<Install>& su
   });
   if (dir == candidates.end() || absl::c_linear_search(command, "--fresh")) return {};
   const Build build = OpenBuild(os::RealPath(*dir));
-  const auto mentions = [&](absl::string_view text) {
-    return absl::c_any_of(command,
-                          [&](const std::string& word) { return absl::StartsWith(word, text); });
-  };
   Findings findings;
-  // A configure step gets the hook, which mends that.
   const std::vector<CompilerCall> calls =
       GeneratedCalls(build, env).value_or(std::vector<CompilerCall>());
-  const auto bypasses_cushim = [&](const CompilerCall& call) {
-    return !RouteOf(call, env).reaches_cushim();
-  };
-  if (!IsCMakeConfigure(command) && absl::c_any_of(calls, bypasses_cushim)) {
+  // A configure step needs no warning, because it gets the hook, which reroutes every call.
+  if (!IsCMakeConfigure(command) && HasCallThatBypassesCushim(calls, env)) {
     findings.push_back(
         {.id = FindingId::kCacheIgnoresSetup,
          .message = absl::StrCat(
@@ -90,22 +115,11 @@ Findings CheckExistingBuild(const Words& command, const std::vector<Install>& su
              " exists already, and keeps compile or link commands that do not go through cushim"),
          .fix = CMakeSystem().HowToAddCushim(build)});
   }
-  const CacheEntries entries = mentions("-U") ? CacheEntries() : build.cache();
+  // With -U, the command may be about to remove the very entries that name another install.
+  if (HasWordStarting(command, "-U")) return findings;
   for (const Install& install : supplied) {
-    const Library& library = *install.library;
-    const Naming naming = {.cmake = NamedByCMake(library, entries), .build_dir = build.path};
-    const Resolution cached = ResolveLevel(library, naming, Level::kCMake);
-    if (!cached.decided() || (!cached.has_problem() && Interchangeable(cached.install, install))) {
-      continue;
-    }
-    findings.push_back(
-        {.id = FindingId::kCacheIgnoresSetup,
-         .message = absl::StrCat(build.cache_file(), " keeps another ", library.name, " than ",
-                                 Describe(install)),
-         .evidence = {cached.install.found() ? absl::StrCat("cached: ", Describe(cached.install))
-                                             : "the cached one is gone"},
-         .fix = ReconfigureFix(library, naming, RootOf(install.place())),
-         .library = std::string(library.key)});
+    if (std::optional<Finding> finding = CheckCachedInstall(install, build))
+      findings.push_back(*std::move(finding));
   }
   return findings;
 }

@@ -1,4 +1,5 @@
-// A build directory that is configured already ignores the environment. This says when it will.
+// Finds the build directory of a command, and warns if that is configured already, and so will
+// ignore what `run` puts in the environment.
 #pragma once
 
 #include <vector>
@@ -16,7 +17,7 @@ Words BuildDirectoriesOf(const Words& command);
 // The directory that a `command` of CMake or Meson has configured since that file time; else empty.
 std::string DirectoryConfiguredBy(const Words& command, int64_t started);
 
-// For the build directory that `command` is about to use, if there is one.
+// The ways in which the CMake build that `command` is about to use would ignore the set-up.
 Findings CheckExistingBuild(const Words& command, const std::vector<Install>& supplied,
                             const os::Environment& env);
 

@@ -13,7 +13,7 @@
 namespace cushim {
 namespace {
 
-// shim/cushim.cmake, so that the executable is complete on its own.
+// The text of shim/cushim.cmake is compiled in, so that the executable is complete on its own.
 constexpr absl::string_view kHook =
 #include "hook_text.inc"
     ;
@@ -53,20 +53,19 @@ absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environmen
   const std::string self = os::OwnExecutable();
   const std::string prefix = Dirname(Dirname(self));
   std::string installed = JoinPath(prefix, "share/cushim/cushim.cmake");
-  if (settings.empty() && self == JoinPath(prefix, "bin/cushim") && os::IsFile(installed)) {
-    return installed;
-  }
+  const bool is_installed = self == JoinPath(prefix, "bin/cushim");
+  if (settings.empty() && is_installed && os::IsFile(installed)) return installed;
   Words launcher = {self};
   Append(launcher, settings);
   ASSIGN_OR_RETURN(const std::string text, HookTextFor(launcher));
-  absl::Status fault;
+  absl::Status first_error;
   for (const std::string& root : SetupRoots(env)) {
     const absl::StatusOr<std::string> dir =
         Store(root, "hooks", {{"cushim.cmake", ViewEntry::Type::kFile, text}});
     if (dir.ok()) return JoinPath(*dir, "cushim.cmake");
-    fault.Update(dir.status());
+    first_error.Update(dir.status());
   }
-  return fault;
+  return first_error;
 }
 
 std::string CMakeLiteral(absl::string_view text) {

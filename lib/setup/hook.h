@@ -13,7 +13,8 @@ namespace cushim {
 // The text of the hook. What comes before it may set the list _cushim_launcher.
 absl::string_view HookText();
 
-// The hook that is installed beside this executable, or else a written one.
+// The path of a hook that runs cushim with these "key=value" settings. That is the installed hook
+// if it will do, and otherwise one that this function writes.
 absl::StatusOr<std::string> HookPath(const Words& settings, const os::Environment& env);
 
 // `text` as one CMake argument in which nothing is evaluated.

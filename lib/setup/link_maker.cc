@@ -22,26 +22,47 @@
 namespace cushim {
 namespace {
 
-// A symlink alone would say only "not found" once cushim is gone, and `readlink -f` would lead
-// from nvcc's to no toolkit. The script needs no other file, so it can be copied into a build.
+// A link is a script and not a symlink. A symlink would say only "not found" once cushim is gone,
+// and `readlink -f nvcc` would lead to no toolkit. The script needs no other file, so it can be
+// copied into a build.
 std::string LinkScript(const CompilerLink& link) {
   const std::string self = os::OwnExecutable();
   const std::string warning = absl::StrCat("cushim: warning: ", self,
                                            " no longer exists, so this runs without it; install it "
                                            "again, or configure the build afresh");
-  return absl::StrCat("#!/bin/sh\n", kLinkMark, "cushim reads the record at the end.\n", "[ -x ",
-                      ShellQuote(self), " ] && exec ", ShellQuote(self), " \"$0\" \"$@\"\n",
-                      "printf '%s\\n' ", ShellQuote(warning), " >&2\n", "exec ",
-                      link.command.empty() ? "env" : ShellJoin(link.command), " \"$@\"\n",
-                      CompilerLinkRecord(link));
+  const std::string fallback = link.command.empty() ? "env" : ShellJoin(link.command);
+  std::string script =
+      absl::StrCat("#!/bin/sh\n", kLinkMark, "cushim reads the record at the end.\n");
+  absl::StrAppend(&script, "[ -x ", ShellQuote(self), " ] && exec ", ShellQuote(self),
+                  " \"$0\" \"$@\"\n");
+  absl::StrAppend(&script, "printf '%s\\n' ", ShellQuote(warning), " >&2\n");
+  absl::StrAppend(&script, "exec ", fallback, " \"$@\"\n");
+  return script + CompilerLinkRecord(link);
 }
 
-// CMake looks for these beside the compiler before it looks on PATH.
+// CMake looks for tools such as ar and nm beside the compiler before it looks on PATH.
 bool IsBinaryTool(const std::string& name) {
   static const re2::LazyRE2 kTool = {
       R"((?:.*-)?(?:ar|ranlib|nm|strip|objcopy|objdump|readelf|ld(?:\.\w+)?|scan-deps)(?:-\d+)?)",
       RE2::Latin1};
   return RE2::FullMatch(name, *kTool);
+}
+
+// Wrappers get a link too, so that cushim comes first in a makefile's "ccache g++".
+bool GetsLink(const std::string& name) {
+  return IsWrapper(name) || IdentifyCompiler(name) || IsBuildTool(name) || name == "ninja";
+}
+
+// The programs in `dir`, an entry of PATH, that get a link: the command of each, by its name.
+std::map<std::string, Words> ProgramsToLinkIn(const std::string& dir) {
+  if (!IsAbsolute(dir)) return {};
+  std::map<std::string, Words> commands;
+  for (const std::string& name : os::List(dir)) {
+    if (!GetsLink(name)) continue;
+    const std::string file = JoinPath(dir, name);
+    if (os::IsExecutable(file) && !IsCompilerLink(file)) commands[name] = {file};
+  }
+  return commands;
 }
 
 }  // namespace
@@ -50,16 +71,11 @@ absl::StatusOr<std::string> CompilerLinkMaker::SearchPath() const {
   Words dirs;
   std::set<std::string> seen;
   for (const std::string& dir : env_.PathDirectories()) {
-    Commands commands;
+    const Commands commands = ProgramsToLinkIn(dir);
+    // A directory needs no links if earlier ones hide all of its programs.
     bool has_new = false;
-    for (const std::string& name : IsAbsolute(dir) ? os::List(dir) : Words()) {
-      // The caches too, so that a makefile's "ccache g++" has cushim outside.
-      if (!IsWrapper(name) && !IdentifyCompiler(name) && !IsBuildTool(name) && name != "ninja")
-        continue;
-      const std::string file = JoinPath(dir, name);
-      if (!os::IsExecutable(file) || IsCompilerLink(file)) continue;
-      commands[name] = {file};
-      has_new = seen.insert(name).second || has_new;
+    for (const auto& [name, command] : commands) {
+      if (seen.insert(name).second) has_new = true;
     }
     if (has_new) {
       ASSIGN_OR_RETURN(std::string links, StoreLinks(commands, Surroundings(dir, commands)));
@@ -99,7 +115,7 @@ absl::StatusOr<std::string> CompilerLinkMaker::StoreLinks(const Commands& comman
           {"bin/" + name, ViewEntry::Type::kScript, LinkScript({command, defaults_})});
     }
   }
-  // This marks the directory as one of links.
+  // IsLinkDirectory recognizes a directory of links by this entry.
   entries.push_back({absl::StrCat("bin/", kLauncherLink), ViewEntry::Type::kSymlink, self});
   ASSIGN_OR_RETURN(const std::string links, Store(root_, "links", std::move(entries)));
   return JoinPath(links, "bin");

@@ -30,50 +30,64 @@ namespace {
 constexpr absl::string_view kNativeFile = "meson-private/cushim.ini";
 constexpr absl::string_view kLauncherFile = "meson-private/cushim-run.ini";
 
+// Meson takes any command line without a subcommand for `meson setup`.
 bool IsMesonSetup(const Words& command) {
   const auto is_other_job = [](const std::string& word) {
     return IsOneOf(word, {"--internal", "--version", "-v", "--help", "-h"});
   };
-  return command.size() > 1 && absl::c_none_of(command, is_other_job) &&
-         !IsOneOf(command[1], {"compile", "configure", "devenv", "dist", "env2mfile", "fmt",
+  if (command.size() < 2 || absl::c_any_of(command, is_other_job)) return false;
+  return !IsOneOf(command[1], {"compile", "configure", "devenv", "dist", "env2mfile", "fmt",
                                "format", "help", "init", "install", "introspect", "reprotest",
                                "rewrite", "runpython", "subprojects", "test", "wrap"});
 }
 
+// The index of the first argument of a `meson setup`, whose subcommand may be left out.
+size_t FirstSetupArgument(const Words& command) { return command[1] == "setup" ? 2 : 1; }
+
+// Whether the word after this option of `meson setup` is its value.
 bool TakesValue(const std::string& option) {
-  return option == "-D" || option == "-C" ||
-         (absl::StartsWith(option, "--") && !absl::StrContains(option, "=") &&
-          !IsOneOf(option,
-                   {"--wipe", "--reconfigure", "--clearcache", "--strip", "--werror", "--debug",
-                    "--errorlogs", "--stdsplit", "--vsenv", "--prefer-static",
-                    "--fatal-meson-warnings", "--pkgconfig.relocatable", "--profile-self"}));
+  if (option == "-D" || option == "-C") return true;
+  if (!absl::StartsWith(option, "--") || absl::StrContains(option, "=")) return false;
+  return !IsOneOf(option, {"--wipe", "--reconfigure", "--clearcache", "--strip", "--werror",
+                           "--debug", "--errorlogs", "--stdsplit", "--vsenv", "--prefer-static",
+                           "--fatal-meson-warnings", "--pkgconfig.relocatable", "--profile-self"});
 }
 
-// A machine file has no escapes.
+// A machine file has no escapes, so a text with a quotation mark needs triple ones around it.
 std::string MesonString(const std::string& text) {
   const absl::string_view quote = absl::StrContains(text, "'") ? "'''" : "'";
   return absl::StrCat(quote, text, quote);
 }
 
+struct MesonLanguage {
+  const char* key;       // In a machine file.
+  const char* variable;  // Names the compiler.
+  const char* usual_compiler;
+};
+
+constexpr MesonLanguage kMesonLanguages[] = {
+    {"c", "CC", "cc"}, {"cpp", "CXX", "c++"}, {"cuda", "CUDACXX", "nvcc"}};
+
+// The words that run the language's compiler through `launcher`; none if Meson is left to choose.
 // Meson records a compiler by the words that it was given, so it is given full paths.
+Words CompilerForMeson(const MesonLanguage& language, const std::string& launcher,
+                       const os::Environment& env) {
+  // A value that cannot be split stands for a program that does not exist.
+  Words words = SplitWords(env.Get(language.variable), Quoting::kShell).value_or(Words{"?"});
+  if (words.empty()) words = {language.usual_compiler};
+  const std::string link = env.FindProgram(words[0]);
+  if (!IsCompilerLink(link) || env.IsSet(absl::StrCat(language.variable, "_FOR_BUILD"))) return {};
+  const Words compiler = ReadCompilerLink(link, env).value_or(CompilerLink()).command;
+  return Wrap({{launcher}, compiler}, {words.begin() + 1, words.end()});
+}
+
 std::string NativeFileText(const std::string& launcher, const os::Environment& env) {
-  struct Language {
-    const char* key;
-    const char* variable;
-    const char* usual;
-  };
   std::string text = "[binaries]\n";
-  for (const auto& [key, variable, usual] :
-       {Language{"c", "CC", "cc"}, Language{"cpp", "CXX", "c++"},
-        Language{"cuda", "CUDACXX", "nvcc"}}) {
-    Words words = SplitWords(env.Get(variable), Quoting::kShell).value_or(Words{"?"});
-    if (words.empty()) words = {usual};
-    const std::string link = env.FindProgram(words[0]);
-    if (!IsCompilerLink(link) || env.IsSet(absl::StrCat(variable, "_FOR_BUILD"))) continue;
-    words = Wrap({{launcher}, ReadCompilerLink(link, env).value_or(CompilerLink()).command},
-                 {words.begin() + 1, words.end()});
+  for (const MesonLanguage& language : kMesonLanguages) {
+    Words words = CompilerForMeson(language, launcher, env);
+    if (words.empty()) continue;
     for (std::string& word : words) word = MesonString(word);
-    absl::StrAppend(&text, key, " = [", absl::StrJoin(words, ", "), "]\n");
+    absl::StrAppend(&text, language.key, " = [", absl::StrJoin(words, ", "), "]\n");
   }
   return text;
 }
@@ -82,7 +96,7 @@ absl::Status WriteNativeFile(const std::string& dir, const os::Environment& env)
   const bool is_new = os::List(dir).empty();
   const std::string launcher = JoinPath(dir, kLauncherFile);
   RETURN_IF_ERROR(os::MakeDirectories(Dirname(launcher), os::Access::kUsual));
-  // Meson writes this itself only in a directory that is empty.
+  // Meson writes its own .gitignore only into an empty directory, and this one no longer is.
   if (is_new) RETURN_IF_ERROR(os::WriteInPlace(JoinPath(dir, ".gitignore"), "*\n"));
   ASSIGN_OR_RETURN(const std::string script,
                    os::ReadFile(JoinPath(env.Get(kSetupVariable), kLauncherLink)));
@@ -90,7 +104,7 @@ absl::Status WriteNativeFile(const std::string& dir, const os::Environment& env)
   return os::WriteAtomically(JoinPath(dir, kNativeFile), NativeFileText(launcher, env));
 }
 
-// Those that the build was set up with. Meson forgets them once it is given any.
+// The user's native files that the build was set up with. Meson forgets them once it is given any.
 Words UsersNativeFiles(const std::string& dir) {
   const std::string stored = os::ReadFile(JoinPath(dir, "meson-private/cmd_line.txt")).value_or("");
   Words files = AllMatches(FirstMatch(stored, R"((?m)^native_file = (.*))"), R"('([^']+)')");
@@ -106,7 +120,7 @@ Words UsersNativeFiles(const std::string& dir) {
 std::string MesonBuildDirectory(const Words& command) {
   if (!IsMesonSetup(command)) return "";
   Words dirs;
-  for (size_t i = command[1] == "setup" ? 2 : 1; i < command.size(); ++i) {
+  for (size_t i = FirstSetupArgument(command); i < command.size(); ++i) {
     if (!absl::StartsWith(command[i], "-")) dirs.push_back(command[i]);
     if (TakesValue(command[i])) ++i;
   }
@@ -116,37 +130,48 @@ std::string MesonBuildDirectory(const Words& command) {
     return os::IsFile(JoinPath(dir, "meson.build"));
   };
   if (is_source(dirs[0]) == is_source(dirs[1])) return "";
-  return Tidy(JoinPath(os::WorkingDirectory(), is_source(dirs[0]) ? dirs[1] : dirs[0]));
+  const std::string& build_dir = is_source(dirs[0]) ? dirs[1] : dirs[0];
+  return Tidy(JoinPath(os::WorkingDirectory(), build_dir));
 }
 
 void AdaptMeson(Words& command, os::Environment& env) {
   const std::string dir = MesonBuildDirectory(command);
+  if (dir.empty()) return;
   const bool wipes = absl::c_linear_search(command, "--wipe");
   // Meson keeps the compilers of a directory that is set up already.
-  if (dir.empty() || (!wipes && os::Exists(JoinPath(dir, "meson-private/coredata.dat")))) return;
-  if (const absl::Status written = WriteNativeFile(dir, env); !written.ok())
-    return WarnNotKept(written, env);
+  if (!wipes && os::Exists(JoinPath(dir, "meson-private/coredata.dat"))) return;
+  const absl::Status written = WriteNativeFile(dir, env);
+  if (!written.ok()) {
+    WarnNotKept(written, env);
+    return;
+  }
 
-  // Ours comes first, so that the user's own machine files override it.
+  // cushim's native file comes first, so that the user's own machine files override it.
   Words files = {JoinPath(dir, kNativeFile)};
   const auto names_file = [](const std::string& word) {
     return absl::StartsWith(word, "--native-file");
   };
   if (wipes && absl::c_none_of(command, names_file)) Append(files, UsersNativeFiles(dir));
   for (std::string& file : files) file.insert(0, "--native-file=");
-  command.insert(command.begin() + (command[1] == "setup" ? 2 : 1), files.begin(), files.end());
+  command.insert(command.begin() + FirstSetupArgument(command), files.begin(), files.end());
+
+  // --wipe would delete a copy of the set-up at once.
   if (wipes) return;
   const absl::StatusOr<KeptSetup> kept = KeepSetupIn(dir, /*takes_blanks=*/true, env);
-  if (!kept.ok()) return WarnNotKept(kept.status(), env);
-  env = kept->env;
+  if (kept.ok()) {
+    env = kept->env;
+  } else {
+    WarnNotKept(kept.status(), env);
+  }
 }
 
-// This cannot be in the native file from the start. There it would also beat an nvcc that the
-// project prefers to the one on PATH.
+// The entry for nvcc cannot be in the native file from the start, because it would then also beat
+// an nvcc that the project prefers to the one on PATH.
 void KeepMesonsNvcc(const Words& command) {
   const std::string dir = MesonBuildDirectory(command);
+  if (dir.empty()) return;
   const std::string file = JoinPath(dir, kNativeFile);
-  const std::string text = dir.empty() ? "" : os::ReadFile(file).value_or("");
+  const std::string text = os::ReadFile(file).value_or("");
   if (text.empty() || absl::StrContains(text, "\nnvcc = ")) return;
   const std::string link =
       FirstMatch(NinjaFileText(dir), R"(\n COMMAND = '?(/[^\n']*?/bin/nvcc)[ '])");

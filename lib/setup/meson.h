@@ -15,8 +15,8 @@ std::string MesonBuildDirectory(const Words& command);
 // to use what is in it.
 void AdaptMeson(Words& command, os::Environment& env);
 
-// For a `command` that has set a build directory up. If the project has found the link to nvcc with
-// find_program, has Meson go through cushim also when it regenerates the build in another shell.
+// Call this after `command` has ended. If it has set up a project that found the link to nvcc with
+// find_program, Meson will go through cushim also when it regenerates the build in another shell.
 void KeepMesonsNvcc(const Words& command);
 
 }  // namespace cushim

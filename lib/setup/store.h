@@ -15,7 +15,8 @@ namespace cushim {
 // PATH, CMake or a file that CMake generates gives each of these a meaning, however it is quoted.
 inline constexpr char kNotForBuildFiles[] = ":;\n\"\\|";
 
-// Best first: the data directory, then a temporary one that later commands will find again.
+// The directories that may hold a set-up, best first: the data directory, then a temporary one that
+// later commands will find again.
 Words SetupRoots(const os::Environment& env);
 
 // Puts `entries` in a directory below `root` that is named for them, and returns its path.

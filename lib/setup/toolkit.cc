@@ -17,7 +17,8 @@
 namespace cushim {
 namespace {
 
-// Not all of `bin`: in a conda environment that has Python and much else.
+// Only these programs are mirrored, because a conda environment's `bin` also has Python and much
+// else.
 constexpr absl::string_view kToolkitPrograms[] = {
     "__nvcc_device_query", "bin2c",        "crt",      "cu++filt", "cudafe++", "cuobjdump",
     "fatbinary",           "nvcc.profile", "nvdisasm", "nvlink",   "nvprune",  "ptxas"};
@@ -50,16 +51,17 @@ std::vector<ViewEntry> MirrorToolkit(const std::string& root) {
     return entries;
   }
 
-  const std::string target = TargetDirOnly(root);
-  const std::string base = target.empty() ? root : target;
+  std::string base = TargetDirOnly(root);
+  if (base.empty()) base = root;
   add("include", JoinPath(base, "include"));
   if (SiteOf(root).empty()) {
     add("lib", JoinPath(base, "lib"));
   } else {
     MirrorWheelLibraries(JoinPath(root, "lib"), entries);
   }
-  entries.push_back({"lib64", ViewEntry::Type::kSymlink,
-                     os::Exists(JoinPath(base, "lib64")) ? JoinPath(base, "lib64") : "lib"});
+  std::string lib64 = JoinPath(base, "lib64");
+  if (!os::Exists(lib64)) lib64 = "lib";
+  entries.push_back({"lib64", ViewEntry::Type::kSymlink, lib64});
   for (const char* name : {"extras", "nvvm", "targets", "version.json", "version.txt"})
     add(name, JoinPath(root, name));
   return entries;
@@ -76,9 +78,9 @@ bool SelectToolkit(Resolver& resolver, os::Environment& env) {
       env.Set("PATH", absl::StrCat(bin, ":", env.Get("PATH")));
     return false;
   }
-  if (toolkit.is_by_user() || !env.FindProgram("nvcc").empty() ||
-      os::Exists(JoinPath(kDefaultToolkit, "bin/nvcc")))
-    return false;
+  const bool has_toolkit = toolkit.is_by_user() || !env.FindProgram("nvcc").empty() ||
+                           os::Exists(JoinPath(kDefaultToolkit, "bin/nvcc"));
+  if (has_toolkit) return false;
   for (const Place& wheel : WheelsIn(Toolkit(), SitePackages(env))) {
     if (!os::IsExecutable(JoinPath(wheel.path, "bin/nvcc"))) continue;
     env.Set("PATH", absl::StrCat(env.Get("PATH"), ":", wheel.path, "/bin"));
@@ -89,24 +91,31 @@ bool SelectToolkit(Resolver& resolver, os::Environment& env) {
 
 void NameToolkit(const std::string& nvcc, const std::string& link, bool from_wheel,
                  os::Environment& env) {
-  const std::string found = nvcc.empty() ? "" : ToolkitRootOf(nvcc, env);
-  if (!found.empty() && env.Get("CUDA_HOME").empty() && env.Get("CUDA_PATH").empty()) {
-    // Makefiles take the usual place unless CUDA_HOME is set, and must go on doing so. PyTorch then
-    // derives the toolkit from the link.
-    if (from_wheel || !os::Exists(kDefaultToolkit) || os::SameFile(found, kDefaultToolkit))
-      env.Set("CUDA_HOME", from_wheel ? Dirname(Dirname(link)) : found);
-    if (found == "/usr") env.Set("CUDA_PATH", found);
+  std::string root;
+  if (!nvcc.empty()) root = ToolkitRootOf(nvcc, env);
+  const std::string mirror = Dirname(Dirname(link));
+  const bool is_named = !env.Get("CUDA_HOME").empty() || !env.Get("CUDA_PATH").empty();
+  if (!root.empty() && !is_named) {
+    // Makefiles take /usr/local/cuda unless CUDA_HOME is set, and must go on doing so. Without
+    // CUDA_HOME, PyTorch derives the toolkit from the link.
+    if (from_wheel) {
+      env.Set("CUDA_HOME", mirror);
+    } else if (!os::Exists(kDefaultToolkit) || os::SameFile(root, kDefaultToolkit)) {
+      env.Set("CUDA_HOME", root);
+    }
+    if (root == "/usr") env.Set("CUDA_PATH", root);
   }
   // An older FindCUDAToolkit looks beside the real nvcc, where a wheel has no libcudart.so.
   if (from_wheel) {
-    const std::string earlier(env.Get("CMAKE_LIBRARY_PATH"));
-    env.Set("CMAKE_LIBRARY_PATH",
-            absl::StrCat(earlier, earlier.empty() ? "" : ":", Dirname(Dirname(link)), "/lib"));
+    std::string path(env.Get("CMAKE_LIBRARY_PATH"));
+    if (!path.empty()) path += ":";
+    env.Set("CMAKE_LIBRARY_PATH", absl::StrCat(path, mirror, "/lib"));
   }
-  // The old FindCUDA, which PyTorch uses, does not look below `targets` unless this says so.
-  const std::string home(env.Get("CUDA_HOME"));
-  const std::string target =
-      home.empty() && found.empty() ? "" : TargetDirOnly(home.empty() ? found : home);
+  // The old FindCUDA, which PyTorch uses, looks below `targets` only if CUDA_INC_PATH says so.
+  std::string home(env.Get("CUDA_HOME"));
+  if (home.empty()) home = root;
+  if (home.empty()) return;
+  const std::string target = TargetDirOnly(home);
   if (!target.empty() && env.Get("CUDA_INC_PATH").empty()) env.Set("CUDA_INC_PATH", target);
 }
 

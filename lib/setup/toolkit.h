@@ -1,4 +1,4 @@
-// Shows a CUDA toolkit to builds that derive its place from nvcc, whatever its layout.
+// Supplies a CUDA toolkit to builds that derive its place from nvcc, whatever its layout.
 #pragma once
 
 #include <string>

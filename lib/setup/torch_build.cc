@@ -16,7 +16,8 @@ nvcc = "$$CUSHIM_SETUP/cushim-run" $nvcc
 )";
 
 // A setup.py may change torch's CUDA_HOME, so the toolkit is taken from the build file, where torch
-// puts its include directory after its own. Without one there, this works it out as torch does.
+// puts its include directory after its own. Without one there, the script works it out as torch
+// does.
 constexpr absl::string_view kTorchNvcc = R"sh(#!/bin/sh
 home=${CUDA_HOME:-$CUDA_PATH}
 [ -n "$home" ] && nvcc=$home/bin/nvcc || nvcc=$(command -v nvcc) || nvcc=/usr/local/cuda/bin/nvcc
@@ -35,6 +36,7 @@ fi
 exec "${0%/*}/cushim-run" ${cache:+"$cache"} "$nvcc" "$@"
 )sh";
 
+// pip, uv and `python -m build` make an environment for the build unless they are told not to.
 bool MayIsolateBuild(const Words& command) {
   const auto has = [&](const char* word) { return absl::c_linear_search(command, word); };
   const bool runs_script =

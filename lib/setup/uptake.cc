@@ -27,12 +27,15 @@ bool Links(const Invocation& command, const Library& library) {
 }
 
 bool MayUse(const Invocation& command, const Library& library) {
-  return Links(command, library) || absl::c_any_of(command.include_dirs, [&](const SearchDir& dir) {
-           const std::string path = JoinPath(command.directory, dir.path);
-           return os::IsFile(JoinPath(path, library.main_header()));
-         });
+  const auto has_its_header = [&](const SearchDir& dir) {
+    const std::string path = JoinPath(command.directory, dir.path);
+    return os::IsFile(JoinPath(path, library.main_header()));
+  };
+  return Links(command, library) || absl::c_any_of(command.include_dirs, has_its_header);
 }
 
+// Whether the build should have had the library. A switch that the user has set decides. A switch
+// that is off by default counts only if the user has named no install.
 bool IsWanted(const Resolution& resolution, const ProjectOptions& options) {
   const auto is_users_off = [](const Switch& each) { return !each.is_on && !each.is_default; };
   const auto is_users_on = [](const Switch& each) { return each.is_on && !each.is_default; };
@@ -52,6 +55,30 @@ std::string SetUpMesonAgain(const Install& install, const Resolver& resolver) {
   return MesonSystem().ConfigureAgainCommand(UnderRunWith(install), resolver.build());
 }
 
+// `command` is the one that would make the project take the install.
+NotTaken DescribeNotTaken(const Install& install, const ProjectOptions& options,
+                          const std::string& command, bool has_calls) {
+  const char* verb = options.has_missed ? "find " : "take ";
+  NotTaken not_taken = {{.id = FindingId::kConfigureMissed,
+                         .message = absl::StrCat("the project did not ", verb, Describe(install)),
+                         .fix = "reconfigure: " + command,
+                         .library = std::string(install.library->key),
+                         .stage = Stage::kConfigure}};
+  Words not_found;
+  for (const PathOption& option : options.paths) {
+    if (option.is_not_found) not_found.push_back(option.name);
+  }
+  for (const Switch& option : options.switches) {
+    if (!option.is_on) not_taken.switches_off.push_back(option.name);
+  }
+  absl::c_sort(not_found);
+  Words& evidence = not_taken.finding.evidence;
+  if (has_calls) evidence.emplace_back("no command of the build has its headers or library");
+  if (!not_found.empty())
+    evidence.push_back("NOTFOUND in CMakeCache.txt: " + absl::StrJoin(not_found, ", "));
+  return not_taken;
+}
+
 std::optional<NotTaken> CheckTaken(const Library& library, const std::vector<Invocation>& commands,
                                    Resolver& resolver) {
   const Invocation typical = TypicalCompile(resolver);
@@ -69,27 +96,7 @@ std::optional<NotTaken> CheckTaken(const Library& library, const std::vector<Inv
   std::string command = CommandToTake(install, options, resolver.build());
   if (command.empty() && options.has_missed) command = SetUpMesonAgain(install, resolver);
   if (command.empty()) return std::nullopt;
-
-  const char* verb = options.has_missed ? "find " : "take ";
-  NotTaken not_taken = {{.id = FindingId::kConfigureMissed,
-                         .message = absl::StrCat("the project did not ", verb, Describe(install)),
-                         .fix = "reconfigure: " + command,
-                         .library = std::string(library.key),
-                         .stage = Stage::kConfigure}};
-  Words not_found;
-  for (const PathOption& option : options.paths) {
-    if (option.is_not_found) not_found.push_back(option.name);
-  }
-  for (const Switch& option : options.switches) {
-    if (!option.is_on) not_taken.switches_off.push_back(option.name);
-  }
-  absl::c_sort(not_found);
-  Words& evidence = not_taken.finding.evidence;
-  if (!commands.empty())
-    evidence.emplace_back("no command of the build has its headers or library");
-  if (!not_found.empty())
-    evidence.push_back("NOTFOUND in CMakeCache.txt: " + absl::StrJoin(not_found, ", "));
-  return not_taken;
+  return DescribeNotTaken(install, options, command, /*has_calls=*/!commands.empty());
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 
 namespace cushim {
 
+// Leaves out any call that cannot be parsed.
 std::vector<Invocation> ParseCalls(const std::vector<CompilerCall>& calls,
                                    const os::Environment& env);
 

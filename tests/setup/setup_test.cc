@@ -11,6 +11,8 @@
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
 #include "lib/setup/build_tools.h"
+#include "lib/setup/existing_build.h"
+#include "lib/setup/hook.h"
 #include "lib/setup/meson.h"
 #include "lib/setup/supply_install.h"
 #include "tests/support/fake_install.h"
@@ -33,7 +35,9 @@ TEST_F(SetUpParts, ShellCommandsKeepValuesAsText) {
 
 TEST_F(SetUpParts, AnInstallIsExportedUnderEachNameThatProjectsRead) {
   const Install install = InstallAt(*LibraryOfLinkName("cudnn"), FakeCudnn("a", "9.1.0"));
-  ASSERT_TRUE(SupplyInstall(install, Path("data"), env_).ok());
+  const absl::StatusOr<os::Environment> supplied = SupplyInstall(install, Path("data"), env_);
+  ASSERT_TRUE(supplied.ok());
+  env_ = *supplied;
   EXPECT_EQ(env_.Get("CUDNN_ROOT"), Path("a"));
   EXPECT_EQ(env_.Get("CUDNN_INCLUDE_DIR"), Path("a/include"));
   EXPECT_EQ(env_.Get("CUDNN_LIB_DIR"), Path("a/lib"));
@@ -46,6 +50,39 @@ TEST(BuildTools, OnlyAConfigureStepIsAdapted) {
   for (const char* mode : {"--build", "--install", "-E", "-P", "--version"})
     EXPECT_FALSE(IsCMakeConfigure({"cmake", mode, "x"})) << mode;
   EXPECT_EQ(MesonBuildDirectory({"meson", "compile", "-C", "out"}), "");
+}
+
+TEST(BuildTools, ACommandShowsWhereItBuilds) {
+  EXPECT_THAT(BuildDirectoriesOf({"cmake", "-S", ".", "-Bout"}), ElementsAre("out"));
+  EXPECT_THAT(BuildDirectoriesOf({"cmake", "--build", "out"}), ElementsAre("out"));
+  EXPECT_THAT(BuildDirectoriesOf({"cmake", "-DA=b", "out"}), ElementsAre("out", "."));
+  EXPECT_THAT(BuildDirectoriesOf({"ninja", "-C", "out"}), ElementsAre("out"));
+  EXPECT_THAT(BuildDirectoriesOf({"make", "-B", "all"}), ElementsAre("."));
+  EXPECT_THAT(BuildDirectoriesOf({"pip3", "install", "."}), ElementsAre("build"));
+  EXPECT_THAT(BuildDirectoriesOf({"./build.sh", "-C", "out"}), IsEmpty());
+}
+
+TEST_F(SetUpParts, MesonBuildsInTheDirectoryWithoutAMesonBuild) {
+  Write("src/meson.build", "");
+  EXPECT_EQ(MesonBuildDirectory({"meson", "setup", Path("src"), Path("out")}), Path("out"));
+  EXPECT_EQ(MesonBuildDirectory({"meson", "--prefix", "/p", Path("out"), Path("src")}),
+            Path("out"));
+  EXPECT_EQ(MesonBuildDirectory({"meson", "setup", Path("one"), Path("other")}), "");
+}
+
+TEST_F(SetUpParts, ACachedInstallIsNoConflictIfTheCommandMayUnsetIt) {
+  const Install supplied = InstallAt(PrimaryLibrary(), FakeCudnn("new", "9.1.0"));
+  Write("b/CMakeCache.txt", "CUDNN_INCLUDE_DIR:PATH=" + FakeCudnn("old", "8.9.7") + "/include");
+  const Findings findings = CheckExistingBuild({"cmake", "-B", Path("b")}, {supplied}, env_);
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_THAT(findings[0].message, HasSubstr("keeps another cuDNN than cuDNN 9.1.0"));
+  EXPECT_THAT(CheckExistingBuild({"cmake", "-UCUDNN*", "-B", Path("b")}, {supplied}, env_),
+              IsEmpty());
+}
+
+TEST(CMakeLiterals, CannotBeEndedByTheirText) {
+  EXPECT_EQ(CMakeLiteral("${a}"), "[=[${a}]=]");
+  EXPECT_EQ(CMakeLiteral("a]=]b"), "[==[a]=]b]==]");
 }
 
 }  // namespace
