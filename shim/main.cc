@@ -21,24 +21,26 @@ namespace {
 
 int Main(int argc, char** argv) {
   if (argc < 1) return kExitMisuse;
-  if (const os::Environment env = os::Environment::Inherited(); env.IsSet(kStoreVariable))
-    return StandInForCompiler(env);
+  os::Environment env = os::Environment::Inherited();
+  // On a miss, ccache starts cushim as the compiler of the entry that is to be stored.
+  if (env.IsSet(kStoreVariable)) return StandInForCompiler(env);
+
+  // The name by which cushim was started says what it stands for.
   const absl::string_view name = Basename(argv[0]);
   Words words(argv + 1, argv + argc);
-  if (name == kLauncherLink || IsWrapper(name) || IdentifyCompiler(name)) {
-    return LaunchAs(os::InvokedPath(), words, os::Environment::Inherited());
-  }
-  if (name == kKeepProgram) return KeepCommand(words, os::Environment::Inherited());
+  const bool is_compiler_link = name == kLauncherLink || IsWrapper(name) || IdentifyCompiler(name);
+  if (is_compiler_link) return LaunchAs(os::InvokedPath(), words, std::move(env));
+  if (name == kKeepProgram) return KeepCommand(words, env);
   if (IsBuildTool(name)) {
-    os::Environment env = os::Environment::Inherited();
-    if (Words tool = ReadCompilerLink(os::InvokedPath(), env).value_or(CompilerLink()).command;
-        !tool.empty()) {
+    Words tool = ReadCompilerLink(os::InvokedPath(), env).value_or(CompilerLink()).command;
+    if (!tool.empty()) {
       Append(tool, words);
       AdaptBuildTool(tool, env);
       return ExecCommand(tool, env);
     }
   }
-  Chain chain = ParseChain(std::move(words), os::Environment::Inherited());
+
+  Chain chain = ParseChain(std::move(words), std::move(env));
   if (IsForCli(chain)) return RunCli(std::move(chain));
   return Launch(RouteOf(std::move(chain)));
 }

@@ -45,8 +45,9 @@ namespace {
 // not.
 bool MayHideOutput(const Words& command) {
   const absl::string_view name = Basename(command[0]);
-  return !IsOneOf(name, {"make", "gmake", "ninja"}) && !IsBuildTool(name) && !IsWrapper(name) &&
-         !IdentifyCompiler(name) && !IsCushim(command[0]);
+  if (IsOneOf(name, {"make", "gmake", "ninja"}) || IsBuildTool(name)) return false;
+  const bool is_compiler = IsWrapper(name) || IdentifyCompiler(name) || IsCushim(command[0]);
+  return !is_compiler;
 }
 
 // Warns of each library that the project has not taken. Returns the build's commands.
@@ -62,6 +63,7 @@ std::vector<Invocation> CheckConfigured(const Words& command, const std::string&
   const auto is_given = [&](const std::string& name) {
     return HasMatch(arguments, absl::StrCat("-D ?", name, "[:=]"));
   };
+  // A switch that this very command sets is the user's choice, even if it is the default too.
   for (const NotTaken& library : LibrariesNotTaken(commands, *resolver)) {
     if (absl::c_none_of(library.switches_off, is_given))
       os::WriteAll(os::kStderr, LauncherLines(library.finding));
@@ -78,6 +80,7 @@ absl::StatusOr<os::Attempt> RunWithJournal(const Words& given, const os::Program
   env.Set(kJournalVariable, directory.path());
   const Journal journal(env);
   if (MayHideOutput(given)) journal.MarkOutputHidden();
+  // A line without a source marks the start of the run, which may go on to compile nothing.
   LogCompile({.build = journal.build()}, env);
 
   const bool has_title =
@@ -102,7 +105,7 @@ absl::StatusOr<os::Attempt> RunWithJournal(const Words& given, const os::Program
   return attempt;
 }
 
-// Ends as the command does, after saying what its compilers may have had no chance to.
+// Runs the command, prints the findings that it may have hidden, and returns its exit status.
 int RunAndReport(const Words& given, const Setup& setup, const Caller& caller) {
   const int64_t started = os::FileClock();
   Words command = given;
@@ -123,24 +126,27 @@ int RunAndReport(const Words& given, const Setup& setup, const Caller& caller) {
   return attempt->ExitStatus();
 }
 
+// Makes the set-up and prints its findings. Unless one of them is an error, returns what `use`
+// does.
 int WithSetup(const Request& request, absl::FunctionRef<int(const Setup&)> use) {
   const absl::StatusOr<Setup> setup =
       SetUp(request.caller.settings, request.caller.env, request.operands);
   if (!setup.ok()) return PrintError(setup.status());
   for (const Finding& finding : setup->findings) os::WriteAll(os::kStderr, LauncherLines(finding));
-  const bool blocked = absl::c_any_of(
-      setup->findings, [](const Finding& f) { return f.severity == Severity::kError; });
-  return blocked ? kExitFindings : use(*setup);
+  const auto is_error = [](const Finding& finding) { return finding.severity == Severity::kError; };
+  if (absl::c_any_of(setup->findings, is_error)) return kExitFindings;
+  return use(*setup);
 }
 
 }  // namespace
 
 int CMakeHookCommand(const Request& request) {
   const Caller& caller = request.caller;
-  const absl::Status valid = LoadSettings(caller.settings, {}).error;
-  const absl::StatusOr<std::string> path =
-      valid.ok() ? HookPath(caller.settings, caller.env) : valid;
-  return path.ok() ? Print(*path + "\n") : PrintError(path.status());
+  const absl::Status error = LoadSettings(caller.settings, {}).error;
+  if (!error.ok()) return PrintError(error);
+  const absl::StatusOr<std::string> path = HookPath(caller.settings, caller.env);
+  if (!path.ok()) return PrintError(path.status());
+  return Print(*path + "\n");
 }
 
 int KeepCommand(const Words& words, const os::Environment& env) {
