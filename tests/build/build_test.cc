@@ -12,6 +12,7 @@
 #include "lib/build/outputs.h"
 #include "lib/build/route.h"
 #include "lib/build/submodules.h"
+#include "lib/build/target.h"
 #include "lib/reports/audit/database.h"
 #include "tests/support/sandbox.h"
 
@@ -123,6 +124,12 @@ TEST_F(Builds, AFindCudaStepHasTheLaunchersOfItsScript) {
   EXPECT_THAT(call.launchers, ElementsAre("cushim", "ccache"));
   EXPECT_THAT(call.command, ElementsAre("nvcc", "/s/a b.cu", "-c", "-o", "a.o", "-G", "-w",
                                         "-DNVCC", "-I/x", "-I/y"));
+}
+
+TEST(Targets, AnObjectsDirectoryNamesItsTarget) {
+  EXPECT_EQ(TargetOfObject("sub/CMakeFiles/my.app.dir/src/a.cc.o"), "my.app");
+  EXPECT_EQ(TargetOfObject("libx.so.p/a.cc.o"), "libx.so");
+  EXPECT_EQ(TargetOfObject("other/app.dir/a.cc.o"), "");
 }
 
 }  // namespace
