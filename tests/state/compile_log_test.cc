@@ -44,5 +44,15 @@ TEST(CompileSummary, HasOnlyTheCountsThatApply) {
   EXPECT_EQ(SummarizeCompiles({{.result = kUncached}}), "1 compile: 1 not cached");
 }
 
+TEST(CompileSummary, MemoryIsMentionedOnlyIfItHeldACompileUp) {
+  LoggedCompile compile = {
+      .memory = {.peak_bytes = 800 << 20, .at_once = 5, .room_bytes = int64_t{29} << 30}};
+  EXPECT_EQ(SummarizeMemory({compile}), "");
+  compile.memory.waited_us = 12'000'000;
+  EXPECT_EQ(SummarizeMemory({compile}),
+            "at most 5 at once, to stay within 29.0 GB: 1 waited 12 s in all, 0 restarts, "
+            "largest peak 800 MB");
+}
+
 }  // namespace
 }  // namespace cushim
