@@ -22,9 +22,8 @@ struct KeptSetup {
   Copies copies;
 };
 
-// Copies the set-up that `run` has put in `env`. Besides letters and digits, the path of
-// `build_dir` may hold only what every tool takes literally, and blanks if the build system
-// `takes_blanks`.
+// Copies the set-up that `run` has put in `env`. Fails if the path of `build_dir` has a character
+// that some tool would not take literally. A blank is allowed if the build system `takes_blanks`.
 absl::StatusOr<KeptSetup> KeepSetupIn(const std::string& build_dir, bool takes_blanks,
                                       const os::Environment& env);
 

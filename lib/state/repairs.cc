@@ -76,6 +76,7 @@ Record ToRecord(const Repair& repair) {
                    {"source", repair.source}};
   AddEach(record, "word", repair.command);
   for (const Repair::Item& item : repair.items) {
+    const char* by_name = item.cmake.is_found_by_name ? "1" : "";
     Append(record, {{"library", std::string(item.need.library->key)},
                     {"kind", std::to_string(static_cast<int>(item.need.kind))},
                     {"name", item.need.name},
@@ -84,7 +85,7 @@ Record ToRecord(const Repair& repair) {
                     {"fix", item.fix},
                     {"cmake_include", item.cmake.include_dir},
                     {"cmake_setting", item.cmake.setting},
-                    {"cmake_by_name", item.cmake.is_found_by_name ? "1" : ""},
+                    {"cmake_by_name", by_name},
                     {"supplied", item.supplied_path},
                     {"supplied_root", item.root},
                     {"title", item.title}});

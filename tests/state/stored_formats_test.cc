@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,15 +27,15 @@ class StoredByRelease03 : public Sandbox {
   // The record of a compile counts only while its object exists with the recorded time. So this
   // makes such an `object` in the sandbox, and changes the record's "output" line to name it.
   void GiveObjectTo(const std::string& record_file, const std::string& object) const {
-    std::optional<Record> record = Deserialize("cushim-compile 1", Read(record_file));
-    ASSERT_TRUE(record.has_value());
-    const int64_t time = std::stoll(ValueOf(*record, "time"));
+    Record record = Deserialize("cushim-compile 1", Read(record_file)).value_or(Record());
+    ASSERT_THAT(record, Not(IsEmpty()));
+    const int64_t time = std::stoll(ValueOf(record, "time"));
     constexpr int64_t kSecond = 1'000'000'000;
     Passes(absl::StrFormat("touch -d @%d.%09d %s", time / kSecond, time % kSecond, object));
-    for (auto& [key, value] : *record) {
+    for (auto& [key, value] : record) {
       if (key == "output") value = Path(object);
     }
-    Write(record_file, Serialize("cushim-compile 1", *record));
+    Write(record_file, Serialize("cushim-compile 1", record));
   }
 };
 

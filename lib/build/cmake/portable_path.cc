@@ -151,8 +151,7 @@ CMakeArgument IncludeDirInCMake(const Install& install, const Build& build,
   if (!os::IsFile(JoinPath(dir, header))) return {CMakeQuote(dir)};
   const std::optional<CMakeSearch> search = SearchFor(dir, library, build, env);
   if (!search) return {CMakeQuote(dir)};
-  // find_path does nothing if its variable is set already, so the name is one that no find module
-  // uses.
+  // find_path skips a variable that is set already, so this name is not that of any find module.
   const std::string variable = absl::StrCat(absl::AsciiStrToUpper(library.key), "_HEADER_DIR");
   return FoundBy("find_path", variable, header, *search);
 }
