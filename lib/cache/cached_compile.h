@@ -8,7 +8,6 @@
 #include "absl/status/statusor.h"
 #include "lib/cache/inputs.h"
 #include "lib/cache/key_record.h"
-#include "lib/cache/result_store.h"
 #include "lib/cache/tool_runner.h"
 #include "lib/os/environment.h"
 #include "lib/os/supervisor.h"
@@ -24,6 +23,18 @@ struct CacheResult {
   absl::Status uncached;     // Why nothing was stored; see uncached.h.
   std::string remote_error;  // From ccache's remote storage.
   Words sources;             // The source and its headers, if the cache has found them out.
+};
+
+// A store of files by key. ccache is the real one, and the unit tests have another.
+class ResultStore {
+ public:
+  virtual ~ResultStore() = default;
+
+  // Returns true for a hit, and has then written the entry to `file`. A miss needs a Finish.
+  virtual absl::StatusOr<bool> Lookup(const std::string& key, const std::string& file) = 0;
+
+  // Stores `file` under the key that has missed, if the caller has written an entry to it.
+  virtual absl::Status Finish(bool has_entry) = 0;
 };
 
 // What a cached compile works with. Paths are relative to this process's directory.

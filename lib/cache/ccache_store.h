@@ -6,8 +6,8 @@
 #include <string>
 
 #include "lib/cache/cache.h"
+#include "lib/cache/cached_compile.h"
 #include "lib/cache/ccache_config.h"
-#include "lib/cache/result_store.h"
 #include "lib/os/environment.h"
 #include "lib/os/partner.h"
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "lib/command/ask.h"
 #include "lib/os/environment.h"
 #include "lib/os/process.h"
 #include "lib/util/text.h"
@@ -22,11 +23,17 @@ class ToolRunner {
 
   // Safe to call from many threads.
   virtual absl::StatusOr<os::Captured> Run(const Words& command, os::Environment env,
-                                           const os::OutputTaker& take_output);
+                                           const os::OutputTaker& take_output) {
+    env.Set("TMPDIR", scratch_);
+    const auto time_limit = take_output ? kTrialTime : kQuestionTime;
+    return Ask(command, env, directory_, time_limit, take_output);
+  }
 
   // `command` runs a script, and has the compiler behind it read standard input.
-  virtual absl::StatusOr<os::RunningProgram> FollowScript(const Words& command,
-                                                          os::Environment env);
+  absl::StatusOr<os::RunningProgram> FollowScript(const Words& command, os::Environment env) const {
+    env.Set("TMPDIR", scratch_);
+    return os::InspectWhileItReads(command, QuietEnvironment(env), directory_, kQuestionTime);
+  }
 
  private:
   std::string directory_;
