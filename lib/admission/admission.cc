@@ -1,22 +1,18 @@
 #include "lib/admission/admission.h"
 
 #include <poll.h>
-#include <sys/wait.h>
 
 #include <algorithm>
-#include <csignal>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "lib/admission/rerun.h"
 #include "lib/command/nvcc_threads.h"
-#include "lib/command/purpose.h"
 #include "lib/os/files.h"
 #include "lib/os/process_tree.h"
 #include "lib/os/signals.h"
-#include "lib/os/writing.h"
 #include "lib/util/path.h"
-#include "lib/util/pattern.h"
 #include "lib/util/status.h"
 
 namespace cushim {
@@ -26,37 +22,11 @@ using std::chrono::milliseconds;
 
 constexpr int64_t kLongWaitUs = 5'000'000;
 
-// The kernel kills with SIGKILL. A driver whose own child was killed says so and fails as usual,
-// and the name of the signal is in English in every language that gcc speaks.
-bool WasKilled(const os::Attempt& attempt) {
-  if (attempt.succeeded() || attempt.interrupted) return false;
-  if (WIFSIGNALED(attempt.wait_status)) return WTERMSIG(attempt.wait_status) == SIGKILL;
-  return WEXITSTATUS(attempt.wait_status) == 128 + SIGKILL ||
-         HasMatch(attempt.errors.Excerpt(),
-                  R"((?m)^Killed$|^\S+ ?: .*(?:Killed signal|: Killed\b|signal 9\b| \d+ Killed ))");
-}
-
 bool IsShown(const os::Attempt& attempt) {
   return attempt.output.released() || attempt.errors.released();
 }
 
 }  // namespace
-
-bool CanBeAdmitted(const Invocation& invocation) {
-  const auto is_file = [&](const std::string& name) {
-    return os::IsFile(JoinPath(invocation.directory, name));
-  };
-  const auto is_pipe = [&](const std::string& name) {
-    return os::Exists(JoinPath(invocation.directory, name)) && !is_file(name);
-  };
-  const bool compiles = invocation.mode == Mode::kCompile || invocation.links();
-  const bool writes_stream = invocation.output == "-" || IsWithin(invocation.output, "/dev") ||
-                             (!invocation.output.empty() && is_pipe(invocation.output));
-  return compiles && !invocation.sources.empty() && !invocation.reads_stdin && !writes_stream &&
-         absl::c_all_of(invocation.sources, is_file) &&
-         absl::c_none_of(invocation.forced_includes, is_pipe) && !IsProbe(invocation) &&
-         os::CanSeeProcessTrees();
-}
 
 Admission::Admission(const Settings& settings, const Invocation& invocation,
                      const os::Environment& env, OutputRecords& records, const std::string& build,
@@ -220,15 +190,6 @@ Admission::Threads Admission::ThreadsOf(const Words& command, const os::Environm
   return threads;
 }
 
-void Admission::RemoveOutputsSince(int64_t time) const {
-  Words outputs = OutputsOf(invocation_);
-  if (!invocation_.depfile.empty())
-    outputs.push_back(JoinPath(invocation_.directory, invocation_.depfile));
-  for (const std::string& output : outputs) {
-    if (os::IsFile(output) && os::ModifiedTime(output) >= time) os::Remove(output);
-  }
-}
-
 void Admission::Finish(bool has_succeeded, Cache cache) {
   use_.peak_bytes = attempts_peak_;
   // Behind the user's cache the compiler may not have run at all.
@@ -276,7 +237,7 @@ absl::StatusOr<os::Attempt> Admission::Run(const Words& command, const os::Envir
       return attempt;
     }
     ++use_.restarts;
-    RemoveOutputsSince(started);
+    RemoveOutputsSince(started, invocation_);
   }
 }
 

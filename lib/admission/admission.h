@@ -65,7 +65,6 @@ class Admission {
   absl::Status WaitToCompile(const Threads& threads);
   std::chrono::milliseconds Watch(pid_t compiler);
   Threads ThreadsOf(const Words& command, const os::Environment& env, Cache cache) const;
-  void RemoveOutputsSince(int64_t time) const;
   void Finish(bool has_succeeded, Cache cache);
   Finding DoesNotFit() const;
   void StepAside(const absl::Status& fault);
@@ -84,8 +83,5 @@ class Admission {
   MemoryUse use_;
   std::optional<Finding> failure_;
 };
-
-// Whether the command compiles, and could be run a second time to the same effect.
-bool CanBeAdmitted(const Invocation& invocation);
 
 }  // namespace cushim

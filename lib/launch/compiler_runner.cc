@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
+#include "lib/admission/rerun.h"
 #include "lib/cache/uncached.h"
 #include "lib/cache/with_ccache.h"
 #include "lib/command/ask.h"
