@@ -12,18 +12,22 @@
 namespace cushim {
 namespace {
 
-// A comment starts at a "#" or ";" that follows a blank and is outside quotes.
+// A comment starts at a "#" or ";" that follows a blank and is outside quotes. A ";/"
+// continues a list of paths, as in "/a ;/b".
 absl::string_view WithoutComment(absl::string_view value) {
-  const bool quoted = absl::StartsWith(value, "\"") || absl::StartsWith(value, "'");
-  const size_t close = quoted ? value.find(value[0], 1) : 0;
-  for (size_t at = close == absl::string_view::npos ? 1 : close + 1; at < value.size(); ++at) {
+  size_t start = 1;
+  if (absl::StartsWith(value, "\"") || absl::StartsWith(value, "'")) {
+    const size_t close = value.find(value[0], 1);
+    if (close != absl::string_view::npos) start = close + 1;
+  }
+  for (size_t at = start; at < value.size(); ++at) {
     const bool after_blank = value[at - 1] == ' ' || value[at - 1] == '\t';
     const bool starts_path = at + 1 < value.size() && value[at + 1] == '/';
-    if (after_blank && (value[at] == '#' || (value[at] == ';' && !starts_path))) {
-      return value.substr(0, at);
-    }
+    const bool is_mark = value[at] == '#' || (value[at] == ';' && !starts_path);
+    if (after_blank && is_mark) return value.substr(0, at);
   }
-  return absl::StartsWith(value, "#") ? absl::string_view() : value;
+  if (absl::StartsWith(value, "#")) return "";
+  return value;
 }
 
 }  // namespace

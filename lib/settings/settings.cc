@@ -1,6 +1,7 @@
 #include "lib/settings/settings.h"
 
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -29,135 +30,175 @@ struct Row {
   absl::string_view key;
   Names choices;  // The default first.
   absl::string_view help;
-  void (*choose)(Settings& settings, int index);  // Null if other text than the choices will do.
+  bool takes_other_text = false;  // The last choice is only a description, such as SIZE.
 };
 
 constexpr Row kRows[] = {
-    {"inject",
-     {"needed", "always"},
-     "add paths after a failure, or up front",
-     [](Settings& s, int i) { s.inject = static_cast<Settings::Inject>(i); }},
-    {"conflict",
-     {"warn", "override", "error"},
-     "when another copy comes before the named install",
-     [](Settings& s, int i) { s.conflict = static_cast<Settings::Conflict>(i); }},
-    {"probes",
-     {"skip", "repair"},
-     "whether to repair a configure step's trial builds",
-     [](Settings& s, int i) { s.repair_probes = i == 1; }},
-    {"rpath",
-     {"true", "false"},
-     "whether a repaired link gets a run path",
-     [](Settings& s, int i) { s.add_run_path = i == 0; }},
-    {"verbosity",
-     {"normal", "quiet", "trace"},
-     "how much the launcher prints",
-     [](Settings& s, int i) { s.verbosity = static_cast<Settings::Verbosity>(i); }},
-    {"disable",
-     {"false", "true"},
-     "run every command as given",
-     [](Settings& s, int i) { s.disabled = i == 1; }},
-    {"cache", {"auto", "off", "PROGRAM"}, "the compiler cache to add", nullptr},
-    {"cache_mode",
-     {"safe", "plain"},
-     "plain leaves it to ccache to make the keys",
-     [](Settings& s, int i) { s.plain_cache = i == 1; }},
-    {"memory", {"auto", "off", "SIZE"}, "the memory that compiles wait to fit into", nullptr},
-    {"threads",
-     {"auto", "off"},
-     "whether nvcc gets the idle cores",
-     [](Settings& s, int i) { s.chooses_threads = i == 0; }},
+    {"inject", {"needed", "always"}, "add paths after a failure, or up front"},
+    {"conflict", {"warn", "override", "error"}, "when another copy comes before the named install"},
+    {"probes", {"skip", "repair"}, "whether to repair a configure step's trial builds"},
+    {"rpath", {"true", "false"}, "whether a repaired link gets a run path"},
+    {"verbosity", {"normal", "quiet", "trace"}, "how much the launcher prints"},
+    {"disable", {"false", "true"}, "run every command as given"},
+    {"cache", {"auto", "off", "PROGRAM"}, "the compiler cache to add", /*takes_other_text=*/true},
+    {"cache_mode", {"safe", "plain"}, "plain leaves it to ccache to make the keys"},
+    {"memory",
+     {"auto", "off", "SIZE"},
+     "the memory that compiles wait to fit into",
+     /*takes_other_text=*/true},
+    {"threads", {"auto", "off"}, "whether nvcc gets the idle cores"},
 };
 
-// "auto", "off", or a size such as 16G, "512 MiB" or 1.5gb. Every unit is a power of 1024.
-absl::Status ChooseMemory(const std::string& choice, Settings& settings) {
+// One "key=value" as the user gave it.
+struct Assignment {
+  std::string key;
+  std::string text;
+  Origin origin;
+};
+
+// Reads a size in lower case, such as 16g, "512 mib" or 1.5gb. Every unit is a power of 1024.
+std::optional<int64_t> ParseMemorySize(const std::string& text) {
   static const re2::LazyRE2 kSize = {R"((\d+(?:\.\d+)?) *([kmgt])(?:i?b|i)?)"};
   double bytes = 0;
   std::string unit;
-  if (RE2::FullMatch(choice, *kSize, &bytes, &unit)) {
+  if (RE2::FullMatch(text, *kSize, &bytes, &unit)) {
     bytes *= std::pow(1024, std::string("kmgt").find(unit) + 1);
-  } else if (!absl::SimpleAtod(choice, &bytes)) {
-    bytes = 0;
+  } else if (!absl::SimpleAtod(text, &bytes)) {
+    return std::nullopt;
   }
   // A bare number counts bytes, so a small one has surely lost its unit.
   const bool is_size = bytes >= (1 << 20) && bytes < 0x1p60;
-  if (!is_size && !IsOneOf(choice, {"auto", "off"}))
+  if (!is_size) return std::nullopt;
+  return static_cast<int64_t>(bytes);
+}
+
+// `value` in lower case, with the row's own word for any way to say yes or no.
+std::string InWordsOf(const Row& row, absl::string_view value) {
+  const auto has = [&](const char* choice) { return absl::c_linear_search(row.choices, choice); };
+  std::string lower = absl::AsciiStrToLower(value);
+  const bool is_no = IsOneOf(lower, {"0", "no", "off", "false"});
+  if (is_no && has("off")) return "off";
+  if (is_no && has("false")) return "false";
+  if (IsOneOf(lower, {"1", "yes", "on"}) && has("true")) return "true";
+  return lower;
+}
+
+// The value as the table spells it. Fails if the setting `key` cannot have that value.
+absl::StatusOr<std::string> Choose(absl::string_view key, absl::string_view value) {
+  const Row* row = absl::c_find_if(kRows, [&](const Row& known) { return known.key == key; });
+  const bool names_install = row == std::end(kRows);
+  if (names_install) return std::string(value);
+
+  std::string choice = InWordsOf(*row, value);
+  if (absl::c_linear_search(row->choices, choice)) return choice;
+  if (key == "memory" && !ParseMemorySize(choice)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "\"", choice, "\" is not a value of memory; use auto, off or a size such as 16G"));
-  settings.fits_memory = choice != "off";
-  settings.memory_bytes = is_size ? static_cast<int64_t>(bytes) : 0;
-  return absl::OkStatus();
-}
-
-// The value as the table spells it.
-absl::StatusOr<std::string> Choose(const Row& row, absl::string_view value, Settings& settings) {
-  std::string choice = absl::AsciiStrToLower(value);
-  const bool no = IsOneOf(choice, {"0", "no", "off", "false"});
-  if (no && absl::c_linear_search(row.choices, "off")) choice = "off";
-  if (row.key == "memory") RETURN_IF_ERROR(ChooseMemory(choice, settings));
-  if (row.choose == nullptr) return no ? "off" : std::string(choice == "auto" ? "auto" : value);
-  if (absl::c_linear_search(row.choices, "true") && (no || IsOneOf(choice, {"1", "yes", "on"})))
-    choice = no ? "false" : "true";
-  const auto* const found = absl::c_find(row.choices, choice);
-  if (found == row.choices.end()) {
-    return absl::InvalidArgumentError(absl::StrCat("\"", value, "\" is not a value of ", row.key,
-                                                   "; use ", absl::StrJoin(row.choices, " or ")));
   }
-  row.choose(settings, static_cast<int>(found - row.choices.begin()));
-  return choice;
+  if (row->takes_other_text) return std::string(value);
+  return absl::InvalidArgumentError(absl::StrCat("\"", value, "\" is not a value of ", key,
+                                                 "; use ", absl::StrJoin(row->choices, " or ")));
 }
 
-absl::Status UnknownKey(absl::string_view key, const Origin& origin, const Settings& settings) {
+std::string DescribeUnknownKey(const Assignment& given, const Settings& settings) {
   Words keys;
   for (const SettingValue& known : settings.values) keys.emplace_back(known.key);
-  const std::string nearest = Nearest(key, keys);
-  return absl::NotFoundError(
-      absl::StrCat(origin.Text(), ": unknown setting \"", key, "\"; ",
-                   nearest.empty() ? absl::StrCat("the settings are ", absl::StrJoin(keys, ", "))
-                                   : absl::StrCat("did you mean \"", nearest, "\"?")));
+  const std::string start =
+      absl::StrCat(given.origin.Text(), ": unknown setting \"", given.key, "\"; ");
+  const std::string nearest = Nearest(given.key, keys);
+  if (nearest.empty()) return absl::StrCat(start, "the settings are ", absl::StrJoin(keys, ", "));
+  return absl::StrCat(start, "did you mean \"", nearest, "\"?");
 }
 
-absl::Status Set(absl::string_view key, absl::string_view text, const Origin& origin,
-                 Settings& settings) {
-  const auto value =
-      absl::c_find_if(settings.values, [&](const SettingValue& v) { return v.key == key; });
-  if (value == settings.values.end()) return UnknownKey(key, origin, settings);
-  absl::StatusOr<std::string> chosen = std::string(Unquote(text));
-  if (chosen->empty()) return absl::OkStatus();
-  for (const Row& row : kRows) {
-    if (row.key == key) chosen = Choose(row, Unquote(text), settings);
-  }
-  if (!chosen.ok())
-    return absl::InvalidArgumentError(absl::StrCat(origin.Text(), ": ", chosen.status().message()));
-  *value = {value->key, *std::move(chosen), origin};
-  return absl::OkStatus();
-}
-
-absl::Status ReadConfig(Settings& settings) {
-  const std::string& path = settings.config_path;
-  if (!os::Exists(path)) return absl::OkStatus();
+absl::StatusOr<std::vector<Assignment>> AssignmentsInFile(const std::string& path) {
+  std::vector<Assignment> assignments;
+  if (!os::Exists(path)) return assignments;
   ASSIGN_OR_RETURN(const std::string bytes, os::ReadFile(path, kMaxConfigBytes));
   const absl::StatusOr<std::vector<ConfigLine>> lines = ParseConfig(bytes);
   if (!lines.ok())
     return absl::InvalidArgumentError(absl::StrCat(path, ": ", lines.status().message()));
-
-  absl::Status status;
   for (const ConfigLine& line : *lines) {
-    const absl::Status set =
-        Set(line.key, line.value, {Origin::Kind::kConfigFile, absl::StrCat(path, ":", line.number)},
-            settings);
-    if (absl::IsNotFound(set)) {
-      settings.warnings.push_back({.id = FindingId::kUnknownSetting,
-                                   .message = std::string(set.message()),
-                                   .fix = "correct or remove that line",
-                                   .place = {.file = path},
-                                   .warn_once_key = line.key});
+    const Origin origin = {Origin::Kind::kConfigFile, absl::StrCat(path, ":", line.number)};
+    assignments.push_back({line.key, line.value, origin});
+  }
+  return assignments;
+}
+
+// Builds the settings from their layers. A later assignment replaces an earlier one.
+class SettingsBuilder {
+ public:
+  SettingsBuilder() {
+    for (const Library& library : Libraries()) {
+      if (library.kind != LibraryKind::kToolkitPart) settings_.values.push_back({library.key});
+    }
+    for (const Row& row : kRows)
+      settings_.values.push_back({row.key, std::string(*row.choices.begin())});
+  }
+
+  void AddFile(const std::string& path) {
+    settings_.config_path = path;
+    const absl::StatusOr<std::vector<Assignment>> assignments = AssignmentsInFile(path);
+    settings_.error.Update(assignments.status());
+    if (!assignments.ok()) return;
+    for (const Assignment& given : *assignments) Add(given);
+  }
+
+  void Add(const Assignment& given) {
+    const auto has_key = [&](const SettingValue& value) { return value.key == given.key; };
+    const auto value = absl::c_find_if(settings_.values, has_key);
+    if (value == settings_.values.end()) {
+      AddUnknown(given);
+      return;
+    }
+    const absl::string_view text = Unquote(given.text);
+    if (text.empty()) return;
+    absl::StatusOr<std::string> chosen = Choose(given.key, text);
+    if (chosen.ok()) {
+      *value = {value->key, *std::move(chosen), given.origin};
     } else {
-      status.Update(set);
+      settings_.error.Update(absl::InvalidArgumentError(
+          absl::StrCat(given.origin.Text(), ": ", chosen.status().message())));
     }
   }
-  return status;
-}
+
+  // Sets the typed fields from the texts.
+  Settings Finish() {
+    const auto is = [&](const char* key, const char* text) {
+      return settings_.Get(key).text == text;
+    };
+    if (is("inject", "always")) settings_.inject = Settings::Inject::kAlways;
+    if (is("conflict", "override")) settings_.conflict = Settings::Conflict::kOverride;
+    if (is("conflict", "error")) settings_.conflict = Settings::Conflict::kError;
+    if (is("verbosity", "quiet")) settings_.verbosity = Settings::Verbosity::kQuiet;
+    if (is("verbosity", "trace")) settings_.verbosity = Settings::Verbosity::kTrace;
+    settings_.repair_probes = is("probes", "repair");
+    settings_.add_run_path = is("rpath", "true");
+    settings_.disabled = is("disable", "true");
+    settings_.plain_cache = is("cache_mode", "plain");
+    settings_.chooses_threads = is("threads", "auto");
+
+    const std::string memory = absl::AsciiStrToLower(settings_.Get("memory").text);
+    settings_.fits_memory = memory != "off";
+    if (!IsOneOf(memory, {"auto", "off"}))
+      settings_.memory_bytes = ParseMemorySize(memory).value_or(0);
+    return std::move(settings_);
+  }
+
+ private:
+  // A variable is passed over, since cushim has others with the prefix, such as CUSHIM_ACTIVE.
+  void AddUnknown(const Assignment& given) {
+    if (given.origin.kind == Origin::Kind::kCommandLine)
+      settings_.error.Update(absl::NotFoundError(DescribeUnknownKey(given, settings_)));
+    if (given.origin.kind != Origin::Kind::kConfigFile) return;
+    settings_.warnings.push_back({.id = FindingId::kUnknownSetting,
+                                  .message = DescribeUnknownKey(given, settings_),
+                                  .fix = "correct or remove that line",
+                                  .place = {.file = settings_.config_path},
+                                  .warn_once_key = given.key});
+  }
+
+  Settings settings_;
+};
 
 }  // namespace
 
@@ -166,29 +207,20 @@ const SettingValue& Settings::Get(absl::string_view key) const {
 }
 
 Settings LoadSettings(const Words& words, const os::Environment& env) {
-  Settings settings;
-  for (const Library& library : Libraries()) {
-    if (library.kind != LibraryKind::kToolkitPart) settings.values.push_back({library.key});
-  }
-  for (const Row& row : kRows)
-    settings.values.push_back({row.key, std::string(*row.choices.begin())});
-
+  SettingsBuilder builder;
   const std::string base = env.BaseDirectory("XDG_CONFIG_HOME", ".config");
-  if (!base.empty()) settings.config_path = JoinPath(base, "cushim/config");
-  settings.error = ReadConfig(settings);
+  if (!base.empty()) builder.AddFile(JoinPath(base, "cushim/config"));
   for (const absl::string_view entry : env.entries()) {
     if (!absl::StartsWith(entry, kVariablePrefix)) continue;
     const absl::string_view name = entry.substr(0, entry.find('='));
-    const absl::Status set = Set(absl::AsciiStrToLower(name.substr(kVariablePrefix.size())),
-                                 env.Get(name), FromVariable(name), settings);
-    if (!absl::IsNotFound(set)) settings.error.Update(set);
+    const std::string key = absl::AsciiStrToLower(name.substr(kVariablePrefix.size()));
+    builder.Add({key, std::string(env.Get(name)), FromVariable(name)});
   }
   for (const std::string& word : words) {
     const std::string key = word.substr(0, word.find('='));
-    settings.error.Update(
-        Set(key, word.substr(key.size() + 1), {Origin::Kind::kCommandLine, key}, settings));
+    builder.Add({key, word.substr(key.size() + 1), {Origin::Kind::kCommandLine, key}});
   }
-  return settings;
+  return builder.Finish();
 }
 
 std::string SettingVariable(absl::string_view key) {

@@ -68,6 +68,48 @@ TEST_F(Layers, AnUnknownKeyGetsTheNearestKnownOneAndTheRestStillCounts) {
   EXPECT_TRUE(settings.inject == Settings::Inject::kAlways);
 }
 
+TEST_F(Layers, EachChoiceReachesItsField) {
+  const Settings settings = WithConfig(
+      "conflict = Error\nverbosity = trace\nprobes = repair\ndisable = yes\ncache_mode = plain");
+  EXPECT_TRUE(settings.conflict == Settings::Conflict::kError);
+  EXPECT_TRUE(settings.verbosity == Settings::Verbosity::kTrace);
+  EXPECT_TRUE(settings.repair_probes);
+  EXPECT_TRUE(settings.disabled);
+  EXPECT_TRUE(settings.plain_cache);
+}
+
+TEST_F(Layers, ALaterLayerCanBringBackTheDefault) {
+  const Settings settings =
+      WithConfig("memory = 2G\nverbosity = quiet", {"memory=auto", "verbosity=normal"});
+  EXPECT_EQ(settings.memory_bytes, 0);
+  EXPECT_TRUE(settings.verbosity == Settings::Verbosity::kNormal);
+}
+
+TEST_F(Layers, ABadValueLeavesTheEarlierOneInForce) {
+  const Settings settings = WithConfig("memory = 2M", {"memory=lots"});
+  EXPECT_FALSE(settings.error.ok());
+  EXPECT_EQ(settings.memory_bytes, 2 << 20);
+}
+
+TEST_F(Layers, TheNameOfACacheKeepsItsCase) {
+  EXPECT_EQ(WithConfig("cache = /opt/My/ccache").cache(), "/opt/My/ccache");
+  EXPECT_EQ(WithConfig("cache = AUTO").cache(), "auto");
+  EXPECT_EQ(WithConfig("cache = No").cache(), "off");
+}
+
+TEST_F(Layers, AnUnknownKeyIsAnErrorOnTheCommandLineButNotInAVariable) {
+  env_.Set("CUSHIM_COLOUR", "red");
+  EXPECT_TRUE(WithConfig("").error.ok());
+  EXPECT_THAT(WithConfig("").warnings, IsEmpty());
+  EXPECT_THAT(WithConfig("", {"colour=red"}).error.message(),
+              HasAll("unknown setting \"colour\"", "the settings are "));
+}
+
+TEST_F(Layers, ASemicolonBeforeAPathStartsNoComment) {
+  EXPECT_EQ(WithConfig("cudnn = /a ;/b").Get("cudnn").text, "/a ;/b");
+  EXPECT_EQ(WithConfig("cudnn = /a ;b").Get("cudnn").text, "/a");
+}
+
 TEST_F(Layers, ABadValueOrLineIsRefusedWithItsPlace) {
   EXPECT_THAT(WithConfig("inject = often").error.message(), HasAll("config:1", "needed or always"));
   EXPECT_THAT(WithConfig("# ok\njust words").error.message(), HasAll("config", "line 2"));
