@@ -22,8 +22,18 @@ using std::chrono::milliseconds;
 
 constexpr int64_t kLongWaitUs = 5'000'000;
 
-bool IsShown(const os::Attempt& attempt) {
-  return attempt.output.released() || attempt.errors.released();
+// Once some of its output has reached the user, a second attempt would print that again.
+bool MayRunAgain(const os::Attempt& attempt) {
+  const bool is_shown = attempt.output.released() || attempt.errors.released();
+  return !attempt.succeeded() && !attempt.interrupted && !is_shown;
+}
+
+// A job far back in the queue looks less often, so that a thousand of them cost little.
+void SleepInQueue(const Job& job, const std::vector<Job>& others) {
+  const auto ahead = absl::c_count_if(others, [&](const Job& other) {
+    return other.state == Job::State::kWaiting && other.arrived < job.arrived;
+  });
+  poll(nullptr, 0, static_cast<int>(std::min<int64_t>(10 + 4 * ahead, 2000)));
 }
 
 }  // namespace
@@ -36,8 +46,10 @@ Admission::Admission(const Settings& settings, const Invocation& invocation,
       records_(records),
       say_waiting_(std::move(say_waiting)),
       cores_(limits_.AllowedCores()) {
-  use_.room_bytes = settings.memory_bytes > 0 ? settings.memory_bytes : limits_.total_bytes();
-  if (use_.room_bytes == 0 || (!settings.fits_memory && !settings.chooses_threads)) return;
+  use_.room_bytes = limits_.total_bytes();
+  if (settings.memory_bytes > 0) use_.room_bytes = settings.memory_bytes;
+  const bool is_wanted = settings.fits_memory || settings.chooses_threads;
+  if (!is_wanted || use_.room_bytes == 0) return;
   absl::StatusOr<Ledger> ledger = Ledger::Open(use_.room_bytes, env);
   if (!ledger.ok()) return;
   ledger_ = *std::move(ledger);
@@ -60,8 +72,17 @@ Room Admission::RoomBeside(const std::vector<Job>& others) const {
   return room;
 }
 
+// A ledger that does not work must not fail the build, so the compile goes on without it.
 void Admission::StepAside(const absl::Status& fault) {
   if (!fault.ok() && !absl::IsCancelled(fault)) ledger_.reset();
+}
+
+void Admission::NoteLongWait(const std::vector<Job>& others) {
+  const Room room = RoomBeside(others);
+  say_waiting_(absl::StrCat(Basename(invocation_.sources[0]), " waits for memory: it may take ",
+                            FormatBytes(ExpectedPeak(job_, others, room)),
+                            ", and other compiles need the rest of ", FormatBytes(room.total)));
+  say_waiting_ = nullptr;
 }
 
 // `may_go_on` is called under the lock, and changes the job if it returns true.
@@ -82,18 +103,8 @@ absl::Status Admission::WaitUntil(absl::FunctionRef<bool(const Ledger::Others&)>
     }
     if (round == 0 && ledger_->IsBelowRunningJob())
       return absl::FailedPreconditionError("another launcher runs this one");
-    if (say_waiting_ && SteadyMicroseconds() - since > kLongWaitUs) {
-      const Room room = RoomBeside(others.jobs);
-      std::exchange(say_waiting_, nullptr)(
-          absl::StrCat(Basename(invocation_.sources[0]), " waits for memory: it may take ",
-                       FormatBytes(ExpectedPeak(job_, others.jobs, room)),
-                       ", and other compiles need the rest of ", FormatBytes(room.total)));
-    }
-    // A job far back in the queue looks less often, so that a thousand of them cost little.
-    const auto ahead = absl::c_count_if(others.jobs, [&](const Job& other) {
-      return other.state == Job::State::kWaiting && other.arrived < job_.arrived;
-    });
-    poll(nullptr, 0, static_cast<int>(std::min<int64_t>(10 + 4 * ahead, 2000)));
+    if (say_waiting_ && SteadyMicroseconds() - since > kLongWaitUs) NoteLongWait(others.jobs);
+    SleepInQueue(job_, others.jobs);
   }
   return absl::OkStatus();
 }
@@ -113,7 +124,7 @@ bool Admission::IsFull() {
   Job newcomer = job_;
   newcomer.arrived = SteadyMicroseconds();
   const std::vector<Job> others = ledger_->ReadOthers().jobs;
-  return ThreadsThatFit(newcomer, 1, true, others, RoomBeside(others)) == 0;
+  return ThreadsThatFit(newcomer, /*wanted=*/1, /*is_fixed=*/true, others, RoomBeside(others)) == 0;
 }
 
 // 0 if the job must go on waiting.
@@ -132,10 +143,11 @@ absl::Status Admission::WaitToCompile(const Threads& threads) {
   job_.state = Job::State::kWaiting;
   job_.used = 0;
   job_.threads = threads.own;
-  int idle_cores = threads.most > threads.own ? limits_.IdleCores() : 0;
+  int idle_cores = 0;
+  if (threads.most > threads.own) idle_cores = limits_.IdleCores();
   return WaitUntil([&](const Ledger::Others& others) {
     const int granted = ThreadsToStartWith(threads, others, idle_cores);
-    // The compiles that this one waits for were on the cores that it found busy.
+    // After a wait the count is stale: the cores were busy with the compiles that were waited for.
     idle_cores = cores_;
     if (granted == 0) return false;
     job_.state = Job::State::kRunning;
@@ -147,6 +159,7 @@ absl::Status Admission::WaitToCompile(const Threads& threads) {
   });
 }
 
+// Measures the running compiler, stops it if memory is short, and returns when to look again.
 milliseconds Admission::Watch(pid_t compiler) {
   constexpr milliseconds kCalm(50);
   constexpr milliseconds kAlert(10);
@@ -168,7 +181,8 @@ milliseconds Admission::Watch(pid_t compiler) {
     os::StopTree(compiler, "nvcc");
     is_stopped_ = true;
   }
-  return has_own_size || use_.room_bytes > 16384 * kMib ? kCalm : kAlert;
+  const bool is_small_machine = !has_own_size && use_.room_bytes <= 16384 * kMib;
+  return is_small_machine ? kAlert : kCalm;
 }
 
 Admission::Threads Admission::ThreadsOf(const Words& command, const os::Environment& env,
@@ -176,12 +190,16 @@ Admission::Threads Admission::ThreadsOf(const Words& command, const os::Environm
   if (!invocation_.is_nvcc()) return {};
   const absl::StatusOr<Invocation> nvcc =
       ParseInvocation(command, env, invocation_.directory, Detail::kFull);
-  const int architectures = nvcc.ok() ? CountArchitectures(*nvcc, env) : 1;
+  if (!nvcc.ok()) return {};
+  const int architectures = CountArchitectures(*nvcc, env);
   if (architectures < 2) return {};
   const std::vector<int> given = WithoutThreads(*nvcc, env).threads;
   Threads threads = {.is_fixed = !settings_.chooses_threads || cache == Cache::kUsers};
-  if (!given.empty())
-    threads.own = std::min(given.back() == 0 ? cores_ : given.back(), architectures);
+  if (!given.empty()) {
+    // `--threads 0` asks for one thread on each core.
+    const int asked = given.back() == 0 ? cores_ : given.back();
+    threads.own = std::min(asked, architectures);
+  }
   threads.most = threads.own;
   if (threads.is_fixed) return threads;
   if (given.empty() && HasThreadsOption(invocation_.compiler.file, env))
@@ -201,6 +219,17 @@ void Admission::Finish(bool has_succeeded, Cache cache) {
   if (is_measured && !may_be_hit) records_.SavePeak(invocation_, std::max(job_.peak, kMib));
 }
 
+// Runs the command with the threads that the job was granted, and watches it.
+absl::StatusOr<os::Attempt> Admission::RunOnce(const Words& command, const os::Environment& env,
+                                               int given_threads, Start start) {
+  NvccCommand fitted = {command, env};
+  if (job_.threads != given_threads)
+    fitted = WithThreads(command, env, invocation_.directory, job_.threads);
+  is_stopped_ = false;
+  attempts_peak_ = 0;
+  return start(fitted.command, fitted.env, [&](pid_t compiler) { return Watch(compiler); });
+}
+
 absl::StatusOr<os::Attempt> Admission::Run(const Words& command, const os::Environment& env,
                                            Cache cache, Start start) {
   Threads threads = ThreadsOf(command, env, cache);
@@ -210,16 +239,10 @@ absl::StatusOr<os::Attempt> Admission::Run(const Words& command, const os::Envir
     if (absl::IsCancelled(admitted)) return admitted;
     StepAside(admitted);
 
-    NvccCommand attempted = {command, env};
-    if (job_.threads != given_threads)
-      attempted = WithThreads(command, env, invocation_.directory, job_.threads);
     can_lose_threads_ = !threads.is_fixed;
-    is_stopped_ = false;
-    attempts_peak_ = 0;
     const int64_t started = os::FileClock();
-    ASSIGN_OR_RETURN(os::Attempt attempt, start(attempted.command, attempted.env,
-                                                [&](pid_t compiler) { return Watch(compiler); }));
-    const bool may_run_again = !attempt.succeeded() && !attempt.interrupted && !IsShown(attempt);
+    ASSIGN_OR_RETURN(os::Attempt attempt, RunOnce(command, env, given_threads, start));
+    const bool may_run_again = MayRunAgain(attempt);
     const bool was_killed = !is_stopped_ && settings_.fits_memory && WasKilled(attempt);
     if (may_run_again && is_stopped_) {
       job_.was_stopped = true;
@@ -228,7 +251,7 @@ absl::StatusOr<os::Attempt> Admission::Run(const Words& command, const os::Envir
       job_.must_run_alone = true;
       threads = {};
     } else if (may_run_again && !was_killed && job_.threads > given_threads) {
-      // With threads, nvcc prints an error once for each architecture.
+      // With added threads, nvcc would show the user each error once for each architecture.
       threads = {.own = given_threads, .most = given_threads};
       continue;
     } else {

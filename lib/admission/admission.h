@@ -31,7 +31,7 @@ class Admission {
             OutputRecords& records, const std::string& build,
             std::function<void(const std::string&)> say_waiting);
 
-  // Before that many preprocessors run for the cache's key.
+  // Waits for room to run that many preprocessors, which the cache needs for its key.
   void WaitToPreprocess(size_t programs);
 
   // Whether a compile would have to wait now.
@@ -60,10 +60,13 @@ class Admission {
   };
 
   Room RoomBeside(const std::vector<Job>& others) const;
+  void NoteLongWait(const std::vector<Job>& others);
   int ThreadsToStartWith(const Threads& threads, const Ledger::Others& others, int idle_cores);
   absl::Status WaitUntil(absl::FunctionRef<bool(const Ledger::Others&)> may_go_on);
   absl::Status WaitToCompile(const Threads& threads);
   std::chrono::milliseconds Watch(pid_t compiler);
+  absl::StatusOr<os::Attempt> RunOnce(const Words& command, const os::Environment& env,
+                                      int given_threads, Start start);
   Threads ThreadsOf(const Words& command, const os::Environment& env, Cache cache) const;
   void Finish(bool has_succeeded, Cache cache);
   Finding DoesNotFit() const;
@@ -75,11 +78,11 @@ class Admission {
   std::function<void(const std::string&)> say_waiting_;
   MachineLimits limits_;
   int cores_;
-  std::optional<Ledger> ledger_;  // Empty once this has stepped aside.
+  std::optional<Ledger> ledger_;  // Without one, the compile neither waits nor is stopped.
   Job job_;
   bool can_lose_threads_ = false;
-  bool is_stopped_ = false;  // The present attempt.
-  int64_t attempts_peak_ = 0;
+  bool is_stopped_ = false;    // Whether Watch has stopped the present attempt.
+  int64_t attempts_peak_ = 0;  // The most bytes that the present attempt has had.
   MemoryUse use_;
   std::optional<Finding> failure_;
 };

@@ -30,11 +30,11 @@ namespace {
 
 constexpr absl::string_view kLedgerName = "jobs-1";
 
-// The rows of jobs that have ended are the samples for new files, so that many are kept.
+// The rows of jobs that have ended are the samples for new files, so this many are not reused.
 constexpr size_t kRowsOfEndedJobs = 64;
 
 constexpr int64_t kSuspendedAfterUs = 5'000'000;
-// A launcher does not write while it makes a key.
+// A launcher does not write while it makes a key, so it may be silent for longer then.
 constexpr int64_t kLongestPreprocessingUs = 60'000'000;
 
 // Byte 0 stands for the whole table, and byte N + 1 for row N.
@@ -54,6 +54,11 @@ bool IsLocked(const os::Descriptor& file, size_t byte) {
 
 bool HasEnded(const Job& job) {
   return job.state == Job::State::kUnused || job.state == Job::State::kDone;
+}
+
+int CoresOf(const Job& job) {
+  if (job.state == Job::State::kRunning) return job.threads;
+  return 1;
 }
 
 }  // namespace
@@ -111,14 +116,14 @@ Ledger::Others Ledger::ReadOthers() {
       const bool preprocesses = job.state == Job::State::kPreprocessing;
       const int64_t patience = preprocesses ? kLongestPreprocessingUs : kSuspendedAfterUs;
       if (now - rows[i].written > patience || !IsLocked(file_, i + 1)) continue;
-      others.busy_cores += job.state == Job::State::kRunning ? job.threads : 1;
+      others.busy_cores += CoresOf(job);
     }
     if (rows[i].pool == pool_) others.jobs.push_back(job);
   }
   return others;
 }
 
-// Takes the row that was written longest ago, unless too few are free.
+// Takes the free row that was written longest ago, or a new one while too few are free.
 absl::Status Ledger::TakeRow() {
   const std::vector<Row> rows = ReadRows();
   const int64_t now = SteadyMicroseconds();

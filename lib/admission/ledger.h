@@ -23,8 +23,8 @@ class Ledger {
   // Jobs compete only with those that have the same `pool`, which is the size of their room.
   static absl::StatusOr<Ledger> Open(int64_t pool, const os::Environment& env);
 
-  // No other launcher decides or takes a row between these two. Lock fails if one that has been
-  // suspended holds the lock.
+  // No other launcher decides or takes a row between Lock and Unlock. Lock fails if a suspended
+  // launcher holds the lock.
   absl::Status Lock();
   void Unlock();
 

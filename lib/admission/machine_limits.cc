@@ -21,10 +21,11 @@ Words WordsOfFile(const std::string& path) {
   return absl::StrSplit(os::ReadHead(path, 16384), absl::ByAnyChar(" \n/"), absl::SkipEmpty());
 }
 
-// -1 if there is no such word, or it is no number, as "max" is not.
+// -1 if there is no such word, or it is no number, such as a cgroup's "max".
 int64_t NumberAt(const Words& words, size_t index) {
   int64_t number = 0;
-  return index < words.size() && absl::SimpleAtoi(words[index], &number) ? number : -1;
+  if (index >= words.size() || !absl::SimpleAtoi(words[index], &number)) return -1;
+  return number;
 }
 
 int64_t NumberAfter(absl::string_view name, const Words& words) {
@@ -43,12 +44,12 @@ MachineLimits::MachineLimits(std::string root)
   if (NumberAfter("MemAvailable:", meminfo) < 0) return;
   total_bytes_ = machine_bytes_ = NumberAfter("MemTotal:", meminfo) * 1024;
   for (const std::string& dir : GroupsOf("")) {
-    AddMemoryGroup(dir, NumberIn(dir, "memory.max"), false);
-    // Above this one the kernel slows the group down to a crawl.
-    AddMemoryGroup(dir, NumberIn(dir, "memory.high"), false);
+    AddMemoryGroup(dir, NumberIn(dir, "memory.max"), /*is_v1=*/false);
+    // Above memory.high, the kernel slows the group down to a crawl.
+    AddMemoryGroup(dir, NumberIn(dir, "memory.high"), /*is_v1=*/false);
   }
   for (const std::string& dir : GroupsOf("memory"))
-    AddMemoryGroup(dir, NumberIn(dir, "memory.limit_in_bytes"), true);
+    AddMemoryGroup(dir, NumberIn(dir, "memory.limit_in_bytes"), /*is_v1=*/true);
 }
 
 // The directory of this process's group and those above it, for a controller of cgroup v1, or for
@@ -76,10 +77,12 @@ void MachineLimits::AddMemoryGroup(const std::string& dir, int64_t limit, bool i
 int64_t MachineLimits::AvailableBytes() const {
   int64_t available = NumberAfter("MemAvailable:", WordsOfFile(root_ + "/proc/meminfo")) * 1024;
   for (const auto& [dir, limit, is_v1] : groups_) {
-    int64_t used = NumberIn(dir, is_v1 ? "memory.usage_in_bytes" : "memory.current");
+    const char* usage_file = is_v1 ? "memory.usage_in_bytes" : "memory.current";
+    const char* stat_prefix = is_v1 ? "total_" : "";
+    int64_t used = NumberIn(dir, usage_file);
     const Words stat = WordsOfFile(JoinPath(dir, "memory.stat"));
     for (const char* cache : {"active_file", "inactive_file", "slab_reclaimable"})
-      used -= std::max<int64_t>(NumberAfter(absl::StrCat(is_v1 ? "total_" : "", cache), stat), 0);
+      used -= std::max<int64_t>(NumberAfter(absl::StrCat(stat_prefix, cache), stat), 0);
     available = std::min(available, limit - std::max<int64_t>(used, 0));
   }
   return available;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -24,49 +25,43 @@ int64_t FirstGuess(const Job& job, const Room& room) {
   return std::clamp((room.total - room.reserve) / room.cores, 256 * kMib, most);
 }
 
-// What the like compiles of a build have taken.
-class Guess {
- public:
-  Guess(const Job& job, std::span<const Job> others, const Room& room) {
-    std::vector<const Job*> samples;
-    int64_t largest_running = FirstGuess(job, room);
-    int running = 1;
-    for (const Job& other : others) {
-      if (other.kind != job.kind) continue;
-      if (other.state == State::kDone || other.was_stopped) samples.push_back(&other);
-      if (other.state != State::kRunning) continue;
-      largest_running = std::max(largest_running, other.peak);
-      if (other.known_peak == 0) ++running;
-    }
-    const bool has_ended_one =
-        absl::c_any_of(samples, [](const Job* sample) { return sample->state == State::kDone; });
-    bytes_ = has_ended_one ? FromSamples(samples, running) : largest_running;
+// A few new files may all be as large as the largest sample. Many of them are not, so the guess
+// falls towards the mean as more are `running`.
+int64_t GuessFromSamples(std::vector<const Job*> samples, int running) {
+  absl::c_sort(samples, [](const Job* a, const Job* b) { return a->started > b->started; });
+  samples.resize(std::min(samples.size(), kMostSamples));
+  int64_t largest = 0;
+  double mean = 0;
+  double mean_square = 0;
+  for (const Job* sample : samples) {
+    const auto peak = static_cast<double>(sample->peak);
+    largest = std::max(largest, sample->peak);
+    mean += peak / static_cast<double>(samples.size());
+    mean_square += peak * peak / static_cast<double>(samples.size());
   }
+  const double variance = std::max(mean_square - mean * mean, 0.0);
+  return std::min(largest, static_cast<int64_t>(mean + 2 * std::sqrt(variance / running)));
+}
 
-  int64_t bytes() const { return bytes_; }
-
- private:
-  // A few new files may all be as large as the largest so far. Many of them are not, so what is
-  // kept for each falls towards the mean.
-  static int64_t FromSamples(std::vector<const Job*>& samples, int running) {
-    absl::c_sort(samples, [](const Job* a, const Job* b) { return a->started > b->started; });
-    samples.resize(std::min(samples.size(), kMostSamples));
-    int64_t largest = 0;
-    double mean = 0;
-    double mean_square = 0;
-    for (const Job* sample : samples) {
-      const auto peak = static_cast<double>(sample->peak);
-      largest = std::max(largest, sample->peak);
-      mean += peak / static_cast<double>(samples.size());
-      mean_square += peak * peak / static_cast<double>(samples.size());
-    }
-    const double variance = std::max(mean_square - mean * mean, 0.0);
-    return std::min(largest, static_cast<int64_t>(mean + 2 * std::sqrt(variance / running)));
+// The peak of a file that was never compiled, going by the like compiles of its build.
+int64_t GuessPeak(const Job& job, std::span<const Job> others, const Room& room) {
+  std::vector<const Job*> samples;
+  int64_t largest_running = FirstGuess(job, room);
+  int running = 1;
+  bool has_ended_one = false;
+  for (const Job& other : others) {
+    if (other.kind != job.kind) continue;
+    if (other.state == State::kDone) has_ended_one = true;
+    if (other.state == State::kDone || other.was_stopped) samples.push_back(&other);
+    if (other.state != State::kRunning) continue;
+    largest_running = std::max(largest_running, other.peak);
+    if (other.known_peak == 0) ++running;
   }
+  if (!has_ended_one) return largest_running;
+  return GuessFromSamples(std::move(samples), running);
+}
 
-  int64_t bytes_ = 0;
-};
-
+// What the jobs are expected to take of the room.
 class Forecast {
  public:
   Forecast(std::span<const Job> jobs, const Room& room) : jobs_(jobs), room_(room) {}
@@ -74,11 +69,11 @@ class Forecast {
   int64_t PeakOfOneThread(const Job& job) {
     if (job.must_run_alone) return room_.total;
     int64_t expected = job.known_peak;
-    if (expected == 0)
-      expected = guesses_.try_emplace(job.kind, job, jobs_, room_).first->second.bytes();
+    if (expected == 0) expected = GuessFor(job);
     if (job.peak <= expected) return std::max<int64_t>(expected, 1);
     // The job has outgrown what was expected of it, and may not be at its peak yet.
-    return job.was_stopped ? 2 * job.peak : job.peak + job.peak / 8;
+    if (job.was_stopped) return 2 * job.peak;
+    return job.peak + job.peak / 8;
   }
 
   // What a job that has started takes, or is yet to take.
@@ -112,21 +107,31 @@ class Forecast {
       }
     }
     const int64_t needed = PeakOfOneThread(longest_waiting);
-    return waits_for_older && needed > free_without_younger ? 0 : needed;
+    const bool is_kept_out_anyway = waits_for_older && needed > free_without_younger;
+    if (is_kept_out_anyway) return 0;
+    return needed;
   }
 
  private:
+  int64_t GuessFor(const Job& job) {
+    const auto [guess, is_new] = guesses_.try_emplace(job.kind);
+    if (is_new) guess->second = GuessPeak(job, jobs_, room_);
+    return guess->second;
+  }
+
   std::span<const Job> jobs_;
   const Room& room_;
-  std::map<uint64_t, Guess> guesses_;
+  std::map<uint64_t, int64_t> guesses_;  // By the kind of job.
 };
 
+// Null if no other job has waited longer than `job`.
 const Job* LongestWaitingBefore(const Job& job, std::span<const Job> others) {
   const Job* longest = &job;
   for (const Job& other : others) {
     if (other.state == State::kWaiting && other.arrived < longest->arrived) longest = &other;
   }
-  return longest == &job ? nullptr : longest;
+  if (longest == &job) return nullptr;
+  return longest;
 }
 
 }  // namespace
@@ -147,7 +152,9 @@ int ThreadsThatFit(const Job& job, int wanted, bool is_fixed, std::span<const Jo
 
   const bool is_one_running =
       absl::c_any_of(others, [](const Job& other) { return other.state == State::kRunning; });
-  return is_one_running || ahead != nullptr ? 0 : fewest;
+  if (is_one_running || ahead != nullptr) return 0;
+  // Waiting would free nothing, so even a job that does not fit may try.
+  return fewest;
 }
 
 bool MayPreprocess(const Job& job, std::span<const Job> others, const Room& room) {
@@ -168,7 +175,8 @@ bool MustStop(const Job& job, std::span<const Job> others, const Room& room) {
     if (other.started > job.started) available += other.used;
     if (other.started < job.started) is_oldest = false;
   }
-  return available < room.reserve && (!is_oldest || job.threads > 1);
+  const bool stopping_helps = !is_oldest || job.threads > 1;
+  return available < room.reserve && stopping_helps;
 }
 
 }  // namespace cushim

@@ -15,11 +15,11 @@ struct Job {
   State state = State::kUnused;
   int32_t threads = 1;  // While it runs or preprocesses.
   uint64_t kind = 0;    // The same for the like compiles of one build.
-  int64_t arrived = 0;  // No two jobs have the same.
+  int64_t arrived = 0;  // When it joined the queue, which differs for any two jobs.
   int64_t started = 0;
   int64_t used = 0;  // The bytes that its processes have now.
 
-  // These two are in bytes for one thread.
+  // Both peaks are in bytes for one thread.
   int64_t known_peak = 0;  // From the last compile of the file; 0 for a new one.
   int64_t peak = 0;        // So far, over all of its attempts.
 
@@ -28,6 +28,7 @@ struct Job {
   bool must_run_alone = false;
 };
 
+// The memory, in bytes, and the cores that the jobs share.
 struct Room {
   int64_t total = 0;
   int64_t available = 0;
@@ -43,7 +44,7 @@ int64_t ExpectedPeak(const Job& job, std::span<const Job> others, const Room& ro
 int ThreadsThatFit(const Job& job, int wanted, bool is_fixed, std::span<const Job> others,
                    const Room& room);
 
-// Whether `job` may run the preprocessor to make its key. It never waits for a compile.
+// Whether `job` may run the preprocessor to make its key. One job may always do so.
 bool MayPreprocess(const Job& job, std::span<const Job> others, const Room& room);
 
 // Whether a running `job` must give its memory back. The oldest job is never stopped for another.
