@@ -22,13 +22,15 @@ bool IsInsideCache(const os::Environment& env) {
 std::optional<Finding> CheckCacheOrder(const Resolver& resolver, BuildState& state) {
   if (!resolver.env().IsSet(kCcacheDisable)) return std::nullopt;
   if (IsInsideCache(resolver.env())) return CacheInFrontFinding("ccache");
-  // When ccache gives up on a command it becomes that command, and leaves no other trace.
+  // When ccache gives up on a command it becomes that command, and leaves no trace but
+  // CCACHE_DISABLE. The build files show it, and are read once after each configure step.
   const Build& build = resolver.build();
-  if (!build.is_cmake || !state.MarkPrinted({"cache order", os::Stamp(build.cache_file())})) {
-    return std::nullopt;
-  }
-  for (const CompilerCall& call :
-       GeneratedCalls(build, resolver.env()).value_or(std::vector<CompilerCall>())) {
+  if (!build.is_cmake) return std::nullopt;
+  const bool is_first_look = state.MarkPrinted({"cache order", os::Stamp(build.cache_file())});
+  if (!is_first_look) return std::nullopt;
+  const absl::StatusOr<std::vector<CompilerCall>> calls = GeneratedCalls(build, resolver.env());
+  if (!calls.ok()) return std::nullopt;
+  for (const CompilerCall& call : *calls) {
     const std::string cache = RouteOf(call, resolver.env()).CacheInFront();
     if (!cache.empty()) return CacheInFrontFinding(cache);
   }

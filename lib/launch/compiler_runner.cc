@@ -38,8 +38,8 @@ bool NeedsRealOutput(const Invocation& invocation) {
 
 // Opening a pipe a second time would give nothing, or wait for ever.
 bool IsPipe(const std::string& source) {
-  return !IsOneOf(source, {"/dev/stdin", "/dev/null"}) && os::Exists(source) &&
-         !os::IsFile(source) && !os::IsDirectory(source);
+  if (IsOneOf(source, {"/dev/stdin", "/dev/null"})) return false;
+  return os::Exists(source) && !os::IsFile(source) && !os::IsDirectory(source);
 }
 
 std::vector<Words> WithoutCaches(std::vector<Words> wrappers) {
@@ -47,14 +47,20 @@ std::vector<Words> WithoutCaches(std::vector<Words> wrappers) {
   return wrappers;
 }
 
-// Such a wrapper has the compiler run by a server, where its memory cannot be seen.
+// Has CMake's wrapper for checkers run the compiler behind `launcher`. Its last word is "--".
+void AddLauncherTo(Words& checker, const std::string& launcher) {
+  checker.insert(checker.end() - 1, "--launcher=" + launcher);
+}
+
+// A distributor has the compiler run by a server, where its memory cannot be seen.
 bool IsDistributor(const Words& wrapper) {
   return IsOneOf(Basename(wrapper[0]), {"distcc", "icecc", "sccache"});
 }
 
 // The line in which a cache says that it failed before the compiler had its say; else empty.
 std::string OwnErrorOf(const CompilerCache& cache, const os::Attempt& attempt) {
-  const std::string errors = attempt.can_retry() ? attempt.errors.Excerpt() : "";
+  if (!attempt.can_retry()) return "";
+  const std::string errors = attempt.errors.Excerpt();
   for (const absl::string_view line : absl::StrSplit(errors, '\n')) {
     if (absl::StartsWith(line, absl::StrCat(Basename(cache.program), ": error")))
       return std::string(line);
@@ -77,8 +83,9 @@ absl::StatusOr<Runner::Result> CompilerRunner::Run(const Plan& plan,
     PrintTrace(request_.settings, DescribeAddition(addition));
   const Words command = ApplyPlan(plan, request_.invocation.command);
   included_.clear();
-  const CacheUse use = UseOf(request_.cache, request_.wrappers, request_.invocation,
-                             request_.settings, request_.env, !plan.additions.empty());
+  const CacheUse use =
+      UseOf(request_.cache, request_.wrappers, request_.invocation, request_.settings, request_.env,
+            /*is_repaired=*/!plan.additions.empty());
   ASSIGN_OR_RETURN(os::Attempt finished, RunWith(use, command, meanwhile));
   const os::Attempt& attempt = attempts_.emplace_back(std::move(finished));
   if (attempt.succeeded()) return Result{.succeeded = true};
@@ -101,7 +108,7 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunWith(const CacheUse& use, const W
     case CacheUse::Kind::kAsItIs:
       return RunBehindCache(command, meanwhile);
     case CacheUse::Kind::kLeftOut:
-      Note(Uncached(use.reason));
+      NoteUncached(Uncached(use.reason));
       return RunWithoutCache({}, command, meanwhile);
     case CacheUse::Kind::kNone:
       break;
@@ -110,20 +117,25 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunWith(const CacheUse& use, const W
   return RunAdmitted(request_.wrappers, command, request_.env, meanwhile);
 }
 
+// CMake runs the checker and then the compiler, so a second cushim has to do the caching.
+absl::StatusOr<os::Attempt> CompilerRunner::RunBesideChecker(std::vector<Words> wrappers,
+                                                             const Words& command,
+                                                             Meanwhile meanwhile) {
+  os::Environment env = request_.env;
+  env.Set(kOnlyCacheVariable, request_.cache.program);
+  for (const absl::string_view key : kAdmissionSettings)
+    env.Set(SettingVariable(key), request_.settings.Get(key).text);
+  AddLauncherTo(wrappers[0], os::OwnExecutable());
+  logged_ = {.result = LoggedCompile::Result::kUsersCache};
+  return Supervise(Wrap(wrappers, command), env, meanwhile);
+}
+
 absl::StatusOr<os::Attempt> CompilerRunner::RunWithOwnKey(const Words& command,
                                                           Meanwhile meanwhile) {
   logged_ = {.result = LoggedCompile::Result::kUncached};
   std::vector<Words> wrappers = WithoutCaches(request_.wrappers);
-  if (!wrappers.empty() && IsCoCompile(wrappers[0])) {
-    // CMake runs the checker, and then the compiler behind this launcher.
-    os::Environment env = request_.env;
-    env.Set(kOnlyCacheVariable, request_.cache.program);
-    for (const char* key : {"memory", "threads"})
-      env.Set(SettingVariable(key), request_.settings.Get(key).text);
-    wrappers[0].insert(wrappers[0].end() - 1, "--launcher=" + os::OwnExecutable());
-    logged_ = {.result = LoggedCompile::Result::kUsersCache};
-    return Supervise(Wrap(wrappers, command), env, meanwhile);
-  }
+  if (!wrappers.empty() && IsCoCompile(wrappers[0]))
+    return RunBesideChecker(std::move(wrappers), command, meanwhile);
   absl::StatusOr<Invocation> invocation =
       ParseInvocation(command, request_.env, request_.invocation.directory, Detail::kFull);
   if (!invocation.ok()) return RunWithoutCache({}, command, meanwhile);
@@ -142,9 +154,9 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunWithOwnKey(const Words& command,
     PrintTrace(request_.settings, "found in the cache");
     meanwhile();
   }
-  if (!result.uncached.ok()) Note(result.uncached);
+  if (!result.uncached.ok()) NoteUncached(result.uncached);
   if (!result.remote_error.empty())
-    Warn("ccache's remote storage does not work", result.remote_error);
+    WarnOfCache("ccache's remote storage does not work", result.remote_error);
   for (const std::string& file : result.sources)
     included_.push_back(JoinPath(invocation->directory, file));
   return std::move(result.attempt);
@@ -158,13 +170,13 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunBehindCache(const Words& command,
   if (wrappers.empty()) {
     wrappers = {{cache.program}};
   } else {
-    wrappers[0].insert(wrappers[0].end() - 1, "--launcher=" + cache.program);
+    AddLauncherTo(wrappers[0], cache.program);
   }
   absl::StatusOr<os::Attempt> attempt = RunAdmitted(wrappers, command, request_.env, meanwhile);
-  const std::string fault =
-      attempt.ok() ? OwnErrorOf(cache, *attempt) : std::string(attempt.status().message());
+  std::string fault(attempt.status().message());
+  if (attempt.ok()) fault = OwnErrorOf(cache, *attempt);
   if (fault.empty()) return attempt;
-  Note(absl::UnavailableError(fault));
+  NoteUncached(absl::UnavailableError(fault));
   return RunWithoutCache({}, command, meanwhile);
 }
 
@@ -172,7 +184,7 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunBehindCache(const Words& command,
 absl::StatusOr<os::Attempt> CompilerRunner::RunWithoutCache(const Words& prefix,
                                                             const Words& command,
                                                             Meanwhile meanwhile) {
-  // For a ccache that stands behind the name of the compiler, or of nvcc's host compiler.
+  // A ccache may also hide behind the name of the compiler, or of nvcc's host compiler.
   os::Environment env = request_.env;
   if (!request_.cache.added || request_.invocation.is_nvcc()) env.Set(kCcacheDisable, "1");
   std::vector<Words> wrappers = WithoutCaches(request_.wrappers);
@@ -180,7 +192,7 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunWithoutCache(const Words& prefix,
   return RunAdmitted(wrappers, command, env, meanwhile);
 }
 
-// Null for a command that is not fitted to the machine. A hit from the cache never needs this.
+// Null for a command that is not fitted to the machine. A hit from the cache never asks.
 Admission* CompilerRunner::admission() {
   if (!admission_ && CanBeAdmitted(request_.invocation)) {
     const std::string build = NameOfBuildRun(request_.env);
@@ -191,7 +203,8 @@ Admission* CompilerRunner::admission() {
     admission_.emplace(request_.settings, request_.invocation, request_.env, records_, build,
                        say_waiting);
   }
-  return admission_ ? &*admission_ : nullptr;
+  if (!admission_) return nullptr;
+  return &*admission_;
 }
 
 absl::StatusOr<os::Attempt> CompilerRunner::RunAdmitted(const std::vector<Words>& wrappers,
@@ -207,7 +220,7 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunAdmitted(const std::vector<Words>
     return Supervise(Wrap(wrappers, command), env, meanwhile);
 
   if (has_ccache && admission()->IsFull()) {
-    // A hit must not wait. With this in front of the compiler, a miss fails at once.
+    // A hit must not wait for memory. With /bin/false as ccache's prefix, a miss fails at once.
     os::Environment only_hits = env;
     only_hits.Set("CCACHE_PREFIX", "/bin/false");
     ASSIGN_OR_RETURN(os::Attempt lookup, Supervise(Wrap(wrappers, command), only_hits, meanwhile));
@@ -228,7 +241,8 @@ LoggedCompile CompilerRunner::logged() const {
 }
 
 std::optional<Finding> CompilerRunner::out_of_memory() const {
-  return admission_ ? admission_->failure() : std::nullopt;
+  if (!admission_) return std::nullopt;
+  return admission_->failure();
 }
 
 absl::StatusOr<os::Attempt> CompilerRunner::Supervise(const Words& words,
@@ -238,19 +252,19 @@ absl::StatusOr<os::Attempt> CompilerRunner::Supervise(const Words& words,
   if (request_.settings.verbosity == Settings::Verbosity::kTrace)
     PrintTrace(request_.settings, absl::StrCat("running ", ShellJoin(words)));
   const Invocation& invocation = request_.invocation;
-  const std::string file = words[0] == invocation.command[0] ? invocation.compiler.file
-                                                             : request_.env.FindProgram(words[0]);
+  std::string file = invocation.compiler.file;
+  if (words[0] != invocation.command[0]) file = request_.env.FindProgram(words[0]);
   return supervisor_.Run({file, words}, env, meanwhile, watch);
 }
 
-void CompilerRunner::Note(const absl::Status& uncached) {
-  logged_ = {.result = LoggedCompile::Result::kUncached, .cause = ReasonIn(uncached)};
+void CompilerRunner::NoteUncached(const absl::Status& reason) {
+  logged_ = {.result = LoggedCompile::Result::kUncached, .cause = ReasonIn(reason)};
   PrintTrace(request_.settings, absl::StrCat("not cached, because ", logged_.cause));
-  if (IsCacheFault(uncached))
-    Warn("compiling without the cache, which does not work", std::string(uncached.message()));
+  if (IsCacheFault(reason))
+    WarnOfCache("compiling without the cache, which does not work", std::string(reason.message()));
 }
 
-void CompilerRunner::Warn(std::string message, std::string evidence) {
+void CompilerRunner::WarnOfCache(std::string message, std::string evidence) {
   if (!StderrIsVisible(request_.invocation)) return;
   PrintFindings({{.id = FindingId::kBadCacheProgram,
                   .message = std::move(message),

@@ -35,6 +35,9 @@ struct LaunchRequest {
 // Marks a cushim that CMake runs beside a checker, and that has only to cache its compile.
 inline constexpr absl::string_view kOnlyCacheVariable = "CUSHIM_ONLY_CACHE";
 
+// The settings that such a cushim is handed, in their variables.
+inline constexpr absl::string_view kAdmissionSettings[] = {"memory", "threads"};
+
 class CompilerRunner : public Runner {
  public:
   CompilerRunner(const LaunchRequest& request, BuildState& state);
@@ -58,6 +61,8 @@ class CompilerRunner : public Runner {
   absl::StatusOr<os::Attempt> RunWith(const CacheUse& use, const Words& command,
                                       Meanwhile meanwhile);
   absl::StatusOr<os::Attempt> RunWithOwnKey(const Words& command, Meanwhile meanwhile);
+  absl::StatusOr<os::Attempt> RunBesideChecker(std::vector<Words> wrappers, const Words& command,
+                                               Meanwhile meanwhile);
   absl::StatusOr<os::Attempt> RunBehindCache(const Words& command, Meanwhile meanwhile);
   absl::StatusOr<os::Attempt> RunWithoutCache(const Words& prefix, const Words& command,
                                               Meanwhile meanwhile);
@@ -66,8 +71,8 @@ class CompilerRunner : public Runner {
   absl::StatusOr<os::Attempt> Supervise(const Words& words, const os::Environment& env,
                                         Meanwhile meanwhile, const os::Watcher& watch = nullptr);
   Admission* admission();
-  void Note(const absl::Status& uncached);
-  void Warn(std::string message, std::string evidence);
+  void NoteUncached(const absl::Status& reason);
+  void WarnOfCache(std::string message, std::string evidence);
 
   const LaunchRequest& request_;
   BuildState& state_;

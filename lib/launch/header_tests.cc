@@ -16,7 +16,6 @@
 #include "lib/build/target.h"
 #include "lib/command/invocation.h"
 #include "lib/command/parents.h"
-#include "lib/command/purpose.h"
 #include "lib/finding/id.h"
 #include "lib/locate/library.h"
 #include "lib/os/elf.h"
@@ -42,8 +41,13 @@ OutputRecords RecordsOf(const std::string& directory, const os::Environment& env
   return {BuildState({directory}, env), env};
 }
 
+bool HasChangedTests(const Compile& compile) { return !compile.changed_tests.empty(); }
+
+// `other` is the line of evidence about the file that gets the other answer.
 Finding TwoAnswers(const Compile& repaired, const HeaderTest& test, std::string other) {
-  const Library* library = LibraryOfHeader(test.header);
+  std::string library_key;
+  if (const Library* library = LibraryOfHeader(test.header))
+    library_key = std::string(library->key);
   return {.id = FindingId::kHasInclude,
           .severity = Severity::kError,
           .message = absl::StrCat("a repair would give __has_include(<", test.header,
@@ -54,7 +58,7 @@ Finding TwoAnswers(const Compile& repaired, const HeaderTest& test, std::string 
           .fix = absl::StrCat("rebuild from clean with inject=always (CUSHIM_INJECT=always); or "
                               "after this, for both files: ",
                               repaired.fix),
-          .library = library != nullptr ? std::string(library->key) : "",
+          .library = library_key,
           .place = {.file = test.file, .header = test.header}};
 }
 
@@ -70,18 +74,19 @@ bool AwaitsRepair(const Compile& compile, const Includes& includes) {
          (!compile.has_run || absl::c_any_of(includes.files, is_newer));
 }
 
-// The first case of one of `others` finding false what the repair of one of `repaired` made true.
-std::optional<Finding> Compare(const Compiles& repaired, const Compiles& others,
-                               const os::Environment& env) {
+// Looks for a header test that is false for one of `others`, and that a repair has made true.
+std::optional<Finding> FindTwoAnswers(const Compiles& repaired, const Compiles& others,
+                                      const os::Environment& env) {
   if (repaired.empty()) return std::nullopt;
   IncludeReader reader(env);
   for (const Compile& other : others) {
     const Includes includes = reader.Of(other);
     for (const auto& [test, found] : includes.tests) {
+      if (!found.empty()) continue;
       const auto changer = absl::c_find_if(repaired, [&, &test = test](const Compile& compile) {
         return absl::c_linear_search(compile.changed_tests, test);
       });
-      if (found.empty() && changer != repaired.end() && !AwaitsRepair(other, includes))
+      if (changer != repaired.end() && !AwaitsRepair(other, includes))
         return TwoAnswers(*changer, test, absl::StrCat("it is false for ", other.source));
     }
   }
@@ -93,12 +98,13 @@ void AddUnrecorded(const Resolver& resolver, Compiles& compiles) {
   std::set<std::string> recorded;
   for (const Compile& compile : compiles) recorded.insert(compile.output);
   const os::Environment& env = resolver.env();
-  for (const CompilerCall& call :
-       GeneratedCalls(resolver.build(), env).value_or(std::vector<CompilerCall>())) {
+  const absl::StatusOr<std::vector<CompilerCall>> calls = GeneratedCalls(resolver.build(), env);
+  if (!calls.ok()) return;
+  for (const CompilerCall& call : *calls) {
     const absl::StatusOr<Invocation> invocation =
         ParseInvocation(call.command, env, call.directory);
-    if (!invocation.ok() || invocation->mode != Mode::kCompile || !invocation->preprocesses())
-      continue;
+    if (!invocation.ok()) continue;
+    if (invocation->mode != Mode::kCompile || !invocation->preprocesses()) continue;
     Compile compile = CompileOf(*invocation, invocation->sources[0], Plan(), env);
     compile.has_run = false;
     if (os::IsFile(compile.output) && !recorded.contains(compile.output))
@@ -113,6 +119,34 @@ bool IsCompiledFromC(const LinkObject& object) {
   return IsSourceFile(name) && !absl::EndsWith(name, ".S");
 }
 
+bool IsOutputOf(const Compile& compile, const LinkObject& object) {
+  if (object.member.empty()) return os::SameFile(compile.output, object.file);
+  return Basename(compile.output) == object.member;
+}
+
+// An archive from elsewhere was not compiled with this project's headers.
+bool IsProjectsOwn(const LinkObject& object, const std::string& directory,
+                   const os::Environment& env) {
+  if (object.member.empty()) return true;
+  std::string top = TopMakeDirectory(env);
+  if (top.empty()) top = directory;
+  return IsWithin(os::RealPath(object.file), top);
+}
+
+// An object without a record may have made any header test that is not in a source file.
+std::optional<Finding> DoubtAbout(const std::string& unrecorded, const Compiles& repaired) {
+  for (const Compile& compile : repaired) {
+    for (const HeaderTest& test : compile.changed_tests) {
+      if (IsSourceFile(test.file)) continue;
+      return TwoAnswers(
+          compile, test,
+          absl::StrCat("it may be false for ", unrecorded,
+                       ", which was compiled without cushim; a clean rebuild would show"));
+    }
+  }
+  return std::nullopt;
+}
+
 // Outside CMake only the link shows which objects belong together, and which of them were compiled
 // without cushim. `own` are the compiles that the link command makes itself.
 std::optional<Finding> CheckLink(CommandLookup& lookup, const Compiles& own) {
@@ -120,42 +154,38 @@ std::optional<Finding> CheckLink(CommandLookup& lookup, const Compiles& own) {
   const std::string& directory = lookup.invocation().directory;
   Words dirs = NeighbourDirectories(lookup);
   AddOnce(dirs, directory);
-  const auto has_changes = [](const Compile& compile) { return !compile.changed_tests.empty(); };
   const auto holds_changes = [&](const std::string& dir) {
     return !RecordsOf(dir, env).LoadCompilesWithChangedTests().empty();
   };
-  if (absl::c_none_of(own, has_changes) && absl::c_none_of(dirs, holds_changes))
+  if (absl::c_none_of(own, HasChangedTests) && absl::c_none_of(dirs, holds_changes))
     return std::nullopt;
 
   Compiles recorded;
   for (const std::string& dir : dirs) Append(recorded, RecordsOf(dir, env).LoadCompiles());
   Compiles linked = own;
-  std::string unknown;
+  std::string unrecorded;
   ForEachObject(lookup.InputFiles(), [&](const LinkObject& object) {
     const size_t before = linked.size();
-    absl::c_copy_if(recorded, std::back_inserter(linked), [&](const Compile& compile) {
-      return object.member.empty() ? os::SameFile(compile.output, object.file)
-                                   : Basename(compile.output) == object.member;
-    });
-    // An archive from elsewhere was not compiled with this project's headers.
-    const std::string top = TopMakeDirectory(env);
-    const bool is_projects =
-        object.member.empty() || IsWithin(os::RealPath(object.file), top.empty() ? directory : top);
-    if (linked.size() == before && is_projects && IsCompiledFromC(object)) unknown = object.name();
+    for (const Compile& compile : recorded) {
+      if (IsOutputOf(compile, object)) linked.push_back(compile);
+    }
+    const bool has_record = linked.size() > before;
+    if (!has_record && IsProjectsOwn(object, directory, env) && IsCompiledFromC(object))
+      unrecorded = object.name();
   });
   Compiles repaired;
-  absl::c_copy_if(linked, std::back_inserter(repaired), has_changes);
-  if (std::optional<Finding> finding = Compare(repaired, linked, env)) return finding;
-  for (const Compile& compile : unknown.empty() ? Compiles() : repaired) {
-    for (const HeaderTest& test : compile.changed_tests) {
-      if (IsSourceFile(test.file)) continue;
-      return TwoAnswers(
-          compile, test,
-          absl::StrCat("it may be false for ", unknown,
-                       ", which was compiled without cushim; a clean rebuild would show"));
-    }
-  }
-  return std::nullopt;
+  absl::c_copy_if(linked, std::back_inserter(repaired), HasChangedTests);
+  if (std::optional<Finding> finding = FindTwoAnswers(repaired, linked, env)) return finding;
+  if (unrecorded.empty()) return std::nullopt;
+  return DoubtAbout(unrecorded, repaired);
+}
+
+// The directories of a recursive make share the records of the top one.
+OutputRecords RecordsOfWholeBuild(const Resolver& resolver) {
+  if (resolver.build().is_cmake) return resolver.records();
+  const std::string top = TopMakeDirectory(resolver.env());
+  if (top.empty()) return resolver.records();
+  return RecordsOf(top, resolver.env());
 }
 
 }  // namespace
@@ -175,20 +205,21 @@ std::optional<Finding> CheckHeaderTests(CommandLookup& lookup, const Plan& plan,
     compile.fix =
         PermanentFix(addition, {resolver.build(), env, TargetOf(invocation), &invocation}).text;
   }
-  const bool is_cmake = resolver.build().is_cmake;
-  if (invocation.links()) return is_cmake ? std::nullopt : CheckLink(lookup, own);
+  if (invocation.links()) {
+    if (resolver.build().is_cmake) return std::nullopt;
+    return CheckLink(lookup, own);
+  }
 
   std::erase_if(own, [](const Compile& compile) { return !os::IsFile(compile.output); });
   if (own.empty()) return std::nullopt;
-  const std::string top = is_cmake ? "" : TopMakeDirectory(env);
-  OutputRecords records = top.empty() ? resolver.records() : RecordsOf(top, env);
+  OutputRecords records = RecordsOfWholeBuild(resolver);
   for (const Compile& compile : own) records.SaveCompile(compile);
-  if (std::optional<Finding> finding = Compare(records.LoadCompilesWithChangedTests(), own, env))
-    return finding;
+  const Compiles repaired = records.LoadCompilesWithChangedTests();
+  if (std::optional<Finding> finding = FindTwoAnswers(repaired, own, env)) return finding;
   if (changed.empty()) return std::nullopt;
   Compiles others = records.LoadCompiles();
   AddUnrecorded(resolver, others);
-  return Compare(own, others, env);
+  return FindTwoAnswers(own, others, env);
 }
 
 }  // namespace cushim

@@ -20,29 +20,22 @@
 #include "lib/command/compiler_link.h"
 #include "lib/command/parents.h"
 #include "lib/command/purpose.h"
-#include "lib/finding/finding.h"
 #include "lib/launch/cache_order.h"
 #include "lib/launch/compiler_runner.h"
 #include "lib/launch/messages.h"
 #include "lib/launch/repaired_command.h"
-#include "lib/locate/need.h"
 #include "lib/locate/run_variables.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
 #include "lib/repair/plan.h"
-#include "lib/repair/view_store.h"
-#include "lib/resolve/command_lookup.h"
-#include "lib/resolve/resolver.h"
 #include "lib/state/build_state.h"
-#include "lib/state/compile_log.h"
-#include "lib/state/repairs.h"
 #include "lib/util/shell.h"
 #include "lib/util/status.h"
 
 namespace cushim {
 namespace {
 
-// As a shell reports them.
+// The exit statuses that a shell gives for a command that it cannot run.
 constexpr int kNotExecutable = 126;
 constexpr int kNotFound = 127;
 
@@ -77,7 +70,7 @@ absl::StatusOr<std::optional<Invocation>> Prepare(Route& route, const Settings& 
   if (const std::optional<PassThrough> reason = ReasonToRunAsGiven(settings, *invocation))
     return as_given(Describe(*reason));
 
-  // Some configure checks take any word on standard error for a failure.
+  // Some probes take any word on standard error for a failure.
   if (!settings.error.ok() && IsProbe(*invocation)) return std::nullopt;
   RETURN_IF_ERROR(settings.error);
   Locate(invocation->compiler, chain.env, invocation->directory);
@@ -100,7 +93,7 @@ absl::StatusOr<Next> RunAndRepair(Route& route) {
   RepairedCommand command(request, start_us);
   RETURN_IF_ERROR(command.Run());
   if (IsProbe(*invocation)) {
-    command.RecordProbe();
+    command.RecordProbeRepairs();
   } else {
     command.Verify();
     command.Record();
@@ -108,22 +101,22 @@ absl::StatusOr<Next> RunAndRepair(Route& route) {
   return ExitWith{command.ExitStatus()};
 }
 
-// The cushim above has repaired the command already.
+// For the cushim that CMake runs beside a checker. The one above it has made any repair already.
 absl::StatusOr<Next> RunCached(Chain& chain) {
   const CompilerCache cache = {CompilerCache::Kind::kCcache,
-                               std::string(chain.env.Get(kOnlyCacheVariable)), true};
+                               std::string(chain.env.Get(kOnlyCacheVariable)), /*added=*/true};
   chain.env.Unset(kOnlyCacheVariable);
   ASSIGN_OR_RETURN(Invocation invocation,
                    ParseInvocation(chain.command, chain.env, os::WorkingDirectory()));
   Locate(invocation.compiler, chain.env, invocation.directory);
-  Words fitting;
-  for (const char* key : {"memory", "threads"})
-    fitting.push_back(absl::StrCat(key, "=", chain.env.Get(SettingVariable(key))));
-  const Settings settings = LoadSettings(fitting, {});
+  Words handed_down;
+  for (const absl::string_view key : kAdmissionSettings)
+    handed_down.push_back(absl::StrCat(key, "=", chain.env.Get(SettingVariable(key))));
+  const Settings settings = LoadSettings(handed_down, os::Environment());
   const LaunchRequest request = {settings, chain.env, invocation, chain.wrappers, cache};
   BuildState state(OpenBuild(invocation.directory), chain.env);
   CompilerRunner runner(request, state);
-  RETURN_IF_ERROR(runner.Run({}, [] {}).status());
+  RETURN_IF_ERROR(runner.Run(Plan(), /*meanwhile=*/[] {}).status());
   runner.attempt(0).Show();
   return ExitWith{runner.attempt(0).ExitStatus()};
 }
@@ -151,7 +144,7 @@ Next RunOrStepAside(Route& route) {
 std::optional<PassThrough> ReasonToRunAsGiven(const Settings& settings,
                                               const Invocation& invocation) {
   if (settings.disabled) return PassThrough::kDisabled;
-  if (invocation.mode == Mode::kOther) return PassThrough::kNoBuildStep;
+  if (invocation.mode == Mode::kOther) return PassThrough::kNoCompileOrLink;
   if (!settings.repair_probes && IsProbe(invocation)) return PassThrough::kProbe;
   const auto is_nvccs = [](const std::string& path) { return absl::StrContains(path, "/tmpxft_"); };
   if (absl::c_any_of(invocation.sources, is_nvccs)) return PassThrough::kIntermediateFile;
@@ -162,7 +155,7 @@ absl::string_view Describe(PassThrough reason) {
   switch (reason) {
     case PassThrough::kDisabled:
       return "cushim is disabled";
-    case PassThrough::kNoBuildStep:
+    case PassThrough::kNoCompileOrLink:
       return "it neither compiles nor links";
     case PassThrough::kProbe:
       return "it is a configure probe";
@@ -188,9 +181,8 @@ int Launch(Route route) {
   }
   if (!chain.outer.empty()) {
     // Timers and loggers go outside cushim, so that they see one command and not each attempt.
-    return ExecCommand(Wrap({chain.outer, {os::OwnExecutable()}, chain.settings},
-                            Wrap(chain.wrappers, chain.command)),
-                       chain.env);
+    const std::vector<Words> in_front = {chain.outer, {os::OwnExecutable()}, chain.settings};
+    return ExecCommand(Wrap(in_front, Wrap(chain.wrappers, chain.command)), chain.env);
   }
   const Next next = RunOrStepAside(route);
   if (const ExitWith* done = std::get_if<ExitWith>(&next)) return done->status;
@@ -208,12 +200,13 @@ int LaunchAs(const std::string& link, const Words& arguments, os::Environment en
 
 int ExecCommand(const Words& words, const os::Environment& env) {
   const std::string& name = words[0];
-  std::string file = absl::StrContains(name, '/') ? name : env.FindProgram(name);
-  const absl::Status failure = file.empty()
-                                   ? absl::NotFoundError(absl::StrCat(name, ": not found on PATH"))
-                                   : os::Exec({std::move(file), words}, env);
+  std::string file = name;
+  if (!absl::StrContains(name, '/')) file = env.FindProgram(name);
+  absl::Status failure = absl::NotFoundError(absl::StrCat(name, ": not found on PATH"));
+  if (!file.empty()) failure = os::Exec({std::move(file), words}, env);
   PrintMessage(absl::StrCat("error: cannot run ", failure.message()));
-  return absl::IsNotFound(failure) ? kNotFound : kNotExecutable;
+  if (absl::IsNotFound(failure)) return kNotFound;
+  return kNotExecutable;
 }
 
 }  // namespace cushim

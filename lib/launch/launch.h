@@ -15,7 +15,7 @@
 namespace cushim {
 
 // Why cushim has no business with a command.
-enum class PassThrough { kDisabled, kNoBuildStep, kProbe, kIntermediateFile };
+enum class PassThrough { kDisabled, kNoCompileOrLink, kProbe, kIntermediateFile };
 
 std::optional<PassThrough> ReasonToRunAsGiven(const Settings& settings,
                                               const Invocation& invocation);
@@ -24,7 +24,7 @@ absl::string_view Describe(PassThrough reason);
 // Returns the status to exit with, unless this process becomes the command.
 int Launch(Route route);
 
-// The same, when cushim was started through the symlink `link` under another program's name.
+// As Launch, when cushim was started through the symlink `link` under another program's name.
 int LaunchAs(const std::string& link, const Words& arguments, os::Environment env);
 
 // Replaces this process by `words`. Returns a status only if that failed, having said why.

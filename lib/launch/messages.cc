@@ -31,25 +31,30 @@ namespace {
 void PrintNote(const Addition& addition, const Invocation& invocation, const Resolver& resolver,
                BuildState& state) {
   const std::string target = TargetOf(invocation);
-  // What a setting adds, it adds to every target.
-  Words topic = {"note", addition.need.came_from_failure() ? target : ""};
+  // A setting makes the same addition to every target, so that gets one note for the whole build.
+  std::string noted_for;
+  if (addition.need.came_from_failure()) noted_for = target;
+  Words topic = {"note", noted_for};
   Append(topic, addition.words());
   Append(topic, addition.caveats);
   const bool is_news = state.MarkPrinted(topic);
   for (const std::string& caveat : addition.caveats)
     Journal(resolver.env()).AddFinding({.message = caveat, .warn_once_key = caveat}, "", is_news);
   if (!is_news) return;
-  std::string text =
-      LauncherLine(absl::StrCat(target, target.empty() ? "" : ": ", SummarizeAddition(addition)));
+  std::string summary = SummarizeAddition(addition);
+  if (!target.empty()) summary = absl::StrCat(target, ": ", summary);
+  std::string text = LauncherLine(summary);
   for (const std::string& caveat : addition.caveats) text += LauncherLine("  " + caveat);
   const Fix fix = PermanentFix(addition, {resolver.build(), resolver.env(), target, &invocation});
   const char* label = "  to fix it for good: ";
-  for (const std::string& line : FixLines(fix.text))
-    text += LauncherLine(absl::StrCat(std::exchange(label, "    "), line));
+  for (const std::string& line : FixLines(fix.text)) {
+    text += LauncherLine(label + line);
+    label = "    ";
+  }
   os::WriteAll(os::kStderr, text);
 }
 
-// That there is no install may itself have a cause in the command, such as a mistyped path.
+// A missing install is not the whole story, since the command may hold a mistyped path to one.
 bool ExplainsFailure(const Finding& finding) {
   return finding.severity == Severity::kError && finding.id != FindingId::kNoInstall;
 }
@@ -57,8 +62,9 @@ bool ExplainsFailure(const Finding& finding) {
 // Each run of make or ninja is told once. A command that is typed by hand is told every time.
 bool IsNewsToThisRun(const Finding& cause, BuildState& state) {
   const std::optional<os::Ancestor> tool = OutermostBuildTool();
-  return !tool || state.MarkPrinted({"cause", std::string(NameOf(cause.id)), cause.warn_once_key,
-                                     tool->identity});
+  if (!tool) return true;
+  return state.MarkPrinted(
+      {"cause", std::string(NameOf(cause.id)), cause.warn_once_key, tool->identity});
 }
 
 // The journal also gets a finding that is no news, since `run` may have to repeat it.
@@ -68,6 +74,22 @@ void Tell(const Finding& finding, bool is_news, const Invocation& invocation,
   if (!StderrIsVisible(invocation)) return;
   const std::string source = invocation.sources.empty() ? "" : invocation.sources[0];
   Journal(env).AddFinding(finding, OutputFor(invocation, source), is_news);
+}
+
+// The likely causes of a failed command, without those that are among the findings `told`.
+Findings CausesOf(const Outcome& outcome, const Findings& told, const Invocation& invocation,
+                  Resolver& resolver, LocalMachine& machine) {
+  Findings causes;
+  if (std::optional<Finding> cause = CauseOfFailure(outcome.diagnostics, invocation, machine))
+    causes.push_back(*std::move(cause));
+  CommandLookup lookup(resolver, invocation);
+  for (Finding& copies : HeadersFoundTwice(lookup, outcome.plan)) {
+    const bool is_told = absl::c_any_of(told, [&](const Finding& finding) {
+      return finding.id == copies.id && finding.library == copies.library;
+    });
+    if (!is_told) causes.push_back(std::move(copies));
+  }
+  return causes;
 }
 
 }  // namespace
@@ -81,16 +103,17 @@ void PrintTrace(const Settings& settings, absl::string_view text) {
 
 bool StderrIsVisible(const Invocation& invocation) {
   const std::string null = "/dev/null";
-  return invocation.output != null && !absl::c_linear_search(invocation.sources, null) &&
-         !absl::c_linear_search(invocation.link_inputs, null) && !os::IsNullDevice(os::kStderr);
+  const bool is_compiler_test = invocation.output == null ||
+                                absl::c_linear_search(invocation.sources, null) ||
+                                absl::c_linear_search(invocation.link_inputs, null);
+  return !is_compiler_test && !os::IsNullDevice(os::kStderr);
 }
 
 void PrintFindings(const Findings& findings, const Invocation& invocation,
                    const os::Environment& env, BuildState& state) {
   for (const Finding& finding : findings) {
-    const bool is_news = finding.severity == Severity::kError ||
-                         state.MarkPrinted({std::string(NameOf(finding.id)), finding.library,
-                                            finding.warn_once_key});
+    const Words topic = {std::string(NameOf(finding.id)), finding.library, finding.warn_once_key};
+    const bool is_news = finding.severity == Severity::kError || state.MarkPrinted(topic);
     Tell(finding, is_news, invocation, env);
   }
 }
@@ -104,37 +127,30 @@ void PrintOutcome(const Outcome& outcome, const Invocation& invocation, Resolver
   if (!StderrIsVisible(invocation)) {
     std::erase_if(findings,
                   [](const Finding& finding) { return finding.severity != Severity::kError; });
-    return PrintFindings(findings, invocation, resolver.env(), state);
+    PrintFindings(findings, invocation, resolver.env(), state);
+    return;
   }
 
   const bool quiet = resolver.settings().verbosity == Settings::Verbosity::kQuiet;
-  // An addition whose need is still there did nothing, and is not worth a note.
-  const Needs& remaining = outcome.unmet;
   for (const Addition& addition : outcome.plan.additions) {
-    if (!quiet && !outcome.blocked && !absl::c_linear_search(remaining, addition.need))
-      PrintNote(addition, invocation, resolver, state);
+    // An addition whose need is still there did nothing, and is not worth a note.
+    const bool has_helped =
+        !outcome.blocked && !absl::c_linear_search(outcome.unmet, addition.need);
+    if (has_helped && !quiet) PrintNote(addition, invocation, resolver, state);
   }
   if (const std::optional<Finding> order = CheckCacheOrder(resolver, state))
     findings.push_back(*order);
-  if (outcome.succeeded) return PrintFindings(findings, invocation, resolver.env(), state);
+  if (outcome.succeeded) {
+    PrintFindings(findings, invocation, resolver.env(), state);
+    return;
+  }
 
   LocalMachine machine(resolver, &invocation);
   DiagnosisContext context(machine, &invocation);
-  OfferOtherInstalls(remaining, context, findings);
+  OfferOtherInstalls(outcome.unmet, context, findings);
   PrintFindings(findings, invocation, resolver.env(), state);
   if (quiet || absl::c_any_of(findings, ExplainsFailure)) return;
-
-  Findings causes;
-  if (std::optional<Finding> cause = CauseOfFailure(outcome.diagnostics, invocation, machine))
-    causes.push_back(*std::move(cause));
-  CommandLookup lookup(resolver, invocation);
-  for (Finding& copies : HeadersFoundTwice(lookup, outcome.plan)) {
-    const bool is_told = absl::c_any_of(findings, [&](const Finding& finding) {
-      return finding.id == copies.id && finding.library == copies.library;
-    });
-    if (!is_told) causes.push_back(std::move(copies));
-  }
-  for (const Finding& cause : causes)
+  for (const Finding& cause : CausesOf(outcome, findings, invocation, resolver, machine))
     Tell(cause, IsNewsToThisRun(cause, state), invocation, resolver.env());
 }
 

@@ -1,5 +1,6 @@
 #include "lib/launch/remember.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -25,11 +26,12 @@ namespace cushim {
 namespace {
 
 Repair RepairOf(const Plan& plan, const Invocation& invocation, const Resolver& resolver) {
+  const std::string source = invocation.sources.empty() ? "" : invocation.sources[0];
   Repair repair = {IdentityOf(invocation, resolver.env()),
                    invocation.directory,
                    TargetOf(invocation),
                    invocation.output,
-                   invocation.sources.empty() ? "" : invocation.sources[0],
+                   source,
                    invocation.command};
   for (const Addition& addition : plan.additions) {
     const Fix fix =
@@ -53,6 +55,13 @@ std::string AdviceOnNvccByPath(const Invocation& invocation, const os::Environme
   return BuildSystem::Get(system).HowToCoverNvcc();
 }
 
+std::string FixForProbe(const Need& need, bool is_cmake) {
+  if (!is_cmake) return "give the check that path, and configure afresh";
+  const char* variable = "CMAKE_REQUIRED_LIBRARIES";
+  if (need.is_for_headers()) variable = "CMAKE_REQUIRED_INCLUDES";
+  return absl::StrCat("give the check that path in ", variable, ", and configure afresh");
+}
+
 }  // namespace
 
 std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Environment& env,
@@ -60,8 +69,8 @@ std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Envir
   // A link depends on its objects, which may have been mended since.
   if (invocation.links()) return std::nullopt;
   std::optional<Repair> repair = records.LoadRepair(invocation);
-  if (!repair || repair->identity.empty() || repair->identity != IdentityOf(invocation, env))
-    return std::nullopt;
+  if (!repair || repair->identity.empty()) return std::nullopt;
+  if (repair->identity != IdentityOf(invocation, env)) return std::nullopt;
   const Snapshot& inputs = repair->effects.inputs;
   if (inputs.items().empty() || !inputs.Holds()) return std::nullopt;
   std::erase_if(repair->items, [](const Repair::Item& item) { return item.is_supplied(); });
@@ -122,46 +131,47 @@ void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t s
   compile.saved_us = std::max<int64_t>(compile.saved_us - compile.duration_us, 0);
   // A process can come and go between two looks at the tree.
   compile.memory.peak_bytes = std::max(compile.memory.peak_bytes, os::PeakBytesOfChildren());
+  // The sources of one command share its time evenly, and only the first has its wait.
   compile.duration_us /= static_cast<int64_t>(invocation.sources.size());
   for (const std::string& source : invocation.sources) {
     compile.source = source;
     records.Log(compile);
     compile.start_us += compile.duration_us;
-    compile.memory.waited_us = compile.memory.restarts = 0;
+    compile.memory.waited_us = 0;
+    compile.memory.restarts = 0;
   }
 }
 
-void StoreProbe(const Outcome& outcome, const Invocation& probe, const os::Environment& env) {
-  const Invocation checks = {.directory = ConfiguredDirectory(probe)};
+void StoreProbeRepairs(const Outcome& outcome, const Invocation& probe,
+                       const os::Environment& env) {
+  // The record is stored as that of a command with no output, in the configured directory.
+  const Invocation all_probes = {.directory = ConfiguredDirectory(probe)};
   const bool is_cmake = absl::StrContains(probe.directory, "/CMakeFiles/");
-  OutputRecords records(BuildState({checks.directory, is_cmake}, env), env);
-  Repair record = records.LoadRepair(checks).value_or(Repair());
-  const std::string step(env.Get(kJournalVariable));
-  // CMake runs a check only once, so its record lasts until CMake has to identify a compiler again.
+  OutputRecords records(BuildState({all_probes.directory, is_cmake}, env), env);
+  Repair record = records.LoadRepair(all_probes).value_or(Repair());
+  const std::string configure_step(env.Get(kJournalVariable));
+  // CMake runs a probe only once, so its record lasts until CMake has to identify a compiler again.
   const bool starts_afresh = !is_cmake || absl::StrContains(probe.directory, "/CompilerId");
-  if (!record.items.empty() && record.identity != step && starts_afresh) {
-    records.ForgetRepair(checks);
+  const bool is_of_earlier_step = !record.items.empty() && record.identity != configure_step;
+  if (is_of_earlier_step && starts_afresh) {
+    records.ForgetRepair(all_probes);
     record.items.clear();
   }
+  if (!outcome.succeeded) return;
   for (const Addition& addition : outcome.plan.additions) {
+    const Need& need = addition.need;
     const auto is_same = [&](const Repair::Item& item) {
-      return item.need.library == addition.need.library &&
-             item.need.is_for_headers() == addition.need.is_for_headers();
+      return item.need.library == need.library &&
+             item.need.is_for_headers() == need.is_for_headers();
     };
-    if (!outcome.succeeded || !addition.need.came_from_failure() ||
-        absl::c_any_of(record.items, is_same))
-      continue;
-    const char* in_cmake =
-        addition.need.is_for_headers() ? "CMAKE_REQUIRED_INCLUDES" : "CMAKE_REQUIRED_LIBRARIES";
-    record.items.push_back(
-        {.need = addition.need,
-         .added = addition.words(),
-         .account = DescribeAddition(addition),
-         .fix = absl::StrCat("give the check that path", is_cmake ? " in " : "",
-                             is_cmake ? in_cmake : "", ", and configure afresh")});
-    record.identity = step;
-    record.directory = checks.directory;
-    records.SaveRepair(checks, record);
+    if (!need.came_from_failure() || absl::c_any_of(record.items, is_same)) continue;
+    record.items.push_back({.need = need,
+                            .added = addition.words(),
+                            .account = DescribeAddition(addition),
+                            .fix = FixForProbe(need, is_cmake)});
+    record.identity = configure_step;
+    record.directory = all_probes.directory;
+    records.SaveRepair(all_probes, record);
     records.Log(record);
   }
 }

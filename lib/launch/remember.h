@@ -19,6 +19,7 @@ namespace cushim {
 std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Environment& env,
                                    const OutputRecords& records);
 
+// Stores the installs that the command was given, so that the rest of the build gets the same.
 void StoreInstallsUsed(const Outcome& outcome, const Invocation& invocation,
                        const Resolver& resolver, BuildState& state);
 
@@ -31,7 +32,7 @@ void StoreRepair(const Outcome& outcome, const RepairEffects& effects,
 void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t start_us,
                   const os::Environment& env, const OutputRecords& records);
 
-// Keeps one record of all that the checks of a directory's last configure step needed.
-void StoreProbe(const Outcome& outcome, const Invocation& probe, const os::Environment& env);
+// Keeps one record of all the repairs that the probes of a directory's last configure step needed.
+void StoreProbeRepairs(const Outcome& outcome, const Invocation& probe, const os::Environment& env);
 
 }  // namespace cushim

@@ -113,7 +113,9 @@ void RepairedCommand::Record() {
   StoreCompile(logged, invocation_, start_us_, request_.env, records_);
 }
 
-void RepairedCommand::RecordProbe() { StoreProbe(outcome_, invocation_, request_.env); }
+void RepairedCommand::RecordProbeRepairs() {
+  StoreProbeRepairs(outcome_, invocation_, request_.env);
+}
 
 int RepairedCommand::ExitStatus() {
   if (!outcome_.attempt) return 1;

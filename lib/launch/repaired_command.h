@@ -1,4 +1,4 @@
-// One compile or link that cushim is in charge of. Its steps are taken in the order given here.
+// One compile or link that cushim is in charge of. The launcher calls the methods in their order.
 #pragma once
 
 #include <cstdint>
@@ -28,8 +28,9 @@ class RepairedCommand {
   // Prints cushim's own messages, and stores what later commands and reports need to know.
   void Record();
 
-  // Takes the place of those two for a configure check, which may take any message for a failure.
-  void RecordProbe();
+  // Replaces Verify and Record for a probe, whose configure step may take any message for a
+  // failure.
+  void RecordProbeRepairs();
 
   int ExitStatus();
 

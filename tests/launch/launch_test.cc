@@ -1,3 +1,5 @@
+#include "lib/launch/launch.h"
+
 #include <string>
 #include <vector>
 
@@ -33,6 +35,15 @@ class Launcher : public Sandbox {
             .value();
     return cache.added ? cache.program : "";
   }
+
+  // Empty if cushim takes charge of the command.
+  std::string WhyRunAsGiven(const Words& words) const {
+    const Chain chain = ParseChain(words, env_);
+    const Invocation invocation = ParseInvocation(chain.command, env_, root()).value();
+    const auto reason = ReasonToRunAsGiven(LoadSettings(chain.settings, env_), invocation);
+    if (!reason) return "";
+    return std::string(Describe(*reason));
+  }
 };
 
 TEST_F(Launcher, AddsACacheOnlyToACompileThatHasNone) {
@@ -45,6 +56,19 @@ TEST_F(Launcher, AddsACacheOnlyToACompileThatHasNone) {
                                                {"cache=off", "g++", "-c", "a.c"}}) {
     EXPECT_EQ(CacheFor(words), "") << absl::StrJoin(words, " ");
   }
+}
+
+TEST_F(Launcher, RunsAsGivenWhatIsNoCompileOfTheBuild) {
+  EXPECT_EQ(WhyRunAsGiven({"g++", "-c", "a.c"}), "");
+  EXPECT_EQ(WhyRunAsGiven({"disable=1", "g++", "-c", "a.c"}), "cushim is disabled");
+  EXPECT_EQ(WhyRunAsGiven({"g++", "--version"}), "it neither compiles nor links");
+  EXPECT_EQ(WhyRunAsGiven({"g++", "-c", "/tmp/tmpxft_1_a.cudafe1.cpp"}),
+            "it compiles one of nvcc's intermediate files");
+}
+
+TEST_F(Launcher, RepairsAProbeOnlyIfAsked) {
+  EXPECT_EQ(WhyRunAsGiven({"g++", "-c", "conftest.c"}), "it is a configure probe");
+  EXPECT_EQ(WhyRunAsGiven({"probes=repair", "g++", "-c", "conftest.c"}), "");
 }
 
 TEST_F(Launcher, ACompilerLinkGivesWayToTheNextProgramOfItsName) {
