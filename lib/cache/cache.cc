@@ -18,18 +18,29 @@ namespace {
 
 CompilerCache CacheAt(const std::string& program) {
   using enum CompilerCache::Kind;
-  const absl::string_view name = Basename(program);
   if (program.empty()) return {};
-  return {name == "ccache" ? kCcache : (name == "sccache" ? kSccache : kOther), program};
+  if (Basename(program) == "ccache") return {kCcache, program};
+  if (Basename(program) == "sccache") return {kSccache, program};
+  return {kOther, program};
+}
+
+bool HasWordStarting(const Words& words, const char* start) {
+  return absl::c_any_of(words, [&](const std::string& word) { return word.starts_with(start); });
 }
 
 // torch puts ccache in front of an extension's compilers by itself. That is not the user's choice
 // of ccache's key, which would miss in each of pip's and uv's new directories.
 bool IsAddedByTorch(const Invocation& invocation, const os::Environment& env) {
   return env.IsSet(kExportedVariable) &&
-         absl::c_any_of(invocation.command, [](const std::string& word) {
-           return word.starts_with("-DTORCH_EXTENSION_NAME=");
-         });
+         HasWordStarting(invocation.command, "-DTORCH_EXTENSION_NAME=");
+}
+
+// In front of distcc a cache would take distcc for the compiler, and miss a compiler upgrade.
+// CMake's wrapper for checkers has room for one launcher.
+bool HasRoomForCache(const std::vector<Words>& wrappers) {
+  if (wrappers.empty()) return true;
+  return wrappers.size() == 1 && IsCoCompile(wrappers[0]) &&
+         !HasWordStarting(wrappers[0], "--launcher=");
 }
 
 std::string WhyNoCache(const std::vector<Words>& wrappers, const Invocation& invocation,
@@ -52,15 +63,16 @@ std::string WhyNoCache(const std::vector<Words>& wrappers, const Invocation& inv
 absl::StatusOr<CompilerCache> ConfiguredCache(const Settings& settings,
                                               const os::Environment& env) {
   const std::string& name = settings.cache();
+  if (name == "off") return CompilerCache();
   const bool automatic = name == "auto";
+  const bool wants_ccache = automatic || Basename(name) == "ccache";
   // A disabled ccache is of no use, and one that ran cushim as its prefix would do so again.
-  if (name == "off" || (env.IsSet(kCcacheDisable) && (automatic || Basename(name) == "ccache"))) {
-    return CompilerCache();
-  }
+  if (wants_ccache && env.IsSet(kCcacheDisable)) return CompilerCache();
   const Words paths = automatic ? Words{"ccache"} : PathsIn(name, env.Get("HOME"));
-  const std::string program = paths.empty() ? "" : env.FindProgram(paths[0]);
-  if (program.empty() && automatic) return CompilerCache();
+  std::string program;
+  if (!paths.empty()) program = env.FindProgram(paths[0]);
   if (program.empty()) {
+    if (automatic) return CompilerCache();
     return absl::NotFoundError(
         absl::StrCat(settings.Get("cache").origin.Text(), ": there is no program \"", name, "\""));
   }
@@ -79,16 +91,9 @@ absl::StatusOr<CompilerCache> CacheOf(const std::vector<Words>& wrappers,
     cache.overrides.assign(wrapper.begin() + 1, wrapper.end());
     return cache;
   }
-  if (const std::string& name = invocation.compiler.traits().cache; !name.empty()) {
-    return CacheAt(RealProgram(env.FindProgram(name), env));
-  }
-  // In front of distcc a cache would take distcc for the compiler, and miss a compiler upgrade.
-  const bool has_room =
-      wrappers.empty() || (wrappers.size() == 1 && IsCoCompile(wrappers[0]) &&
-                           absl::c_none_of(wrappers[0], [](const std::string& word) {
-                             return absl::StartsWith(word, "--launcher=");
-                           }));
-  if (!has_room || IsProbe(invocation)) return CompilerCache();
+  const std::string& behind_compiler = invocation.compiler.traits().cache;
+  if (!behind_compiler.empty()) return CacheAt(RealProgram(env.FindProgram(behind_compiler), env));
+  if (!HasRoomForCache(wrappers) || IsProbe(invocation)) return CompilerCache();
   return ConfiguredCache(settings, env);
 }
 
@@ -101,11 +106,11 @@ CacheUse UseOf(const CompilerCache& cache, const std::vector<Words>& wrappers,
   if (settings.plain_cache) return {kAsItIs};
   if (invocation.is_nvcc() && !UnsafeSccacheVersion(cache, env).empty())
     return {kLeftOut, "this sccache can return a stale nvcc object"};
+  if (cache.kind != CompilerCache::Kind::kCcache) return {kAsItIs};
+  if (env.IsSet(kCcacheDisable)) return {kNone, "CCACHE_DISABLE is set"};
   const bool needs_own_key = cache.added || IsAddedByTorch(invocation, env) || is_repaired ||
                              invocation.is_nvcc() || invocation.compiler.is_mpi;
-  const bool is_ccache = cache.kind == CompilerCache::Kind::kCcache;
-  if (is_ccache && env.IsSet(kCcacheDisable)) return {kNone, "CCACHE_DISABLE is set"};
-  return {is_ccache && needs_own_key ? kOwnKey : kAsItIs};
+  return {needs_own_key ? kOwnKey : kAsItIs};
 }
 
 std::string UnsafeSccacheVersion(const CompilerCache& cache, const os::Environment& env) {
@@ -113,10 +118,11 @@ std::string UnsafeSccacheVersion(const CompilerCache& cache, const os::Environme
   const std::string answer = AskOnce(cache.program, "--version", env);
   const absl::string_view version =
       absl::StripAsciiWhitespace(absl::string_view(answer).substr(answer.find(' ') + 1));
-  // From 0.9.1 it caches each of nvcc's steps on its own.
+  // From 0.9.1, sccache caches each of nvcc's steps on its own.
   const bool is_old = absl::StartsWith(version, "0.") &&
                       (LeadingNumber(version.substr(2)) < 9 || version == "0.9.0");
-  return is_old ? std::string(version) : "";
+  if (!is_old) return "";
+  return std::string(version);
 }
 
 }  // namespace cushim

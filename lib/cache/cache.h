@@ -17,7 +17,7 @@ struct CompilerCache {
 
   Kind kind = Kind::kNone;
   std::string program;
-  bool added = false;  // By cushim, which therefore answers for it.
+  bool added = false;  // cushim added the cache, and so answers for its faults.
   Words overrides;     // The "key=value" words that follow it on the command line.
 };
 

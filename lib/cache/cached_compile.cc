@@ -19,12 +19,13 @@ std::string EntryFile(const CacheServices& services) {
   return JoinPath(services.tools.scratch(), "entry.o");
 }
 
-// After a miss, the store waits for the entry.
 struct LookupResult {
   std::optional<CacheEntry> hit;
   std::string why_unsuitable;  // If the key has an entry that this compile cannot use.
 };
 
+// An entry that does not suit the compile leads on to the key of a variant that would. After a
+// miss, the store waits for the new entry.
 absl::StatusOr<LookupResult> Lookup(std::string key, const CompileInputs& inputs,
                                     const CacheServices& services) {
   LookupResult result;
@@ -43,20 +44,22 @@ absl::StatusOr<LookupResult> Lookup(std::string key, const CompileInputs& inputs
 absl::Status PackEntry(const os::Attempt& attempt, int64_t started, InputWatch& watch,
                        const CompileInputs& inputs, const CacheServices& services) {
   const absl::StatusOr<CacheEntry> entry = EntryFor(attempt, started, inputs, services.env);
-  if (!watch.IsUndisturbed())
-    return Uncached(
-        inputs.request.steps.has_script
-            ? "an input has changed during the compile, or a script has changed the output"
-            : "an input has changed during the compile");
+  if (!watch.IsUndisturbed()) {
+    std::string reason = "an input has changed during the compile";
+    if (inputs.request.steps.has_script) reason += ", or a script has changed the output";
+    return Uncached(reason);
+  }
   RETURN_IF_ERROR(entry.status());
   return entry->Pack(inputs.request.steps.OutputFiles(), EntryFile(services));
 }
 
 CacheResult CompileAndStore(const CompileInputs& inputs, const CacheServices& services) {
   const CompileSteps& steps = inputs.request.steps;
-  // A script may take a real compile through another branch than cushim's questions.
-  const bool counts_writes = steps.has_script && steps.side_extensions.empty();
-  InputWatch watch(inputs.disk, counts_writes ? steps.output : "");
+  // A script in front of the compiler may act otherwise on a real compile than on cushim's
+  // questions, and change the output afterwards. That shows as a second write to the output.
+  std::string written_once;
+  if (steps.has_script && steps.side_extensions.empty()) written_once = steps.output;
+  InputWatch watch(inputs.disk, written_once);
   const int64_t started = os::FileClock();
   CacheResult result = {.attempt = services.compile()};
   const bool has_worked =
@@ -67,13 +70,18 @@ CacheResult CompileAndStore(const CompileInputs& inputs, const CacheServices& se
   return result;
 }
 
-CacheResult Replay(const CacheEntry& entry, const CompileInputs& inputs,
-                   const CacheServices& services) {
-  absl::StatusOr<os::Attempt> attempt = Deliver(entry, EntryFile(services), inputs, services.env);
-  // If an output cannot be written, the compiler is to say so.
-  if (!attempt.ok())
-    return {.attempt = services.compile(), .uncached = Uncached(attempt.status().message())};
-  return {.attempt = std::move(attempt), .is_hit = true, .compile_us = entry.compile_us};
+CacheResult CompileUncached(absl::Status reason, const CacheServices& services) {
+  return {.attempt = services.compile(), .uncached = std::move(reason)};
+}
+
+// Replays the `hit`, or compiles if there is none.
+CacheResult Complete(const std::optional<CacheEntry>& hit, const CompileInputs& inputs,
+                     const CacheServices& services) {
+  if (!hit) return CompileAndStore(inputs, services);
+  absl::StatusOr<os::Attempt> attempt = Deliver(*hit, EntryFile(services), inputs, services.env);
+  // If an output cannot be written, the user should get the compiler's own error for that.
+  if (!attempt.ok()) return CompileUncached(Uncached(attempt.status().message()), services);
+  return {.attempt = std::move(attempt), .is_hit = true, .compile_us = hit->compile_us};
 }
 
 }  // namespace
@@ -82,25 +90,26 @@ CacheResult CompileCached(const KeyRequest& request, const std::string& name,
                           std::optional<KeyRecord> record, const CacheServices& services) {
   const os::Environment& env = services.env;
   const bool was_touched = record && record->change == Snapshot::Change::kTouched;
-  std::optional<CompileInputs> recalled;
-  if (record) recalled = RecallInputs(*std::move(record), request);
-  const bool needs_saving = !recalled || was_touched;
-  if (!recalled) services.wait_to_preprocess(PassesAtOnce(request.steps.passes.size()));
-  absl::StatusOr<CompileInputs> inputs =
-      recalled ? *std::move(recalled) : ReadInputs(request, services.tools, env);
-  if (!inputs.ok()) return {.attempt = services.compile(), .uncached = inputs.status()};
+  std::optional<CompileInputs> inputs;
+  if (record) inputs = RecallInputs(*std::move(record), request);
+  const bool needs_saving = !inputs || was_touched;
+  if (!inputs) {
+    services.wait_to_preprocess(PassesAtOnce(request.steps.passes.size()));
+    absl::StatusOr<CompileInputs> read = ReadInputs(request, services.tools, env);
+    if (!read.ok()) return CompileUncached(read.status(), services);
+    inputs = *std::move(read);
+  }
 
   const std::string key = KeyOf(*inputs);
   const absl::StatusOr<LookupResult> found = Lookup(key, *inputs, services);
-  if (!found.ok()) return {.attempt = services.compile(), .uncached = found.status()};
+  if (!found.ok()) return CompileUncached(found.status(), services);
   std::string why_missed = found->why_unsuitable;
   if (!found->hit && why_missed.empty())
     why_missed = WhyMissed(EarlierCompileLike(*inputs, env), *inputs, key);
   if (needs_saving) SaveKeyRecord(name, *inputs, key, env);
   NoteAsLatest(name, *inputs, env);
 
-  CacheResult result =
-      found->hit ? Replay(*found->hit, *inputs, services) : CompileAndStore(*inputs, services);
+  CacheResult result = Complete(found->hit, *inputs, services);
   const bool has_output =
       result.uncached.ok() && result.attempt.ok() && result.attempt->succeeded();
   if (request.steps.makes_precompiled && has_output) RememberPrecompiled(*inputs, env);

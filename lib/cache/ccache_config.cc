@@ -35,12 +35,13 @@ constexpr Hazard kHazards[] = {
 
 std::string CcacheConfig::Get(const std::string& key) const {
   const auto found = values.find(key);
-  return found != values.end() ? found->second.text : "";
+  if (found == values.end()) return "";
+  return found->second.text;
 }
 
 absl::StatusOr<CcacheConfig> ReadCcacheConfig(const CompilerCache& cache,
                                               const os::Environment& env) {
-  // Not through Ask, whose CCACHE_DISABLE would hide the user's own setting.
+  // Ask would set CCACHE_DISABLE, and so hide the user's own value of that setting.
   ASSIGN_OR_RETURN(
       const os::Captured shown,
       os::Capture({RealProgram(cache.program, env), "--show-config"}, env, ".", kQuestionTime));
@@ -68,15 +69,14 @@ Findings StaleObjectRisks(const CcacheConfig& config) {
   Findings findings;
   for (const auto& [key, value] : config.values) {
     for (const Hazard& hazard : kHazards) {
-      if (key != hazard.key || value.text.empty() || !absl::StrContains(value.text, hazard.value))
-        continue;
-      AddOnce(
-          findings,
-          {.id = FindingId::kStaleCacheRisk,
-           .message =
-               absl::StrCat("with ", key, " = ", value.text, ", ccache ", hazard.consequence),
-           .evidence = {absl::StrCat("set in: ", value.origin)},
-           .fix = absl::StrCat("remove ", hazard.value.empty() ? key : hazard.value, " there")});
+      const bool applies = key == hazard.key && absl::StrContains(value.text, hazard.value);
+      if (!applies || value.text.empty()) continue;
+      const absl::string_view culprit = hazard.value.empty() ? key : hazard.value;
+      AddOnce(findings, {.id = FindingId::kStaleCacheRisk,
+                         .message = absl::StrCat("with ", key, " = ", value.text, ", ccache ",
+                                                 hazard.consequence),
+                         .evidence = {absl::StrCat("set in: ", value.origin)},
+                         .fix = absl::StrCat("remove ", culprit, " there")});
     }
   }
   return findings;

@@ -22,7 +22,7 @@ struct CcacheConfig {
   // Empty if ccache has no such setting.
   std::string Get(const std::string& key) const;
 
-  // Before 4.7 it has another name.
+  // Before ccache 4.7, remote_storage was called secondary_storage.
   std::string RemoteStorage() const { return Get("remote_storage") + Get("secondary_storage"); }
 };
 

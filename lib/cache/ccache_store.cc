@@ -59,8 +59,7 @@ CcacheStore::CcacheStore(const CompilerCache& ccache, const CcacheConfig& config
     env_.Set("CCACHE_LOGFILE", log_);
   }
   command_.insert(command_.begin(), ccache.program);
-  // ccache hashes the compiler's file name. By this path it is "exe", whatever cushim's file is
-  // called.
+  // ccache hashes the compiler's file name, which by this path is "exe" however cushim is named.
   const std::string self = absl::StrCat("/proc/", os::ReadLink("/proc/self"), "/exe");
   Append(command_, {self, "-x", "cpp-output", "-c", "/proc/self/fd/0", "-o"});
 }
@@ -71,7 +70,7 @@ absl::StatusOr<bool> CcacheStore::Lookup(const std::string& key, const std::stri
   ASSIGN_OR_RETURN(ccache_,
                    os::Partner::Start(Wrap({command_}, {file}), env_, kStoreVariable, key + "\n"));
   if (ccache_.AwaitQuestion()) return false;
-  const os::Captured ended = ccache_.Finish(false);
+  const os::Captured ended = ccache_.Finish(/*answer=*/false);
   if (!ended.succeeded) return absl::UnavailableError(absl::StripAsciiWhitespace(ended.errors));
   return true;
 }
@@ -83,11 +82,11 @@ absl::Status CcacheStore::Finish(bool has_entry) {
   // ccache says nothing of a full disk.
   std::error_code unknown;
   const auto size = static_cast<uintmax_t>(os::StatusOf(file_).size);
-  if ((has_entry && !ended.succeeded) ||
-      std::filesystem::space(cache_dir_, unknown).available <= size)
-    return absl::UnavailableError(
-        absl::StrCat("ccache cannot store a result in ", cache_dir_, "; the disk may be full"));
-  return absl::OkStatus();
+  const bool has_failed = has_entry && !ended.succeeded;
+  if (!has_failed && std::filesystem::space(cache_dir_, unknown).available > size)
+    return absl::OkStatus();
+  return absl::UnavailableError(
+      absl::StrCat("ccache cannot store a result in ", cache_dir_, "; the disk may be full"));
 }
 
 std::string CcacheStore::RemoteError() const {
@@ -95,9 +94,11 @@ std::string CcacheStore::RemoteError() const {
   const absl::string_view lines = absl::ClippedSubstr(log.bytes(), log_start_);
   if (!absl::StrContains(lines, "_storage_error") && !absl::StrContains(lines, "_storage_timeout"))
     return "";
-  const std::string cause = FirstMatch(
-      lines, R"(\] (Failed to (?:construct|get|put|set) .*|Redis (?:connection|command) (?:error|failed|time).*))");
-  return cause.empty() ? "see `ccache --show-stats --verbose`" : cause;
+  std::string cause = FirstMatch(
+      lines,
+      R"(\] (Failed to (?:construct|get|put|set) .*|Redis (?:connection|command) (?:error|failed|time).*))");
+  if (cause.empty()) return "see `ccache --show-stats --verbose`";
+  return cause;
 }
 
 }  // namespace cushim

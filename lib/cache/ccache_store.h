@@ -16,8 +16,7 @@ namespace cushim {
 // Set for the cushim that ccache runs as its compiler.
 inline constexpr absl::string_view kStoreVariable = "CUSHIM_STORE";
 
-// All that this cushim does: it tells the first one of the miss, and waits until that has made the
-// file.
+// The cushim that ccache runs on a miss only tells the launcher so, and waits for it to compile.
 int StandInForCompiler(const os::Environment& env);
 
 class CcacheStore : public ResultStore {

@@ -20,6 +20,10 @@ constexpr absl::string_view kRefusedVariables[] = {
     "DEPENDENCIES_OUTPUT=", "SUNPRO_DEPENDENCIES=", "CC_PRINT_", "CC_LOG_DIAGNOSTICS",
     "EXPERIMENTAL_SARIF_SOCKET="};
 
+absl::Status RefusedVariable(absl::string_view entry) {
+  return Uncached("cushim cannot account for the variable ", entry.substr(0, entry.find('=')));
+}
+
 // A named pipe can be read only once, and that must be by the real compile.
 absl::Status CheckForPipes(const Invocation& invocation) {
   Words files = invocation.forced_includes;
@@ -36,17 +40,17 @@ absl::Status CheckForPipes(const Invocation& invocation) {
 absl::Status CheckNvccVariable(const char* name, const Invocation& nvcc,
                                const os::Environment& env) {
   if (env.Get(name).empty()) return absl::OkStatus();
-  const absl::Status refused = Uncached("cushim cannot account for the variable ", name);
   const absl::StatusOr<Words> words = SplitWords(env.Get(name), Quoting::kNvccFile);
-  if (!words.ok()) return refused;
+  if (!words.ok()) return RefusedVariable(name);
   const absl::StatusOr<Invocation> added =
       ParseInvocation(Wrap({{"nvcc"}}, *words), {}, nvcc.directory, Detail::kFull);
-  if (!added.ok()) return refused;
-  // What is in the depfile is told from the command's own words.
+  if (!added.ok()) return RefusedVariable(name);
+  // AskForSteps reads nvcc's depfile options from the command, and would miss those given here.
   constexpr Role kDepfileRoles[] = {Role::kDepfile, Role::kUserDepfile, Role::kDepfileTarget,
                                     Role::kPhonyTargets};
   for (const Argument& argument : added->arguments) {
-    if (argument.is_input || absl::c_linear_search(kDepfileRoles, argument.role)) return refused;
+    if (argument.is_input || absl::c_linear_search(kDepfileRoles, argument.role))
+      return RefusedVariable(name);
   }
   return CheckDriverOptions(*added);
 }
@@ -57,7 +61,7 @@ absl::Status CheckDriverOptions(const Invocation& driver) {
   for (const Argument& argument : driver.arguments) {
     const std::string& word = argument.words[0];
     if (ClassifyOptions(Tool::kDriver, {word})[0].effect == Effect::kRefused)
-      return Uncached("cushim cannot account for the option ", word.substr(0, word.find('=')));
+      return RefusedOption(word);
   }
   return absl::OkStatus();
 }
@@ -65,9 +69,7 @@ absl::Status CheckDriverOptions(const Invocation& driver) {
 absl::Status CheckCommand(const Invocation& invocation, const os::Environment& env) {
   for (const absl::string_view entry : env.entries()) {
     for (const absl::string_view start : kRefusedVariables) {
-      if (absl::StartsWith(entry, start))
-        return Uncached("cushim cannot account for the variable ",
-                        entry.substr(0, entry.find('=')));
+      if (absl::StartsWith(entry, start)) return RefusedVariable(entry);
     }
   }
   const auto is_input = [](const Argument& argument) { return argument.is_input; };
@@ -77,9 +79,8 @@ absl::Status CheckCommand(const Invocation& invocation, const os::Environment& e
   if (!os::IsFile(JoinPath(invocation.directory, source)))
     return Uncached(source, " is not an ordinary file");
   RETURN_IF_ERROR(CheckForPipes(invocation));
-  if (invocation.is_nvcc()) {
-    RETURN_IF_ERROR(CheckNvccVariable("NVCC_PREPEND_FLAGS", invocation, env));
-    RETURN_IF_ERROR(CheckNvccVariable("NVCC_APPEND_FLAGS", invocation, env));
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    if (invocation.is_nvcc()) RETURN_IF_ERROR(CheckNvccVariable(name, invocation, env));
   }
   return CheckDriverOptions(invocation);
 }

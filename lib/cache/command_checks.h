@@ -10,7 +10,7 @@ namespace cushim {
 // `invocation` needs Detail::kFull.
 absl::Status CheckCommand(const Invocation& invocation, const os::Environment& env);
 
-// Only the options that the driver itself acts on.
+// Checks only the options that the driver acts on itself, such as -save-temps.
 absl::Status CheckDriverOptions(const Invocation& driver);
 
 }  // namespace cushim

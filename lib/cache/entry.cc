@@ -31,10 +31,11 @@ absl::Status CacheEntry::Pack(const Words& files, const std::string& file) const
   }
   const std::string text = Serialize(kEntryFormat, record);
   const auto fill = [&](const os::Descriptor& to) {
-    return os::WriteAll(to.get(), absl::StrCat(text.size(), "\n", text)) &&
-           absl::c_all_of(parts, [&](const auto& part) {
-             return os::CopyBytes(part.first, 0, part.second, to);
-           });
+    const auto copy = [&](const auto& part) {
+      return os::CopyBytes(part.first, 0, part.second, to);
+    };
+    if (!os::WriteAll(to.get(), absl::StrCat(text.size(), "\n", text))) return false;
+    return absl::c_all_of(parts, copy);
   };
   return os::WriteAtomically(file, fill, os::Access::kPrivate);
 }
@@ -44,21 +45,20 @@ absl::StatusOr<CacheEntry> CacheEntry::Open(const std::string& file) {
   absl::string_view bytes = mapped.bytes();
   const int size = LeadingNumber(TakeLine(bytes));
   CacheEntry entry;
-  for (const auto& [key, value] :
-       Deserialize(kEntryFormat, bytes.substr(0, size)).value_or(Record())) {
+  const Record record = Deserialize(kEntryFormat, bytes.substr(0, size)).value_or(Record());
+  for (const auto& [key, value] : record) {
     if (key == "output") entry.output = value;
     if (key == "errors") entry.errors = value;
     if (key == "prerequisites") entry.prerequisites = value;
     if (key == "context") entry.message_context = value;
     if (key == "place") entry.place = value;
-    if (int64_t number = 0; key == "time" && absl::SimpleAtoi(value, &number))
-      entry.compile_us = number;
-    if (int64_t number = 0; key == "size" && absl::SimpleAtoi(value, &number))
-      entry.sizes.push_back(number);
+    int64_t number = 0;
+    if (key == "time" && absl::SimpleAtoi(value, &number)) entry.compile_us = number;
+    if (key == "size" && absl::SimpleAtoi(value, &number)) entry.sizes.push_back(number);
   }
-  if (entry.sizes.empty() ||
-      absl::c_accumulate(entry.sizes, int64_t{size}) != static_cast<int64_t>(bytes.size()))
-    return absl::DataLossError("an entry is damaged");
+  const int64_t expected_size = absl::c_accumulate(entry.sizes, int64_t{size});
+  const bool is_whole = !entry.sizes.empty() && std::cmp_equal(expected_size, bytes.size());
+  if (!is_whole) return absl::DataLossError("an entry is damaged");
   return entry;
 }
 

@@ -12,7 +12,7 @@
 namespace cushim {
 
 struct CacheEntry {
-  // These three have words in the place of roots.
+  // In these three, each movable directory has been replaced by its placeholder.
   std::string output;
   std::string errors;
   std::string prerequisites;  // The depfile, if it is kept here.

@@ -1,7 +1,6 @@
 #include "lib/cache/file_inputs.h"
 
 #include <utility>
-#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
@@ -24,13 +23,6 @@ Words DirectoriesFor(const HeaderLookup& lookup, const SearchList& list) {
   return dirs;
 }
 
-template <typename Map>
-Words KeysOf(const Map& map) {
-  Words keys;
-  for (const auto& [key, value] : map) keys.push_back(key);
-  return keys;
-}
-
 }  // namespace
 
 Words FileInputs::Search(const std::set<HeaderLookup>& lookups, const SearchList& list) {
@@ -39,7 +31,8 @@ Words FileInputs::Search(const std::set<HeaderLookup>& lookups, const SearchList
   }
   Words found;
   for (const HeaderLookup& lookup : lookups) {
-    const absl::string_view name = IsAbsolute(lookup.name) ? Basename(lookup.name) : lookup.name;
+    absl::string_view name = lookup.name;
+    if (IsAbsolute(name)) name = Basename(name);
     const Words parts = absl::StrSplit(name, '/', absl::SkipEmpty());
     names_.insert(parts.begin(), parts.end());
     for (std::string& path : DirectoriesFor(lookup, list)) {
@@ -76,7 +69,9 @@ void FileInputs::TraceRoute() {
   route_ = {};
   std::string last;
   for (const auto& [path, item] : files_.items()) {
-    std::string next = item.is_file() && !item.is_symlink ? Dirname(path) : path;
+    // Only the directory of a plain file can have a symlink on its way, and many files share one.
+    const bool is_plain_file = item.is_file() && !item.is_symlink;
+    std::string next = is_plain_file ? Dirname(path) : path;
     if (next != last) route_.Add(next);
     last = std::move(next);
   }
@@ -128,7 +123,8 @@ Snapshot::Change FileInputs::Refresh() {
   const Snapshot::Change change = files_.Refresh();
   if (change == Snapshot::Change::kChanged) return change;
   TraceRoute();
-  return DirectoriesHold() && DigestOfLayout() == layout_ ? change : Snapshot::Change::kChanged;
+  if (!DirectoriesHold() || DigestOfLayout() != layout_) return Snapshot::Change::kChanged;
+  return change;
 }
 
 void FileInputs::AppendTo(Record& record) const {
@@ -157,8 +153,14 @@ FileInputs FileInputs::From(const Record& record) {
   return inputs;
 }
 
+Words FileInputs::SearchedDirectories() const {
+  Words paths;
+  for (const auto& [path, directory] : directories_) paths.push_back(path);
+  return paths;
+}
+
 InputWatch::InputWatch(const FileInputs& inputs, const std::string& output)
-    : inputs_(inputs), output_name_(Basename(output)), names_(KeysOf(inputs.directories_)) {
+    : inputs_(inputs), output_name_(Basename(output)), names_(inputs.SearchedDirectories()) {
   if (!output.empty()) names_.CountWritesIn(Dirname(output));
 }
 
@@ -170,8 +172,8 @@ bool InputWatch::IsUndisturbed() {
     const bool may_be_header = extension.empty() || absl::StrContains(extension, 'h');
     return inputs_.names_.contains(name) || (inputs_.has_other_lookups_ && may_be_header);
   };
-  return absl::c_none_of(events->added_or_removed, is_looked_for) && inputs_.files_.IsUntouched() &&
-         inputs_.route_.IsUntouched() && inputs_.DirectoriesHold();
+  if (absl::c_any_of(events->added_or_removed, is_looked_for)) return false;
+  return inputs_.files_.IsUntouched() && inputs_.route_.IsUntouched() && inputs_.DirectoriesHold();
 }
 
 }  // namespace cushim

@@ -38,7 +38,7 @@ class FileInputs {
   // Notes and returns each path at which one of the `lookups` finds something, also past the first.
   Words Search(const std::set<HeaderLookup>& lookups, const SearchList& list);
 
-  // Has a watch take any header that comes or goes for one that is looked for.
+  // Says that some lookups are unknown, so any header that comes or goes disturbs an InputWatch.
   void ExpectOtherLookups() { has_other_lookups_ = true; }
 
   // Call this once, after all files and lookups have been added.
@@ -47,7 +47,7 @@ class FileInputs {
   // Whether something may have changed between `time` and the moment at which it was noted.
   bool MayHaveChangedSince(int64_t time) const;
 
-  // Compares all of it with the disk.
+  // Compares the files, symlinks and directories with the disk.
   Snapshot::Change Refresh();
 
   void AppendTo(Record& record) const;
@@ -56,7 +56,7 @@ class FileInputs {
  private:
   friend class InputWatch;
 
-  // The many places at which nothing was found are noted by what their directory does hold.
+  // Most lookups find nothing, so a directory's listing is noted rather than each absent path.
   struct Directory {
     std::string stamp;
     std::string digest;  // Of those of its names that are among `names_`.
@@ -64,6 +64,7 @@ class FileInputs {
 
   bool Lists(const std::string& dir, const std::string& name);
   std::string DigestOfNames(const Words& listing) const;
+  Words SearchedDirectories() const;
   bool DirectoriesHold() const;
   std::string DigestOfLayout() const;
   void TraceRoute();

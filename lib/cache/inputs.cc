@@ -1,12 +1,10 @@
 #include "lib/cache/inputs.h"
 
-#include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
@@ -27,11 +25,11 @@ namespace {
 // The values of the -D and -U options of all steps.
 Words DefinitionsIn(const CompileSteps& steps) {
   Words definitions;
-  for (const std::vector<StepOption>& step : steps.options) {
-    for (const auto& [effect, words] : step) {
-      if (!words[0].starts_with("-D") && !words[0].starts_with("-U")) continue;
-      AddOnce(definitions, words.size() > 1 ? words[1] : words[0].substr(2));
-    }
+  for (const StepOption* option : steps.AllOptions()) {
+    if (!IsMacroOption(option->words[0])) continue;
+    std::string value = option->words.back();
+    if (option->words.size() == 1) value.erase(0, 2);  // As in -DNAME.
+    AddOnce(definitions, value);
   }
   return definitions;
 }
@@ -48,9 +46,7 @@ class InputReader {
 
   absl::StatusOr<CompileInputs> Read(ToolRunner& tools) {
     for (const StepProgram& program : steps_.programs) AddProgram(program);
-    for (const std::vector<StepOption>& step : steps_.options) {
-      for (const StepOption& option : step) AddFilesNamedBy(option);
-    }
+    for (const StepOption* option : steps_.AllOptions()) AddFilesNamedBy(*option);
     ASSIGN_OR_RETURN(passes_, RunPasses(steps_.passes, movable_, tools));
     for (const PassOutput& pass : passes_) {
       inputs_.texts.push_back(pass.text.digest + DigestOfBytes(movable_.Abstract(pass.messages)));
@@ -72,8 +68,8 @@ class InputReader {
   }
 
   void AddNamedFile(const std::string& path) {
-    if (const Snapshot::Item& item = files_.Add(path); item.is_file())
-      inputs_.named_files.push_back(item.content);
+    const Snapshot::Item& item = files_.Add(path);
+    if (item.is_file()) inputs_.named_files.push_back(item.content);
   }
 
   void AddProgram(const StepProgram& program) {
@@ -88,15 +84,16 @@ class InputReader {
   // Any value may be a path, such as that of a sanitizer's list. If the step writes to that path
   // instead, the watch takes that for a changed input, and nothing is stored.
   void AddFilesNamedBy(const StepOption& option) {
-    // gcc leaves out of its search list what is no directory yet.
+    const std::string& word = option.words[0];
+    // gcc does not list an include directory that is missing, but its creation must be noticed.
     if (option.effect == Effect::kSearch &&
-        IsOneOf(option.words[0], {"-I", "-isystem", "-iquote", "-idirafter"}))
+        IsOneOf(word, {"-I", "-isystem", "-iquote", "-idirafter"}))
       files_.Add(option.words.back());
     if (option.effect != Effect::kUnlisted) return;
-    const std::string& word = option.words[0];
-    const std::string value = word.starts_with("-") ? word.substr(word.find('=') + 1) : word;
-    if (value.starts_with("-") || value == "/dev/null" || os::SameFile(value, steps_.source))
-      return;
+    std::string value = word;
+    if (word.starts_with("-")) value.erase(0, word.find('=') + 1);
+    const bool may_be_file = !value.starts_with("-") && value != "/dev/null";
+    if (!may_be_file || os::SameFile(value, steps_.source)) return;
     const Words outputs = steps_.OutputFiles();
     if (!absl::c_linear_search(outputs, Tidy(JoinPath(steps_.directory, value))))
       AddNamedFile(value);
@@ -111,7 +108,7 @@ class InputReader {
     }
     std::multiset<std::string> digests;
     for (const auto& [path, is_in_key] : is_read_as_it_is) {
-      // The passes have other descriptors than the real compile.
+      // A path such as /dev/fd/3 names another file in a pass than in the real compile.
       const bool is_descriptor =
           Dirname(path) == "/dev" || IsWithin(path, "/dev/fd") || IsWithin(path, "/proc");
       const absl::StatusOr<std::string> bytes = files_.Read(path);
@@ -119,9 +116,8 @@ class InputReader {
       inputs_.sources.push_back(path);
       survey_.Add(path, *bytes);
       if (!is_in_key) continue;
-      const std::string content = movable_.IsMentionedIn(*bytes)
-                                      ? "f" + DigestOfBytes(movable_.Abstract(*bytes))
-                                      : files_.Add(path).content;
+      std::string content = files_.Add(path).content;
+      if (movable_.IsMentionedIn(*bytes)) content = "f" + DigestOfBytes(movable_.Abstract(*bytes));
       digests.insert(content + movable_.Abstract(path));
     }
     inputs_.source_bytes = DigestOfBytes(absl::StrJoin(digests, "\n"));
@@ -132,8 +128,8 @@ class InputReader {
   void AddPrecompiled(const std::string& path) {
     if (path.empty()) return;
     AddNamedFile(path);
-    const Snapshot made_from = Snapshot::From(
-        LoadLocalRecord(std::string(absl::StripPrefix(files_.Add(path).content, "f")), env_));
+    const std::string digest(absl::StripPrefix(files_.Add(path).content, "f"));
+    const Snapshot made_from = Snapshot::From(LoadLocalRecord(digest, env_));
     if (made_from.items().empty()) inputs_.is_reusable = false;
     for (const auto& [source, item] : made_from.items()) {
       survey_.Add(source, files_.Read(source).value_or(""));
@@ -141,7 +137,8 @@ class InputReader {
     }
   }
 
-  // The lookups count as known only if they lead to each file that a pass has entered.
+  // Repeats the preprocessor's searches, so that a header which later hides another is noticed.
+  // The inputs are reusable only if those searches lead to each file that a pass has entered.
   void RepeatLookups() {
     const SourceSurvey::HeaderTests tests = survey_.FindHeaderTests();
     if (!tests.is_complete) {
@@ -184,12 +181,13 @@ class InputReader {
     if (!inputs_.request.rules.ignores_time_macros) {
       if (AnyText(&Preprocessed::has_time))
         return Uncached("the source uses __TIME__ or __TIMESTAMP__");
-      if (AnyText(&Preprocessed::has_date) || AnyText(&Preprocessed::may_have_clock))
+      if (AnyText(&Preprocessed::may_have_date))
         inputs_.times = absl::StrCat(env_.Get("SOURCE_DATE_EPOCH"), " ",
                                      absl::FormatTime("%F", absl::Now(), absl::LocalTimeZone()));
     }
-    for (const std::string& file : steps_.checks_file_times ? inputs_.sources : Words()) {
-      if (file != steps_.source || steps_.makes_precompiled)
+    for (const std::string& file : inputs_.sources) {
+      const bool is_in_precompiled = steps_.makes_precompiled || file != steps_.source;
+      if (steps_.checks_file_times && is_in_precompiled)
         absl::StrAppend(&inputs_.times, " ", files_.Add(file).status.modified);
     }
     if (!inputs_.times.empty()) inputs_.is_reusable = false;
@@ -216,9 +214,9 @@ class InputReader {
     const auto is_temporary = [&](const std::string& path) { return movable_.IsTemporary(path); };
     const bool names_its_files =
         has_exact_debug_paths || AnyText(&Preprocessed::asks_for_file_name);
-    return AnyText(&Preprocessed::has_temporary_path) ||
-           (has_exact_debug_paths && is_temporary(steps_.directory)) ||
-           (names_its_files && absl::c_any_of(inputs_.sources, is_temporary));
+    if (AnyText(&Preprocessed::has_temporary_path)) return true;
+    if (has_exact_debug_paths && is_temporary(steps_.directory)) return true;
+    return names_its_files && absl::c_any_of(inputs_.sources, is_temporary);
   }
 
   CompileInputs inputs_;
@@ -237,12 +235,10 @@ Words OptionsAsWritten(const Invocation& invocation, const os::Environment& env)
                                   Role::kDepfileTarget, Role::kQuoteDir, Role::kIncludeDir,
                                   Role::kSystemDir,     Role::kAfterDir};
     if (absl::c_linear_search(kNotInKey, argument.role)) continue;
-    const bool is_macro = argument.role == Role::kDefine || argument.role == Role::kUndefine;
-    if (is_macro) {
-      words.push_back(absl::StrCat(argument.role == Role::kDefine ? "-D" : "-U", argument.value));
-    } else {
-      words.push_back(absl::StrJoin(argument.words, " "));
-    }
+    std::string written = absl::StrJoin(argument.words, " ");
+    if (argument.role == Role::kDefine) written = absl::StrCat("-D", argument.value);
+    if (argument.role == Role::kUndefine) written = absl::StrCat("-U", argument.value);
+    words.push_back(std::move(written));
   }
   for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
     if (invocation.is_nvcc() && env.IsSet(name))
@@ -259,9 +255,7 @@ KeyRequest MakeKeyRequest(const Invocation& invocation, CompileSteps steps, KeyR
   if (request.steps.Has(Effect::kRecordsOwnPath)) return request;
   const std::string& directory = request.steps.directory;
   Words words = {directory};
-  for (const std::vector<StepOption>& step : request.steps.options) {
-    for (const StepOption& option : step) Append(words, option.words);
-  }
+  for (const StepOption* option : request.steps.AllOptions()) Append(words, option->words);
   for (const absl::string_view name : kIncludeVariables)
     Append(words, os::SearchPathEntries(env.Get(name)));
   request.movable.AddTemporary(words, env);
@@ -277,7 +271,8 @@ absl::StatusOr<CompileInputs> ReadInputs(const KeyRequest& request, ToolRunner& 
   ASSIGN_OR_RETURN(CompileInputs first, InputReader(request, env).Read(tools));
   if (!first.disk.MayHaveChangedSince(started)) return first;
 
-  // The files were noted only after the passes had read them. Now they can be watched meanwhile.
+  // A file may have changed between the pass that read it and the moment at which it was noted.
+  // The files are known now, so a second reading can be watched from its start.
   InputWatch watch(first.disk);
   const int64_t restarted = os::FileClock();
   ASSIGN_OR_RETURN(CompileInputs second, InputReader(request, env).Read(tools));

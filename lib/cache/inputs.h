@@ -47,7 +47,7 @@ struct CompileInputs {
   std::string times;         // Of the date, and of the times of files, where they matter.
 
   std::set<std::string> unused_macros;  // Those that no source mentions.
-  bool needs_own_directories = false;   // The output could show a temporary root to a program.
+  bool needs_own_directories = false;   // A program could see a temporary directory's path.
   bool is_reusable = true;              // While `disk` holds, the same would be read again.
 };
 

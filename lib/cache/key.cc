@@ -4,7 +4,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "lib/build/target.h"
@@ -18,22 +17,26 @@ namespace {
 // A change to what a key covers, or to what is stored under it, needs a new number.
 constexpr absl::string_view kKeyVersion = "cushim key 2";
 
+// Whether even an unused -D or -I can show in the output.
+bool KeepsEveryOption(const CompileSteps& steps) {
+  return steps.Has(Effect::kEmbedsMacros) || steps.Has(Effect::kRecordsOwnPath);
+}
+
 // The directory at or above the working one that an option such as -fdebug-prefix-map=/src/one=.
 // takes out of the debug information. Empty unless there is just one.
 std::string MappedDirectory(const CompileSteps& steps) {
-  if (steps.passes.size() != 1 || steps.is_nvcc || steps.Has(Effect::kRecordsOwnPath) ||
-      steps.Has(Effect::kEmbedsMacros))
-    return "";
+  if (steps.passes.size() != 1 || steps.is_nvcc || KeepsEveryOption(steps)) return "";
   Words mapped;
   for (const StepOption& option : steps.options[0]) {
     absl::string_view word = option.words[0];
-    if (!absl::ConsumePrefix(&word, "-fdebug-prefix-map=") &&
-        !absl::ConsumePrefix(&word, "-ffile-prefix-map="))
-      continue;
+    const bool is_map = absl::ConsumePrefix(&word, "-fdebug-prefix-map=") ||
+                        absl::ConsumePrefix(&word, "-ffile-prefix-map=");
+    if (!is_map) continue;
     const std::string dir(word.substr(0, word.find('=')));
     if (steps.debug_directory.starts_with(dir)) AddOnce(mapped, dir);
   }
-  return mapped.size() == 1 ? mapped[0] : "";
+  if (mapped.size() != 1) return "";
+  return mapped[0];
 }
 
 // Whether a -D or -U can have no effect: its name is in no source, and in no other option. The
@@ -50,12 +53,11 @@ bool IsUnusedMacro(const StepOption& macro, const std::vector<StepOption>& step,
 bool IsInKey(const StepOption& option, const std::vector<StepOption>& step,
              const CompileInputs& inputs) {
   const CompileSteps& steps = inputs.request.steps;
-  const bool keeps_all = steps.Has(Effect::kEmbedsMacros) || steps.Has(Effect::kRecordsOwnPath);
   switch (option.effect) {
     case Effect::kMacro:
-      return keeps_all || !IsUnusedMacro(option, step, inputs);
+      return KeepsEveryOption(steps) || !IsUnusedMacro(option, step, inputs);
     case Effect::kSearch:
-      return keeps_all;
+      return KeepsEveryOption(steps);
     case Effect::kNaming:
       // clang makes the names of relocatable device code unique with -cuid.
       return steps.Has(Effect::kRecordsOwnPath) ||
@@ -72,13 +74,14 @@ std::string RelativeOutput(const CompileSteps& steps) {
   return std::string(absl::StripPrefix(steps.output, steps.directory + "/"));
 }
 
+// The paths that show in the output, and so belong in the key. `mapped` is from MappedDirectory.
 Words PlacesInOutput(const CompileInputs& inputs, const std::string& mapped) {
   const KeyRequest& request = inputs.request;
   const CompileSteps& steps = request.steps;
   Words places;
   const bool has_other_directory = !IsAbsolute(steps.debug_directory);
-  if (steps.Has(Effect::kRecordsOwnPath) ||
-      (steps.is_debug() && (request.rules.hash_dir || has_other_directory)))
+  const bool directory_counts = steps.is_debug() && (request.rules.hash_dir || has_other_directory);
+  if (directory_counts || steps.Has(Effect::kRecordsOwnPath))
     places.push_back(request.movable.Abstract(steps.debug_directory.substr(mapped.size())));
   // With -fdebug-prefix-map=/a=. the header /a/h.h is ./h.h, and with /b=. it stays /a/h.h.
   const auto is_mapped = [&](const std::string& source) { return source.starts_with(mapped); };
@@ -100,7 +103,7 @@ std::string PlaceOfOutput(const KeyRequest& request) {
   const std::string& output = request.steps.output;
   if (request.movable.IsTemporary(output)) return request.movable.Abstract(output);
   MovableDirectories base;
-  base.AddBase(request.rules.base_dir, "", "", {});
+  base.AddBase(request.rules.base_dir, /*directory=*/"", /*source=*/"", /*words=*/{});
   return base.Abstract(output);
 }
 

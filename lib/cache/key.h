@@ -10,7 +10,7 @@ namespace cushim {
 // Looks at nothing but `inputs`.
 std::string KeyOf(const CompileInputs& inputs);
 
-// A name for the output that no other object of a link has. It is the same in the next build.
+// A name for the output that no other object of a link has. The next build gets the same name.
 std::string PlaceOfOutput(const KeyRequest& request);
 
 }  // namespace cushim

@@ -13,13 +13,11 @@
 namespace cushim {
 namespace {
 
-// The same for two requests only if the same files give them the same inputs.
+// Two requests have one digest only if the same files would give them the same inputs.
 std::string DigestOfRequest(const KeyRequest& request) {
   const CompileSteps& steps = request.steps;
   Hasher hasher;
-  for (const std::vector<StepOption>& step : steps.options) {
-    for (const StepOption& option : step) hasher.AddWords(option.words);
-  }
+  for (const StepOption* option : steps.AllOptions()) hasher.AddWords(option->words);
   for (const StepProgram& program : steps.programs) hasher.AddWord(program.file);
   hasher.AddWords(steps.variables);
   Record rules = {{request.rules.base_dir,
@@ -80,16 +78,16 @@ Words PointersTo(const CompileInputs& inputs) {
   const KeyRequest& request = inputs.request;
   const std::string& output = request.steps.output;
   const std::string& source = request.steps.source;
-  const auto& files = inputs.disk.files().items();
-  return {Digest({"output",
-                  request.movable.IsTemporary(output) ? request.movable.Abstract(output) : output}),
-          Digest({"source", std::string(Basename(source)), std::string(Basename(output)),
-                  files.at(source).content})};
+  const std::string& content = inputs.disk.files().items().at(source).content;
+  std::string place = output;
+  if (request.movable.IsTemporary(output)) place = request.movable.Abstract(output);
+  return {Digest({"output", place}), Digest({"source", std::string(Basename(source)),
+                                             std::string(Basename(output)), content})};
 }
 
+// The name of the compile that `pointer` leads to; empty if there is none.
 std::string Follow(const std::string& pointer, const os::Environment& env) {
-  const Record record = LoadLocalRecord(pointer, env);
-  return record.empty() ? "" : record[0].second;
+  return ValueOf(LoadLocalRecord(pointer, env), "name");
 }
 
 }  // namespace
@@ -111,9 +109,8 @@ std::optional<KeyRecord> CheckKeyRecord(const std::string& name, const os::Envir
 }
 
 std::optional<CompileInputs> RecallInputs(KeyRecord record, const KeyRequest& request) {
-  if (record.change == Snapshot::Change::kChanged ||
-      record.request_digest != DigestOfRequest(request))
-    return std::nullopt;
+  if (record.change == Snapshot::Change::kChanged) return std::nullopt;
+  if (record.request_digest != DigestOfRequest(request)) return std::nullopt;
   record.inputs.request = request;
   return std::move(record.inputs);
 }

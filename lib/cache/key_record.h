@@ -18,8 +18,7 @@ struct KeyRecord {
   Snapshot::Change change = Snapshot::Change::kChanged;  // On the disk, since it was saved.
 };
 
-// The name of a command's record. It needs no steps, so the record can be checked while the
-// compiler is asked for those.
+// The name of a command's record, which can thus be checked while the compiler is asked for steps.
 std::string NameOfCompile(const Invocation& invocation, const os::Environment& env);
 
 // Loads the record, and compares its files with the disk.

@@ -32,8 +32,9 @@ constexpr OptionRow kPreprocessorRows[] = {
     {Effect::kNaming, "-o: -MT: -MP"}};
 
 // gcc's cc1 and cc1plus make up the names of some files that they read and write, so each of their
-// options must be known. The refused ones are the exceptions in the classes that steps.cc asks gcc
-// for. The plain -f options are those of `gcc --help=common` that touch no file.
+// options must be known. steps.cc accepts any that gcc's help lists as an optimization or a
+// language option, unless it is refused here. The plain -f options are those of `gcc --help=common`
+// that touch no file.
 constexpr OptionRow kGccProperRows[] = {
     {Effect::kRefused,
      "-fbranch-probabilities -fdebug-cpp -fdeps* -fdirectives-only -fdump* -flang-info* -fmodule-* "
@@ -72,7 +73,7 @@ constexpr OptionRow kGccProperRows[] = {
      "-ftabstop=* -ftls-model=* -ftrampoline* -ftree-* -funit-at-a-time "
      "-funsafe-loop-optimizations -fuse-ld=* -fuse-linker-plugin -fvect-cost-model -fvisibility* "
      "-fwhole-program -fzero-* -fdiagnostics-generate-patch -fira-verbose=* -H -C -CC "
-     // These are in gcc's classes too. They are so usual that it is not worth asking for them.
+     // `gcc --help` would vouch for the rest too, but they are too common to ask it each time.
      "-fasynchronous-unwind-tables -fdelete-null-pointer-checks -fexceptions -ffast-math "
      "-fomit-frame-pointer -fopenmp -fpermissive -fstack-clash-protection -fstack-protector* "
      "-ftemplate-* -fworking-directory -fwrapv"}};
@@ -82,10 +83,9 @@ constexpr OptionRow kClangProperRows[] = {
     {Effect::kRefused,
      "-load -plugin* -add-plugin -fpass-plugin* -fmodules -fmodules-ts -fmodule-file* "
      "-fmodule-map* -fmodule-output* -fprebuilt-* -emit-module* -emit-reduced-module* "
-     "-ivfsoverlay* "
-     "-vfsoverlay* -remap-file -chain-include -ftime-* -print-stats -stats-file* -fthinlto-index* "
-     "-opt-record-file -serialize-diagnostic-file -header-include-file -diagnostic-log-file "
-     "-fthin-link-bitcode* -analyze -verify* -fixit* -v @*"},
+     "-ivfsoverlay* -vfsoverlay* -remap-file -chain-include -ftime-* -print-stats -stats-file* "
+     "-fthinlto-index* -opt-record-file -serialize-diagnostic-file -header-include-file "
+     "-diagnostic-log-file -fthin-link-bitcode* -analyze -verify* -fixit* -v @*"},
     {Effect::kNaming,
      "-dependency-file: -sys-header-deps -fdebug-compilation-dir=* -fdebug-compilation-dir: "
      "-fcoverage-compilation-dir=* -object-file-name=* -cuid=*"},

@@ -1,6 +1,7 @@
 // What each option of a compile's steps means for the cache.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "lib/util/text.h"
@@ -29,6 +30,10 @@ struct StepOption {
   Effect effect = Effect::kUnlisted;
   Words words;  // The option, and its value if that is a word of its own.
 };
+
+inline bool IsMacroOption(const std::string& word) {
+  return word.starts_with("-D") || word.starts_with("-U");
+}
 
 // A word that is no option, such as an input file, is kUnlisted.
 std::vector<StepOption> ClassifyOptions(Tool tool, const Words& arguments);

@@ -39,21 +39,22 @@ Record LoadLocalRecord(const std::string& name, const os::Environment& env) {
   absl::string_view packed = stored;
   uLongf size = std::clamp(LeadingNumber(TakeLine(packed)), 0, kLargestRecord);
   std::string text(size, '\0');
-  if (uncompress(reinterpret_cast<Bytef*>(text.data()), &size,
-                 reinterpret_cast<const Bytef*>(packed.data()), packed.size()) != Z_OK)
-    return {};
+  const int result = uncompress(reinterpret_cast<Bytef*>(text.data()), &size,
+                                reinterpret_cast<const Bytef*>(packed.data()), packed.size());
+  if (result != Z_OK) return {};
   return Deserialize(kLocalFormat, text).value_or(Record());
 }
 
 void SaveLocalRecord(const std::string& name, const Record& record, const os::Environment& env) {
   const std::string path = LocalRecordPath(name, env);
+  if (path.empty()) return;
   const std::string text = Serialize(kLocalFormat, record);
   uLongf size = compressBound(text.size());
   std::string packed(size, '\0');
-  if (path.empty() ||
+  const int result =
       compress2(reinterpret_cast<Bytef*>(packed.data()), &size,
-                reinterpret_cast<const Bytef*>(text.data()), text.size(), Z_BEST_SPEED) != Z_OK)
-    return;
+                reinterpret_cast<const Bytef*>(text.data()), text.size(), Z_BEST_SPEED);
+  if (result != Z_OK) return;
   packed.resize(size);
   os::WriteAtomically(path, absl::StrCat(text.size(), "\n", packed)).IgnoreError();
   PruneToSize(Dirname(path), kBytesInDirectory);

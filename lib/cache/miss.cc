@@ -14,7 +14,7 @@ std::string FullPath(const CompileInputs& inputs, const std::string& path) {
   return ForDisplay(JoinPath(inputs.request.steps.directory, path));
 }
 
-// A compile's inputs by names that have fixed words for the roots. Each maps to its real spelling.
+// A compile's inputs. Each map leads from a name with placeholders to its real spelling.
 struct Comparable {
   struct File {
     std::string path;
@@ -23,9 +23,9 @@ struct Comparable {
 
   Comparable(const CompileInputs& inputs, const MovableDirectories& movable) {
     for (const std::string& word : inputs.request.words) {
-      const bool is_macro = word.starts_with("-D") || word.starts_with("-U");
-      if (!is_macro || !inputs.unused_macros.contains(MacroName(word.substr(2))))
-        words.emplace(movable.Abstract(word), word);
+      const bool is_unused =
+          IsMacroOption(word) && inputs.unused_macros.contains(MacroName(word.substr(2)));
+      if (!is_unused) words.emplace(movable.Abstract(word), word);
     }
     for (size_t i = 0; i < inputs.programs.size(); ++i)
       programs.emplace(inputs.programs[i], inputs.request.steps.programs.at(i).file);
@@ -56,13 +56,13 @@ Words OnlyIn(const std::map<std::string, std::string>& these,
 
 // Empty if nothing differs. `source` is the full path of the new compile's source file.
 std::string Differences(const Comparable& old, const Comparable& fresh, const std::string& source) {
-  if (const Words programs = OnlyIn(fresh.programs, old.programs); !programs.empty())
-    return absl::StrCat("the compiler is another: ", programs[0]);
+  const Words new_programs = OnlyIn(fresh.programs, old.programs);
+  if (!new_programs.empty()) return absl::StrCat("the compiler is another: ", new_programs[0]);
   Words causes;
-  if (const Words added = OnlyIn(fresh.words, old.words); !added.empty())
-    causes.push_back(absl::StrCat("the command now has ", ListSome(added)));
-  if (const Words removed = OnlyIn(old.words, fresh.words); !removed.empty())
-    causes.push_back(absl::StrCat("the command no longer has ", ListSome(removed)));
+  const Words added = OnlyIn(fresh.words, old.words);
+  if (!added.empty()) causes.push_back("the command now has " + ListSome(added));
+  const Words removed = OnlyIn(old.words, fresh.words);
+  if (!removed.empty()) causes.push_back("the command no longer has " + ListSome(removed));
   Words changed;
   for (const auto& [name, file] : fresh.files) {
     const auto earlier = old.files.find(name);
@@ -73,11 +73,11 @@ std::string Differences(const Comparable& old, const Comparable& fresh, const st
   if (!changed.empty()) causes.push_back(absl::StrCat(ListSome(changed), " changed"));
   if (!causes.empty()) return absl::StrJoin(causes, "; ");
 
-  // These follow from any of the above, and are news only on their own.
-  if (const Words added = OnlyIn(fresh.sources, old.sources); !added.empty())
-    return absl::StrCat("it now includes ", added[0]);
-  if (const Words removed = OnlyIn(old.sources, fresh.sources); !removed.empty())
-    return absl::StrCat("it no longer includes ", removed[0]);
+  // Any of the causes above can change which headers are included, so that is named only now.
+  const Words new_headers = OnlyIn(fresh.sources, old.sources);
+  if (!new_headers.empty()) return absl::StrCat("it now includes ", new_headers[0]);
+  const Words lost_headers = OnlyIn(old.sources, fresh.sources);
+  if (!lost_headers.empty()) return absl::StrCat("it no longer includes ", lost_headers[0]);
   return "";
 }
 
@@ -88,6 +88,7 @@ std::string CommonDirectory(const CompileInputs& a, const CompileInputs& b) {
   return dir;
 }
 
+// The inputs as they would compare if ccache's base_dir were `base`.
 Comparable UnderBase(const CompileInputs& inputs, const std::string& base) {
   const CompileSteps& steps = inputs.request.steps;
   MovableDirectories movable = inputs.request.movable;

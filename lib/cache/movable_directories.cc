@@ -1,6 +1,7 @@
 #include "lib/cache/movable_directories.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
@@ -25,7 +26,8 @@ bool IsTemporaryDirectory(const std::string& dir, const os::Environment& env) {
   });
 }
 
-// uv marks its cache in this way, also the one that --no-cache makes for a single command.
+// uv puts a CACHEDIR.TAG into its cache, also into the one that --no-cache makes for a single
+// command.
 bool IsUvCache(const std::string& dir, const os::Environment& env) {
   return os::Exists(JoinPath(dir, "CACHEDIR.TAG")) ||
          os::SameFile(dir, std::string(env.Get("UV_CACHE_DIR"))) ||
@@ -41,14 +43,15 @@ bool IsCushimsDirectory(const std::string& dir, const os::Environment& env) {
          absl::c_linear_search(CacheRoots(env), dir);
 }
 
-struct TemporaryRoot {
-  absl::string_view sign;  // Quicker to look for than the pattern.
-  const char* pattern;     // For the root's path from the place in which it is made.
-  bool (*is_place)(const std::string& dir, const os::Environment& env);
-  const char* holds = ".";  // What the root must have in it.
+// A kind of directory that a tool makes for one build.
+struct TemporaryKind {
+  absl::string_view sign;  // A part of its path, which is quicker to look for than the pattern.
+  const char* pattern;     // For its path below the parent in which the tool makes it.
+  bool (*is_parent)(const std::string& dir, const os::Environment& env);
+  const char* holds = ".";  // What the directory must have in it.
 };
 
-constexpr TemporaryRoot kTemporaryRoots[] = {
+constexpr TemporaryKind kTemporaryKinds[] = {
     {"/pip-build-env-", R"(pip-build-env-\w{8})", IsTemporaryDirectory},
     {"/pip-req-build-", R"(pip-req-build-\w{8})", IsTemporaryDirectory},
     {"/pip-install-", R"(pip-install-\w{8}(?:/[^/]+_[0-9a-f]{32})?)", IsTemporaryDirectory},
@@ -88,7 +91,7 @@ bool CanStartPath(absl::string_view before) {
 }  // namespace
 
 void MovableDirectories::AddTemporary(const Words& words, const os::Environment& env) {
-  for (const TemporaryRoot& kind : kTemporaryRoots) {
+  for (const TemporaryKind& kind : kTemporaryKinds) {
     const auto has_sign = [&](const std::string& word) {
       return absl::StrContains(word, kind.sign);
     };
@@ -96,13 +99,12 @@ void MovableDirectories::AddTemporary(const Words& words, const os::Environment&
     const RE2 pattern(absl::StrCat("(((?:/[^/:=]+)*?)/", kind.pattern, ")(?:/|$)"), RE2::Latin1);
     int count = 0;
     for (const std::string& word : words) {
-      std::string root;
-      std::string place;
-      if (!RE2::PartialMatch(word, pattern, &root, &place) || IsTemporary(root) ||
-          !kind.is_place(place, env) || !os::Exists(JoinPath(root, kind.holds)))
-        continue;
-      temporary_.push_back(root);
-      Add(root, absl::StrCat(kind.sign, ++count));
+      std::string dir;
+      std::string parent;
+      if (!RE2::PartialMatch(word, pattern, &dir, &parent) || IsTemporary(dir)) continue;
+      if (!kind.is_parent(parent, env) || !os::Exists(JoinPath(dir, kind.holds))) continue;
+      temporary_.push_back(dir);
+      Add(dir, absl::StrCat(kind.sign, ++count));
     }
   }
 }
@@ -112,11 +114,10 @@ void MovableDirectories::AddBase(absl::string_view base_dir, const std::string& 
   for (const absl::string_view entry : absl::StrSplit(base_dir, ':', absl::SkipEmpty())) {
     const std::string base = Tidy(entry);
     Add(base, "base");
-    std::string way = ".";
-    for (std::string dir = StartingPoint(base, directory, source);
-         dir != base && IsWithin(dir, base); dir = Dirname(dir)) {
-      Add(dir, way);
-      way += "/..";
+    std::string dir = StartingPoint(base, directory, source);
+    for (std::string relative = "."; dir != base && IsWithin(dir, base); relative += "/..") {
+      Add(dir, relative);
+      dir = Dirname(dir);
     }
     for (const std::string& word : words) {
       const std::string prefix = word.substr(0, word.find("/lib/python"));
@@ -126,43 +127,44 @@ void MovableDirectories::AddBase(absl::string_view base_dir, const std::string& 
 }
 
 bool MovableDirectories::IsTemporary(absl::string_view path) const {
-  return absl::c_any_of(temporary_, [&](const std::string& root) { return IsWithin(path, root); });
+  return absl::c_any_of(temporary_, [&](const std::string& dir) { return IsWithin(path, dir); });
 }
 
-void MovableDirectories::Add(const std::string& path, const std::string& word) {
-  const std::string marked = absl::StrCat("\x01", word, "\x02");
-  const auto is_taken = [&](const auto& root) {
-    return root.first == path || root.second == marked;
+void MovableDirectories::Add(const std::string& path, const std::string& name) {
+  const std::string placeholder = absl::StrCat("\x01", name, "\x02");
+  const auto is_taken = [&](const Directory& dir) {
+    return dir.path == path || dir.placeholder == placeholder;
   };
   if (path.size() < 2 || absl::c_any_of(movable_, is_taken)) return;
-  movable_.emplace_back(path, marked);
+  movable_.push_back({path, placeholder});
   absl::c_stable_sort(movable_,
-                      [](const auto& a, const auto& b) { return a.first.size() > b.first.size(); });
+                      [](const auto& a, const auto& b) { return a.path.size() > b.path.size(); });
 }
 
 void MovableDirectories::DropThoseThatNeedEscapes() {
-  std::erase_if(movable_, [](const auto& root) { return !IsSafeForNvcc(root.first); });
+  std::erase_if(movable_, [](const Directory& dir) { return !IsSafeForNvcc(dir.path); });
 }
 
 bool MovableDirectories::IsMentionedIn(absl::string_view text) const {
-  return absl::c_any_of(movable_, [&](const auto& root) {
+  return absl::c_any_of(movable_, [&](const Directory& dir) {
     absl::string_view rest = text;
-    return SkipTo(root.first, rest);
+    return SkipTo(dir.path, rest);
   });
 }
 
 std::string MovableDirectories::Abstract(absl::string_view text) const {
+  if (movable_.empty()) return std::string(text);
   std::string result;
   size_t done = 0;
-  for (size_t at = text.find('/'); at != absl::string_view::npos && !movable_.empty();
+  for (size_t at = text.find('/'); at != absl::string_view::npos;
        at = text.find('/', std::max(at + 1, done))) {
     if (!CanStartPath(text.substr(0, at))) continue;
-    for (const auto& [path, word] : movable_) {
+    for (const auto& [path, placeholder] : movable_) {
       absl::string_view rest = text.substr(at);
-      if (!absl::ConsumePrefix(&rest, path) ||
-          !(rest.empty() || rest[0] == '/' || !IsPathChar(rest[0])))
-        continue;
-      absl::StrAppend(&result, text.substr(done, at - done), word);
+      if (!absl::ConsumePrefix(&rest, path)) continue;
+      const bool is_whole_name = rest.empty() || rest[0] == '/' || !IsPathChar(rest[0]);
+      if (!is_whole_name) continue;
+      absl::StrAppend(&result, text.substr(done, at - done), placeholder);
       done = at + path.size();
       break;
     }
@@ -173,21 +175,23 @@ std::string MovableDirectories::Abstract(absl::string_view text) const {
 std::string MovableDirectories::Restore(absl::string_view text) const {
   std::vector<std::pair<std::string, std::string>> paths;
   paths.reserve(movable_.size());
-  for (const auto& [path, word] : movable_) paths.emplace_back(word, path);
+  for (const auto& [path, placeholder] : movable_) paths.emplace_back(placeholder, path);
   return absl::StrReplaceAll(text, paths);
 }
 
 void MovableDirectories::AppendTo(Record& record) const {
-  for (const auto& [path, word] : movable_) Append(record, {{"root", path}, {"root_word", word}});
+  for (const auto& [path, placeholder] : movable_)
+    Append(record, {{"root", path}, {"root_word", placeholder}});
 }
 
 MovableDirectories MovableDirectories::From(const Record& record) {
-  MovableDirectories movable;
+  MovableDirectories result;
+  std::vector<Directory>& dirs = result.movable_;
   for (const auto& [key, value] : record) {
-    if (key == "root") movable.movable_.emplace_back(value, "");
-    if (key == "root_word" && !movable.movable_.empty()) movable.movable_.back().second = value;
+    if (key == "root") dirs.push_back({value});
+    if (key == "root_word" && !dirs.empty()) dirs.back().placeholder = value;
   }
-  return movable;
+  return result;
 }
 
 }  // namespace cushim

@@ -1,9 +1,8 @@
-// The directories whose place does not matter to a cached result, and the fixed words that stand
+// The directories whose place does not matter to a cached result, and the placeholders that stand
 // for them in a key and in what is stored.
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/string_view.h"
@@ -15,23 +14,22 @@ namespace cushim {
 
 class MovableDirectories {
  public:
-  // Adds the directories among `words` that pip, uv, a build backend or cushim has made for one
-  // build.
+  // Adds the directories in `words` that pip, uv, a build backend or cushim made for one build.
   void AddTemporary(const Words& words, const os::Environment& env);
 
-  // Adds ccache's base_dir. As in ccache, a path below it counts by the way to it from the working
-  // `directory`. A Python environment below it, which `words` may mention, counts by no name.
+  // Adds ccache's base_dir. As in ccache, a path below it counts as relative to the working
+  // `directory`. The name of a Python environment below it, which `words` may mention, is ignored.
   void AddBase(absl::string_view base_dir, const std::string& directory, const std::string& source,
                const Words& words);
 
-  // A stored depfile would have such a path in another spelling.
+  // A depfile spells "/my dir" as "/my\ dir", which could be neither replaced nor restored.
   void DropThoseThatNeedEscapes();
 
   const Words& temporary() const { return temporary_; }
   bool IsTemporary(absl::string_view path) const;
   bool IsMentionedIn(absl::string_view text) const;
 
-  // Puts its word in the place of each root that starts a path.
+  // Replaces each directory that starts a path in `text` by its placeholder. Restore undoes that.
   std::string Abstract(absl::string_view text) const;
   std::string Restore(absl::string_view text) const;
 
@@ -39,9 +37,14 @@ class MovableDirectories {
   static MovableDirectories From(const Record& record);
 
  private:
-  void Add(const std::string& path, const std::string& word);
+  struct Directory {
+    std::string path;
+    std::string placeholder;
+  };
 
-  std::vector<std::pair<std::string, std::string>> movable_;  // Path and word, longest first.
+  void Add(const std::string& path, const std::string& name);
+
+  std::vector<Directory> movable_;  // The longest path comes first.
   Words temporary_;
 };
 

@@ -1,8 +1,8 @@
 #include "lib/cache/passes.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "lib/cache/uncached.h"
 #include "lib/command/depfile.h"

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "lib/cache/source_survey.h"
 #include "lib/scan/directives.h"
 #include "lib/util/path.h"
 #include "re2/re2.h"
@@ -16,6 +17,7 @@
 namespace cushim {
 namespace {
 
+// Up to eight characters as one number, for comparing with `recent_`.
 constexpr uint64_t Packed(absl::string_view text) {
   uint64_t value = 0;
   for (size_t i = 0; i < text.size(); ++i)
@@ -35,8 +37,8 @@ Words ClockMarkers(const Words& command) {
        {std::pair("__DATE__", "@date@@@"), std::pair("__TIME__", "@time@@@"),
         std::pair("__TIMESTAMP__", "@time@@@")}) {
     const std::string definition = absl::StrCat(macro, "=");
-    if (absl::c_none_of(
-            command, [&](const std::string& word) { return absl::StrContains(word, definition); }))
+    const auto defines_it = [&](const auto& word) { return absl::StrContains(word, definition); };
+    if (absl::c_none_of(command, defines_it))
       options.push_back(absl::StrCat("-D", definition, "\"", marker, "\""));
   }
   return options;
@@ -74,10 +76,9 @@ void PreprocessedReader::AddLine(absl::string_view line) {
 bool PreprocessedReader::AddMarker(absl::string_view line) {
   const size_t open = line.find_first_not_of("# 0123456789");
   const size_t close = line.find_last_not_of(" 1234");
+  const bool has_name = open >= 4 && open < close && line[open] == '"' && line[close] == '"';
   std::string file;
-  if (open < 4 || open >= close || line[open] != '"' || line[close] != '"' ||
-      !absl::CUnescape(line.substr(open + 1, close - open - 1), &file))
-    return false;
+  if (!has_name || !absl::CUnescape(line.substr(open + 1, close - open - 1), &file)) return false;
   const absl::string_view flags = line.substr(close + 1);
   if (open_files_.empty() || absl::StartsWith(flags, " 1")) {
     open_files_.push_back(file);
@@ -90,14 +91,14 @@ bool PreprocessedReader::AddMarker(absl::string_view line) {
 
 bool PreprocessedReader::AddInclude(absl::string_view line) {
   absl::string_view rest = line.substr(1);
-  if (!IsOneOf(TakeIdentifier(rest), {"include", "include_next", "import"}) ||
-      !absl::ConsumePrefix(&rest, " "))
-    return false;
+  if (!IsOneOf(TakeIdentifier(rest), {"include", "include_next", "import"})) return false;
+  if (!absl::ConsumePrefix(&rest, " ")) return false;
   const bool is_quoted = absl::StartsWith(rest, "\"");
-  const size_t end = rest.find(is_quoted ? '"' : '>', 1);
+  const char closer = is_quoted ? '"' : '>';
+  const size_t end = rest.find(closer, 1);
   if (end == absl::string_view::npos || open_files_.empty()) return false;
-  const HeaderLookup lookup = {std::string(rest.substr(1, end - 1)),
-                               is_quoted ? Dirname(open_files_.back()) : ""};
+  HeaderLookup lookup = {std::string(rest.substr(1, end - 1))};
+  if (is_quoted) lookup.beside = Dirname(open_files_.back());
   result_.lookups.insert(lookup);
   if (open_files_.size() == 1 && !result_.first_include) result_.first_include = lookup;
   return true;
@@ -113,13 +114,15 @@ void PreprocessedReader::AddText(absl::string_view line) {
     hasher_.AddWord(line);
     return;
   }
-  // Only what __FILE__ gives may differ, also when a macro has made a string of that. Any other
-  // path is data.
+  // A literal that names an included file comes from __FILE__, perhaps stringified as \"a.h\", and
+  // gets a placeholder. Any other path is the program's data, and is hashed as it is.
   for (const absl::string_view piece : absl::StrSplit(line, '"')) {
     const std::string name(absl::StripSuffix(piece, "\\"));
     const bool is_file = result_.files.contains(name) || name == result_.precompiled;
     if (is_file && movable_.IsTemporary(name)) result_.has_temporary_path = true;
-    hasher_.Add(is_file ? movable_.Abstract(piece) : std::string(piece));
+    std::string hashed(piece);
+    if (is_file) hashed = movable_.Abstract(piece);
+    hasher_.Add(hashed);
     hasher_.Add("\"");
   }
   hasher_.AddWord("");
@@ -134,11 +137,7 @@ void PreprocessedReader::LookAtPragma(absl::string_view line) {
   }
   static const re2::LazyRE2 kTarget = {R"(^\s*GCC\s+(?:target|optimize))", RE2::Latin1};
   if (Matches(line, kTarget)) result_.has_target_pragma = true;
-  while (!line.empty()) {
-    const absl::string_view word = TakeIdentifier(line);
-    if (!word.empty()) result_.pragma_words.emplace(word);
-    if (word.empty() && !line.empty()) line.remove_prefix(1);
-  }
+  for (const absl::string_view word : IdentifiersIn(line)) result_.pragma_words.emplace(word);
 }
 
 // The assembler ignores case, and a word may be spread over several string literals.
@@ -150,11 +149,12 @@ void PreprocessedReader::LookAtLiterals(absl::string_view line) {
     if (c == '"') continue;
     recent_ = recent_ << 8 | static_cast<unsigned char>(absl::ascii_tolower(c));
     if (recent_ << 8 == Packed(".incbin") << 8) result_.has_assembler_input = true;
-    if (recent_ == Packed("@date@@@")) result_.has_date = true;
+    if (recent_ == Packed("@date@@@")) result_.may_have_date = true;
     if (recent_ == Packed("@time@@@")) result_.has_time = true;
   }
+  // A precompiled header hides the markers, so a literal that looks like a date or time counts.
   static const re2::LazyRE2 kClock = {R"(\d\d:\d\d:\d\d|[A-Z][a-z]{2} [ \d]\d \d{4})", RE2::Latin1};
-  if (!result_.precompiled.empty() && Matches(line, kClock)) result_.may_have_clock = true;
+  if (!result_.precompiled.empty() && Matches(line, kClock)) result_.may_have_date = true;
 }
 
 void PreprocessedReader::LookAtNames(absl::string_view line) {

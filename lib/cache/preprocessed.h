@@ -15,7 +15,7 @@
 namespace cushim {
 
 struct Preprocessed {
-  std::string digest;           // Of every byte, but for the roots in the names of files.
+  std::string digest;           // Of every byte, but for movable directories in file names.
   std::set<std::string> files;  // Each that was entered.
   std::set<HeaderLookup> lookups;
   std::optional<HeaderLookup> first_include;  // Of the main file.
@@ -24,18 +24,16 @@ struct Preprocessed {
   bool has_target_pragma = false;             // Such a pragma defines macros such as __AVX2__.
   bool has_assembler_input = false;           // .incbin or .include
   bool has_stray_text = false;  // Text from no file, so the markers were not understood.
-  bool has_date = false;
+  bool may_have_date = false;   // From __DATE__, or any date or time after a precompiled header.
   bool has_time = false;
-  bool may_have_clock = false;  // A precompiled header hides __DATE__ and __TIME__ from the above.
 
-  // These are looked for only if there are temporary roots.
+  // These are looked for only if there are temporary directories.
   bool has_main = false;
   bool has_temporary_path = false;  // As from __FILE__.
   bool asks_for_file_name = false;  // As std::source_location does, which -E does not show.
 };
 
-// Options that make the uses of __DATE__, __TIME__ and __TIMESTAMP__ show, unless `command` defines
-// them.
+// Options that turn __DATE__, __TIME__ and __TIMESTAMP__ into markers, unless `command` sets them.
 Words ClockMarkers(const Words& command);
 
 class PreprocessedReader {
@@ -47,6 +45,7 @@ class PreprocessedReader {
 
  private:
   void AddLine(absl::string_view line);
+  // AddMarker and AddInclude return false if the line is no such directive.
   bool AddMarker(absl::string_view line);
   bool AddInclude(absl::string_view line);
   void AddText(absl::string_view line);

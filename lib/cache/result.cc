@@ -33,7 +33,8 @@ constexpr absl::string_view kMessageVariables[] = {
 std::string QuotedLines(absl::string_view messages, const Words& sources) {
   std::set<int> numbers;
   for (size_t at = 0; at < messages.size(); ++at) {
-    if (absl::ascii_isdigit(messages[at]) && (at == 0 || !absl::ascii_isdigit(messages[at - 1])))
+    const bool follows_digit = at > 0 && absl::ascii_isdigit(messages[at - 1]);
+    if (absl::ascii_isdigit(messages[at]) && !follows_digit)
       numbers.insert(LeadingNumber(messages.substr(at, 9)));
   }
   Words digests;
@@ -43,8 +44,8 @@ std::string QuotedLines(absl::string_view messages, const Words& sources) {
     Hasher quoted;
     absl::string_view rest = text;
     for (int number = 1; !rest.empty(); ++number) {
-      if (const absl::string_view line = TakeLine(rest); numbers.contains(number))
-        quoted.AddWord(line);
+      const absl::string_view line = TakeLine(rest);
+      if (numbers.contains(number)) quoted.AddWord(line);
     }
     digests.push_back(quoted.Finish());
   }
@@ -58,10 +59,8 @@ std::string MessageContext(const CacheEntry& entry, const CompileInputs& inputs,
   const std::string messages = entry.output + entry.errors;
   if (messages.empty()) return "";
   Words parts = {QuotedLines(messages, inputs.sources)};
-  for (const std::vector<StepOption>& step : inputs.request.steps.options) {
-    for (const StepOption& option : step) {
-      if (option.effect == Effect::kColour) Append(parts, option.words);
-    }
+  for (const StepOption* option : inputs.request.steps.AllOptions()) {
+    if (option->effect == Effect::kColour) Append(parts, option->words);
   }
   for (const absl::string_view name : kMessageVariables) parts.emplace_back(env.Get(name));
   parts.push_back(absl::StrCat(os::SameFile("/proc/self/fd/1", "/proc/self/fd/2")));
@@ -112,8 +111,9 @@ absl::StatusOr<CacheEntry> EntryFor(const os::Attempt& attempt, int64_t started,
       attempt.errors.Whole(kLongestMessages - output.value_or("").size());
   if (!output || !errors) return Uncached("the compiler prints more than cushim can keep");
   for (const std::string& file : request.steps.OutputFiles()) {
-    const bool is_written =
-        file == request.steps.output ? os::IsFile(file) : os::StatusOf(file).ChangedSince(started);
+    // A file beside the output may be left from an earlier compile.
+    bool is_written = os::IsFile(file);
+    if (file != request.steps.output) is_written = os::StatusOf(file).ChangedSince(started);
     if (!is_written) return Uncached("the compiler has not written ", Basename(file));
   }
   CacheEntry entry = {.output = request.movable.Abstract(*output),
@@ -128,7 +128,8 @@ absl::StatusOr<CacheEntry> EntryFor(const os::Attempt& attempt, int64_t started,
 
 std::optional<Mismatch> MismatchOf(const CacheEntry& entry, const CompileInputs& inputs,
                                    const os::Environment& env) {
-  const std::string place = entry.place.empty() ? "" : PlaceOfOutput(inputs.request);
+  std::string place;
+  if (!entry.place.empty()) place = PlaceOfOutput(inputs.request);
   const std::string context = MessageContext(entry, inputs, env);
   const std::string variant = Digest({place, context});
   if (place != entry.place)
@@ -147,9 +148,9 @@ absl::StatusOr<os::Attempt> Deliver(const CacheEntry& entry, const std::string& 
   const MovableDirectories& movable = inputs.request.movable;
   RETURN_IF_ERROR(entry.Unpack(file, steps.OutputFiles()));
   if (!steps.depfile.empty()) {
-    const std::string stored = steps.depfile_head + movable.Restore(entry.prerequisites);
-    RETURN_IF_ERROR(
-        os::WriteInPlace(steps.depfile, steps.stores_depfile ? stored : inputs.depfile));
+    std::string text = inputs.depfile;
+    if (steps.stores_depfile) text = steps.depfile_head + movable.Restore(entry.prerequisites);
+    RETURN_IF_ERROR(os::WriteInPlace(steps.depfile, text));
   }
   const std::string temporary_dir = env.TemporaryDirectory();
   os::Attempt attempt = {.output = {os::kStdout, temporary_dir},

@@ -13,11 +13,11 @@
 
 namespace cushim {
 
-// For an `attempt` that has succeeded. It was `started` at that time of the file clock.
+// For an `attempt` that has succeeded. `started` is its start by the file clock.
 absl::StatusOr<CacheEntry> EntryFor(const os::Attempt& attempt, int64_t started,
                                     const CompileInputs& inputs, const os::Environment& env);
 
-// Why a compile with the entry's key cannot use it, and a word for the entry that it could use.
+// Why a compile with the entry's key cannot use it, and what to append to the key instead.
 struct Mismatch {
   std::string reason;
   std::string variant;

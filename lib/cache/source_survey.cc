@@ -1,7 +1,6 @@
 #include "lib/cache/source_survey.h"
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "lib/scan/directives.h"
@@ -22,10 +21,27 @@ size_t FindWord(absl::string_view text, absl::string_view name, size_t from = 0)
   return absl::string_view::npos;
 }
 
+// `operand` is <NAME> or "NAME", in a file of `directory`.
+HeaderLookup LookupFor(const std::string& operand, const std::string& directory) {
+  HeaderLookup lookup = {operand.substr(1, operand.size() - 2)};
+  if (operand[0] == '"') lookup.beside = directory;
+  return lookup;
+}
+
 }  // namespace
 
 bool HasWord(absl::string_view text, absl::string_view name) {
   return FindWord(text, name) != absl::string_view::npos;
+}
+
+std::vector<absl::string_view> IdentifiersIn(absl::string_view text) {
+  std::vector<absl::string_view> words;
+  while (!text.empty()) {
+    const absl::string_view word = TakeIdentifier(text);
+    if (!word.empty()) words.push_back(word);
+    if (word.empty() && !text.empty()) text.remove_prefix(1);
+  }
+  return words;
 }
 
 std::string MacroName(absl::string_view definition) {
@@ -36,8 +52,8 @@ SourceSurvey::SourceSurvey(const Words& definitions) {
   Words lines;
   for (std::string definition : definitions) {
     unmentioned_.insert(MacroName(definition));
-    if (const size_t equals = definition.find('='); equals != std::string::npos)
-      definition[equals] = ' ';
+    const size_t equals = definition.find('=');
+    if (equals != std::string::npos) definition[equals] = ' ';
     lines.push_back("define " + definition);
   }
   AddDirectives(".", lines);
@@ -58,14 +74,14 @@ void SourceSurvey::AddDirectives(const std::string& directory, const Words& line
     const absl::string_view kind = TakeIdentifier(rest);
     if (IsOneOf(kind, {"if", "elif", "define"})) absl::StrAppend(&file.lines, kind, rest, "\n");
     if (kind == "define") macros_.emplace(TakeIdentifier(rest));
-    if (kind == "embed" || (kind == "pragma" && HasWord(rest, "dependency")))
-      written_out_.is_complete = false;
-    // Whatever macro takes it, such an operand of an #if can only be the name of a header.
+    const bool reads_file = kind == "embed" || (kind == "pragma" && HasWord(rest, "dependency"));
+    if (reads_file) written_out_.is_complete = false;
+    if (!IsOneOf(kind, {"if", "elif"})) continue;
+    // In an #if, (<a.h>) or ("a.h") can only name a header, whichever macro it is given to.
     static const re2::LazyRE2 kOperand = {R"(\(\s*(<[^<>]+>|"[^"]+")\s*\))", RE2::Latin1};
-    re2::StringPiece condition(rest.data(), IsOneOf(kind, {"if", "elif"}) ? rest.size() : 0);
+    re2::StringPiece condition(rest.data(), rest.size());
     for (std::string operand; RE2::FindAndConsume(&condition, *kOperand, &operand);)
-      written_out_.lookups.insert(
-          {operand.substr(1, operand.size() - 2), operand[0] == '"' ? directory : ""});
+      written_out_.lookups.insert(LookupFor(operand, directory));
   }
 }
 
@@ -73,7 +89,7 @@ SourceSurvey::HeaderTests SourceSurvey::FindHeaderTests() const {
   HeaderTests tests = written_out_;
   Words names = {"__has_include", "__has_include_next", "__has_embed"};
   const size_t built_in = names.size();
-  // NOLINTNEXTLINE(modernize-loop-convert): each alias that is found is added to the list.
+  // NOLINTNEXTLINE(modernize-loop-convert): each synonym that is found is added to the list.
   for (size_t i = 0; i < names.size(); ++i) {
     const std::string name = names[i];
     for (const FileDirectives& file : files_) {
@@ -83,24 +99,24 @@ SourceSurvey::HeaderTests SourceSurvey::FindHeaderTests() const {
         const size_t line_start = lines.rfind('\n', at) + 1;
         absl::string_view rest = lines.substr(at + name.size());
         const Mention mention = {lines.substr(line_start, at - line_start), TakeLine(rest)};
-        if (!ReadMention(mention, i >= built_in, file.directory, tests.lookups, names))
-          tests.is_complete = false;
+        const Meaning meaning = MeaningOf(mention, /*is_synonym=*/i >= built_in, file.directory);
+        if (!meaning.is_understood) tests.is_complete = false;
+        if (meaning.test) tests.lookups.insert(*meaning.test);
+        if (meaning.synonym) AddOnce(names, *meaning.synonym);
       }
     }
   }
   return tests;
 }
 
-// Returns false unless the mention is harmless, tests for a header that is written out, or defines
-// a plain alias such as `#define HAS(x) __has_include(x)`.
-bool SourceSurvey::ReadMention(const Mention& mention, bool is_alias, const std::string& directory,
-                               std::set<HeaderLookup>& tests, Words& aliases) const {
+SourceSurvey::Meaning SourceSurvey::MeaningOf(const Mention& mention, bool is_synonym,
+                                              const std::string& directory) const {
   static const re2::LazyRE2 kNoUse = {R"(^define\s*$|\bdefined[\s(]*$)", RE2::Latin1};
   static const re2::LazyRE2 kDefinition = {R"(^define\s+(\w+)(?:\(\s*([^)]*?)\s*\))?)",
                                            RE2::Latin1};
   static const re2::LazyRE2 kOperand = {R"(^\s*\(\s*(<[^>]*>|"[^"]*"|\w+)\s*\))", RE2::Latin1};
   const std::string before(mention.before);
-  if (RE2::PartialMatch(before, *kNoUse)) return true;
+  if (RE2::PartialMatch(before, *kNoUse)) return {};
   std::string macro;
   std::string parameters;
   std::string operand;
@@ -115,20 +131,19 @@ bool SourceSurvey::ReadMention(const Mention& mention, bool is_alias, const std:
     const bool renames =
         RE2::FullMatch(std::string(absl::StripAsciiWhitespace(before)), *kDefinition) &&
         parameters.empty() && absl::StripAsciiWhitespace(mention.after).empty();
-    if (passes_parameter || renames) AddOnce(aliases, macro);
-    return passes_parameter || renames;
+    if (passes_parameter || renames) return {.synonym = macro};
+    return {.is_understood = false};
   }
   // A quoted name is looked for beside the file in which the macro is used, which could be any.
-  if (is_quoted && is_in_macro) return false;
-  const std::string header = operand.substr(1, operand.size() - 2);
+  if (is_quoted && is_in_macro) return {.is_understood = false};
+  const HeaderLookup test = LookupFor(operand, directory);
   // Only __has_include itself, in an #if, keeps the words between < and > from being expanded.
-  for (absl::string_view rest = header; !is_quoted && (is_alias || is_in_macro) && !rest.empty();) {
-    const absl::string_view word = TakeIdentifier(rest);
-    if (!word.empty() && (MayBeMacro(word) || HasWord(parameters, word))) return false;
-    if (word.empty() && !rest.empty()) rest.remove_prefix(1);
+  const bool is_expanded = !is_quoted && (is_synonym || is_in_macro);
+  if (!is_expanded) return {.test = test};
+  for (const absl::string_view word : IdentifiersIn(test.name)) {
+    if (MayBeMacro(word) || HasWord(parameters, word)) return {.is_understood = false};
   }
-  tests.insert({header, is_quoted ? directory : ""});
-  return true;
+  return {.test = test};
 }
 
 }  // namespace cushim

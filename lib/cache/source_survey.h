@@ -2,6 +2,7 @@
 // mention, and which headers they test for.
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ namespace cushim {
 
 // Whether `text` has `name` with no letter, digit or underscore beside it.
 bool HasWord(absl::string_view text, absl::string_view name);
+
+std::vector<absl::string_view> IdentifiersIn(absl::string_view text);
 
 // The name in the value of a -D or -U.
 std::string MacroName(absl::string_view definition);
@@ -51,9 +54,14 @@ class SourceSurvey {
     absl::string_view after;   // To its end.
   };
 
+  struct Meaning {
+    bool is_understood = true;
+    std::optional<HeaderLookup> test;    // The header that the mention tests for.
+    std::optional<std::string> synonym;  // HAS, for `#define HAS(x) __has_include(x)`.
+  };
+
   void AddDirectives(const std::string& directory, const Words& lines);
-  bool ReadMention(const Mention& mention, bool is_alias, const std::string& directory,
-                   std::set<HeaderLookup>& tests, Words& aliases) const;
+  Meaning MeaningOf(const Mention& mention, bool is_synonym, const std::string& directory) const;
 
   std::set<std::string> unmentioned_;
   absl::flat_hash_set<std::string> macros_ = {"linux", "unix", "i386"};  // gcc defines these.

@@ -1,9 +1,9 @@
 #include "lib/cache/steps.h"
 
+#include <optional>
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -36,15 +36,10 @@ constexpr std::pair<absl::string_view, const char*> kSideOutputs[] = {
     {"-gsplit-dwarf", ".dwo"},    {"-split-dwarf-output", ".dwo"},
     {"-fstack-usage", ".su"},     {"-stack-usage-file", ".su"}};
 
-absl::Status NoPlan() { return Uncached("the compiler does not say what it would run"); }
+absl::Status StepsUnknown() { return Uncached("the compiler does not say what it would run"); }
 
-absl::Status RefusedOption(absl::string_view word) {
-  return Uncached("cushim cannot account for the option ", word.substr(0, word.find('=')));
-}
-
-// The value of the last `option`, given as "OPTION VALUE" or "OPTION=VALUE"; empty if there is
-// none.
-std::string ValueOf(const Words& words, const std::string& option) {
+// The value of the last "OPTION VALUE" or "OPTION=VALUE"; empty if there is none.
+std::string OptionValue(const Words& words, const std::string& option) {
   std::string value;
   for (size_t i = 1; i < words.size(); ++i) {
     if (words[i - 1] == option || words[i - 1] == option + "=") value = words[i];
@@ -59,6 +54,7 @@ void EraseWithValue(Words& words, absl::string_view option) {
     words.erase(at, at + 2);
 }
 
+// Also true for a cross tool, such as aarch64-linux-gnu-as for "as".
 bool IsNamed(absl::string_view program, absl::string_view name) {
   const absl::string_view base = Basename(program);
   return base == name || absl::EndsWith(base, absl::StrCat("-", name));
@@ -68,6 +64,18 @@ bool IsNamed(absl::string_view program, absl::string_view name) {
 bool IsOrdinaryOutput(const std::string& path) {
   const os::FileStatus::Type type = os::LinkStatusOf(path).type;
   return type == os::FileStatus::Type::kFile || type == os::FileStatus::Type::kAbsent;
+}
+
+std::optional<Tool> ToolOfStep(const Words& step) {
+  const absl::string_view name = Basename(step[0]);
+  const std::string first = step.size() > 1 ? step[1] : "";
+  if (first == "-cc1") return Tool::kClangProper;
+  if (IsOneOf(name, {"cc1", "cc1plus"})) return Tool::kGccProper;
+  if (IsOneOf(name, {"cudafe++", "cicc", "ptxas", "fatbinary"})) return Tool::kNvidiaTool;
+  const bool splits_dwarf =
+      IsNamed(name, "objcopy") && IsOneOf(first, {"--extract-dwo", "--strip-dwo"});
+  if (IsNamed(name, "as") || first == "-cc1as" || splits_dwarf) return Tool::kAssembler;
+  return std::nullopt;
 }
 
 class StepReader {
@@ -83,12 +91,16 @@ class StepReader {
     const std::string spelled(env.Get("PWD"));
     const bool is_spelled = IsAbsolute(spelled) && os::SameFile(spelled, steps_.directory);
     steps_.debug_directory = is_spelled ? spelled : steps_.directory;
-    RETURN_IF_ERROR(steps_.is_nvcc ? AddNvcc(env)
-                                   : AddDriver(invocation_, env, Pass::Kind::kInCompiler));
+    if (steps_.is_nvcc) {
+      RETURN_IF_ERROR(AddNvcc(env));
+    } else {
+      RETURN_IF_ERROR(AddDriver(invocation_, env, Pass::Kind::kInCompiler));
+    }
 
+    const std::string& depfile = steps_.depfile;
     const bool has_odd_depfile =
-        steps_.depfile == "-" ||
-        (!steps_.depfile.empty() && !IsOrdinaryOutput(JoinPath(steps_.directory, steps_.depfile)));
+        depfile == "-" ||
+        (!depfile.empty() && !IsOrdinaryOutput(JoinPath(steps_.directory, depfile)));
     if (outputs_.size() != 1 || !IsOrdinaryOutput(outputs_[0]) || has_odd_depfile)
       return Uncached("the output is not one ordinary file");
     steps_.output = outputs_[0];
@@ -98,8 +110,7 @@ class StepReader {
 
  private:
   absl::Status AddNvcc(const os::Environment& given) {
-    // With --threads, the dry run fails before CUDA 12.9, and from then on shows shell
-    // redirections.
+    // With --threads, the dry run fails before CUDA 12.9, and later shows shell redirections.
     ThreadlessCommand nvcc = WithoutThreads(invocation_, given);
     if (nvcc.threads.size() > 1) steps_.remarks.emplace_back("--threads is given twice");
     // nvcc warns if it is asked to use make's jobserver and there is none.
@@ -108,7 +119,7 @@ class StepReader {
     nvcc.command.insert(nvcc.command.begin() + 1, "--dryrun");
     ASSIGN_OR_RETURN(const os::Environment env, AddDriverProgram(invocation_, nvcc.env));
     const absl::StatusOr<os::Captured> answer = tools_.Run(nvcc.command, nvcc.env, nullptr);
-    if (!answer.ok() || !answer->succeeded) return NoPlan();
+    if (!answer.ok() || !answer->succeeded) return StepsUnknown();
     const NvccSteps dry_run = ParseNvccSteps(answer->errors, QuietEnvironment(env));
     if (!dry_run.is_literal) return Uncached("nvcc lets a shell expand part of an argument");
     steps_.depfile = dry_run.depfile;
@@ -139,8 +150,8 @@ class StepReader {
 
   absl::Status AddNvccStep(Words words, const os::Environment& env) {
     if (words[0] == "rm" && words.size() == 2 && IsTemporary(words[1])) return absl::OkStatus();
-    if (!IdentifyCompiler(words[0])) return AddStep(words, invocation_, env, {});
     Pass::Kind kind = Pass::Kind::kInCompiler;
+    if (!IdentifyCompiler(words[0])) return AddStep(words, invocation_, env, kind);
     if (absl::c_linear_search(words, "-E")) kind = Pass::Kind::kToFile;
     const auto generated = absl::c_find_if(words, [&](const std::string& word) {
       return IsTemporary(word) && word.ends_with(".cudafe1.cpp");
@@ -155,7 +166,7 @@ class StepReader {
         Append(words, {"-include", header});
     }
     const absl::StatusOr<Invocation> host = ParseAndLocate(words, env, steps_.directory);
-    if (!host.ok()) return NoPlan();
+    if (!host.ok()) return StepsUnknown();
     RETURN_IF_ERROR(CheckDriverOptions(*host));
     return AddDriver(*host, env, kind);
   }
@@ -167,10 +178,11 @@ class StepReader {
     for (const Argument& argument : driver.arguments) Append(question, argument.words);
     const absl::StatusOr<os::Captured> answer = tools_.Run(question, given, nullptr);
     ASSIGN_OR_RETURN(const os::Environment env, AddDriverProgram(driver, given));
-    if (!answer.ok() || !answer->succeeded) return NoPlan();
+    if (!answer.ok() || !answer->succeeded) return StepsUnknown();
     const size_t earlier_passes = steps_.passes.size();
     for (absl::string_view text = answer->errors; !text.empty();) {
       absl::string_view line = TakeLine(text);
+      // The driver indents each step by one space.
       if (!absl::StartsWith(line, " ")) {
         if (absl::StrContains(line, ": warning: ") || absl::StrContains(line, ": error: "))
           steps_.remarks.emplace_back(line);
@@ -179,11 +191,11 @@ class StepReader {
       if (line == " (in-process)") continue;
       absl::ConsumeSuffix(&line, " |");
       const Words words = SplitWords(line, Quoting::kShell).value_or(Words());
-      if (words.empty()) return NoPlan();
+      if (words.empty()) return StepsUnknown();
       RETURN_IF_ERROR(AddStep(words, driver, env, kind));
     }
-    if (steps_.passes.size() == earlier_passes) return NoPlan();
-    // gcc's pass goes through the driver, and so through any script that makes `env` from `given`.
+    if (steps_.passes.size() == earlier_passes) return StepsUnknown();
+    // gcc's pass runs the driver, so a script in front of that will itself turn `given` into `env`.
     if (steps_.passes.back().command[0] == driver.command[0]) steps_.passes.back().env = given;
     return absl::OkStatus();
   }
@@ -197,7 +209,7 @@ class StepReader {
       return env;
     }
     if (compiler.file == followed_script_) return followed_.env;
-    // A script that goes on after the compiler could change its output by any data.
+    // A script that goes on after the compiler could change the output in any way.
     Words question = Wrap({{compiler.file}, driver.context},
                           {"-E", "-x", "c++", "-", "-o", JoinPath(tools_.scratch(), "empty.o")});
     if (!driver.is_nvcc()) question.emplace_back("-c");
@@ -222,66 +234,53 @@ class StepReader {
   absl::Status AddStep(const Words& words, const Invocation& driver, const os::Environment& env,
                        Pass::Kind kind) {
     const std::string program = RealProgram(env.FindProgram(words[0]), env);
-    const absl::StatusOr<Tool> tool = ToolOf(words);
-    // A script could run anything, and no driver speaks for it.
-    if (!tool.ok() || os::ReadHead(program, 4) != "\177ELF")
+    const std::optional<Tool> tool = ToolOfStep(words);
+    // A step that is a script could run anything, and cannot be asked what.
+    if (!tool || os::ReadHead(program, 4) != "\177ELF")
       return Uncached("cushim cannot account for the step ", words[0]);
     AddProgram(program, env);
     for (const char* option : {"-o", "--output-file", "--create", "--output-pch", "-olto"}) {
-      const std::string file = ValueOf(words, option);
+      const std::string file = OptionValue(words, option);
       if (!file.empty() && file != "-" && !IsTemporary(file))
         AddOnce(outputs_, Tidy(JoinPath(steps_.directory, file)));
     }
     StepOptions options = ClassifyOptions(*tool, {words.begin() + 1, words.end()});
-    if (*tool == Tool::kGccProper) {
-      RETURN_IF_ERROR(AskGccAboutUnlisted(driver, env, options));
-      RETURN_IF_ERROR(AddGccPass(options, driver, {.kind = kind, .env = env}));
-      steps_.passes.back().is_gcc_for_c = Basename(program) == "cc1";
-    } else if (*tool == Tool::kClangProper) {
-      RETURN_IF_ERROR(AddClangPass(options, {.kind = kind, .command = words, .env = env}));
+    Pass pass = {.kind = kind, .command = words, .env = env};
+    for (const auto& [effect, option] : options) {
+      if (IsOneOf(option[0], {"-include", "-imacros"}))
+        pass.forced_includes.push_back(option.back());
     }
-    for (StepOption& option : options) RETURN_IF_ERROR(NoteEffects(option, kind));
-    steps_.options.push_back(std::move(options));
-    return absl::OkStatus();
-  }
-
-  static absl::StatusOr<Tool> ToolOf(const Words& step) {
-    const absl::string_view name = Basename(step[0]);
-    const std::string first = step.size() > 1 ? step[1] : "";
-    if (first == "-cc1") return Tool::kClangProper;
-    if (IsOneOf(name, {"cc1", "cc1plus"})) return Tool::kGccProper;
-    if (IsOneOf(name, {"cudafe++", "cicc", "ptxas", "fatbinary"})) return Tool::kNvidiaTool;
-    const bool splits_dwarf =
-        IsNamed(name, "objcopy") && IsOneOf(first, {"--extract-dwo", "--strip-dwo"});
-    if (IsNamed(name, "as") || first == "-cc1as" || splits_dwarf) return Tool::kAssembler;
-    return absl::NotFoundError(name);
+    if (*tool == Tool::kGccProper) {
+      for (auto& [effect, option] : options) {
+        if (effect != Effect::kUnlisted || !option[0].starts_with("-")) continue;
+        if (!IsInGccsHelp(option[0], driver, env)) return RefusedOption(option[0]);
+        effect = Effect::kPlain;
+      }
+      pass.is_gcc_for_c = Basename(program) == "cc1";
+      RETURN_IF_ERROR(AddGccPass(options, driver, std::move(pass)));
+    } else if (*tool == Tool::kClangProper) {
+      RETURN_IF_ERROR(AddClangPass(std::move(pass)));
+    }
+    return AddOptions(std::move(options), kind);
   }
 
   // The options that gcc lists as optimizations or as those of a language touch no file.
-  absl::Status AskGccAboutUnlisted(const Invocation& driver, const os::Environment& env,
-                                   StepOptions& options) {
-    for (StepOption& option : options) {
-      const std::string& word = option.words[0];
-      if (option.effect != Effect::kUnlisted || !word.starts_with("-")) continue;
-      if (gcc_help_.empty()) {
-        const Words question = {driver.command[0], "--help=optimizers", "--help=c", "--help=c++"};
-        gcc_help_ = tools_.Run(question, env, nullptr).value_or(os::Captured()).output;
-      }
-      // The help has "-fname", "-fname=VALUE", or "-fname-" for one such as -ftemplate-depth-9.
-      const std::string name = FirstMatch(word, R"(^(-f[^=]*?)(?:=.*|-\d+)?$)");
-      if (name.empty() ||
-          !HasMatch(gcc_help_, absl::StrCat("\n  ", RE2::QuoteMeta(name), R"([=\s])")))
-        return RefusedOption(word);
-      option.effect = Effect::kPlain;
+  bool IsInGccsHelp(const std::string& option, const Invocation& driver,
+                    const os::Environment& env) {
+    if (gcc_help_.empty()) {
+      const Words question = {driver.command[0], "--help=optimizers", "--help=c", "--help=c++"};
+      gcc_help_ = tools_.Run(question, env, nullptr).value_or(os::Captured()).output;
     }
-    return absl::OkStatus();
+    // The help has "-fname", "-fname=VALUE", or "-fname-" for one such as -ftemplate-depth-9.
+    const std::string name = FirstMatch(option, R"(^(-f[^=]*?)(?:=.*|-\d+)?$)");
+    if (name.empty()) return false;
+    return HasMatch(gcc_help_, absl::StrCat("\n  ", RE2::QuoteMeta(name), R"([=\s])"));
   }
 
   absl::Status AddGccPass(const StepOptions& options, const Invocation& driver, Pass pass) {
     for (const auto& [effect, words] : options) {
       const std::string& name = words[0];
       if (name.starts_with("--output-pch")) steps_.makes_precompiled = true;
-      if (IsOneOf(name, {"-include", "-imacros"})) pass.forced_includes.push_back(words.back());
       if (IsOneOf(name, {"-fPIC", "-fpic"})) steps_.is_for_shared_library = true;
       if (IsOneOf(name, {"-fPIE", "-fpie", "-fno-PIC", "-fno-pic"}))
         steps_.is_for_shared_library = false;
@@ -301,22 +300,19 @@ class StepReader {
   }
 
   // `pass.command` is the step itself so far.
-  absl::Status AddClangPass(const StepOptions& options, Pass pass) {
+  absl::Status AddClangPass(Pass pass) {
     Words& command = pass.command;
     const auto has = [&](const char* word) { return absl::c_linear_search(command, word); };
-    for (const auto& [effect, words] : options) {
-      if (IsOneOf(words[0], {"-include", "-imacros"})) pass.forced_includes.push_back(words.back());
-    }
-    if (const std::string dir = ValueOf(command, "-fdebug-compilation-dir"); !dir.empty())
-      steps_.debug_directory = dir;
+    const std::string debug_directory = OptionValue(command, "-fdebug-compilation-dir");
+    if (!debug_directory.empty()) steps_.debug_directory = debug_directory;
     steps_.is_for_shared_library = has("-pic-level") && !has("-pic-is-pie");
     steps_.makes_precompiled = has("-emit-pch");
-    pass.precompiled = ValueOf(command, "-include-pch");
+    pass.precompiled = OptionValue(command, "-include-pch");
     if (steps_.makes_precompiled || !pass.precompiled.empty())
       steps_.checks_file_times = !has("-fno-pch-timestamp");
     // With a precompiled header, clang lists other files than its preprocessor alone does.
     if (!pass.precompiled.empty()) steps_.stores_depfile = true;
-    if (const std::string depfile = ValueOf(command, "-dependency-file"); !depfile.empty()) {
+    if (const std::string depfile = OptionValue(command, "-dependency-file"); !depfile.empty()) {
       if (steps_.is_nvcc) return RefusedOption("-MD");
       steps_.depfile = depfile;
       pass.depfile_option = {"-dependency-file"};
@@ -331,22 +327,23 @@ class StepReader {
     return absl::OkStatus();
   }
 
-  absl::Status NoteEffects(StepOption& option, Pass::Kind kind) {
-    const std::string& name = option.words[0];
-    // nvcc's host compiler would name a coverage or .dwo file after one of nvcc's temporaries.
-    const bool names_temporary = option.effect == Effect::kRecordsOwnPath &&
-                                 kind == Pass::Kind::kStandIn && name != "-frecord-gcc-switches";
-    if (option.effect == Effect::kRefused || names_temporary) return RefusedOption(name);
-    for (const auto& [start, extension] : kSideOutputs) {
-      if (absl::StartsWith(name, start)) AddOnce(steps_.side_extensions, extension);
+  absl::Status AddOptions(StepOptions options, Pass::Kind kind) {
+    for (auto& [effect, words] : options) {
+      const std::string& name = words[0];
+      // nvcc's host compiler would name a coverage or .dwo file after one of nvcc's temporaries.
+      const bool names_temporary = effect == Effect::kRecordsOwnPath &&
+                                   kind == Pass::Kind::kStandIn && name != "-frecord-gcc-switches";
+      if (effect == Effect::kRefused || names_temporary) return RefusedOption(name);
+      for (const auto& [start, extension] : kSideOutputs) {
+        if (absl::StartsWith(name, start)) AddOnce(steps_.side_extensions, extension);
+      }
+      // A macro counts through the text of nvcc's passes, but no pass prints the generated file.
+      if (effect == Effect::kMacro && kind == Pass::Kind::kStandIn) effect = Effect::kPlain;
+      if (effect == Effect::kMacro && kind == Pass::Kind::kToFile) effect = Effect::kSearch;
+      steps_.effects.insert(effect);
+      for (std::string& word : words) GiveFixedNames(word);
     }
-    // A macro counts through the text of nvcc's passes, but no pass prints the generated file.
-    if (option.effect == Effect::kMacro && kind == Pass::Kind::kStandIn)
-      option.effect = Effect::kPlain;
-    if (option.effect == Effect::kMacro && kind == Pass::Kind::kToFile)
-      option.effect = Effect::kSearch;
-    steps_.effects.insert(option.effect);
-    for (std::string& word : option.words) GiveFixedNames(word);
+    steps_.options.push_back(std::move(options));
     return absl::OkStatus();
   }
 
@@ -376,6 +373,14 @@ Words CompileSteps::OutputFiles() const {
   const std::string stem = output.substr(0, output.size() - Extension(output).size());
   for (const std::string& extension : side_extensions) files.push_back(stem + extension);
   return files;
+}
+
+std::vector<const StepOption*> CompileSteps::AllOptions() const {
+  std::vector<const StepOption*> all;
+  for (const StepOptions& step : options) {
+    for (const StepOption& option : step) all.push_back(&option);
+  }
+  return all;
 }
 
 absl::StatusOr<CompileSteps> AskForSteps(const Invocation& invocation, const os::Environment& env,

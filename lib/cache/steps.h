@@ -25,8 +25,7 @@ struct Pass {
   enum class Kind {
     kInCompiler,  // The step compiles the sources itself, and sees more of them than -E prints.
     kToFile,      // The step is one of nvcc's, whose later steps read only the preprocessed text.
-    kStandIn,     // The step compiles a file that nvcc has yet to make. The pass includes what it
-                  // will.
+    kStandIn,     // The step compiles a file that nvcc has yet to make; the pass has its headers.
   };
 
   Kind kind = Kind::kInCompiler;
@@ -65,6 +64,7 @@ struct CompileSteps {
   // The output, and then the files beside it.
   Words OutputFiles() const;
 
+  std::vector<const StepOption*> AllOptions() const;
   bool Has(Effect effect) const { return effects.contains(effect); }
   bool is_debug() const {
     return Has(Effect::kDebug) || Has(Effect::kEmbedsMacros) || Has(Effect::kEmbedsSources);

@@ -1,6 +1,5 @@
 #include "lib/cache/tools.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -15,7 +14,7 @@
 namespace cushim {
 namespace {
 
-// As ldd does. A static program would take no notice, and really run.
+// Asks the loader, as ldd does. A static program is not asked, since it would really run.
 Words LibrariesLoadedBy(const std::string& program, os::Environment env) {
   if (os::ReadElf(program).value_or(os::ElfFile()).needed.empty()) return {};
   env.Set("LD_TRACE_LOADED_OBJECTS", "1");
@@ -23,16 +22,18 @@ Words LibrariesLoadedBy(const std::string& program, os::Environment env) {
   Words libraries;
   for (absl::string_view rest = answer; !rest.empty();) {
     absl::string_view line = TakeLine(rest);
+    // A line is "\tlibz.so.1 => /lib/libz.so.1 (0x7f00)", or "\t/lib64/ld.so (0x7f00)".
     line = line.substr(0, line.rfind(" (0x"));
     const size_t arrow = line.find(" => ");
-    line.remove_prefix(arrow != absl::string_view::npos ? arrow + 4
-                                                        : std::min<size_t>(1, line.size()));
+    const size_t start = arrow == absl::string_view::npos ? 1 : arrow + 4;
+    line = absl::ClippedSubstr(line, start);
     if (os::IsFile(std::string(line))) libraries.emplace_back(line);
   }
   return libraries;
 }
 
-Record Survey(const std::string& program, const os::Environment& env) {
+// The program's identity, and then the files whose change would call for a new one.
+Record RecordOfTool(const std::string& program, const os::Environment& env) {
   Snapshot files;
   files.Add("/etc/ld.so.cache");
   Words contents = {files.Add(program).content};
@@ -54,7 +55,7 @@ std::string IdentifyTool(const std::string& program, const os::Environment& env,
   Record record = LoadLocalRecord(name, env);
   Snapshot files = Snapshot::From(record);
   if (record.empty() || files.Refresh() != Snapshot::Change::kNone) {
-    record = Survey(program, env);
+    record = RecordOfTool(program, env);
     SaveLocalRecord(name, record, env);
     files = Snapshot::From(record);
     files.Refresh();

@@ -14,6 +14,11 @@ absl::Status Uncached(const Parts&... reason) {
   return absl::FailedPreconditionError(absl::StrCat(reason...));
 }
 
+// `word` may have a "=VALUE", which the reason leaves out.
+inline absl::Status RefusedOption(absl::string_view word) {
+  return Uncached("cushim cannot account for the option ", word.substr(0, word.find('=')));
+}
+
 // Any other error is a fault of the cache and not of the compile, and the user is warned of it.
 inline bool IsCacheFault(const absl::Status& status) {
   return !status.ok() && !absl::IsFailedPrecondition(status);

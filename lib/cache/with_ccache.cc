@@ -45,8 +45,9 @@ absl::StatusOr<Words> PrefixFor(const Invocation& invocation, const CompilerCach
                                 const CcacheConfig& config, const os::Environment& env) {
   const Words prefix = absl::StrSplit(config.Get("prefix_command"), ' ', absl::SkipEmpty());
   // No distributor knows nvcc, and a cushim in that place would have nothing left to do.
-  if (prefix.empty() || (ccache.added && invocation.is_nvcc()) || absl::c_any_of(prefix, IsCushim))
-    return Words();
+  const bool is_useless =
+      (ccache.added && invocation.is_nvcc()) || absl::c_any_of(prefix, IsCushim);
+  if (prefix.empty() || is_useless) return Words();
   if (env.FindProgram(prefix[0]).empty())
     return absl::NotFoundError(
         absl::StrCat("ccache's prefix_command is ", prefix[0], ", and there is no such program"));
@@ -57,8 +58,8 @@ absl::Status CheckIsEnabled(const Invocation& invocation, const CcacheConfig& co
   if (config.Get("disable") == "true")
     return Uncached("ccache is disabled in ", config.values.at("disable").origin);
   for (const std::string& source : invocation.sources) {
-    if (absl::StrContains(os::ReadHead(JoinPath(invocation.directory, source), 4096),
-                          "ccache:disable"))
+    const std::string head = os::ReadHead(JoinPath(invocation.directory, source), 4096);
+    if (absl::StrContains(head, "ccache:disable"))
       return Uncached("the source says ccache:disable");
   }
   return absl::OkStatus();
@@ -66,9 +67,9 @@ absl::Status CheckIsEnabled(const Invocation& invocation, const CcacheConfig& co
 
 // What is decided before any source is read.
 struct Preparation {
-  Words prefix;
-  Words command;
-  absl::StatusOr<KeyRequest> request;
+  Words prefix;                        // What goes in front of the real compile.
+  Words command;                       // The real compile.
+  absl::StatusOr<KeyRequest> request;  // Or else why the compile is not cached.
   CcacheConfig config;
 };
 
@@ -77,7 +78,7 @@ Preparation Prepare(const Invocation& given, const CompilerCache& ccache,
   const auto config = std::async(std::launch::async, ReadCcacheConfig, ccache, env).share();
   absl::StatusOr<Invocation> invocation = given;
   if (!ccache.added && config.get().ok()) invocation = AsCcacheRunsIt(given, *config.get(), env);
-  // ccache then has to make of the command what it can.
+  // If cushim cannot tell what the user's ccache would run, that ccache gets the command as given.
   if (!invocation.ok())
     return {Wrap({{ccache.program}}, ccache.overrides), given.command, invocation.status()};
   absl::StatusOr<CompileSteps> steps = AskForSteps(*invocation, env, tools);
@@ -90,8 +91,8 @@ Preparation Prepare(const Invocation& given, const CompilerCache& ccache,
   absl::Status status = CheckIsEnabled(*invocation, settings);
   status.Update(steps.status());
   if (!status.ok()) return {*prefix, command, status};
-  KeyRules rules = {settings.Get("base_dir"), settings.Get("hash_dir") != "false",
-                    absl::StrContains(settings.Get("sloppiness"), "time_macros")};
+  const bool is_sloppy = absl::StrContains(settings.Get("sloppiness"), "time_macros");
+  KeyRules rules = {settings.Get("base_dir"), settings.Get("hash_dir") != "false", is_sloppy};
   return {*prefix, command, MakeKeyRequest(*invocation, *std::move(steps), std::move(rules), env),
           settings};
 }
@@ -121,9 +122,9 @@ CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache&
   CacheResult result = CompileCached(*prepared.request, name, std::move(record),
                                      {tools, store, run, env, wait_to_preprocess});
   result.remote_error = store.RemoteError();
-  if (prepared.config.Get("recache") == "true") result.why_missed = "ccache's recache is set";
-  if (prepared.config.Get("read_only") == "true" ||
-      prepared.config.Get("read_only_direct") == "true")
+  const auto is_set = [&](const char* key) { return prepared.config.Get(key) == "true"; };
+  if (is_set("recache")) result.why_missed = "ccache's recache is set";
+  if (is_set("read_only") || is_set("read_only_direct"))
     result.why_missed += ", and ccache is set to store nothing";
   return result;
 }

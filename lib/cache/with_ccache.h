@@ -22,8 +22,7 @@ CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache&
                               const os::Environment& env, RealCompile compile,
                               absl::FunctionRef<void(size_t programs)> wait_to_preprocess);
 
-// Does what CompileWithCcache does up to the point at which that reads the sources, and says why
-// it would not cache the compile.
+// Says why CompileWithCcache would not cache the compile, as far as that shows without the sources.
 absl::Status TryWithCcache(const Invocation& invocation, const CompilerCache& ccache,
                            const os::Environment& env);
 

@@ -33,17 +33,17 @@ TEST(MovableDirectories, OnlyAWholeDirectoryAtTheStartOfAPathIsReplaced) {
 
 TEST(MovableDirectories, APythonEnvironmentBelowBaseDirCountsByNoName) {
   const auto abstract = [](const std::string& headers) {
-    MovableDirectories roots;
-    roots.AddBase("/src", "/src/a", "/src/a/k.cu", {headers});
-    return roots.Abstract(headers);
+    MovableDirectories movable;
+    movable.AddBase("/src", "/src/a", "/src/a/k.cu", {headers});
+    return movable.Abstract(headers);
   };
   EXPECT_EQ(abstract("/src/one/lib/python3.11/h"), abstract("/src/two/lib/python3.11/h"));
   EXPECT_NE(abstract("/opt/one/lib/python3.11/h"), abstract("/opt/two/lib/python3.11/h"));
 }
 
 Preprocessed ReadInPieces(const std::string& text, size_t size = 3) {
-  const MovableDirectories roots;
-  PreprocessedReader reader(roots);
+  const MovableDirectories movable;
+  PreprocessedReader reader(movable);
   for (size_t at = 0; at < text.size(); at += size) reader.Add(text.substr(at, size));
   return reader.Finish();
 }
@@ -124,9 +124,9 @@ TEST_F(CacheFiles, ADirectoryIsTemporaryOnlyWhereItsToolMakesIt) {
   for (const Words* dirs : {&temporary, &others}) {
     for (const std::string& dir : *dirs) {
       Write(dir + "/build/a.h", "");
-      MovableDirectories roots;
-      roots.AddTemporary({"-I" + Path(dir + "/build")}, env_);
-      EXPECT_EQ(roots.temporary(), dirs == &temporary ? Words{Path(dir)} : Words()) << dir;
+      MovableDirectories movable;
+      movable.AddTemporary({"-I" + Path(dir + "/build")}, env_);
+      EXPECT_EQ(movable.temporary(), dirs == &temporary ? Words{Path(dir)} : Words()) << dir;
     }
   }
 }
