@@ -6,7 +6,6 @@
 #include "lib/cache/key.h"
 #include "lib/cache/miss.h"
 #include "lib/cache/passes.h"
-#include "lib/cache/result.h"
 #include "lib/cache/uncached.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"

@@ -1,13 +1,23 @@
 #include "lib/cache/entry.h"
 
+#include <set>
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "lib/cache/key.h"
+#include "lib/cache/uncached.h"
+#include "lib/command/depfile.h"
 #include "lib/os/descriptor.h"
+#include "lib/os/elf.h"
 #include "lib/os/files.h"
 #include "lib/os/writing.h"
+#include "lib/util/digest.h"
+#include "lib/util/path.h"
 #include "lib/util/record.h"
 #include "lib/util/status.h"
 
@@ -16,6 +26,86 @@ namespace {
 
 // An entry is a line with the size of this record, the record, and then the files.
 constexpr absl::string_view kEntryFormat = "cushim-entry 2";
+
+// Messages are held in memory, several times over, while an entry is made or read.
+constexpr size_t kLongestMessages = size_t{4} << 20;
+
+constexpr absl::string_view kMessageVariables[] = {
+    "LANG",    "LANGUAGE",   "LC_ALL",   "LC_CTYPE",  "LC_MESSAGES",
+    "COLUMNS", "GCC_COLORS", "GCC_URLS", "TERM_URLS", "GCC_EXTRA_DIAGNOSTIC_OUTPUT",
+    "NO_COLOR"};
+
+// A digest of the source lines that `messages` may quote. A message gives the number of each.
+std::string QuotedLines(absl::string_view messages, const Words& sources) {
+  std::set<int> numbers;
+  for (size_t at = 0; at < messages.size(); ++at) {
+    const bool follows_digit = at > 0 && absl::ascii_isdigit(messages[at - 1]);
+    if (absl::ascii_isdigit(messages[at]) && !follows_digit)
+      numbers.insert(LeadingNumber(messages.substr(at, 9)));
+  }
+  Words digests;
+  for (const std::string& source : sources) {
+    if (!absl::StrContains(messages, Basename(source))) continue;
+    const std::string text = os::ReadFile(source).value_or("");
+    Hasher quoted;
+    absl::string_view rest = text;
+    for (int number = 1; !rest.empty(); ++number) {
+      const absl::string_view line = TakeLine(rest);
+      if (numbers.contains(number)) quoted.AddWord(line);
+    }
+    digests.push_back(quoted.Finish());
+  }
+  absl::c_sort(digests);
+  return Digest(digests);
+}
+
+// A digest of what shapes the entry's messages beyond the key. Empty if there are none.
+std::string MessageContext(const CacheEntry& entry, const CompileInputs& inputs,
+                           const os::Environment& env) {
+  const std::string messages = entry.output + entry.errors;
+  if (messages.empty()) return "";
+  Words parts = {QuotedLines(messages, inputs.sources)};
+  for (const StepOption* option : inputs.request.steps.AllOptions()) {
+    if (option->effect == Effect::kColour) Append(parts, option->words);
+  }
+  for (const absl::string_view name : kMessageVariables) parts.emplace_back(env.Get(name));
+  parts.push_back(absl::StrCat(os::SameFile("/proc/self/fd/1", "/proc/self/fd/2")));
+  if (os::IsTerminal(os::kStderr))
+    parts.push_back(absl::StrCat(os::TerminalWidth(os::kStderr), " ", env.Get("TERM")));
+  return Digest(parts);
+}
+
+// Two directories can each compile the same text to a k.o for one link, unless both objects would
+// define the same function. Each then needs names of its own for its anonymous namespaces, and
+// nvcc makes those anew on every run.
+bool CanBeLinkedWithItsCopy(const std::string& output) {
+  if (os::ReadHead(output, 4) != "\177ELF" || Extension(output) == ".cubin") return false;
+  const os::MappedFile object = os::MappedFile::Open(output).value_or(os::MappedFile());
+  return absl::c_all_of(os::StrongSymbols(object.bytes()), [](const std::string& symbol) {
+    return absl::StrContains(symbol, "_GLOBAL__N__") || absl::StrContains(symbol, "_INTERNAL_");
+  });
+}
+
+// Returns what there is to store of the depfile that the real compile has written.
+absl::StatusOr<std::string> CheckDepfile(const CompileInputs& inputs) {
+  const CompileSteps& steps = inputs.request.steps;
+  if (steps.depfile.empty()) return "";
+  const absl::Status differs = Uncached("the compiler has read other files than its preprocessor");
+  const std::string text = os::ReadFile(steps.depfile).value_or("");
+  if (!steps.stores_depfile) {
+    if (text != inputs.depfile) return differs;
+    return "";
+  }
+  std::set<uint64_t> known;
+  for (const auto& [path, item] : inputs.disk.files().items()) known.insert(item.status.inode);
+  for (const std::string& file : PrerequisitesIn(text)) {
+    if (os::IsFile(file) && !known.contains(os::StatusOf(file).inode)) return differs;
+  }
+  absl::string_view prerequisites = text;
+  if (!absl::ConsumePrefix(&prerequisites, steps.depfile_head))
+    return Uncached("cushim cannot write the depfile as the compiler does");
+  return inputs.request.movable.Abstract(prerequisites);
+}
 
 }  // namespace
 
@@ -74,6 +164,63 @@ absl::Status CacheEntry::Unpack(const std::string& file, const Words& files) con
     offset += sizes[i];
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<CacheEntry> EntryFor(const os::Attempt& attempt, int64_t started,
+                                    const CompileInputs& inputs, const os::Environment& env) {
+  const KeyRequest& request = inputs.request;
+  const std::optional<std::string> output = attempt.output.Whole(kLongestMessages);
+  const std::optional<std::string> errors =
+      attempt.errors.Whole(kLongestMessages - output.value_or("").size());
+  if (!output || !errors) return Uncached("the compiler prints more than cushim can keep");
+  for (const std::string& file : request.steps.OutputFiles()) {
+    // A file beside the output may be left from an earlier compile.
+    bool is_written = os::IsFile(file);
+    if (file != request.steps.output) is_written = os::StatusOf(file).ChangedSince(started);
+    if (!is_written) return Uncached("the compiler has not written ", Basename(file));
+  }
+  CacheEntry entry = {.output = request.movable.Abstract(*output),
+                      .errors = request.movable.Abstract(*errors),
+                      .compile_us = attempt.duration_us};
+  ASSIGN_OR_RETURN(entry.prerequisites, CheckDepfile(inputs));
+  entry.message_context = MessageContext(entry, inputs, env);
+  if (request.steps.is_nvcc && CanBeLinkedWithItsCopy(request.steps.output))
+    entry.place = PlaceOfOutput(request);
+  return entry;
+}
+
+std::optional<Mismatch> MismatchOf(const CacheEntry& entry, const CompileInputs& inputs,
+                                   const os::Environment& env) {
+  std::string place;
+  if (!entry.place.empty()) place = PlaceOfOutput(inputs.request);
+  const std::string context = MessageContext(entry, inputs, env);
+  const std::string variant = Digest({place, context});
+  if (place != entry.place)
+    return Mismatch{"the stored object is another directory's, and one link could take both",
+                    variant};
+  if (context != entry.message_context)
+    return Mismatch{
+        "its stored warnings are for another language, terminal, colour option or source line",
+        variant};
+  return std::nullopt;
+}
+
+absl::StatusOr<os::Attempt> Deliver(const CacheEntry& entry, const std::string& file,
+                                    const CompileInputs& inputs, const os::Environment& env) {
+  const CompileSteps& steps = inputs.request.steps;
+  const MovableDirectories& movable = inputs.request.movable;
+  RETURN_IF_ERROR(entry.Unpack(file, steps.OutputFiles()));
+  if (!steps.depfile.empty()) {
+    std::string text = inputs.depfile;
+    if (steps.stores_depfile) text = steps.depfile_head + movable.Restore(entry.prerequisites);
+    RETURN_IF_ERROR(os::WriteInPlace(steps.depfile, text));
+  }
+  const std::string temporary_dir = env.TemporaryDirectory();
+  os::Attempt attempt = {.output = {os::kStdout, temporary_dir},
+                         .errors = {os::kStderr, temporary_dir}};
+  attempt.output.Add(movable.Restore(entry.output));
+  attempt.errors.Add(movable.Restore(entry.errors));
+  return attempt;
 }
 
 }  // namespace cushim
