@@ -34,9 +34,8 @@ constexpr Hazard kHazards[] = {
 }  // namespace
 
 std::string CcacheConfig::Get(const std::string& key) const {
-  const auto found = values.find(key);
-  if (found == values.end()) return "";
-  return found->second.text;
+  if (!values.contains(key)) return "";
+  return values.at(key).text;
 }
 
 absl::StatusOr<CcacheConfig> ReadCcacheConfig(const CompilerCache& cache,

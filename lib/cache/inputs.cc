@@ -94,9 +94,8 @@ class InputReader {
     if (word.starts_with("-")) value.erase(0, word.find('=') + 1);
     const bool may_be_file = !value.starts_with("-") && value != "/dev/null";
     if (!may_be_file || os::SameFile(value, steps_.source)) return;
-    const Words outputs = steps_.OutputFiles();
-    if (!absl::c_linear_search(outputs, Tidy(JoinPath(steps_.directory, value))))
-      AddNamedFile(value);
+    const std::string path = Tidy(JoinPath(steps_.directory, value));
+    if (!absl::c_linear_search(steps_.OutputFiles(), path)) AddNamedFile(value);
   }
 
   absl::Status ReadSources() {

@@ -1,7 +1,5 @@
 #include "lib/cache/key.h"
 
-#include <vector>
-
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
@@ -41,8 +39,7 @@ std::string MappedDirectory(const CompileSteps& steps) {
 
 // Whether a -D or -U can have no effect: its name is in no source, and in no other option. The
 // compiler itself may look at a name that starts with an underscore.
-bool IsUnusedMacro(const StepOption& macro, const std::vector<StepOption>& step,
-                   const CompileInputs& inputs) {
+bool IsUnusedMacro(const StepOption& macro, const StepOptions& step, const CompileInputs& inputs) {
   const std::string name = MacroName(macro.words.back());
   if (!inputs.unused_macros.contains(name) || name.starts_with("_")) return false;
   return absl::c_none_of(step, [&](const StepOption& other) {
@@ -50,8 +47,7 @@ bool IsUnusedMacro(const StepOption& macro, const std::vector<StepOption>& step,
   });
 }
 
-bool IsInKey(const StepOption& option, const std::vector<StepOption>& step,
-             const CompileInputs& inputs) {
+bool IsInKey(const StepOption& option, const StepOptions& step, const CompileInputs& inputs) {
   const CompileSteps& steps = inputs.request.steps;
   switch (option.effect) {
     case Effect::kMacro:
@@ -113,7 +109,7 @@ std::string KeyOf(const CompileInputs& inputs) {
   const std::string mapped = MappedDirectory(steps);
   Hasher hasher;
   hasher.AddWord(kKeyVersion);
-  for (const std::vector<StepOption>& step : steps.options) {
+  for (const StepOptions& step : steps.options) {
     for (const StepOption& option : step) {
       if (!IsInKey(option, step, inputs)) continue;
       for (std::string word : option.words) {

@@ -120,10 +120,8 @@ struct OptionPattern {
   bool takes_value = false;
 };
 
-using OptionPatterns = std::vector<OptionPattern>;
-
-OptionPatterns PatternsIn(std::initializer_list<std::span<const OptionRow>> tables) {
-  OptionPatterns patterns;
+std::vector<OptionPattern> PatternsIn(std::initializer_list<std::span<const OptionRow>> tables) {
+  std::vector<OptionPattern> patterns;
   for (const std::span<const OptionRow> rows : tables) {
     for (const OptionRow& row : rows) {
       for (absl::string_view name : absl::StrSplit(row.options, ' ')) {
@@ -137,7 +135,7 @@ OptionPatterns PatternsIn(std::initializer_list<std::span<const OptionRow>> tabl
 }
 
 OptionPattern PatternFor(Tool tool, absl::string_view word) {
-  static const auto& patterns = *new std::map<Tool, OptionPatterns>{
+  static const auto& patterns = *new std::map<Tool, std::vector<OptionPattern>>{
       {Tool::kDriver, PatternsIn({kDriverRows})},
       {Tool::kGccProper, PatternsIn({kPreprocessorRows, kGccProperRows})},
       {Tool::kClangProper, PatternsIn({kPreprocessorRows, kClangProperRows})},
@@ -152,8 +150,8 @@ OptionPattern PatternFor(Tool tool, absl::string_view word) {
 
 }  // namespace
 
-std::vector<StepOption> ClassifyOptions(Tool tool, const Words& arguments) {
-  std::vector<StepOption> options;
+StepOptions ClassifyOptions(Tool tool, const Words& arguments) {
+  StepOptions options;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const OptionPattern pattern = PatternFor(tool, arguments[i]);
     options.push_back({pattern.effect, {arguments[i]}});

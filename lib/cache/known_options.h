@@ -30,12 +30,13 @@ struct StepOption {
   Effect effect = Effect::kUnlisted;
   Words words;  // The option, and its value if that is a word of its own.
 };
+using StepOptions = std::vector<StepOption>;
 
 inline bool IsMacroOption(const std::string& word) {
   return word.starts_with("-D") || word.starts_with("-U");
 }
 
 // A word that is no option, such as an input file, is kUnlisted.
-std::vector<StepOption> ClassifyOptions(Tool tool, const Words& arguments);
+StepOptions ClassifyOptions(Tool tool, const Words& arguments);
 
 }  // namespace cushim

@@ -26,8 +26,7 @@ bool IsTemporaryDirectory(const std::string& dir, const os::Environment& env) {
   });
 }
 
-// uv puts a CACHEDIR.TAG into its cache, also into the one that --no-cache makes for a single
-// command.
+// uv puts a CACHEDIR.TAG into its cache, even the temporary one of `uv --no-cache`.
 bool IsUvCache(const std::string& dir, const os::Environment& env) {
   return os::Exists(JoinPath(dir, "CACHEDIR.TAG")) ||
          os::SameFile(dir, std::string(env.Get("UV_CACHE_DIR"))) ||
@@ -173,7 +172,7 @@ std::string MovableDirectories::Abstract(absl::string_view text) const {
 }
 
 std::string MovableDirectories::Restore(absl::string_view text) const {
-  std::vector<std::pair<std::string, std::string>> paths;
+  std::vector<std::pair<absl::string_view, absl::string_view>> paths;
   paths.reserve(movable_.size());
   for (const auto& [path, placeholder] : movable_) paths.emplace_back(placeholder, path);
   return absl::StrReplaceAll(text, paths);

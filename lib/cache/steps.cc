@@ -24,8 +24,6 @@
 namespace cushim {
 namespace {
 
-using StepOptions = std::vector<StepOption>;
-
 constexpr absl::string_view kSearchVariables[] = {
     "CPATH",           "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH",
     "GCC_EXEC_PREFIX", "LD_LIBRARY_PATH", "LD_PRELOAD"};
@@ -66,6 +64,11 @@ bool IsOrdinaryOutput(const std::string& path) {
   return type == os::FileStatus::Type::kFile || type == os::FileStatus::Type::kAbsent;
 }
 
+bool HasOddDepfile(const CompileSteps& steps) {
+  if (steps.depfile.empty()) return false;
+  return steps.depfile == "-" || !IsOrdinaryOutput(JoinPath(steps.directory, steps.depfile));
+}
+
 std::optional<Tool> ToolOfStep(const Words& step) {
   const absl::string_view name = Basename(step[0]);
   const std::string first = step.size() > 1 ? step[1] : "";
@@ -97,11 +100,7 @@ class StepReader {
       RETURN_IF_ERROR(AddDriver(invocation_, env, Pass::Kind::kInCompiler));
     }
 
-    const std::string& depfile = steps_.depfile;
-    const bool has_odd_depfile =
-        depfile == "-" ||
-        (!depfile.empty() && !IsOrdinaryOutput(JoinPath(steps_.directory, depfile)));
-    if (outputs_.size() != 1 || !IsOrdinaryOutput(outputs_[0]) || has_odd_depfile)
+    if (outputs_.size() != 1 || !IsOrdinaryOutput(outputs_[0]) || HasOddDepfile(steps_))
       return Uncached("the output is not one ordinary file");
     steps_.output = outputs_[0];
     if (steps_.is_nvcc) AddNvccDepfile();
@@ -245,7 +244,10 @@ class StepReader {
         AddOnce(outputs_, Tidy(JoinPath(steps_.directory, file)));
     }
     StepOptions options = ClassifyOptions(*tool, {words.begin() + 1, words.end()});
-    Pass pass = {.kind = kind, .command = words, .env = env};
+    const bool preprocesses = *tool == Tool::kGccProper || *tool == Tool::kClangProper;
+    if (!preprocesses) return AddOptions(std::move(options), kind);
+
+    Pass pass = {.kind = kind, .env = env};
     for (const auto& [effect, option] : options) {
       if (IsOneOf(option[0], {"-include", "-imacros"}))
         pass.forced_includes.push_back(option.back());
@@ -258,8 +260,8 @@ class StepReader {
       }
       pass.is_gcc_for_c = Basename(program) == "cc1";
       RETURN_IF_ERROR(AddGccPass(options, driver, std::move(pass)));
-    } else if (*tool == Tool::kClangProper) {
-      RETURN_IF_ERROR(AddClangPass(std::move(pass)));
+    } else {
+      RETURN_IF_ERROR(AddClangPass(words, std::move(pass)));
     }
     return AddOptions(std::move(options), kind);
   }
@@ -299,9 +301,7 @@ class StepReader {
     return absl::OkStatus();
   }
 
-  // `pass.command` is the step itself so far.
-  absl::Status AddClangPass(Pass pass) {
-    Words& command = pass.command;
+  absl::Status AddClangPass(Words command, Pass pass) {
     const auto has = [&](const char* word) { return absl::c_linear_search(command, word); };
     const std::string debug_directory = OptionValue(command, "-fdebug-compilation-dir");
     if (!debug_directory.empty()) steps_.debug_directory = debug_directory;
@@ -322,7 +322,7 @@ class StepReader {
     std::erase_if(command, [](const std::string& word) {
       return IsOneOf(word, {"-E", "-S"}) || word.starts_with("-emit-");
     });
-    Append(command, {"-E", "-dI", "-v", "-o", "-"});
+    pass.command = Wrap({command}, {"-E", "-dI", "-v", "-o", "-"});
     steps_.passes.push_back(std::move(pass));
     return absl::OkStatus();
   }

@@ -49,7 +49,7 @@ struct CompileSteps {
   std::string depfile_head;     // The start of a stored depfile that is written afresh each time.
 
   std::vector<StepProgram> programs;
-  std::vector<std::vector<StepOption>> options;  // Of each step, with fixed names for temporaries.
+  std::vector<StepOptions> options;  // Of each step, with fixed names for temporaries.
   std::vector<Pass> passes;
   Words remarks;    // What else the drivers say or do that the result depends on.
   Words variables;  // "NAME=value" for those that lead a step to headers or libraries.

@@ -26,8 +26,8 @@ Words LibrariesLoadedBy(const std::string& program, os::Environment env) {
     line = line.substr(0, line.rfind(" (0x"));
     const size_t arrow = line.find(" => ");
     const size_t start = arrow == absl::string_view::npos ? 1 : arrow + 4;
-    line = absl::ClippedSubstr(line, start);
-    if (os::IsFile(std::string(line))) libraries.emplace_back(line);
+    const std::string path(absl::ClippedSubstr(line, start));
+    if (os::IsFile(path)) libraries.push_back(path);
   }
   return libraries;
 }

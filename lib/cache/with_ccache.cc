@@ -97,17 +97,13 @@ Preparation Prepare(const Invocation& given, const CompilerCache& ccache,
           settings};
 }
 
-absl::StatusOr<os::TemporaryDirectory> MakeScratch(const os::Environment& env) {
-  return os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-");
-}
-
 }  // namespace
 
 CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache& ccache,
                               const os::Environment& env, RealCompile compile,
                               absl::FunctionRef<void(size_t programs)> wait_to_preprocess) {
   const os::DeferredSignals signals;
-  const absl::StatusOr<os::TemporaryDirectory> scratch = MakeScratch(env);
+  const auto scratch = os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-");
   if (!scratch.ok())
     return {.attempt = compile({}, invocation.command), .uncached = scratch.status()};
   ToolRunner tools(invocation.directory, scratch->path());
@@ -131,7 +127,8 @@ CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache&
 
 absl::Status TryWithCcache(const Invocation& invocation, const CompilerCache& ccache,
                            const os::Environment& env) {
-  ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch, MakeScratch(env));
+  ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
+                   os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-"));
   ToolRunner tools(invocation.directory, scratch.path());
   return Prepare(invocation, ccache, env, tools).request.status();
 }
