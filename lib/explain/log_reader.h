@@ -8,12 +8,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "lib/explain/failure_tracker.h"
 #include "lib/explain/include_chains.h"
 #include "lib/explain/log_facts.h"
 #include "lib/explain/log_jobs.h"
 #include "lib/explain/log_line.h"
 #include "lib/explain/log_message.h"
-#include "lib/explain/log_steps.h"
 
 namespace cushim {
 

@@ -1,4 +1,4 @@
-#include "lib/explain/log_steps.h"
+#include "lib/explain/failure_tracker.h"
 
 #include <set>
 #include <utility>
