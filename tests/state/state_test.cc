@@ -20,6 +20,7 @@
 #include "lib/state/build_state.h"
 #include "lib/state/choices.h"
 #include "lib/state/directories.h"
+#include "lib/state/last_run.h"
 #include "lib/state/output_records.h"
 #include "lib/state/repairs.h"
 #include "lib/state/snapshot.h"
@@ -111,6 +112,17 @@ TEST_F(State, WhatVersion01KeptInTheCacheDirectoryIsFound) {
                    "$SRC/tests/stored/1 home/.cache/cushim/builds/",
                    Digest({root()})));
   EXPECT_EQ(LoadChoices(BuildState({root()}, env_)).size(), 1);
+}
+
+TEST_F(State, TheLastRunThatVersion04StoredIsRead) {
+  Passes(
+      absl::StrCat("mkdir -p home/.cache/cushim/builds; cp -r --no-preserve=mode "
+                   "$SRC/tests/stored/1 home/.cache/cushim/builds/",
+                   Digest({root()})));
+  const LastRun run = LoadLastRun(root(), env_);
+  EXPECT_EQ(run.compiles, 1);
+  ASSERT_EQ(run.repairs.size(), 1);
+  EXPECT_EQ(run.repairs[0].directory, "/tmp/example-0.4/build");
 }
 
 TEST_F(State, OutsideCMakeNothingIsWrittenIntoTheDirectory) {
