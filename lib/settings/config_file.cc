@@ -15,6 +15,7 @@ namespace {
 // A comment starts at a "#" or ";" that follows a blank and is outside quotes. A ";/"
 // continues a list of paths, as in "/a ;/b".
 absl::string_view WithoutComment(absl::string_view value) {
+  if (absl::StartsWith(value, "#")) return "";
   size_t start = 1;
   if (absl::StartsWith(value, "\"") || absl::StartsWith(value, "'")) {
     const size_t close = value.find(value[0], 1);
@@ -26,7 +27,6 @@ absl::string_view WithoutComment(absl::string_view value) {
     const bool is_mark = value[at] == '#' || (value[at] == ';' && !starts_path);
     if (after_blank && is_mark) return value.substr(0, at);
   }
-  if (absl::StartsWith(value, "#")) return "";
   return value;
 }
 

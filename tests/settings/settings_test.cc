@@ -110,6 +110,10 @@ TEST_F(Layers, ASemicolonBeforeAPathStartsNoComment) {
   EXPECT_EQ(WithConfig("cudnn = /a ;b").Get("cudnn").text, "/a");
 }
 
+TEST_F(Layers, ACommentInPlaceOfAValueMayHoldASecondOne) {
+  EXPECT_EQ(WithConfig("cudnn = # /old # too slow").Get("cudnn").text, "");
+}
+
 TEST_F(Layers, ABadValueOrLineIsRefusedWithItsPlace) {
   EXPECT_THAT(WithConfig("inject = often").error.message(), HasAll("config:1", "needed or always"));
   EXPECT_THAT(WithConfig("# ok\njust words").error.message(), HasAll("config", "line 2"));
