@@ -64,9 +64,9 @@ Words BuildDirectoriesOf(const Words& command) {
   if (program == "meson") return {MesonBuildDirectory(command)};
   // setup.py and pip builds that use CMake do so in "build".
   if (absl::StartsWith(program, "python") || absl::StartsWith(program, "pip")) return {"build"};
-  if (!IsOneOf(program, {"cmake", "make", "gmake", "ninja"})) return {};
+  const bool is_cmake = IsOneOf(program, {"cmake", "cmake3"});
+  if (!is_cmake && !IsOneOf(program, {"make", "gmake", "ninja"})) return {};
 
-  const bool is_cmake = program == "cmake";
   const absl::string_view option = is_cmake ? "-B" : "-C";
   Words candidates = {"."};
   for (size_t i = 1; i < command.size(); ++i) {

@@ -55,6 +55,7 @@ TEST(BuildTools, OnlyAConfigureStepIsAdapted) {
 TEST(BuildTools, ACommandShowsWhereItBuilds) {
   EXPECT_THAT(BuildDirectoriesOf({"cmake", "-S", ".", "-Bout"}), ElementsAre("out"));
   EXPECT_THAT(BuildDirectoriesOf({"cmake", "--build", "out"}), ElementsAre("out"));
+  EXPECT_THAT(BuildDirectoriesOf({"cmake3", "-B", "out"}), ElementsAre("out"));
   EXPECT_THAT(BuildDirectoriesOf({"cmake", "-DA=b", "out"}), ElementsAre("out", "."));
   EXPECT_THAT(BuildDirectoriesOf({"ninja", "-C", "out"}), ElementsAre("out"));
   EXPECT_THAT(BuildDirectoriesOf({"make", "-B", "all"}), ElementsAre("."));
