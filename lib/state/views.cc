@@ -137,8 +137,9 @@ absl::Status EnsureView(const View& view) {
     const bool is_placed = os::Rename(draft, view.path).ok() || IsInPlace(view);
     if (!is_placed) {
       os::Rename(view.path, JoinPath(scratch.path(), "untrusted")).IgnoreError();
-      absl::Status second_try = os::Rename(draft, view.path);
-      if (!IsInPlace(view)) return second_try;
+      os::Rename(draft, view.path).IgnoreError();
+      if (!IsInPlace(view))
+        return absl::PermissionDeniedError(absl::StrCat("cannot replace ", view.path));
     }
   }
   return Mend(view, view.path, parent);
