@@ -170,10 +170,14 @@ class UnresolvedFinder {
     }
     if (meets_invalid_file) {
       const std::string invalid = file_.Shown(object.invalid_file);
-      const std::string aside = file_.Shown(object.invalid_file + ".not-a-library");
+      const bool is_in_wheel = !file_.wheel.empty() && IsWithin(invalid, file_.wheel);
       finding.evidence = {absl::StrCat("the loader gives up at ", invalid, " (", object.via,
                                        "), which is not a library")};
-      finding.fix = absl::StrCat("move it aside: ", ShellJoin({"mv", "-n", invalid, aside}));
+      finding.fix = "leave that file out of the wheel";
+      if (!is_in_wheel) {
+        const Words move = {"mv", "-n", invalid, invalid + ".not-a-library"};
+        finding.fix = absl::StrCat("move it aside: ", ShellJoin(move));
+      }
     } else {
       const std::string pip = PipFixFor(object.name, *object.wanted_by);
       if (!pip.empty()) finding.fix = pip;
