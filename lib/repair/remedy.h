@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "lib/finding/finding.h"
@@ -15,11 +16,11 @@
 
 namespace cushim {
 
-// With neither a supply nor a problem, the need was only apparent.
+// With neither a remedy nor a problem, the need was only apparent.
 struct RemedyResult {
   std::optional<Remedy> remedy;
   std::optional<Finding> problem;
-  Resolution resolution;  // Behind the supply.
+  Resolution resolution;  // How the remedy's install was chosen.
 };
 
 // The answer, if what the command can already reach settles the matter.
@@ -31,6 +32,15 @@ RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need);
 // with.
 RemedyResult RemedyForLibrary(CommandLookup& lookup, const Needs& needs,
                               const HeadersUsed& of_sources = {});
+
+// For a library of the toolkit that has no row in the table, such as the driver's stub. Empty if
+// the toolkit that the command is due has nothing that meets the need.
+std::optional<Remedy> RemedyForOtherLibrary(CommandLookup& lookup, const Need& need);
+
+// The run paths for libraries that the link finds by itself. A link that `is_repaired` gets all
+// that it needs to start. One that works as given gets some under inject=always, and under `run`
+// unless the project manages its run paths or makes a wheel to ship.
+std::vector<Remedy> RunPathRemedies(CommandLookup& lookup, bool is_repaired);
 
 // Why the resolution has nothing for the need.
 Finding WhyNoRemedy(const Need& need, const Resolution& resolution);

@@ -1,5 +1,5 @@
-#include "lib/repair/remedy_toolkit.h"
-
+// Meets a link's need from the toolkit's libraries that have no row in the library table.
+#include <optional>
 #include <string>
 
 #include "absl/algorithm/container.h"
@@ -13,6 +13,7 @@
 #include "lib/locate/library.h"
 #include "lib/locate/toolkit_files.h"
 #include "lib/os/elf.h"
+#include "lib/repair/remedy.h"
 #include "lib/repair/run_path.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"

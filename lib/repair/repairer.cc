@@ -14,8 +14,6 @@
 #include "lib/locate/install.h"
 #include "lib/os/files.h"
 #include "lib/os/process.h"
-#include "lib/repair/remedy_toolkit.h"
-#include "lib/repair/run_path.h"
 #include "lib/repair/torch_conflicts.h"
 #include "lib/resolve/link_objects.h"
 #include "lib/resolve/neighbours.h"

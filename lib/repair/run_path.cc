@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <string>
-#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
@@ -11,147 +10,23 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "lib/build/build.h"
-#include "lib/build/build_system.h"
 #include "lib/build/cmake/run_path_policy.h"
-#include "lib/build/target.h"
 #include "lib/build/wheel_paths.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/finding/id.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
-#include "lib/locate/need.h"
-#include "lib/locate/python.h"
-#include "lib/locate/run_variables.h"
 #include "lib/locate/toolkit_files.h"
 #include "lib/locate/wheel_use.h"
 #include "lib/os/elf.h"
 #include "lib/os/environment.h"
 #include "lib/os/files.h"
-#include "lib/settings/settings.h"
 #include "lib/util/path.h"
 #include "lib/util/text.h"
 
 namespace cushim {
 namespace {
-
-Words OwnRunPath(const Invocation& invocation, const os::Environment& env) {
-  const std::string list = invocation.run_paths.empty() ? std::string(env.Get("LD_RUN_PATH"))
-                                                        : absl::StrJoin(invocation.run_paths, ":");
-  return absl::StrSplit(list, ':', absl::SkipEmpty());
-}
-
-Words RunPathDirs(const Invocation& invocation, const os::Environment& env) {
-  Words dirs = OwnRunPath(invocation, env);
-  for (std::string& dir : dirs) dir = os::WithOrigin(dir, Dirname(OutputFor(invocation, "")));
-  return dirs;
-}
-
-bool IsIn(const Words& dirs, const std::string& file) {
-  return absl::c_any_of(dirs, [&](const std::string& dir) {
-    return os::SameFile(JoinPath(dir, Basename(file)), file);
-  });
-}
-
-bool IsInToolkit(const std::string& file, CommandLookup& lookup) {
-  const Library* library = LibraryOfFile(file);
-  if (library != nullptr) return library->is_of_toolkit();
-  const Words others = OtherToolkitLibraries(lookup.ResolveToolkit().install);
-  return absl::c_any_of(others,
-                        [&](const std::string& other) { return os::SameFile(other, file); });
-}
-
-// The file in a wheel that an extension will load for `file`; empty if there is none.
-std::string FileInWheel(const std::string& file, CommandLookup& lookup) {
-  std::string real = os::RealPath(file);
-  if (!SiteOf(real).empty()) return real;
-  if (lookup.torch() == nullptr) return "";
-  const std::string soname = os::ReadElf(file).value_or(os::ElfFile()).soname;
-  for (const std::string& loaded : lookup.torch()->loads) {
-    if (Basename(loaded) == soname && !SiteOf(loaded).empty()) return loaded;
-  }
-  return "";
-}
-
-Remedy RunPathTo(const std::string& loaded, const std::string& linked, CommandLookup& lookup) {
-  const Library* library =
-      LibraryOfFile(loaded) != nullptr ? LibraryOfFile(loaded) : &RestOfToolkit();
-  Remedy remedy = {{library, Need::Kind::kRunPath, linked},
-                   {.library = library, .binaries = {.file = loaded}}};
-  PlaceRunPath(lookup, remedy);
-  return remedy;
-}
-
-// A Makefile or setup.py may make a run path of a variable that `run` has set. CMake and Meson
-// take their own entries out again when they install, and must find them unchanged.
-std::vector<Remedy> InPlaceOfSetupPaths(CommandLookup& lookup) {
-  const Build& build = lookup.resolver().build();
-  const Invocation& invocation = lookup.invocation();
-  std::vector<Remedy> remedies;
-  const auto is_generated = [](const std::string& input) { return !TargetOfObject(input).empty(); };
-  if (IsMesonBuild(build) ||
-      (build.is_cmake && absl::c_any_of(invocation.link_inputs, is_generated)))
-    return remedies;
-  for (const std::string& entry : OwnRunPath(invocation, {})) {
-    const Words libraries = IsInSetup(entry) ? os::Glob(entry, "*.so*") : Words();
-    if (libraries.empty()) continue;
-    Remedy& remedy = remedies.emplace_back(RunPathTo(os::RealPath(libraries[0]), entry, lookup));
-    if (remedy.run_paths.empty()) remedy.run_paths = {remedy.install.binaries.dir()};
-    remedy.replaced_run_path = entry;
-  }
-  return remedies;
-}
-
-// Decides for each library that a link finds by itself whether it gets a run path.
-class RunPathChooser {
- public:
-  RunPathChooser(CommandLookup& lookup, bool is_repaired)
-      : lookup_(lookup),
-        env_(lookup.resolver().env()),
-        is_repaired_(is_repaired),
-        policy_(RunPathPolicyOf(lookup.resolver().build(), env_)),
-        searched_(RunPathDirs(lookup.invocation(), env_)) {}
-
-  std::vector<Remedy> Choose() {
-    std::vector<Remedy> remedies;
-    for (const std::string& file : lookup_.LinkedFiles(nullptr)) {
-      const std::string loaded = absl::EndsWith(file, ".a") ? "" : FileToLoad(file);
-      if (loaded.empty()) continue;
-      Remedy remedy = RunPathTo(loaded, file, lookup_);
-      if (!remedy.run_paths.empty()) remedies.push_back(std::move(remedy));
-    }
-    return remedies;
-  }
-
- private:
-  // Empty if `file` gets no run path.
-  std::string FileToLoad(const std::string& file) const {
-    const bool under_run = env_.IsSet(kSuppliedVariable);
-    const bool always = lookup_.resolver().settings().inject == Settings::Inject::kAlways;
-    const bool is_extension = under_run && IsPythonExtension(lookup_.invocation());
-    std::string in_wheel = is_extension ? FileInWheel(file, lookup_) : "";
-    // The link has such a file only because `run` showed it, so `run` answers for its loading.
-    const bool is_from_setup = IsInSetup(file);
-    // CMake leaves a directory below the build directory out of the installed run path.
-    if (is_from_setup && policy_.installs_link_path) return os::RealPath(file);
-    const bool works_as_given = !is_repaired_ && !always;
-    if (works_as_given && policy_.is_managed) return is_from_setup ? in_wheel : "";
-    if (works_as_given && WheelUseOfThisProcess() == WheelUse::kShipped)
-      return is_from_setup ? in_wheel : "";
-    if (!in_wheel.empty()) return in_wheel;
-    if (IsIn(searched_, file)) return "";
-    const Library* library = LibraryOfFile(file);
-    const bool is_wanted =
-        IsOfSuppliedInstall(library, file, env_) || (is_repaired_ && library != nullptr);
-    return is_wanted || IsInToolkit(file, lookup_) ? os::RealPath(file) : "";
-  }
-
-  CommandLookup& lookup_;
-  const os::Environment& env_;
-  bool is_repaired_;
-  RunPathPolicy policy_;
-  Words searched_;
-};
 
 // How the libraries in the directory of an install compare with those on the link's own run path.
 struct Overlap {
@@ -181,15 +56,16 @@ Overlap OverlapOf(const Install& install, const Invocation& invocation,
 
 }  // namespace
 
-std::vector<Remedy> RunPathRemedies(CommandLookup& lookup, bool is_repaired) {
-  const Invocation& invocation = lookup.invocation();
-  const Settings& settings = lookup.resolver().settings();
-  const bool may_add = is_repaired || settings.inject == Settings::Inject::kAlways ||
-                       lookup.resolver().env().IsSet(kSuppliedVariable);
-  if (!invocation.links() || invocation.is_static || !settings.add_run_path || !may_add) return {};
-  std::vector<Remedy> remedies = InPlaceOfSetupPaths(lookup);
-  Append(remedies, RunPathChooser(lookup, is_repaired).Choose());
-  return remedies;
+Words OwnRunPath(const Invocation& invocation, const os::Environment& env) {
+  const std::string list = invocation.run_paths.empty() ? std::string(env.Get("LD_RUN_PATH"))
+                                                        : absl::StrJoin(invocation.run_paths, ":");
+  return absl::StrSplit(list, ':', absl::SkipEmpty());
+}
+
+Words RunPathDirs(const Invocation& invocation, const os::Environment& env) {
+  Words dirs = OwnRunPath(invocation, env);
+  for (std::string& dir : dirs) dir = os::WithOrigin(dir, Dirname(OutputFor(invocation, "")));
+  return dirs;
 }
 
 void PlaceRunPath(CommandLookup& lookup, Remedy& remedy) {
