@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
+#include "lib/locate/half.h"
 #include "lib/locate/library.h"
 #include "lib/locate/origin.h"
 #include "lib/util/text.h"
@@ -27,14 +27,21 @@ struct Binaries {
   std::string soname;  // Empty for an archive.
   std::string version;
   std::string machine;
-  int cuda_major = 0;  // 0 if unknown.
-  std::string seen_at;
+  int cuda_major = 0;   // 0 if unknown.
+  std::string seen_at;  // The main library, by the path that led to it.
 
   bool found() const { return !file.empty(); }
-  bool is_archive() const { return absl::EndsWith(file, ".a"); }
+  bool is_archive() const { return IsArchivePath(file); }
   bool RunsOn(absl::string_view other) const { return machine.empty() || machine == other; }
   std::string dir() const;
   bool operator==(const Binaries&) const = default;
+};
+
+// What is true of either half of an install.
+struct InstallHalf {
+  std::string dir;
+  std::string version;
+  Origin origin;
 };
 
 struct Install {
@@ -45,18 +52,24 @@ struct Install {
   Origin binaries_origin;  // What named the binaries.
 
   bool found() const { return headers.found() || binaries.found(); }
+  // Whether the headers and the binaries are of different versions.
   bool is_mixed() const;
-  // Whether it is one of several that a package holds, one for each CUDA major.
+  // Whether the install is one of several in a package, which has one for each CUDA major.
   bool is_variant() const;
   const std::string& version() const {
     return headers.version.empty() ? binaries.version : headers.version;
   }
   std::string place() const { return headers.found() ? headers.dir : binaries.dir(); }
 
+  InstallHalf HalfOf(Half half) const;
+
+  // Gives both halves the same origin.
+  void SetOrigin(const Origin& both);
+
   // Where `header` is in this install; empty if it is not there.
   std::string PathOf(absl::string_view header) const;
 
-  // Changes when the install is upgraded, replaced or removed.
+  // A digest that changes when the install is upgraded, replaced or removed.
   std::string Fingerprint() const;
 };
 

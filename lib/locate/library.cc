@@ -1,8 +1,5 @@
 #include "lib/locate/library.h"
 
-#include <algorithm>
-#include <iterator>
-
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -198,7 +195,7 @@ constexpr absl::string_view kOtherLinkNames[] = {"cuda",  "nvidia-ml", "cupti*",
                                                  "npp*",  "nvjpeg*",   "nvJitLink*", "nvToolsExt",
                                                  "nvtx*", "nvvm",      "nvfatbin*",  "nvblas"};
 
-bool Matches(absl::string_view pattern, absl::string_view word) {
+bool MatchesGlob(absl::string_view pattern, absl::string_view word) {
   // Most words are ruled out here, which counts when a source has thousands of headers.
   if (word.empty() || (pattern[0] != word[0] && pattern[0] != '*')) return false;
   const size_t star = pattern.find('*');
@@ -207,36 +204,44 @@ bool Matches(absl::string_view pattern, absl::string_view word) {
          absl::EndsWith(word, pattern.substr(star + 1));
 }
 
+bool MatchesAnyGlob(std::span<const absl::string_view> patterns, absl::string_view word) {
+  return absl::c_any_of(patterns,
+                        [&](absl::string_view pattern) { return MatchesGlob(pattern, word); });
+}
+
+// `pattern` is an entry of Library::symbols.
+bool MatchesSymbol(absl::string_view pattern, absl::string_view symbol) {
+  if (absl::EndsWith(pattern, "$")) return symbol == pattern.substr(0, pattern.size() - 1);
+  if (symbol.size() <= pattern.size() || !absl::StartsWith(symbol, pattern)) return false;
+  return absl::EndsWith(pattern, "_") || absl::ascii_isupper(symbol[pattern.size()]);
+}
+
 template <typename Predicate>
 const Library* FindRow(Predicate predicate) {
-  const Library* row = std::find_if(std::begin(kLibraries), std::end(kLibraries), predicate);
-  return row != std::end(kLibraries) ? row : nullptr;
+  for (const Library& row : kLibraries) {
+    if (predicate(row)) return &row;
+  }
+  return nullptr;
 }
 
 }  // namespace
 
 const Library& Library::owner() const { return is_standalone() ? *this : Toolkit(); }
 
-bool Library::HasHeader(absl::string_view header) const {
-  return absl::c_any_of(headers,
-                        [&](absl::string_view pattern) { return Matches(pattern, header); });
-}
+bool Library::HasHeader(absl::string_view header) const { return MatchesAnyGlob(headers, header); }
 
 bool Library::HasLinkName(absl::string_view link_name) const {
-  return absl::c_any_of(libraries,
-                        [&](absl::string_view pattern) { return Matches(pattern, link_name); });
+  return MatchesAnyGlob(libraries, link_name);
 }
 
 bool Library::HasSymbol(absl::string_view symbol) const {
-  return absl::c_any_of(symbols, [&](absl::string_view start) {
-    if (absl::EndsWith(start, "$")) return symbol == start.substr(0, start.size() - 1);
-    return symbol.size() > start.size() && absl::StartsWith(symbol, start) &&
-           (absl::EndsWith(start, "_") || absl::ascii_isupper(symbol[start.size()]));
-  });
+  return absl::c_any_of(symbols,
+                        [&](absl::string_view pattern) { return MatchesSymbol(pattern, symbol); });
 }
 
 std::span<const Library> Libraries() { return kLibraries; }
-// The table has these rows before the toolkit's.
+
+// The table has the standalone rows before the toolkit's.
 std::span<const Library> StandaloneLibraries() { return {kLibraries, &Toolkit()}; }
 
 const Library& PrimaryLibrary() { return kLibraries[0]; }
@@ -260,9 +265,15 @@ const Library* LibraryOfLinkName(absl::string_view link_name) {
   return FindRow([&](const Library& row) { return row.HasLinkName(link_name); });
 }
 
+const Library* LibraryOfLinkOption(absl::string_view value) {
+  if (absl::StartsWith(value, ":")) return LibraryOfFile(value.substr(1));
+  return LibraryOfLinkName(value);
+}
+
 const Library* LibraryOfFile(absl::string_view path) {
   const absl::string_view link_name = LinkNameOf(path);
-  return link_name.empty() ? nullptr : LibraryOfLinkName(link_name);
+  if (link_name.empty()) return nullptr;
+  return LibraryOfLinkName(link_name);
 }
 
 // The standalone rows come first, so cusparseLtInit is not taken for cuSPARSE's.
@@ -271,8 +282,7 @@ const Library* LibraryOfSymbol(absl::string_view symbol) {
 }
 
 bool IsOtherNvidiaLibrary(absl::string_view link_name) {
-  return absl::c_any_of(kOtherLinkNames,
-                        [&](absl::string_view pattern) { return Matches(pattern, link_name); });
+  return MatchesAnyGlob(kOtherLinkNames, link_name);
 }
 
 bool IsNvidiaFile(absl::string_view path) {
@@ -295,7 +305,8 @@ absl::string_view LinkNameOf(absl::string_view path) {
   if (!absl::StartsWith(name, "lib") || dot == absl::string_view::npos) return {};
   const absl::string_view ending = name.substr(dot);
   const bool is_library = ending == ".a" || ending == ".so" || absl::StartsWith(ending, ".so.");
-  return is_library ? name.substr(3, dot - 3) : absl::string_view();
+  if (!is_library) return {};
+  return name.substr(3, dot - 3);
 }
 
 absl::string_view CudaMajorMarker() { return "libcublasLt.so."; }

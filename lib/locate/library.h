@@ -1,9 +1,10 @@
-// The table of libraries that cushim can supply. Outside it, only diagnoses name a library.
+// The table of the libraries that cushim knows. Outside it, only diagnoses name a library.
 #pragma once
 
 #include <initializer_list>
 #include <span>
 
+#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 
 namespace cushim {
@@ -16,16 +17,23 @@ enum class LibraryKind {
 
 // In the names of headers and libraries, "*" matches any text.
 using Names = std::initializer_list<absl::string_view>;
+
+inline absl::string_view FirstName(Names names) {
+  if (std::empty(names)) return "";
+  return *names.begin();
+}
+
 struct Library {
   absl::string_view key;  // Its setting, and its name in JSON.
   absl::string_view name;
   LibraryKind kind = LibraryKind::kStandalone;
   absl::string_view prefix;  // Of its variables: PREFIX_ROOT, PREFIX_INCLUDE_DIR, ...
   Names other_roots;         // Variables that name its root and do not fit that pattern.
-  Names cache_roots;         // Likewise, CMake cache entries.
+  Names cache_roots;         // CMake cache entries that name its root and do not fit it either.
   Names headers;             // The first is the one that every install has.
-  Names header_dirs;  // Subdirectories that its headers include from. Only those that code names
-                      // itself must be in `headers` too, as "DIR/*".
+  // Subdirectories that its headers include from. One that user code includes from directly must
+  // also be in `headers`, as "DIR/*".
+  Names header_dirs;
   Names version_headers;     // The first that defines the macros decides.
   Names version_macros;      // Major, minor and patch. The toolkit's each hold a whole version.
   Names libraries;           // As -l takes them. The first is the main one.
@@ -34,11 +42,11 @@ struct Library {
   Names wheels;              // Its roots below site-packages.
   Names cuda_witnesses;      // Libraries that name the cuBLAS they were built for.
   bool opens_parts = false;  // The main library loads the others by name at run time.
-  Names optional_parts;      // Those that it does without, and that some releases leave out.
+  Names optional_parts;      // Parts that the main library runs without, and some releases omit.
   int last_major_before_cuda_11 = 0;  // Such old versions do not say which CUDA they are for.
 
-  absl::string_view main_header() const { return std::empty(headers) ? "" : *headers.begin(); }
-  absl::string_view main_library() const { return std::empty(libraries) ? "" : *libraries.begin(); }
+  absl::string_view main_header() const { return FirstName(headers); }
+  absl::string_view main_library() const { return FirstName(libraries); }
 
   bool is_standalone() const { return kind == LibraryKind::kStandalone; }
   bool is_of_toolkit() const { return !is_standalone(); }
@@ -64,6 +72,8 @@ const Library& RestOfToolkit();
 const Library* LibraryByKey(absl::string_view key);
 const Library* LibraryOfHeader(absl::string_view header);
 const Library* LibraryOfLinkName(absl::string_view link_name);
+// `value` is what follows -l: a link name, or a colon and a file name.
+const Library* LibraryOfLinkOption(absl::string_view value);
 const Library* LibraryOfFile(absl::string_view path);
 const Library* LibraryOfSymbol(absl::string_view symbol);
 
@@ -78,6 +88,8 @@ bool StartsLikeNvidiaName(absl::string_view name);
 
 // "foo" for ".../libfoo.so.1" or "libfoo.a"; empty if the path does not name a library.
 absl::string_view LinkNameOf(absl::string_view path);
+
+inline bool IsArchivePath(absl::string_view path) { return absl::EndsWith(path, ".a"); }
 
 // The start of a soname that ends in the CUDA major, and that a cuda_witness holds as a string.
 absl::string_view CudaMajorMarker();

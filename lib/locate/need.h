@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/locate/half.h"
 #include "lib/locate/library.h"
 
 namespace cushim {
@@ -20,8 +21,7 @@ struct Need {
     kLinkAlways = 6,       // inject=always: the link names the library as `name`.
     kHeaderOverride = 7,   // conflict=override: the directory `name` has another copy.
     kLibraryOverride = 8,  // conflict=override: the link would take the file `name`.
-    kRunPath =
-        9,  // Under `run`: the link takes the file `name` from where the loader would not look.
+    kRunPath = 9,          // The link takes the file `name` from where the loader would not look.
   };
 
   const Library* library = nullptr;
@@ -32,6 +32,7 @@ struct Need {
     return kind == Kind::kHeader || kind == Kind::kUndeclared || kind == Kind::kHeaderAlways ||
            kind == Kind::kHeaderOverride;
   }
+  Half half() const { return is_for_headers() ? Half::kHeaders : Half::kBinaries; }
   bool came_from_failure() const {
     return kind == Kind::kHeader || kind == Kind::kUndeclared || kind == Kind::kLinkName ||
            kind == Kind::kSoname || kind == Kind::kSymbol;

@@ -1,4 +1,4 @@
-// Where a value came from. It is turned into words only for output.
+// Records where a value came from: a setting, a variable, CMake's cache or a search.
 #pragma once
 
 #include <string>
@@ -21,7 +21,7 @@ struct Origin {
 
   Kind kind = Kind::kNone;
   std::string name;
-  bool is_earlier = false;  // It said so to an earlier command of the build.
+  bool is_earlier = false;  // The value was stored by an earlier command of the build.
 
   bool empty() const { return kind == Kind::kNone; }
   std::string Text() const;

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "lib/finding/finding.h"
+#include "lib/locate/half.h"
 #include "lib/locate/install.h"
+#include "lib/locate/library.h"
 #include "lib/locate/origin.h"
 
 namespace cushim {
@@ -21,13 +23,14 @@ enum class Level {
   kNone = 5
 };
 
+// An install that was named or found, and not chosen.
 struct PassedOver {
   std::string what;
   Origin origin;
   std::string reason;
   std::string place;
-  std::string version;     // Of one that a search found.
-  bool disagrees = false;  // The user set it at the deciding level, and it lost.
+  std::string version;     // Set only for an install that a search found.
+  bool disagrees = false;  // The user named it at the deciding level, and another value won.
 };
 
 struct Resolution {
@@ -44,15 +47,20 @@ struct Resolution {
   bool found_where_builds_look = false;  // Discovered in the toolkit or a system directory.
   bool is_named = false;                 // Another copy of the library counts as a conflict.
   bool is_change = false;                // The build has used another install.
-  bool is_stored = false;  // It is the answer that the build has stored, and still holds.
-  std::string naming;      // The fingerprint of the values that led to it.
+  bool is_stored = false;                // The build has stored this answer, which still holds.
+  std::string naming;                    // The fingerprint of the values that led to it.
+
+  static Resolution Undecided(const Library& library) { return {.install = {.library = &library}}; }
 
   bool decided() const { return level != Level::kNone; }
-  // By a setting, CMake's cache or a variable.
+  // Whether a setting, CMake's cache or a variable decided.
   bool is_by_user() const {
     return level == Level::kSetting || level == Level::kCMake || level == Level::kEnvironment;
   }
   bool has_problem() const { return headers_problem || binaries_problem; }
+  const std::optional<Finding>& ProblemOf(Half half) const {
+    return half == Half::kHeaders ? headers_problem : binaries_problem;
+  }
 };
 
 }  // namespace cushim
