@@ -14,37 +14,39 @@ namespace {
 // "cudnn_ops.h" for "cudnn_ops_v9.h".
 std::string WithoutSuffix(const std::string& name) {
   const absl::string_view suffix = SuffixOf(name);
-  return suffix.empty()
-             ? name
-             : absl::StrCat(name.substr(0, name.rfind(std::string(suffix))), Extension(name));
+  if (suffix.empty()) return name;
+  const std::string stem = name.substr(0, name.rfind(std::string(suffix)));
+  return absl::StrCat(stem, Extension(name));
 }
 
-// No compiler or linker will ever be asked for these.
+// Whether no compiler or linker will ever ask for a directory entry of this name.
 bool IsInert(absl::string_view name) {
   return absl::StartsWith(name, ".") || absl::StartsWith(name, "__") ||
          IsOneOf(name, {"cmake", "pkgconfig"});
 }
 
-// Not a symlink: g++ would put the link's target in the depfile and look for siblings there.
+// A view's header is one line that includes the real header. Given a symlink, g++ would put the
+// link's target in the depfile, and look for the header's siblings beside the target.
 ViewEntry HeaderEntry(const std::string& name, const std::string& path, bool must_copy) {
   if (os::IsDirectory(path)) return {name, ViewEntry::Type::kSymlink, path};
-  if (must_copy || path.find_first_of("\"\n\r?") != std::string::npos) {
+  const bool can_be_quoted = path.find_first_of("\"\n\r?") == std::string::npos;
+  if (must_copy || !can_be_quoted) {
     return {name, ViewEntry::Type::kFile, os::ReadFile(path).value_or("")};
   }
   return {name, ViewEntry::Type::kFile, absl::StrCat("#include \"", path, "\"\n")};
 }
 
-bool HasEntry(const Contents& contents, const std::string& name) {
-  return absl::c_any_of(contents.entries,
-                        [&](const ViewEntry& entry) { return entry.name == name; });
-}
-
 }  // namespace
+
+bool Contents::HasEntry(absl::string_view name) const {
+  return absl::c_any_of(entries, [&](const ViewEntry& entry) { return entry.name == name; });
+}
 
 Contents HeaderContents(const Install& install) {
   const Library& library = *install.library;
   const Headers& headers = install.headers;
-  // Where the plain names belong to another major, a header in place would include those.
+  // If cudnn.h beside cudnn_v8.h belongs to another major, cudnn_v8.h would include that major's
+  // siblings by their plain names. A copy of it finds the view's instead.
   const bool must_copy =
       !headers.suffix.empty() && os::Exists(JoinPath(headers.dir, library.main_header()));
   Contents contents = {.real_dir_will_do = headers.suffix.empty()};
@@ -52,7 +54,7 @@ Contents HeaderContents(const Install& install) {
     const std::string path = JoinPath(headers.dir, name);
     const std::string plain = WithoutSuffix(name);
     if (!OwnsHeader(library, name)) {
-      contents.real_dir_will_do = contents.real_dir_will_do && IsInert(name);
+      if (!IsInert(name)) contents.real_dir_will_do = false;
     } else if (headers.suffix.empty() || name == plain) {
       const std::string chosen = install.PathOf(name);
       if (chosen.empty() || chosen == path) {
@@ -70,22 +72,22 @@ Contents LibraryContents(const Install& install) {
   const Library& library = *install.library;
   const std::string dir = install.binaries.dir();
   Contents contents;
-  contents.real_dir_will_do = !absl::c_any_of(os::List(dir), [&](const std::string& name) {
-    return !IsInert(name) && LibraryOfFile(name) != &library;
+  contents.real_dir_will_do = absl::c_all_of(os::List(dir), [&](const std::string& name) {
+    return IsInert(name) || LibraryOfFile(name) == &library;
   });
   const auto expose = [&](const std::string& name, const std::string& path) {
-    if (HasEntry(contents, name)) return;
+    if (contents.HasEntry(name)) return;
     contents.entries.push_back({name, ViewEntry::Type::kSymlink, path});
     contents.real_dir_will_do =
         contents.real_dir_will_do && os::SameFile(JoinPath(dir, name), path);
   };
-  for (const std::string& path : LibraryFiles(install, false)) {
+  for (const std::string& path : LibraryFiles(install, /*archives=*/false)) {
     expose(absl::StrCat("lib", LinkNameOf(path), ".so"), path);
     expose(std::string(Basename(path)), path);
   }
-  const Words archives = LibraryFiles(install, true);
+  const Words archives = LibraryFiles(install, /*archives=*/true);
   for (const std::string& path : archives) expose(std::string(Basename(path)), path);
-  // No archive has the name that -l asks for.
+  // -lcudnn looks for libcudnn.a, but the archive has a name such as libcudnn_static.a.
   if (!archives.empty()) expose(absl::StrCat("lib", library.main_library(), ".a"), archives[0]);
   return contents;
 }
@@ -93,8 +95,8 @@ Contents LibraryContents(const Install& install) {
 Contents ToolkitContents(const Install& install, const std::vector<const Library*>& hidden) {
   Contents contents = {.real_dir_will_do = hidden.empty()};
   for (const std::string& name : os::List(install.headers.dir)) {
-    if (absl::c_any_of(hidden, [&](const Library* library) { return OwnsHeader(*library, name); }))
-      continue;
+    const auto owns_it = [&](const Library* library) { return OwnsHeader(*library, name); };
+    if (absl::c_any_of(hidden, owns_it)) continue;
     contents.entries.push_back(
         {name, ViewEntry::Type::kSymlink, JoinPath(install.headers.dir, name)});
   }
@@ -108,13 +110,12 @@ Words LibraryFiles(const Install& install, bool archives) {
   if (binaries.is_archive() && !archives) return files;
   const std::string wanted = VersionInFileName(binaries.soname);
   for (const std::string& name : os::List(binaries.dir())) {
-    if (LibraryOfFile(name) != install.library || absl::EndsWith(name, ".a") != archives) continue;
+    if (LibraryOfFile(name) != install.library || IsArchivePath(name) != archives) continue;
     const std::string path = JoinPath(binaries.dir(), name);
     const bool known =
         absl::c_any_of(files, [&](const std::string& file) { return os::SameFile(file, path); });
-    if (!known && os::IsFile(path) && (archives || VersionInFileName(name) == wanted)) {
-      files.push_back(path);
-    }
+    if (known || !os::IsFile(path)) continue;
+    if (archives || VersionInFileName(name) == wanted) files.push_back(path);
   }
   return files;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 #include "lib/util/text.h"
@@ -19,7 +20,10 @@ struct ViewEntry {
 
 struct Contents {
   std::vector<ViewEntry> entries;
-  bool real_dir_will_do = false;  // It holds nothing else, and has the names that builds ask for.
+  // No view is needed: the real directory holds nothing else, and has the names that builds use.
+  bool real_dir_will_do = false;
+
+  bool HasEntry(absl::string_view name) const;
 };
 
 Contents HeaderContents(const Install& install);

@@ -11,7 +11,6 @@
 #include "lib/locate/python.h"
 #include "lib/locate/run_variables.h"
 #include "lib/locate/version.h"
-#include "lib/os/elf.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
 
@@ -22,7 +21,7 @@ namespace {
 std::string Objection(const Install& install, const Wanted& wanted) {
   const Preference& preference = wanted.preference;
   const Binaries& binaries = install.binaries;
-  const std::string machine = preference.machine.empty() ? os::HostMachine() : preference.machine;
+  const std::string machine = preference.MachineOrHost();
   if (!install.headers.missing.empty()) {
     return absl::StrCat("it is incomplete, without ", absl::StrJoin(install.headers.missing, ", "));
   }
@@ -30,8 +29,8 @@ std::string Objection(const Install& install, const Wanted& wanted) {
   if (!binaries.RunsOn(machine)) {
     return absl::StrCat("it is built for ", binaries.machine, ", not ", machine);
   }
-  if (binaries.cuda_major > 0 && preference.cuda_major > 0 &&
-      binaries.cuda_major != preference.cuda_major) {
+  const bool knows_both_cudas = binaries.cuda_major > 0 && preference.cuda_major > 0;
+  if (knows_both_cudas && binaries.cuda_major != preference.cuda_major) {
     return absl::StrCat("it is built for CUDA ", binaries.cuda_major, ", not ",
                         preference.cuda_major);
   }
@@ -43,15 +42,54 @@ std::string Objection(const Install& install, const Wanted& wanted) {
   return "";
 }
 
+// The place of the install that `run` supplied, which keeps its origin if it is one of `wheels`.
+Place SuppliedPlace(const Library& library, const std::string& prefix,
+                    const std::vector<Place>& wheels) {
+  const std::string dir = InstallAt(library, prefix).place();
+  for (const Place& wheel : wheels) {
+    if (IsWithin(dir, os::RealPath(wheel.path))) return wheel;
+  }
+  return {prefix, FromSearch("the search that `cushim run` made")};
+}
+
+std::vector<Place> PlacesIn(absl::string_view value, const Origin& origin,
+                            const os::Environment& env) {
+  std::vector<Place> places;
+  for (std::string& path : AbsolutePathsIn(value, env)) places.push_back({std::move(path), origin});
+  return places;
+}
+
+std::vector<Place> PlacesInVariable(absl::string_view name, const os::Environment& env) {
+  return PlacesIn(env.Get(name), FromVariable(name), env);
+}
+
+// The roots of the build's `toolkit`, or of those that variables name if the build has none.
+std::vector<Place> ToolkitPlaces(const Install& toolkit, const os::Environment& env) {
+  std::vector<Place> places;
+  if (toolkit.found()) {
+    const Origin origin = FromSearch("the CUDA toolkit");
+    const std::string root = RootOf(toolkit.place());
+    const std::string above = AboveTargets(root);
+    places.push_back({root, origin});
+    if (above != root) places.push_back({above, origin});
+  } else {
+    for (const Variable& variable : VariablesOf(Toolkit())) {
+      Append(places, PlacesInVariable(variable.name, env));
+    }
+  }
+  for (Place& place : places) place.searched_by_builds = true;
+  return places;
+}
+
 }  // namespace
 
 std::vector<Place> WheelsIn(const Library& library, const Words& sites) {
   std::vector<Place> places;
   for (const std::string& site : sites) {
     for (const absl::string_view wheel : library.wheels) {
-      places.push_back({JoinPath(site, wheel),
-                        FromSearch(IsInBuildEnvironment(site) ? "a wheel in the build environment"
-                                                              : "a Python wheel")});
+      Origin origin = FromSearch("a Python wheel");
+      if (IsInBuildEnvironment(site)) origin = FromSearch("a wheel in the build environment");
+      places.push_back({JoinPath(site, wheel), std::move(origin)});
     }
   }
   return places;
@@ -60,43 +98,26 @@ std::vector<Place> WheelsIn(const Library& library, const Words& sites) {
 std::vector<Place> PlacesToSearch(const Library& library, const os::Environment& env,
                                   const SearchHints& hints) {
   std::vector<Place> places = hints.first;
-  const auto add = [&](absl::string_view value, const Origin& origin, bool usual = false) {
-    for (std::string& path : AbsolutePathsIn(value, env)) {
-      places.push_back({std::move(path), origin, usual});
-    }
-  };
   if (library.kind == LibraryKind::kToolkit) {
     const std::string nvcc = env.FindProgram("nvcc");
     if (IsAbsolute(nvcc)) places.push_back({ToolkitRootOf(nvcc, env), FromSearch("nvcc on PATH")});
   }
   Append(places, WheelsIn(library, BuildSitePackages(env)));
   const std::vector<Place> wheels = WheelsIn(library, SitePackages(env));
-  // What `run` found holds for a later shell too, in which another Python may be active.
-  if (const std::string prefix = SuppliedPrefix(library.key, env); !prefix.empty()) {
-    const std::string place = InstallAt(library, prefix).place();
-    const auto wheel = absl::c_find_if(
-        wheels, [&](const Place& p) { return IsWithin(place, os::RealPath(p.path)); });
-    places.push_back(wheel != wheels.end()
-                         ? *wheel
-                         : Place{prefix, FromSearch("the search that `cushim run` made")});
-  }
+  // The install that `run` found also holds for a later shell, where another Python may be active.
+  const std::string supplied = SuppliedPrefix(library.key, env);
+  if (!supplied.empty()) places.push_back(SuppliedPlace(library, supplied, wheels));
   Append(places, wheels);
-  add(env.Get("CONDA_PREFIX"), FromVariable("CONDA_PREFIX"));
-  if (hints.toolkit.found()) {
-    const std::string root = RootOf(hints.toolkit.place());
-    places.push_back({root, FromSearch("the CUDA toolkit"), true});
-    if (const std::string above = AboveTargets(root); above != root) {
-      places.push_back({above, FromSearch("the CUDA toolkit"), true});
-    }
-  } else {
-    for (const Variable& root : VariablesOf(Toolkit()))
-      add(env.Get(root.name), FromVariable(root.name), true);
-  }
-  add(hints.cmake_prefix_path, {Origin::Kind::kCMakeCache, "CMAKE_PREFIX_PATH"});
-  add(env.Get("CMAKE_PREFIX_PATH"), FromVariable("CMAKE_PREFIX_PATH"));
-  add(env.Get("LD_LIBRARY_PATH"), FromVariable("LD_LIBRARY_PATH"));
+  Append(places, PlacesInVariable("CONDA_PREFIX", env));
+  Append(places, ToolkitPlaces(hints.toolkit, env));
+  const Origin in_cache = {Origin::Kind::kCMakeCache, "CMAKE_PREFIX_PATH"};
+  Append(places, PlacesIn(hints.cmake_prefix_path, in_cache, env));
+  Append(places, PlacesInVariable("CMAKE_PREFIX_PATH", env));
+  Append(places, PlacesInVariable("LD_LIBRARY_PATH", env));
   for (const char* dir : {"/usr/local", "/usr", kDefaultToolkit, "/opt/cuda"}) {
-    places.push_back({hints.sysroot + dir, FromSearch("a system directory"), true});
+    places.push_back({.path = hints.sysroot + dir,
+                      .origin = FromSearch("a system directory"),
+                      .searched_by_builds = true});
   }
   return places;
 }
@@ -104,36 +125,41 @@ std::vector<Place> PlacesToSearch(const Library& library, const os::Environment&
 Words RootsInSight(const Library& library, Words named, const os::Environment& env,
                    const std::string& sysroot) {
   const Library& owner = library.owner();
-  for (const NamedValue& variable : NamedByEnvironment(owner, env))
+  for (const NamedValue& variable : NamedByEnvironment(owner, env)) {
     Append(named, AbsolutePathsIn(variable.value, env));
+  }
   Words roots = named;
   // Versions are often unpacked side by side.
   const std::string any_version = absl::StrCat(owner.key, "*");
   for (const std::string& root : named) Append(roots, os::Glob(Dirname(root), any_version));
-  for (const Place& place : PlacesToSearch(library, env, {.sysroot = sysroot}))
+  for (const Place& place : PlacesToSearch(library, env, {.sysroot = sysroot})) {
     roots.push_back(place.path);
-  for (const char* parent : {"/usr/local", "/opt"})
+  }
+  for (const char* parent : {"/usr/local", "/opt"}) {
     Append(roots, os::Glob(sysroot + parent, any_version));
+  }
   Append(roots, os::Glob(sysroot + "/opt", "nvidia/hpc_sdk/Linux_*/*/cuda/[0-9]*"));
   for (const std::string& conda : AbsolutePathsIn(env.Get("CONDA_PREFIX"), env)) {
-    const bool is_base = Basename(Dirname(conda)) != "envs";
-    Append(roots, os::Glob(is_base ? JoinPath(conda, "envs") : Dirname(conda), "*"));
+    // The base environment holds the others in envs/.
+    std::string environments = Dirname(conda);
+    if (Basename(environments) != "envs") environments = JoinPath(conda, "envs");
+    Append(roots, os::Glob(environments, "*"));
   }
   return roots;
 }
 
 Resolution Discover(const Library& library, const std::vector<Place>& places,
                     const Wanted& wanted) {
-  Resolution result = {.install = {.library = &library}};
+  Resolution result = Resolution::Undecided(library);
   Words seen;
   for (const Place& place : places) {
     if (!os::Exists(place.path) || !AddOnce(seen, os::RealPath(place.path))) continue;
     Install install = InstallAt(library, place.path, wanted.preference);
-    if (!install.found() ||
-        !AddOnce(seen, absl::StrCat(install.headers.dir, "\n", install.binaries.file))) {
-      continue;
-    }
-    install.origin = install.binaries_origin = place.origin;
+    if (!install.found()) continue;
+    const bool is_new =
+        AddOnce(seen, absl::StrCat(install.headers.dir, "\n", install.binaries.file));
+    if (!is_new) continue;
+    install.SetOrigin(place.origin);
     std::string objection = Objection(install, wanted);
     if (objection.empty() && !result.decided()) {
       result.level = Level::kDiscovery;
@@ -141,13 +167,14 @@ Resolution Discover(const Library& library, const std::vector<Place>& places,
       result.install = std::move(install);
       continue;
     }
-    result.passed_over.push_back(
-        {.what = TitleAndPlace(install),
-         .origin = place.origin,
-         .reason = objection.empty() ? absl::StrCat("searched after ", result.install.origin.Text())
-                                     : objection,
-         .place = install.place(),
-         .version = install.version()});
+    if (objection.empty()) {
+      objection = absl::StrCat("searched after ", result.install.origin.Text());
+    }
+    result.passed_over.push_back({.what = TitleAndPlace(install),
+                                  .origin = place.origin,
+                                  .reason = objection,
+                                  .place = install.place(),
+                                  .version = install.version()});
   }
   return result;
 }

@@ -35,12 +35,13 @@ std::vector<Place> WheelsIn(const Library& library, const Words& sites);
 std::vector<Place> PlacesToSearch(const Library& library, const os::Environment& env,
                                   const SearchHints& hints);
 
-// Those places, and all others where an install may lie: beside the ones that are `named`, in /opt,
-// in other conda environments. What is found there is shown and offered to the user, and never
-// added to a command.
+// Every place where an install may lie: those of PlacesToSearch, beside the ones that are `named`,
+// in /opt, and in other conda environments. An install that only these reveal is offered to the
+// user, and never added to a command.
 Words RootsInSight(const Library& library, Words named, const os::Environment& env,
                    const std::string& sysroot = "");
 
+// What an install must be and have to be chosen.
 struct Wanted {
   Preference preference;
   bool headers = false;

@@ -25,9 +25,12 @@ constexpr absl::string_view kSuffixedMajors[] = {"10", "9", "8", "7"};
 std::string TextOf(const std::string& header) {
   std::string top = TopOf(header);
   const bool forwards = absl::StartsWith(top, "#include \"/") && top.find('\n') == top.size() - 1;
-  return forwards ? TopOf(top.substr(top.find('/'), top.rfind('"') - top.find('/'))) : top;
+  if (!forwards) return top;
+  const size_t start = top.find('/');
+  return TopOf(top.substr(start, top.rfind('"') - start));
 }
 
+// The library's headers that `text` includes and the install lacks.
 Words MissingSiblings(const Install& install, absl::string_view text) {
   Words missing;
   while (!text.empty()) {
@@ -35,9 +38,10 @@ Words MissingSiblings(const Install& install, absl::string_view text) {
     if (!absl::StartsWith(line, "#include")) continue;
     const std::vector<absl::string_view> words =
         absl::StrSplit(line.substr(8), absl::ByAnyChar(" \t\"<>\r"), absl::SkipEmpty());
-    if (!words.empty() && install.library->HasHeader(words[0]) &&
-        install.PathOf(words[0]).empty()) {
-      missing.emplace_back(words[0]);
+    if (words.empty()) continue;
+    const absl::string_view header = words[0];
+    if (install.library->HasHeader(header) && install.PathOf(header).empty()) {
+      missing.emplace_back(header);
     }
   }
   return missing;
@@ -53,22 +57,26 @@ Headers HeadersNamed(const Library& library, const std::string& dir, const std::
   const std::string top = TextOf(path);
   if (library.is_standalone()) headers.missing = MissingSiblings(install, top);
   for (const absl::string_view holder : library.version_headers) {
-    headers.version = ParseVersion(
-        library, holder == library.main_header() ? top : TextOf(install.PathOf(holder)));
+    if (holder == library.main_header()) {
+      headers.version = ParseVersion(library, top);
+    } else {
+      headers.version = ParseVersion(library, TextOf(install.PathOf(holder)));
+    }
     if (!headers.version.empty()) break;
   }
-  // A directory of symlinks to one install is that install. A toolkit is where its tree is, since
-  // such a tree may leave things out on purpose.
+  // A directory of symlinks to one install counts as that install. A toolkit's symlinks are not
+  // followed, since such a tree may leave files out on purpose.
   const std::string real = os::RealPath(path);
   const bool follow = library.is_standalone() && headers.missing.empty() && Basename(real) == name;
   headers.dir = follow ? Dirname(real) : os::RealPath(dir);
   return headers;
 }
 
+// The CUDA major that a library was built for; 0 if that does not show.
 int CudaMajorOf(const Library& library, const Binaries& binaries, const Words& needed) {
   for (const std::string& name : needed) {
     const Library* part = LibraryOfFile(name);
-    // The sonames of these two have the CUDA major.
+    // The sonames of the runtime and of cuBLAS end in the CUDA major.
     if (part == &Toolkit() || part == LibraryOfFile(CudaMajorMarker())) {
       return LeadingNumber(VersionInFileName(name));
     }
@@ -79,6 +87,31 @@ int CudaMajorOf(const Library& library, const Binaries& binaries, const Words& n
     if (!found.empty()) return LeadingNumber(VersionInFileName(found[0]));
   }
   return 0;
+}
+
+// Names of `major` come first, then newer majors, and libcudnn.so.9 before libcudnn.so.9.1.0.
+void SortByPreference(absl::string_view major, Words& names) {
+  const auto rank = [&](const std::string& name) {
+    const std::string version = VersionInFileName(name);
+    const bool is_only_major = !absl::StrContains(version, ".");
+    return std::tuple(VersionsAgree(version, major), LeadingNumber(version), is_only_major);
+  };
+  absl::c_sort(names,
+               [&](const std::string& a, const std::string& b) { return rank(a) > rank(b); });
+}
+
+std::string MainArchive(const Library& library, const Words& archives) {
+  std::string whole = absl::StrCat("lib", library.main_library(), "_static.a");
+  if (absl::c_linear_search(archives, whole)) return whole;
+  return archives[0];
+}
+
+// `file` in its real directory. Some package managers link each file to a store, where it has
+// another name and no siblings, so only a link to one of the library's names is followed.
+std::string RealLibraryFile(const Library& library, const std::string& file) {
+  std::string real = os::RealPath(file);
+  if (LibraryOfFile(real) == &library) return real;
+  return JoinPath(os::RealPath(Dirname(file)), Basename(file));
 }
 
 }  // namespace
@@ -104,46 +137,34 @@ Binaries BinariesIn(const Library& library, const std::string& dir, absl::string
   Words archives;
   for (const std::string& name : os::List(dir)) {
     const absl::string_view link_name = LinkNameOf(name);
-    if (link_name == library.main_library() && absl::StrContains(name, ".so."))
+    if (link_name == library.main_library() && absl::StrContains(name, ".so.")) {
       versioned.push_back(name);
-    if (absl::EndsWith(name, ".a") && library.HasLinkName(link_name)) archives.push_back(name);
+    }
+    if (IsArchivePath(name) && library.HasLinkName(link_name)) archives.push_back(name);
   }
-  const auto rank = [&](const std::string& name) {
-    const std::string version = VersionInFileName(name);
-    return std::tuple(VersionsAgree(version, major), LeadingNumber(version),
-                      !absl::StrContains(version, "."));
-  };
-  absl::c_sort(versioned,
-               [&](const std::string& a, const std::string& b) { return rank(a) > rank(b); });
+  SortByPreference(major, versioned);
   for (const std::string& name : versioned) {
     Binaries binaries = BinariesAt(library, JoinPath(dir, name));
-    if (binaries.found() && (!linked.found() || VersionsAgree(binaries.version, major))) {
-      return binaries;
-    }
+    if (!binaries.found()) continue;
+    if (!linked.found() || VersionsAgree(binaries.version, major)) return binaries;
   }
   if (linked.found() || archives.empty()) return linked;
-  const std::string whole = absl::StrCat("lib", library.main_library(), "_static.a");
-  return BinariesAt(library,
-                    JoinPath(dir, absl::c_linear_search(archives, whole) ? whole : archives[0]));
+  return BinariesAt(library, JoinPath(dir, MainArchive(library, archives)));
 }
 
 Binaries BinariesAt(const Library& library, const std::string& file) {
   if (!os::IsFile(file)) return {};
-  const std::string real = os::RealPath(file);
-  // Some package managers link each file to a store, where it has another name and no siblings.
-  const bool follow = LibraryOfFile(real) == &library;
-  const std::string dir = follow ? Dirname(real) : os::RealPath(Dirname(file));
-  Binaries binaries = {.file = JoinPath(dir, Basename(follow ? real : file)), .seen_at = file};
+  Binaries binaries = {.file = RealLibraryFile(library, file), .seen_at = file};
   if (binaries.is_archive()) return binaries;
   const absl::StatusOr<os::ElfFile> elf = os::ReadElf(file);
   if (!elf.ok()) return {};
-  binaries.soname = std::string(elf->soname.empty() ? Basename(binaries.file) : elf->soname);
+  binaries.soname = elf->soname;
+  if (binaries.soname.empty()) binaries.soname = std::string(Basename(binaries.file));
   binaries.machine = elf->machine;
   binaries.version = VersionInFileName(binaries.file);
   if (binaries.version.empty()) binaries.version = VersionInFileName(binaries.soname);
-  if (std::string named = JoinPath(dir, binaries.soname); os::SameFile(named, file)) {
-    binaries.file = std::move(named);
-  }
+  std::string under_soname = JoinPath(binaries.dir(), binaries.soname);
+  if (os::SameFile(under_soname, file)) binaries.file = std::move(under_soname);
   if (library.is_standalone()) {
     binaries.cuda_major = CudaMajorOf(library, binaries, elf->needed);
   }
@@ -156,10 +177,11 @@ bool IsCopyOf(const Library& library, const std::string& dir) {
   if (library.is_of_toolkit()) return true;
   const Headers headers = HeadersIn(library, dir);
   if (!headers.version.empty()) return true;
+  if (headers.missing.empty()) return false;
+  // An incomplete copy may lack the header with the version, so its own text has to tell.
   const std::string top = TextOf(headers.seen_at);
-  return !headers.missing.empty() && (absl::StrContains(top, "NVIDIA Corporation") ||
-                                      absl::StrContains(top, "NVIDIA CORPORATION") ||
-                                      absl::StrContains(top, "GetVersion(void)"));
+  return absl::StrContains(top, "NVIDIA Corporation") ||
+         absl::StrContains(top, "NVIDIA CORPORATION") || absl::StrContains(top, "GetVersion(void)");
 }
 
 }  // namespace cushim

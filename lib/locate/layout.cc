@@ -16,7 +16,8 @@
 namespace cushim {
 namespace {
 
-// Below a root. {cuda} is the CUDA major, of which some packages hold several.
+// These patterns are relative to a root. {cuda} is the CUDA major, of which a package may hold
+// several.
 constexpr absl::string_view kHeaderDirs[] = {".",
                                              "include/lib{library}/{cuda}",
                                              "include/{key}_{cuda}",
@@ -41,9 +42,9 @@ constexpr absl::string_view kLibraryDirs[] = {".",
                                               "targets/{machine}-linux/lib",
                                               "targets/sbsa-linux/lib"};
 
-class Search {
+class LayoutSearch {
  public:
-  Search(const Library& library, const Preference& preference)
+  LayoutSearch(const Library& library, const Preference& preference)
       : library_(library), preference_(preference) {}
 
   Headers HeadersUnder(const std::string& root, absl::string_view major) const {
@@ -56,7 +57,7 @@ class Search {
   // Each derives one half from the other, and leaves it out unless the versions agree.
   void DeriveHeaders(Install& install) const {
     const Binaries& known = install.binaries;
-    for (const std::string& root : Roots(known.dir(), Dirname(known.seen_at))) {
+    for (const std::string& root : RootsAround(known.dir(), Dirname(known.seen_at))) {
       install.headers = HeadersUnder(root, MajorOf(known.version));
       if (install.headers.found() && !install.is_mixed()) return;
     }
@@ -64,7 +65,7 @@ class Search {
   }
   void DeriveBinaries(Install& install) const {
     const Headers& known = install.headers;
-    for (const std::string& root : Roots(known.dir, Dirname(known.seen_at))) {
+    for (const std::string& root : RootsAround(known.dir, Dirname(known.seen_at))) {
       install.binaries = BinariesUnder(root, MajorOf(known.version));
       if (install.binaries.found() && !install.is_mixed()) return;
     }
@@ -72,21 +73,20 @@ class Search {
   }
 
  private:
-  static Words Roots(const std::string& real_dir, const std::string& given_dir) {
+  static Words RootsAround(const std::string& real_dir, const std::string& given_dir) {
     Words roots = {real_dir, RootOf(real_dir)};
     AddOnce(roots, RootOf(given_dir));
     return roots;
   }
 
   // The first half of `major` in `root` or below it; failing that, the first of any major.
-  template <typename Half, typename Inspect>
-  Half First(const std::string& root, absl::Span<const absl::string_view> patterns,
-             absl::string_view major, Inspect inspect) const {
-    const std::string machine =
-        preference_.machine.empty() ? os::HostMachine() : preference_.machine;
-    const std::string cuda =
-        preference_.cuda_major > 0 ? std::to_string(preference_.cuda_major) : "1*";
-    Half other;
+  template <typename Found, typename Inspect>
+  Found First(const std::string& root, absl::Span<const absl::string_view> patterns,
+              absl::string_view major, Inspect inspect) const {
+    const std::string machine = preference_.MachineOrHost();
+    std::string cuda = "1*";
+    if (preference_.cuda_major > 0) cuda = std::to_string(preference_.cuda_major);
+    Found other;
     for (const absl::string_view pattern : patterns) {
       Words dirs =
           os::Glob(root, absl::StrReplaceAll(pattern, {{"{key}", library_.key},
@@ -95,7 +95,7 @@ class Search {
                                                        {"{cuda}", cuda}}));
       absl::c_reverse(dirs);  // The latest CUDA first.
       for (const std::string& dir : dirs) {
-        Half half = inspect(library_, dir, major);
+        Found half = inspect(library_, dir, major);
         if (half.found() && VersionsAgree(half.version, major)) return half;
         if (!other.found()) other = std::move(half);
       }
@@ -109,40 +109,67 @@ class Search {
 
 // A wheel's library is named for its major alone; the headers beside it say the rest.
 void CompleteVersion(Install& install) {
-  if (install.binaries.found() && !install.is_mixed() &&
-      install.headers.version.size() > install.binaries.version.size()) {
-    install.binaries.version = install.headers.version;
-  }
+  if (!install.binaries.found() || install.is_mixed()) return;
+  const bool headers_say_more = install.headers.version.size() > install.binaries.version.size();
+  if (headers_say_more) install.binaries.version = install.headers.version;
 }
 
 // The major in a name such as "cudnn_v8.h".
 absl::string_view MajorInHeaderName(absl::string_view path) {
   const absl::string_view suffix = SuffixOf(Basename(path));
-  return suffix.empty() ? suffix : MajorOf(suffix.substr(2));
+  if (suffix.empty()) return {};
+  return MajorOf(suffix.substr(2));
+}
+
+// `file` is any one of the library's files, and `dir` is where to look for the main one.
+Install InstallOfLibraryFile(const Library& library, const std::string& file,
+                             const std::string& dir, const Preference& preference) {
+  Install install = {.library = &library};
+  const bool is_main = LinkNameOf(file) == library.main_library() || IsArchivePath(file);
+  if (is_main) {
+    install.binaries = BinariesAt(library, file);
+  } else {
+    install.binaries = BinariesIn(library, dir, MajorOf(VersionInFileName(file)));
+  }
+  if (install.binaries.found()) LayoutSearch(library, preference).DeriveHeaders(install);
+  return install;
+}
+
+Install InstallUnder(const Library& library, const std::string& dir,
+                     absl::string_view headers_major, const Preference& preference) {
+  const LayoutSearch search(library, preference);
+  Install install = {.library = &library};
+  install.headers = search.HeadersUnder(dir, headers_major);
+  absl::string_view binaries_major = MajorOf(install.headers.version);
+  if (binaries_major.empty()) binaries_major = preference.major;
+  install.binaries = search.BinariesUnder(dir, binaries_major);
+  if (install.headers.found() && !install.binaries.found()) search.DeriveBinaries(install);
+  if (install.binaries.found() && !install.headers.found()) search.DeriveHeaders(install);
+  return install;
 }
 
 }  // namespace
 
+std::string Preference::MachineOrHost() const {
+  if (machine.empty()) return os::HostMachine();
+  return machine;
+}
+
 Install InstallAt(const Library& library, const std::string& path, const Preference& preference) {
-  const Search search(library, preference);
   const bool is_file = os::IsFile(path);
   std::string dir = is_file ? Dirname(path) : path;
-  // find_package keeps the directory of a package's config file, which is below its libraries.
+  // find_package caches the directory of a package's config file, such as lib/cmake/cudss.
   if (Basename(Dirname(dir)) == "cmake") dir = Dirname(Dirname(dir));
+
+  const bool is_toolkit = library.kind == LibraryKind::kToolkit;
   Install install = {.library = &library};
   if (is_file && LibraryOfFile(path) == &library) {
-    const bool is_main = LinkNameOf(path) == library.main_library() || absl::EndsWith(path, ".a");
-    install.binaries = is_main ? BinariesAt(library, path)
-                               : BinariesIn(library, dir, MajorOf(VersionInFileName(path)));
-    if (install.binaries.found()) search.DeriveHeaders(install);
-  } else if (!is_file || absl::EndsWith(path, ".h") || library.kind == LibraryKind::kToolkit) {
-    if (library.kind == LibraryKind::kToolkit && Basename(dir) == "bin") dir = Dirname(dir);
-    install.headers =
-        search.HeadersUnder(dir, is_file ? MajorInHeaderName(path) : preference.major);
-    const absl::string_view major = MajorOf(install.headers.version);
-    install.binaries = search.BinariesUnder(dir, major.empty() ? preference.major : major);
-    if (install.headers.found() && !install.binaries.found()) search.DeriveBinaries(install);
-    if (install.binaries.found() && !install.headers.found()) search.DeriveHeaders(install);
+    install = InstallOfLibraryFile(library, path, dir, preference);
+  } else if (!is_file || absl::EndsWith(path, ".h") || is_toolkit) {
+    if (is_toolkit && Basename(dir) == "bin") dir = Dirname(dir);
+    absl::string_view major = preference.major;
+    if (is_file) major = MajorInHeaderName(path);
+    install = InstallUnder(library, dir, major, preference);
   }
   CompleteVersion(install);
   return install;
@@ -154,34 +181,39 @@ Install ToolkitPart(const Library& part, const Install& runtime, absl::string_vi
   Words roots = ToolkitRoots(runtime);
   // A part's own wheel comes before the others.
   for (const absl::string_view wheel : part.wheels) {
-    if (Basename(Dirname(roots[0])) == "nvidia")
+    if (Basename(Dirname(roots[0])) == "nvidia") {
       roots.insert(roots.begin() + 1, JoinPath(Dirname(Dirname(roots[0])), wheel));
+    }
   }
   AddOnce(roots, AboveTargets(roots[0]));
   const Preference any;
+  // The search looks for a library's main header, so `header` stands in as that.
   Library sought = part;
   const Names only = {header};
   if (!header.empty()) sought.headers = only;
-  const Search search(sought, any);
+  const LayoutSearch search(sought, any);
   for (const std::string& candidate : roots) {
     if (!install.headers.found()) install.headers = search.HeadersUnder(candidate, "");
     if (!install.binaries.found()) install.binaries = search.BinariesUnder(candidate, "");
   }
-  install.origin = install.binaries_origin = runtime.origin;
+  install.SetOrigin(runtime.origin);
   return install;
 }
 
 std::string RootOf(const std::string& dir) {
   std::string above = dir;
-  for (int level = 0; level < 4; ++level, above = Dirname(above)) {
+  // The deepest layout is lib/MACHINE-linux-gnu/libNAME/CUDA.
+  for (int level = 0; level < 4; ++level) {
     if (IsOneOf(Basename(above), {"include", "lib", "lib64"})) return Dirname(above);
+    above = Dirname(above);
   }
   return Dirname(dir);
 }
 
 std::string AboveTargets(const std::string& root) {
   const std::string parent = Dirname(root);
-  return Basename(parent) == "targets" ? Dirname(parent) : root;
+  if (Basename(parent) != "targets") return root;
+  return Dirname(parent);
 }
 
 Words ToolkitRoots(const Install& runtime) {
@@ -189,17 +221,18 @@ Words ToolkitRoots(const Install& runtime) {
   const std::string top = AboveTargets(root);
   Words roots = {root, JoinPath(top, "extras/CUPTI"), JoinPath(top, "nvvm")};
   // The HPC SDK has cuda/12.4 beside math_libs/12.4.
-  if (Basename(Dirname(top)) == "cuda")
+  if (Basename(Dirname(top)) == "cuda") {
     roots.push_back(absl::StrCat(Dirname(Dirname(top)), "/math_libs/", Basename(top)));
+  }
+  // Each of NVIDIA's wheels has a root of its own in site-packages/nvidia.
   if (Basename(Dirname(root)) == "nvidia") Append(roots, os::Glob(Dirname(root), "*"));
   return roots;
 }
 
 std::string TargetDirOnly(const std::string& root) {
   const Words found = os::Glob(root, "targets/*/include/cuda_runtime.h");
-  return found.empty() || os::Exists(JoinPath(root, "include/cuda_runtime.h"))
-             ? ""
-             : Dirname(Dirname(found[0]));
+  if (found.empty() || os::Exists(JoinPath(root, "include/cuda_runtime.h"))) return "";
+  return Dirname(Dirname(found[0]));
 }
 
 }  // namespace cushim

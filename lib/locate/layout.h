@@ -15,6 +15,8 @@ struct Preference {
   std::string machine;  // Empty for the machine that cushim runs on.
   int cuda_major = 0;
   std::string major;  // Of the library itself.
+
+  std::string MachineOrHost() const;
 };
 
 // `path` may be a root, an include or library directory, or a file. A half that the path does not

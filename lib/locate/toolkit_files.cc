@@ -12,11 +12,15 @@
 namespace cushim {
 namespace {
 
-// In /usr or at the top of a conda prefix, a toolkit's files lie among everybody else's.
-Words OwnRoots(const Install& runtime) {
+// The roots that hold only the toolkit. In /usr or at the top of a conda prefix, its files lie
+// among everybody else's.
+Words DedicatedRoots(const Install& runtime) {
+  if (!runtime.found()) return {};
   Words roots;
-  for (const std::string& root : runtime.found() ? ToolkitRoots(runtime) : Words()) {
-    if (IsOneOf(root, {"/usr", "/usr/local"}) || os::Exists(JoinPath(root, "conda-meta"))) continue;
+  for (const std::string& root : ToolkitRoots(runtime)) {
+    const bool is_shared =
+        IsOneOf(root, {"/usr", "/usr/local"}) || os::Exists(JoinPath(root, "conda-meta"));
+    if (is_shared) continue;
     const Words targets = os::Glob(root, absl::StrCat("targets/", os::HostMachine(), "-linux"));
     roots.push_back(targets.empty() ? root : targets[0]);
   }
@@ -27,12 +31,12 @@ Words OwnRoots(const Install& runtime) {
 
 Install ToolkitHeader(const Install& runtime, const std::string& header) {
   Install install = {.library = &RestOfToolkit(), .origin = runtime.origin};
-  for (const std::string& root : OwnRoots(runtime)) {
+  for (const std::string& root : DedicatedRoots(runtime)) {
     for (const std::string& dir : {JoinPath(root, "include"), JoinPath(root, "include/cccl")}) {
       const std::string path = JoinPath(dir, header);
-      // Such a header has a name, like math_functions.h, that a project may well give its own.
-      if (!os::IsFile(path) || absl::StrContains(TopOf(path), "is an internal header file"))
-        continue;
+      if (!os::IsFile(path)) continue;
+      // An internal header has a name, like math_functions.h, that a project may well give its own.
+      if (absl::StrContains(TopOf(path), "is an internal header file")) continue;
       install.headers = {.dir = os::RealPath(dir), .version = runtime.version(), .seen_at = path};
       return install;
     }
@@ -43,10 +47,11 @@ Install ToolkitHeader(const Install& runtime, const std::string& header) {
 Words OtherToolkitLibraries(const Install& runtime) {
   Words files;
   for (const char* pattern : {"lib*/lib*", "lib*/stubs/lib*"}) {
-    for (const std::string& root : OwnRoots(runtime)) {
+    for (const std::string& root : DedicatedRoots(runtime)) {
       for (const std::string& file : os::Glob(root, pattern)) {
-        if (!LinkNameOf(file).empty() && LibraryOfFile(file) == nullptr)
+        if (!LinkNameOf(file).empty() && LibraryOfFile(file) == nullptr) {
           AddOnce(files, JoinPath(os::RealPath(Dirname(file)), Basename(file)));
+        }
       }
     }
   }

@@ -12,7 +12,7 @@ namespace cushim {
 // The install of RestOfToolkit() that has `header`. Not found if the toolkit of `runtime` lacks it.
 Install ToolkitHeader(const Install& runtime, const std::string& header);
 
-// Its shared libraries and archives that no row of the library table claims. Stubs come last.
+// The toolkit's shared libraries and archives that no row of the table claims. Stubs come last.
 Words OtherToolkitLibraries(const Install& runtime);
 
 // A stub stands for the driver when linking, and must never be loaded.

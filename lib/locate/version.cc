@@ -15,6 +15,8 @@
 namespace cushim {
 namespace {
 
+constexpr int kMostMacroIndirections = 4;
+
 // The number that `name` is defined as, directly or through another macro.
 std::optional<int> MacroValue(absl::string_view text, absl::string_view name, int depth = 0) {
   for (size_t at = text.find(name); at != absl::string_view::npos; at = text.find(name, at + 1)) {
@@ -26,7 +28,7 @@ std::optional<int> MacroValue(absl::string_view text, absl::string_view name, in
         absl::StrSplit(line, absl::ByAnyChar("# \t()/"), absl::SkipEmpty());
     if (words.size() < 3 || words[0] != "define" || words[1] != name) continue;
     if (absl::ascii_isdigit(words[2][0])) return LeadingNumber(words[2]);
-    if (depth < 4) return MacroValue(text, words[2], depth + 1);
+    if (depth < kMostMacroIndirections) return MacroValue(text, words[2], depth + 1);
   }
   return std::nullopt;
 }
@@ -37,6 +39,7 @@ std::string ParseVersion(const Library& library, absl::string_view header_text) 
   if (library.kind == LibraryKind::kToolkit) {
     for (const absl::string_view macro : library.version_macros) {
       if (const std::optional<int> packed = MacroValue(header_text, macro)) {
+        // CUDA 12.4 is written as 12040.
         return absl::StrCat(*packed / 1000, ".", *packed % 1000 / 10);
       }
     }
@@ -54,14 +57,16 @@ std::string ParseVersion(const Library& library, absl::string_view header_text) 
 std::string VersionInFileName(absl::string_view path) {
   const absl::string_view name = Basename(path);
   const size_t at = name.find(".so.");
-  return at == absl::string_view::npos ? "" : std::string(name.substr(at + 4));
+  if (at == absl::string_view::npos) return "";
+  return std::string(name.substr(at + 4));
 }
 
 bool IsOlder(absl::string_view a, absl::string_view b) {
   const auto numbers = [](absl::string_view version) {
     std::vector<int> parts;
-    for (const absl::string_view part : absl::StrSplit(version, '.'))
+    for (const absl::string_view part : absl::StrSplit(version, '.')) {
       parts.push_back(LeadingNumber(part));
+    }
     parts.resize(4);
     return parts;
   };
@@ -70,7 +75,9 @@ bool IsOlder(absl::string_view a, absl::string_view b) {
 
 bool VersionsAgree(absl::string_view a, absl::string_view b) {
   if (a.size() > b.size()) std::swap(a, b);
-  return a.empty() || (absl::StartsWith(b, a) && (a.size() == b.size() || b[a.size()] == '.'));
+  if (a.empty()) return true;
+  if (!absl::StartsWith(b, a)) return false;
+  return a.size() == b.size() || b[a.size()] == '.';
 }
 
 }  // namespace cushim
