@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "lib/finding/id.h"
+#include "lib/locate/half.h"
 #include "lib/locate/layout.h"
 #include "lib/os/files.h"
 #include "lib/util/path.h"
@@ -30,25 +31,31 @@ std::string Respell(const std::string& path) {
   return fixed;
 }
 
-// An install that `path` was probably meant for; empty if none is in sight.
-std::string NearMiss(const Library& library, const std::string& path, const Naming& naming) {
+// The directories that the user may have meant by `path`.
+Words GuessesFor(const Library& library, const std::string& path, const Naming& naming) {
   Words guesses;
   if (!IsAbsolute(path)) {
     for (const std::string& base : naming.nearby) {
       guesses.push_back(os::RealPath(JoinPath(base, path)));
     }
-  } else if (!os::Exists(path)) {
-    guesses = {Respell(path)};
-  } else {
-    guesses = os::Glob(path, "*");
-    guesses.resize(std::min(guesses.size(), kMostSubdirectoriesTried));
-    for (const absl::string_view wheel : library.wheels) {
-      guesses.push_back(JoinPath(path, wheel));
-      Append(guesses, os::Glob(path, absl::StrCat("lib/python*/site-packages/", wheel)));
-    }
+    return guesses;
   }
-  for (const std::string& guess : guesses) {
-    const Install install = guess == "/" ? Install() : InstallAt(library, guess);
+  if (!os::Exists(path)) return {Respell(path)};
+
+  guesses = os::Glob(path, "*");
+  guesses.resize(std::min(guesses.size(), kMostSubdirectoriesTried));
+  for (const absl::string_view wheel : library.wheels) {
+    guesses.push_back(JoinPath(path, wheel));
+    Append(guesses, os::Glob(path, absl::StrCat("lib/python*/site-packages/", wheel)));
+  }
+  return guesses;
+}
+
+// Describes the install that `path` was probably meant for; empty if none is in sight.
+std::string NearMiss(const Library& library, const std::string& path, const Naming& naming) {
+  for (const std::string& guess : GuessesFor(library, path, naming)) {
+    if (guess == "/") continue;
+    const Install install = InstallAt(library, guess);
     if (install.found()) return absl::StrCat(guess, " holds ", Title(library, install.version()));
   }
   return "";
@@ -67,8 +74,8 @@ std::string WhyUnusable(const NamedValue& named, const Install& found, const std
     return os::ReadLink(path).empty() ? "does not exist" : "is a broken symlink";
   }
   if (named.part == Part::kRoot || !found.found()) return absl::StrCat("holds no ", library.name);
-  return absl::StrCat("holds no ", library.name,
-                      named.part == Part::kHeaders ? " headers" : " library");
+  const Half half = named.part == Part::kHeaders ? Half::kHeaders : Half::kBinaries;
+  return absl::StrCat("holds no ", library.name, " ", TermsOf(half).noun);
 }
 
 std::string LookedFor(const Library& library, Part part) {
@@ -83,12 +90,31 @@ std::string LookedFor(const Library& library, Part part) {
   return absl::StrCat("looked for ", absl::StrJoin(wanted, ", and for "));
 }
 
+// CMake ignores CUDA_HOME, and keeps what it knows of a compiler in CMakeFiles. If it is given
+// another compiler while CMakeFiles exists, it drops the whole cache, with the user's options.
+std::string ReconfigureToolkitFix(const Naming& naming, const std::string& root) {
+  Words command = {"cmake", "-UCUDA*_LIBRARY", "-UCUDAToolkit_*", "-UCUDA_CUDART",
+                   absl::StrCat("-DCMAKE_CUDA_COMPILER=", root, "/bin/nvcc")};
+  for (const NamedValue& named : naming.cmake) {
+    if (named.origin.name != "CUDA_TOOLKIT_ROOT_DIR") continue;
+    command.push_back(absl::StrCat("-DCUDA_TOOLKIT_ROOT_DIR=", root));
+    // FindCUDA does not know conda's layout.
+    const std::string target = TargetDirOnly(root);
+    if (target.empty()) continue;
+    command.insert(command.begin(), {"env", absl::StrCat("CUDA_INC_PATH=", target)});
+  }
+  command.push_back(naming.build_dir);
+  return absl::StrCat("reconfigure: rm -rf ", ShellQuote(JoinPath(naming.build_dir, "CMakeFiles")),
+                      " && ", ShellJoin(command));
+}
+
 }  // namespace
 
 Finding BadPath(const NamedValue& named, const Install& found, const Naming& naming, Level level) {
   const Library& library = *found.library;
   const Words paths = PathsIn(named.value, naming.home);
-  const std::string path = paths.empty() ? "" : JoinPath(naming.relative_to, paths[0]);
+  std::string path;
+  if (!paths.empty()) path = JoinPath(naming.relative_to, paths[0]);
   Finding finding = {
       .id = FindingId::kBadInstallPath,
       .severity = Severity::kError,
@@ -103,34 +129,19 @@ Finding BadPath(const NamedValue& named, const Install& found, const Naming& nam
     finding.fix = ReconfigureFix(library, naming, "DIR");
   }
   if (IsAbsolute(path)) finding.evidence.push_back(LookedFor(library, named.part));
-  if (const std::string near = found.found() ? "" : NearMiss(library, path, naming);
-      !near.empty()) {
-    finding.evidence.push_back(absl::StrCat("near miss: ", near));
+  if (!found.found()) {
+    const std::string near = NearMiss(library, path, naming);
+    if (!near.empty()) finding.evidence.push_back(absl::StrCat("near miss: ", near));
   }
   return finding;
 }
 
 std::string ReconfigureFix(const Library& library, const Naming& naming, const std::string& root) {
+  if (library.prefix.empty()) return ReconfigureToolkitFix(naming, root);
   Words command = {"cmake"};
-  if (library.prefix.empty()) {
-    // CMake ignores CUDA_HOME, and keeps what it knows of a compiler in CMakeFiles. Told of another
-    // compiler without this, it would drop the user's options with the rest of the cache.
-    Append(command, {"-UCUDA*_LIBRARY", "-UCUDAToolkit_*", "-UCUDA_CUDART"});
-    command.push_back(absl::StrCat("-DCMAKE_CUDA_COMPILER=", root, "/bin/nvcc"));
-    for (const NamedValue& named : naming.cmake) {
-      if (named.origin.name != "CUDA_TOOLKIT_ROOT_DIR") continue;
-      command.push_back(absl::StrCat("-DCUDA_TOOLKIT_ROOT_DIR=", root));
-      // FindCUDA does not know conda's layout.
-      if (const std::string target = TargetDirOnly(root); !target.empty())
-        command.insert(command.begin(), {"env", absl::StrCat("CUDA_INC_PATH=", target)});
-    }
-    command.push_back(naming.build_dir);
-    return absl::StrCat("reconfigure: rm -rf ",
-                        ShellQuote(JoinPath(naming.build_dir, "CMakeFiles")), " && ",
-                        ShellJoin(command));
-  }
-  for (const NamedValue& named : naming.cmake)
+  for (const NamedValue& named : naming.cmake) {
     command.push_back(absl::StrCat("-U", named.origin.name));
+  }
   command.push_back(naming.build_dir);
   return absl::StrCat("reconfigure: cushim ", library.key, "=", ShellQuote(root), " run -- ",
                       ShellJoin(command));

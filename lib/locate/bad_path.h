@@ -11,7 +11,7 @@
 
 namespace cushim {
 
-// `found` is what little the value did lead to.
+// `found` is whatever the value did lead to, such as headers without their siblings.
 Finding BadPath(const NamedValue& named, const Install& found, const Naming& naming, Level level);
 
 // How to make CMake forget what it cached for `library`, and take `root` instead.

@@ -19,9 +19,10 @@ namespace cushim {
 namespace {
 
 bool HasPart(const Install& install, Part part) {
-  const bool headers = install.headers.found() && install.headers.missing.empty();
-  if (part == Part::kRoot) return headers || install.binaries.found();
-  return part == Part::kHeaders ? headers : install.binaries.found();
+  const bool has_headers = install.headers.found() && install.headers.missing.empty();
+  if (part == Part::kHeaders) return has_headers;
+  if (part == Part::kBinaries) return install.binaries.found();
+  return has_headers || install.binaries.found();
 }
 
 // Takes each half that `install` lacks from `other`, if the versions agree.
@@ -37,6 +38,7 @@ void FillFrom(const Install& other, Install& install) {
   }
 }
 
+// Makes one install out of the values of one level. A value for a half beats one for the root.
 class LevelResolver {
  public:
   LevelResolver(const Library& library, const Naming& naming, Preference preference, Level level)
@@ -46,20 +48,23 @@ class LevelResolver {
   }
 
   Resolution Resolve(const NamedValues& values) {
-    for (const Part part : {Part::kHeaders, Part::kBinaries, Part::kRoot}) {
-      for (const NamedValue& value : values) {
-        if (value.part == part) readings_.push_back({&value, Read(value)});
-      }
-      // A directory with several majors in it should give the library that goes with the header.
-      if (const Reading* first = First(Part::kHeaders);
-          part == Part::kHeaders && first != nullptr) {
-        preference_.major = std::string(MajorOf(first->install.headers.version));
-      }
+    ReadAll(values, Part::kHeaders);
+    const Reading* first_headers = First(Part::kHeaders);
+    // A directory with several majors in it should give the library that goes with the header.
+    if (first_headers != nullptr) {
+      preference_.major = std::string(MajorOf(first_headers->install.headers.version));
     }
+    ReadAll(values, Part::kBinaries);
+    ReadAll(values, Part::kRoot);
+
     const Reading* headers = First(Part::kHeaders);
     const Reading* binaries = First(Part::kBinaries);
-    if (headers == nullptr && binaries == nullptr) headers = binaries = First(Part::kRoot);
-    if (headers == nullptr && binaries == nullptr) return {.install = {.library = &library_}};
+    if (headers == nullptr && binaries == nullptr) {
+      const Reading* root = First(Part::kRoot);
+      if (root == nullptr) return Resolution::Undecided(library_);
+      headers = root;
+      binaries = root;
+    }
     Take(headers, binaries);
     for (const Reading& reading : readings_) {
       if (&reading != headers && &reading != binaries) NoteLoser(reading);
@@ -69,18 +74,26 @@ class LevelResolver {
   }
 
  private:
+  // A value, and what it leads to.
   struct Reading {
     const NamedValue* value;
     Install install;
   };
 
+  void ReadAll(const NamedValues& values, Part part) {
+    for (const NamedValue& value : values) {
+      if (value.part == part) readings_.push_back({&value, Read(value)});
+    }
+  }
+
+  // A value may be a list. If no path in it has the part, the result is the nearest failure.
   Install Read(const NamedValue& value) const {
     Install install = {.library = &library_};
     Install unusable = install;
     for (const std::string& path : PathsIn(value.value, naming_.home)) {
       if (!IsAbsolute(path) && naming_.relative_to.empty()) continue;
       Install found = InstallAt(library_, JoinPath(naming_.relative_to, path), preference_);
-      found.origin = found.binaries_origin = value.origin;
+      found.SetOrigin(value.origin);
       if (install.found()) {
         FillFrom(found, install);
       } else if (HasPart(found, value.part)) {
@@ -89,20 +102,24 @@ class LevelResolver {
         unusable = std::move(found);
       }
     }
-    return install.found() ? install : unusable;
+    if (install.found()) return install;
+    return unusable;
   }
 
-  // Projects cache directories that they merely searched, and bare names such as "cudnn".
+  // Projects also cache directories that they merely searched, and bare names such as "cudnn".
+  // Such an entry is no bad path, and is ignored.
   bool NamesNothing(const Reading& reading) const {
-    if (result_.level != Level::kCMake || HasPart(reading.install, reading.value->part) ||
-        !reading.install.headers.missing.empty()) {
-      return false;
-    }
-    return !absl::c_any_of(
-        PathsIn(reading.value->value, naming_.home), [&](const std::string& path) {
-          if (!absl::StrContains(path, "/")) return false;
-          return !IsAbsolute(path) || !os::Exists(path) || LibraryOfFile(path) == &library_;
-        });
+    if (result_.level != Level::kCMake) return false;
+    const bool is_incomplete = !reading.install.headers.missing.empty();
+    if (HasPart(reading.install, reading.value->part) || is_incomplete) return false;
+    const Words paths = PathsIn(reading.value->value, naming_.home);
+    return absl::c_none_of(paths, [&](const std::string& path) { return IsBrokenPath(path); });
+  }
+
+  // Whether a path that holds no install was meant to, and is not just a searched directory.
+  bool IsBrokenPath(const std::string& path) const {
+    if (!absl::StrContains(path, "/")) return false;
+    return !IsAbsolute(path) || !os::Exists(path) || LibraryOfFile(path) == &library_;
   }
 
   const Reading* First(Part part) const {
@@ -112,6 +129,7 @@ class LevelResolver {
     return nullptr;
   }
 
+  // One of the two may be null.
   void Take(const Reading* headers, const Reading* binaries) {
     Install& install = result_.install;
     const auto problem = [&](const Reading& reading) {
@@ -135,8 +153,9 @@ class LevelResolver {
     if (headers == nullptr) result_.headers_problem = result_.binaries_problem;
     if (binaries == nullptr) result_.binaries_problem = result_.headers_problem;
     if (!result_.has_problem()) {
-      // The half given says most about the other. A root helps only with a split install.
-      FillFrom((headers != nullptr ? headers : binaries)->install, install);
+      // The other half is most likely beside the named one. A root helps only with a split install.
+      const Reading* given = headers != nullptr ? headers : binaries;
+      FillFrom(given->install, install);
       if (const Reading* root = First(Part::kRoot)) FillFrom(root->install, install);
     }
     if (install.origin.empty()) install.origin = install.binaries_origin;
@@ -150,13 +169,20 @@ class LevelResolver {
     if (value.part == Part::kBinaries) named.headers = {};
     if (NamesNothing(reading) || (named.found() && Interchangeable(named, chosen))) return;
     const bool by_binaries = value.part == Part::kBinaries || !chosen.headers.found();
-    result_.passed_over.push_back(
-        {.what = named.found() ? TitleAndPlace(named)
-                               : absl::StrCat(value.value, ", which holds no ", library_.name),
-         .origin = value.origin,
-         .reason = absl::StrCat("overruled by ",
-                                (by_binaries ? chosen.binaries_origin : chosen.origin).Text()),
-         .disagrees = result_.level != Level::kCMake});
+    const Origin& winner = by_binaries ? chosen.binaries_origin : chosen.origin;
+    std::string what = absl::StrCat(value.value, ", which holds no ", library_.name);
+    if (named.found()) what = TitleAndPlace(named);
+    result_.passed_over.push_back({.what = std::move(what),
+                                   .origin = value.origin,
+                                   .reason = absl::StrCat("overruled by ", winner.Text()),
+                                   .disagrees = result_.level != Level::kCMake});
+  }
+
+  std::string MixedFix() const {
+    if (result_.level == Level::kCMake) {
+      return ReconfigureFix(library_, naming_, RootOf(result_.install.headers.dir));
+    }
+    return absl::StrCat("name one install: ", library_.prefix, "_ROOT alone is enough");
   }
 
   Finding Mixed() const {
@@ -169,9 +195,7 @@ class LevelResolver {
                                   ")"),
                      absl::StrCat("library: ", install.binaries.file, " (from ",
                                   install.binaries_origin.Text(), ")")},
-        .fix = result_.level == Level::kCMake
-                   ? ReconfigureFix(library_, naming_, RootOf(install.headers.dir))
-                   : absl::StrCat("name one install: ", library_.prefix, "_ROOT alone is enough"),
+        .fix = MixedFix(),
         .library = std::string(library_.key),
         .warn_once_key = install.headers.dir + install.binaries.file};
   }
@@ -187,10 +211,10 @@ class LevelResolver {
 
 Resolution ResolveLevel(const Library& library, const Naming& naming, Level level,
                         const Preference& preference) {
-  const NamedValues& values = level == Level::kSetting
-                                  ? naming.setting
-                                  : (level == Level::kCMake ? naming.cmake : naming.environment);
-  return LevelResolver(library, naming, preference, level).Resolve(values);
+  LevelResolver resolver(library, naming, preference, level);
+  if (level == Level::kSetting) return resolver.Resolve(naming.setting);
+  if (level == Level::kCMake) return resolver.Resolve(naming.cmake);
+  return resolver.Resolve(naming.environment);
 }
 
 void NoteLowerLevel(const Resolution& lower, const Naming& naming, Resolution& winner) {

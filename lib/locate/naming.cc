@@ -60,6 +60,26 @@ std::string ExpandHome(absl::string_view path, absl::string_view home) {
   return std::string(path);
 }
 
+// The toolkit that CUDACXX names; empty if it is clang, a bare name, or a compiler with flags.
+std::string ToolkitOfCudaCxx(const std::string& value, const os::Environment& env) {
+  const bool is_nvcc_file = IsAbsolute(value) && Basename(value) == "nvcc" && os::IsFile(value);
+  if (!is_nvcc_file) return "";
+  return ToolkitRootOf(value, env);
+}
+
+// The quotes of a list may be around each item or around the whole, so an item's need not pair up.
+absl::string_view StripLooseQuotes(absl::string_view item) {
+  const auto is_quote = [](char c) { return c == '"' || c == '\''; };
+  item = absl::StripAsciiWhitespace(item);
+  while (!item.empty() && is_quote(item.front())) {
+    item = absl::StripAsciiWhitespace(item.substr(1));
+  }
+  while (!item.empty() && is_quote(item.back())) {
+    item = absl::StripAsciiWhitespace(item.substr(0, item.size() - 1));
+  }
+  return item;
+}
+
 }  // namespace
 
 std::vector<Variable> VariablesOf(const Library& library) {
@@ -86,13 +106,10 @@ NamedValues NamedByEnvironment(const Library& library, const os::Environment& en
   NamedValues values;
   for (Variable& variable : VariablesOf(library)) {
     std::string value = UsersValue(variable.name, env);
-    // CUDACXX may also be clang, a bare name, or a compiler with flags.
-    if (variable.name == "CUDACXX")
-      value = IsAbsolute(value) && Basename(value) == "nvcc" && os::IsFile(value)
-                  ? ToolkitRootOf(value, env)
-                  : "";
-    if (!Unquote(value).empty())
+    if (variable.name == "CUDACXX") value = ToolkitOfCudaCxx(value, env);
+    if (!Unquote(value).empty()) {
       values.push_back({FromVariable(variable.name), variable.part, std::move(value)});
+    }
   }
   return values;
 }
@@ -101,15 +118,15 @@ NamedValues NamedByCMake(const Library& library, const CacheEntries& entries) {
   NamedValues values;
   const auto take = [&](absl::string_view wanted, Part part) {
     for (const auto& [name, value] : entries) {
-      if (absl::EqualsIgnoreCase(name, wanted) && !Unquote(value).empty() &&
-          !absl::EndsWith(value, "NOTFOUND")) {
-        values.push_back({{Origin::Kind::kCMakeCache, name}, part, value});
-      }
+      if (!absl::EqualsIgnoreCase(name, wanted)) continue;
+      const bool is_unset = Unquote(value).empty() || absl::EndsWith(value, "NOTFOUND");
+      if (!is_unset) values.push_back({{Origin::Kind::kCMakeCache, name}, part, value});
     }
   };
   if (absl::c_any_of(entries, [&](const auto& entry) { return HasPrefix(entry.first, library); })) {
-    for (const Suffix& suffix : kCacheSuffixes)
+    for (const Suffix& suffix : kCacheSuffixes) {
       take(absl::StrCat(library.prefix, suffix.text), suffix.part);
+    }
     // find_library gives a file, so a directory is only somebody's hint.
     absl::c_stable_partition(values, [](const NamedValue& named) {
       return named.part == Part::kBinaries && !LinkNameOf(named.value).empty();
@@ -132,20 +149,15 @@ Words PathsIn(absl::string_view value, absl::string_view home) {
   // A name that really holds a blank, a quote or a separator is taken as it is.
   for (const absl::string_view whole : {value, Unquote(value)}) {
     const std::string path = ExpandHome(whole, home);
-    const bool odd = absl::c_any_of(absl::string_view(":;\"' \t\r"),
-                                    [&](char c) { return path.find(c) != std::string::npos; });
-    if (!path.empty() && (!odd || os::Exists(path))) return {Tidy(path)};
+    if (path.empty()) continue;
+    const bool may_be_list = absl::c_any_of(
+        absl::string_view(":;\"' \t\r"), [&](char c) { return path.find(c) != std::string::npos; });
+    if (!may_be_list || os::Exists(path)) return {Tidy(path)};
   }
   Words paths;
   for (const absl::string_view item :
        absl::StrSplit(value, absl::ByAnyChar(":;\n"), absl::SkipEmpty())) {
-    absl::string_view bare = absl::StripAsciiWhitespace(item);
-    // The quotes may be around each item or around the whole list.
-    while (!bare.empty() && absl::StrContains("\"'", bare.substr(0, 1)))
-      bare = absl::StripAsciiWhitespace(bare.substr(1));
-    while (!bare.empty() && absl::StrContains("\"'", bare.substr(bare.size() - 1))) {
-      bare = absl::StripAsciiWhitespace(bare.substr(0, bare.size() - 1));
-    }
+    const absl::string_view bare = StripLooseQuotes(item);
     if (!bare.empty()) paths.push_back(Tidy(ExpandHome(bare, home)));
   }
   return paths;

@@ -13,6 +13,7 @@
 
 namespace cushim {
 
+// What a variable names: one half of an install, or its root.
 enum class Part { kHeaders, kBinaries, kRoot };
 
 struct Variable {
@@ -35,7 +36,7 @@ using CacheEntries = std::vector<std::pair<std::string, std::string>>;
 // Empty if there is no such entry.
 std::string CacheValue(const CacheEntries& entries, absl::string_view name);
 
-// All that names one library.
+// Every value that names an install of one library, by level.
 struct Naming {
   NamedValues setting;
   NamedValues cmake;
@@ -48,7 +49,7 @@ struct Naming {
 
   bool empty() const { return setting.empty() && cmake.empty() && environment.empty(); }
 
-  // Changes when any value does, or what it points to.
+  // A digest that changes when any value does, or what it points to.
   std::string Fingerprint() const;
 };
 
@@ -60,7 +61,7 @@ NamedValues NamedByCMake(const Library& library, const CacheEntries& entries);
 bool MayNameInstall(absl::string_view entry);
 
 // The paths in a value: without blanks or quotes, with "~" expanded, and a list taken apart.
-// They may still be relative.
+// The paths may still be relative.
 Words PathsIn(absl::string_view value, absl::string_view home);
 
 Words AbsolutePathsIn(absl::string_view value, const os::Environment& env);

@@ -25,14 +25,22 @@ std::string Lookup(absl::string_view name, absl::string_view variable, const os:
   return std::string(os::Environment(WordsIn(variable, env)).Get(name));
 }
 
+// Whether the variable `name` has the value that `run` gave it.
+bool IsSetByRun(absl::string_view name, const os::Environment& env) {
+  if (env.Get(name).empty() || !env.IsSet(kSuppliedVariable)) return false;
+  const std::string note = absl::StrCat(name, " ", DigestOf(name, env));
+  return absl::StrContains(env.Get(kExportedVariable), note);
+}
+
 }  // namespace
 
 std::string DescribeExports(const os::Environment& before, const os::Environment& after) {
   Words notes;
   for (const std::string& name : after.NamesChangedSince(before)) {
-    if (name != "PATH")
-      Append(notes, {name, DigestOf(name, after),
-                     before.IsSet(name) ? absl::StrCat("=", before.Get(name)) : "unset"});
+    if (name == "PATH") continue;
+    std::string old_value = "unset";
+    if (before.IsSet(name)) old_value = absl::StrCat("=", before.Get(name));
+    Append(notes, {name, DigestOf(name, after), old_value});
   }
   return ShellJoin(notes);
 }
@@ -41,21 +49,18 @@ void UndoExports(os::Environment& env) {
   const Words notes = WordsIn(kExportedVariable, env);
   for (size_t i = 0; i + 2 < notes.size(); i += 3) {
     const std::string& name = notes[i];
-    if (DigestOf(name, env) != notes[i + 1]) continue;
+    const std::string& digest = notes[i + 1];
+    const std::string& old_value = notes[i + 2];
+    if (DigestOf(name, env) != digest) continue;
     env.Unset(name);
-    if (absl::StartsWith(notes[i + 2], "=")) env.Assign(name + notes[i + 2]);
+    if (absl::StartsWith(old_value, "=")) env.Assign(name + old_value);
   }
   env.Unset(kExportedVariable);
 }
 
-bool IsExported(absl::string_view name, const os::Environment& env) {
-  return !env.Get(name).empty() && env.IsSet(kSuppliedVariable) &&
-         absl::StrContains(env.Get(kExportedVariable),
-                           absl::StrCat(name, " ", DigestOf(name, env)));
-}
-
 std::string UsersValue(absl::string_view name, const os::Environment& env) {
-  return IsExported(name, env) ? Lookup(name, kNamedVariable, env) : std::string(env.Get(name));
+  if (IsSetByRun(name, env)) return Lookup(name, kNamedVariable, env);
+  return std::string(env.Get(name));
 }
 
 std::string SuppliedPrefix(absl::string_view key, const os::Environment& env) {
@@ -68,10 +73,10 @@ bool IsInSetup(const std::string& path) {
 }
 
 std::string LostSetupDirectoryIn(const std::string& text) {
-  for (
-      const std::string& dir : AllMatches(
-          text,
-          R"((?m)(?:^|['";|`,]|\s-\w|[:=] ?)(/[^='";|`:,\n]*?/(?:links|compilers|hooks|prefixes)/v1-[0-9a-f]{16})[\w/.+-]*)")) {
+  // A path may hold blanks, so it starts only at a line's start, a delimiter or an option like -I.
+  constexpr char kSetupDirectory[] =
+      R"((?m)(?:^|['";|`,]|\s-\w|[:=] ?)(/[^='";|`:,\n]*?/(?:links|compilers|hooks|prefixes)/v1-[0-9a-f]{16})[\w/.+-]*)";
+  for (const std::string& dir : AllMatches(text, kSetupDirectory)) {
     if (!os::IsDirectory(dir)) return dir;
   }
   return "";

@@ -10,24 +10,21 @@
 
 namespace cushim {
 
-// For each variable that they set: its name, a digest of its new value, and "=OLD" or "unset".
+// For each variable that `run` set: its name, a digest of its new value, and "=OLD" or "unset".
 inline constexpr absl::string_view kExportedVariable = "CUSHIM_EXPORTED";
 
 // The user's own variables that name an install, as "NAME=value" words with absolute paths.
 inline constexpr absl::string_view kNamedVariable = "CUSHIM_NAMED";
 
-// For each install that was shown to the build, "KEY=PREFIX" and "KEY_lib=PREFIX": where its
-// headers and its binaries are. Set even if there are none.
+// For each supplied install, "KEY=PREFIX" and "KEY_lib=PREFIX": where its headers and its binaries
+// are. `run` sets this variable even if it supplies nothing.
 inline constexpr absl::string_view kSuppliedVariable = "CUSHIM_PRESENTED";
 
 // The value for kExportedVariable.
 std::string DescribeExports(const os::Environment& before, const os::Environment& after);
 
-// Restores each variable that they set, unless the user has changed it since.
+// Restores each variable that `run` set, unless the user has changed it since.
 void UndoExports(os::Environment& env);
-
-// Whether the variable `name` has a value that they gave it.
-bool IsExported(absl::string_view name, const os::Environment& env);
 
 // What the user set the variable `name` to, which names an install.
 std::string UsersValue(absl::string_view name, const os::Environment& env);
@@ -35,13 +32,13 @@ std::string UsersValue(absl::string_view name, const os::Environment& env);
 // Whether `path` leads into the compiler links or the prefixes that `run` makes.
 bool IsInSetup(const std::string& path);
 
-// A directory of such a set-up that `text` names and that is gone; empty if there is none.
+// A directory of `run`'s that `text` names and that is gone; empty if there is none.
 std::string LostSetupDirectoryIn(const std::string& text);
 
-// The prefix of the install that `run` showed for the library with this key; empty if none.
+// The prefix of the install that `run` supplied for the library with this key; empty if none.
 std::string SuppliedPrefix(absl::string_view key, const os::Environment& env);
 
-// Whether `file`, a header or library of `library`, belongs to that install.
+// Whether `file`, a header or library of `library`, belongs to the install that `run` supplied.
 bool IsOfSuppliedInstall(const Library* library, const std::string& file,
                          const os::Environment& env);
 
