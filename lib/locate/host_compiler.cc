@@ -21,29 +21,30 @@ HostCompiler HostCompilerAt(const std::string& program, const os::Environment& e
   HostCompiler compiler = {env.FindProgram(program)};
   if (!os::IsExecutable(compiler.file)) return {};
   const std::string text = AskOnce(compiler.file, "--version", env);
-  if (const std::string major = FirstMatch(text, R"(clang version (\d+))"); !major.empty()) {
-    return {compiler.file, "clang", LeadingNumber(major)};
-  }
+  const std::string clang_major = FirstMatch(text, R"(clang version (\d+))");
+  if (!clang_major.empty()) return {compiler.file, "clang", LeadingNumber(clang_major)};
   if (!absl::StrContains(text, "Free Software Foundation")) return compiler;
   return {compiler.file, "gcc", LeadingNumber(FirstMatch(text, R"(^.*?\) (\d+)\.)"))};
 }
 
 std::vector<HostCompiler> InstalledHostCompilers(const os::Environment& env) {
   Words dirs = env.PathDirectories();
-  for (const char* pattern : {"usr/bin", "opt/rh/*/root/usr/bin", "opt/gcc*/bin"})
+  for (const char* pattern : {"usr/bin", "opt/rh/*/root/usr/bin", "opt/gcc*/bin"}) {
     Append(dirs, os::Glob("/", pattern));
+  }
   const RE2 name(
       absl::StrCat("(?:", os::HostMachine(), R"(-[\w-]+-)?(?:g|clang)\+\+(?:-[\d.]+)?)"));
   std::vector<HostCompiler> all;
   Words seen;
   for (const std::string& dir : dirs) {
-    for (const std::string& file : IsAbsolute(dir) ? os::Glob(dir, "*++*") : Words()) {
+    if (!IsAbsolute(dir)) continue;
+    for (const std::string& file : os::Glob(dir, "*++*")) {
+      if (!RE2::FullMatch(std::string(Basename(file)), name)) continue;
       const std::string real = os::RealPath(file);
-      if (!RE2::FullMatch(std::string(Basename(file)), name) || IsCushim(file) || IsCache(real) ||
-          !AddOnce(seen, real))
-        continue;
-      if (HostCompiler compiler = HostCompilerAt(file, env); compiler.major > 0)
-        all.push_back(std::move(compiler));
+      const bool is_launcher = IsCushim(file) || IsCache(real);
+      if (is_launcher || !AddOnce(seen, real)) continue;
+      HostCompiler compiler = HostCompilerAt(file, env);
+      if (compiler.major > 0) all.push_back(std::move(compiler));
     }
   }
   absl::c_stable_sort(all, [](const HostCompiler& a, const HostCompiler& b) {

@@ -16,7 +16,7 @@ struct HostCompiler {
 
 HostCompiler HostCompilerAt(const std::string& program, const os::Environment& env);
 
-// Those on PATH and in the usual places, with gcc and the newest first.
+// The compilers on PATH and in the usual places: gcc before clang, and the newest of each first.
 std::vector<HostCompiler> InstalledHostCompilers(const os::Environment& env);
 
 // "gcc 12 (FILE)".

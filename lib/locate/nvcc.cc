@@ -31,7 +31,7 @@ std::string AllowedValues(const std::string& help, absl::string_view option) {
 Nvcc ReadNvcc(const std::string& root, const os::Environment& env) {
   Nvcc nvcc = {.file = JoinPath(root, "bin/nvcc"), .root = root};
   if (!os::IsExecutable(nvcc.file)) return {};
-  // The headers beside it may be those of another version, as in a conda environment.
+  // nvcc itself is asked, since in a conda environment its headers may be of another version.
   nvcc.version = FirstMatch(AnswerOf({nvcc.file, "--version"}, env), R"(release (\d+\.\d+))");
   if (nvcc.version.empty()) return {};
   nvcc.include_dir = InstallAt(Toolkit(), root).headers.dir;
@@ -47,8 +47,9 @@ Nvcc ReadNvcc(const std::string& root, const os::Environment& env) {
   const std::string config =
       os::ReadFile(JoinPath(nvcc.include_dir, "crt/host_config.h")).value_or("");
   nvcc.newest_gcc = LeadingNumber(FirstMatch(config, R"(gcc versions later than (\d+))"));
-  nvcc.newest_clang = std::max(
-      LeadingNumber(FirstMatch(config, R"(clang version must be less than (\d+))")) - 1, 0);
+  const int first_refused_clang =
+      LeadingNumber(FirstMatch(config, R"(clang version must be less than (\d+))"));
+  nvcc.newest_clang = std::max(first_refused_clang - 1, 0);
   return nvcc;
 }
 
@@ -68,14 +69,23 @@ constexpr NvccSource kCudaPath = {.name = "CUDA_PATH", .is_root = true};
 constexpr NvccSource kToolkitRoot = {.name = "CUDAToolkit_ROOT", .is_root = true};
 constexpr NvccSource kOnPath = {.name = "PATH"};
 
+std::string ValueOfSource(const NvccSource& source, const CacheEntries& cache,
+                          const os::Environment& env) {
+  if (source.name == kOnPath.name) return env.FindProgram("nvcc");
+  if (source.is_in_cache) return CacheValue(cache, source.name);
+  return std::string(env.Get(source.name));
+}
+
 // Empty if the source is not set.
 std::optional<Nvcc> NvccFrom(const NvccSource& source, const CacheEntries& cache,
                              const os::Environment& env) {
-  std::string value(source.is_in_cache ? CacheValue(cache, source.name) : env.Get(source.name));
-  if (source.name == kOnPath.name) value = env.FindProgram("nvcc");
+  const std::string value = ValueOfSource(source, cache, env);
   if (value.empty() || absl::EndsWith(value, "NOTFOUND")) return std::nullopt;
-  Nvcc nvcc = NvccAt(source.is_root ? JoinPath(value, "bin/nvcc") : env.FindProgram(value), env);
-  nvcc.named_by = {absl::StrCat(source.is_in_cache ? "CMake's " : "", source.name)};
+  const std::string file = source.is_root ? JoinPath(value, "bin/nvcc") : env.FindProgram(value);
+  Nvcc nvcc = NvccAt(file, env);
+  std::string name(source.name);
+  if (source.is_in_cache) name.insert(0, "CMake's ");
+  nvcc.named_by = {name};
   return nvcc;
 }
 
@@ -83,7 +93,8 @@ std::optional<Nvcc> NvccFrom(const NvccSource& source, const CacheEntries& cache
 
 int Nvcc::NewestAccepted(absl::string_view family) const {
   if (family == "gcc") return newest_gcc;
-  return family == "clang" ? newest_clang : 0;
+  if (family == "clang") return newest_clang;
+  return 0;
 }
 
 Nvcc NvccAt(const std::string& file, const os::Environment& env) {
@@ -104,8 +115,11 @@ std::vector<Nvcc> NvccsInSight(const CacheEntries& cache, const os::Environment&
     if (!nvcc.found()) return;
     const auto known = absl::c_find_if(
         all, [&](const Nvcc& other) { return os::SameFile(other.file, nvcc.file); });
-    if (known == all.end()) return all.push_back(nvcc);
-    Append(known->named_by, nvcc.named_by);
+    if (known == all.end()) {
+      all.push_back(nvcc);
+    } else {
+      Append(known->named_by, nvcc.named_by);
+    }
   };
   for (const NvccSource& source :
        {kCacheCompiler, kCacheRoot, kCudaCxx, kCudaHome, kCudaPath, kToolkitRoot, kOnPath}) {
@@ -117,7 +131,8 @@ std::vector<Nvcc> NvccsInSight(const CacheEntries& cache, const os::Environment&
   for (const std::string& root : RootsInSight(Toolkit(), {}, env)) {
     add(NvccAt(JoinPath(root, "bin/nvcc"), env));
     // A variable may name the toolkit's bin directory by mistake, or nvcc itself.
-    add(NvccAt(Basename(root) == "nvcc" ? root : JoinPath(root, "nvcc"), env));
+    const std::string file = Basename(root) == "nvcc" ? root : JoinPath(root, "nvcc");
+    add(NvccAt(file, env));
   }
   return all;
 }
@@ -129,13 +144,16 @@ Nvcc NvccTakenBy(NvccUser user, const CacheEntries& cache, const os::Environment
   for (const NvccSource& source : order) {
     if (std::optional<Nvcc> nvcc = NvccFrom(source, cache, env)) return *std::move(nvcc);
   }
-  return user == NvccUser::kPyTorch ? NvccAt(JoinPath(kDefaultToolkit, "bin/nvcc"), env) : Nvcc();
+  if (user != NvccUser::kPyTorch) return {};
+  return NvccAt(JoinPath(kDefaultToolkit, "bin/nvcc"), env);
 }
 
 std::string Describe(const Nvcc& nvcc) {
-  return absl::StrCat("CUDA ", nvcc.version, " (", nvcc.file,
-                      nvcc.named_by.empty() ? "" : ", from ", absl::StrJoin(nvcc.named_by, ", "),
-                      ")");
+  std::string details = nvcc.file;
+  if (!nvcc.named_by.empty()) {
+    absl::StrAppend(&details, ", from ", absl::StrJoin(nvcc.named_by, ", "));
+  }
+  return absl::StrCat("CUDA ", nvcc.version, " (", details, ")");
 }
 
 }  // namespace cushim

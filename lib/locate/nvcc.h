@@ -25,19 +25,20 @@ struct Nvcc {
   int newest_clang = 0;
 
   bool found() const { return !file.empty(); }
+  // `family` is "gcc" or "clang". 0 if the toolkit states no limit for it.
   int NewestAccepted(absl::string_view family) const;
 };
 
 // The nvcc that running `file` leads to. Not found if it belongs to no toolkit.
 Nvcc NvccAt(const std::string& file, const os::Environment& env);
 
-// Those that CMake's cache or the environment names, and then all others in sight.
+// The nvccs that CMake's cache or the environment names, and then all others in sight.
 std::vector<Nvcc> NvccsInSight(const CacheEntries& cache, const os::Environment& env);
 
-// Each of these has its own way to choose an nvcc.
+// CMake, PyTorch and Make each have their own way to choose an nvcc.
 enum class NvccUser { kCMake, kPyTorch, kMake };
 
-// The one that it takes if the project has no say. Its `named_by` is the setting that decides.
+// The nvcc that `user` takes if the project has no say. Its `named_by` is the setting that decides.
 Nvcc NvccTakenBy(NvccUser user, const CacheEntries& cache, const os::Environment& env);
 
 // "CUDA 12.4 (FILE, from PATH)".

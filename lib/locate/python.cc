@@ -15,8 +15,9 @@ namespace {
 Words SitesOf(const Words& prefixes) {
   Words sites;
   for (const std::string& prefix : prefixes) {
-    for (const char* pattern : {"lib/python*/*-packages", "lib64/python*/site-packages"})
+    for (const char* pattern : {"lib/python*/*-packages", "lib64/python*/site-packages"}) {
       Append(sites, os::Glob(prefix, pattern));
+    }
   }
   return sites;
 }
@@ -42,10 +43,35 @@ std::string BasePrefix(const std::string& venv) {
                                        RE2::Latin1};
   static const re2::LazyRE2 kHome = {R"((?m)^home *= *(/[^\r\n]*))", RE2::Latin1};
   const std::string config = os::ReadFile(JoinPath(venv, "pyvenv.cfg")).value_or("");
+  if (!RE2::PartialMatch(config, *kShares)) return "";
   std::string home;
-  return RE2::PartialMatch(config, *kShares) && RE2::PartialMatch(config, *kHome, &home)
-             ? Dirname(Tidy(home))
-             : "";
+  if (!RE2::PartialMatch(config, *kHome, &home)) return "";
+  return Dirname(Tidy(home));
+}
+
+// The prefix of the first Python on PATH that outlasts the build; empty if there is none.
+std::string PrefixOfPythonOnPath(const os::Environment& env) {
+  for (const std::string& dir : env.PathDirectories()) {
+    const bool has_python =
+        os::IsExecutable(JoinPath(dir, "python3")) || os::IsExecutable(JoinPath(dir, "python"));
+    if (has_python && IsAbsolute(dir) && !IsInBuildEnvironment(dir)) return Dirname(Tidy(dir));
+  }
+  return "";
+}
+
+// The environment that `run` or VIRTUAL_ENV names; or else conda's, the Python on PATH and
+// ~/.local.
+Words ActivePrefixes(const os::Environment& env) {
+  Words prefixes = AbsolutePathsIn(env.Get(kPythonPrefixVariable), env);
+  if (prefixes.empty()) prefixes = AbsolutePathsIn(env.Get("VIRTUAL_ENV"), env);
+  std::erase_if(prefixes, IsInBuildEnvironment);
+  if (!prefixes.empty()) return prefixes;
+
+  prefixes = AbsolutePathsIn(env.Get("CONDA_PREFIX"), env);
+  const std::string on_path = PrefixOfPythonOnPath(env);
+  if (!on_path.empty()) AddOnce(prefixes, on_path);
+  Append(prefixes, AbsolutePathsIn("~/.local", env));
+  return prefixes;
 }
 
 }  // namespace
@@ -65,22 +91,11 @@ Words BuildSitePackages(const os::Environment& env) {
 }
 
 Words SitePackages(const os::Environment& env) {
-  Words prefixes = AbsolutePathsIn(env.Get(kPythonPrefixVariable), env);
-  if (prefixes.empty()) prefixes = AbsolutePathsIn(env.Get("VIRTUAL_ENV"), env);
-  std::erase_if(prefixes, IsInBuildEnvironment);
-  if (prefixes.empty()) {
-    prefixes = AbsolutePathsIn(env.Get("CONDA_PREFIX"), env);
-    for (const std::string& dir : env.PathDirectories()) {
-      const bool has_python =
-          os::IsExecutable(JoinPath(dir, "python3")) || os::IsExecutable(JoinPath(dir, "python"));
-      if (!has_python || !IsAbsolute(dir) || IsInBuildEnvironment(dir)) continue;
-      AddOnce(prefixes, Dirname(Tidy(dir)));
-      break;
-    }
-    Append(prefixes, AbsolutePathsIn("~/.local", env));
-  }
-  for (const std::string& prefix : Words(prefixes)) {
-    if (const std::string base = BasePrefix(prefix); !base.empty()) AddOnce(prefixes, base);
+  const Words active = ActivePrefixes(env);
+  Words prefixes = active;
+  for (const std::string& prefix : active) {
+    const std::string base = BasePrefix(prefix);
+    if (!base.empty()) AddOnce(prefixes, base);
   }
   if (absl::c_linear_search(prefixes, "/usr")) prefixes.emplace_back("/usr/local");
   Words sites = AbsolutePathsIn(env.Get("PYTHONPATH"), env);
@@ -97,10 +112,12 @@ std::string SiteOf(const std::string& path) {
   for (std::string dir = path; dir != Dirname(dir); dir = Dirname(dir)) {
     if (IsOneOf(Basename(dir), {"site-packages", "dist-packages"})) return dir;
   }
-  // `pip install --target` gives it any name.
+  // `pip install --target DIR` makes a site of any name, which pip's records give away.
   const size_t nvidia = path.rfind("/nvidia/");
-  const std::string above = path.substr(0, nvidia);
-  return nvidia != std::string::npos && !os::Glob(above, "nvidia_*.dist-info").empty() ? above : "";
+  if (nvidia == std::string::npos) return "";
+  std::string above = path.substr(0, nvidia);
+  if (os::Glob(above, "nvidia_*.dist-info").empty()) return "";
+  return above;
 }
 
 }  // namespace cushim

@@ -15,10 +15,10 @@ inline constexpr absl::string_view kPythonPrefixVariable = "CUSHIM_PYTHON_PREFIX
 // Whether `path` is in an environment that pip, uv or build made for one build, and will delete.
 bool IsInBuildEnvironment(const std::string& path);
 
-// The site-packages directories of such an environment, if the command runs in one.
+// The site-packages directories of the temporary build environment, if the command runs in one.
 Words BuildSitePackages(const os::Environment& env);
 
-// Those of the active environment, which outlasts the build.
+// The site-packages directories of the active environment, which outlasts the build.
 Words SitePackages(const os::Environment& env);
 
 // The site-packages directory that holds `path`; empty if there is none.

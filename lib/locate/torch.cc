@@ -33,16 +33,18 @@ std::string VersionOf(const std::string& root) {
   return version;
 }
 
+// Sets `loads` from libtorch_cuda.so, and also `cuda_version` if version.py did not give it.
 void ReadLoads(Torch& torch) {
   const std::string file = os::RealPath(JoinPath(torch.root, "lib/libtorch_cuda.so"));
   const os::ElfFile elf = os::ReadElf(file).value_or(os::ElfFile());
-  const Words dirs = os::SearchPathEntries(
-      os::WithOrigin(elf.runpath.empty() ? elf.rpath : elf.runpath, Dirname(file)));
+  const std::string& run_path = elf.runpath.empty() ? elf.rpath : elf.runpath;
+  const Words dirs = os::SearchPathEntries(os::WithOrigin(run_path, Dirname(file)));
   for (const std::string& name : elf.needed) {
     const Library* library = LibraryOfFile(name);
     if (library == nullptr) continue;
-    if (library == &Toolkit() && torch.cuda_version.empty())
+    if (library == &Toolkit() && torch.cuda_version.empty()) {
       torch.cuda_version = std::string(MajorOf(VersionInFileName(name)));
+    }
     const auto dir =
         absl::c_find_if(dirs, [&](const std::string& d) { return os::IsFile(JoinPath(d, name)); });
     if (dir != dirs.end()) torch.loads.push_back(JoinPath(os::RealPath(*dir), name));
@@ -57,30 +59,34 @@ Words PossibleRoots(const Invocation& invocation) {
     if (!absl::StrContains(dir.path, "torch")) continue;
     const std::string path = Tidy(JoinPath(invocation.directory, dir.path));
     const std::string include(absl::StripSuffix(path, "/torch/csrc/api/include"));
-    if (Basename(include) == "include" &&
-        (include != path || absl::StrContains(Basename(Dirname(include)), "torch")))
-      AddOnce(roots, Dirname(include));
+    if (Basename(include) != "include") continue;
+    const bool is_api_dir = include != path;
+    const std::string root = Dirname(include);
+    if (is_api_dir || absl::StrContains(Basename(root), "torch")) AddOnce(roots, root);
   }
   const auto is_torchs = [](absl::string_view name) {
     return name == "c10" || name == "torch" || absl::StartsWith(name, "torch_");
   };
   for (const std::string& input : invocation.link_inputs) {
-    if (is_torchs(LinkNameOf(input)))
+    if (is_torchs(LinkNameOf(input))) {
       AddOnce(roots, Dirname(Dirname(JoinPath(invocation.directory, input))));
+    }
   }
-  if (absl::c_any_of(invocation.libraries,
-                     [&](const LinkedLibrary& linked) { return is_torchs(linked.name); })) {
-    for (const std::string& dir : invocation.library_dirs)
+  const bool links_torch = absl::c_any_of(
+      invocation.libraries, [&](const LinkedLibrary& linked) { return is_torchs(linked.name); });
+  if (links_torch) {
+    for (const std::string& dir : invocation.library_dirs) {
       AddOnce(roots, Dirname(Tidy(JoinPath(invocation.directory, dir))));
+    }
   }
   return roots;
 }
 
 std::optional<Torch> TorchAt(const std::string& root) {
   static const re2::LazyRE2 kCuda = {R"((?m)^cuda\b[^=\n]*= *['"]([\d.]+))", RE2::Latin1};
-  if (!os::Exists(JoinPath(root, "lib/libc10.so")) &&
-      !os::Exists(JoinPath(root, "lib/libtorch_cuda.so")))
-    return std::nullopt;
+  const bool has_libraries = os::Exists(JoinPath(root, "lib/libc10.so")) ||
+                             os::Exists(JoinPath(root, "lib/libtorch_cuda.so"));
+  if (!has_libraries) return std::nullopt;
   Torch torch = {root, VersionOf(root), MatchInFile(JoinPath(root, "version.py"), kCuda)};
   if (torch.version.empty()) return std::nullopt;
   ReadLoads(torch);
@@ -92,8 +98,9 @@ std::optional<Torch> TorchAt(const std::string& root) {
 Install Torch::InstallOf(const Library& library) const {
   const auto file = absl::c_find_if(
       loads, [&](const std::string& path) { return LibraryOfFile(path) == &library; });
-  Install install = file != loads.end() ? InstallAt(library, *file) : Install{.library = &library};
-  install.origin = install.binaries_origin = {Origin::Kind::kTorch, version};
+  Install install = {.library = &library};
+  if (file != loads.end()) install = InstallAt(library, *file);
+  install.SetOrigin({Origin::Kind::kTorch, version});
   return install;
 }
 
@@ -123,14 +130,16 @@ std::optional<Torch> TorchOf(const Invocation& invocation) {
     };
     const bool builds_it =
         IsInTorchSource(source) && (is_own("") || absl::c_any_of(invocation.sources, is_own));
-    return builds_it ? std::nullopt : torch;
+    if (builds_it) return std::nullopt;
+    return torch;
   }
   return std::nullopt;
 }
 
 bool IsInTorchSource(const std::string& dir) {
-  if (os::Exists(JoinPath(dir, "aten/CMakeLists.txt")) && os::Exists(JoinPath(dir, "c10")))
+  if (os::Exists(JoinPath(dir, "aten/CMakeLists.txt")) && os::Exists(JoinPath(dir, "c10"))) {
     return true;
+  }
   return dir != Dirname(dir) && IsInTorchSource(Dirname(dir));
 }
 

@@ -25,10 +25,10 @@ struct Torch {
   std::optional<bool> UsesCxx11Abi() const;
 };
 
-// The one that Python would import.
+// The PyTorch that Python would import.
 std::optional<Torch> ActiveTorch(const os::Environment& env);
 
-// The one whose headers or libraries the command uses, unless the command is part of its own build.
+// The PyTorch whose headers or libraries the command uses, unless the command builds that PyTorch.
 std::optional<Torch> TorchOf(const Invocation& invocation);
 
 // Whether `dir` is in a checkout of PyTorch itself.

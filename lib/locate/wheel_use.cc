@@ -23,22 +23,27 @@ struct PythonTool {
   std::string FirstOf(std::initializer_list<absl::string_view> subcommands) const {
     const auto found = absl::c_find_if(
         arguments, [&](const std::string& word) { return IsOneOf(word, subcommands); });
-    return found != arguments.end() ? *found : "";
+    if (found == arguments.end()) return "";
+    return *found;
   }
 };
 
 PythonTool ToolOf(const Words& command) {
   static const re2::LazyRE2 kInterpreter = {R"((?:python|pypy)[\d.]*t?)", RE2::Latin1};
+  if (command.empty()) return {};
+  const auto end = command.end();
   auto word = command.begin();
-  if (word != command.end() && RE2::FullMatch(std::string(Basename(*word)), *kInterpreter)) {
-    for (++word; word != command.end() && (*word)[0] == '-' && *word != "-c"; ++word) {
-      if (word->starts_with("-m") && word->size() > 2)
-        return {word->substr(2), {word + 1, command.end()}};
-      if (IsOneOf(*word, {"-W", "-X"}) && word + 1 != command.end()) ++word;
+  if (RE2::FullMatch(std::string(Basename(*word)), *kInterpreter)) {
+    // The interpreter's own options are skipped, up to the script, the module or -c.
+    for (++word; word != end && word->starts_with('-') && *word != "-c"; ++word) {
+      const bool has_module_attached = word->starts_with("-m") && word->size() > 2;
+      if (has_module_attached) return {word->substr(2), {word + 1, end}};
+      const bool takes_value = IsOneOf(*word, {"-W", "-X"});
+      if (takes_value && word + 1 != end) ++word;
     }
   }
-  if (word == command.end()) return {};
-  return {std::string(Basename(*word)), {word + 1, command.end()}};
+  if (word == end) return {};
+  return {std::string(Basename(*word)), {word + 1, end}};
 }
 
 // Empty if the tool does not decide what becomes of a wheel.
@@ -46,7 +51,8 @@ std::optional<WheelUse> DecisionOf(const PythonTool& tool) {
   static const re2::LazyRE2 kPip = {R"(pip[\d.]*|__pip-runner__\.py)", RE2::Latin1};
   if (RE2::FullMatch(tool.name, *kPip)) {
     const std::string action = tool.FirstOf({"install", "wheel"});
-    if (!action.empty()) return action == "wheel" ? WheelUse::kShipped : WheelUse::kInstalled;
+    if (action == "wheel") return WheelUse::kShipped;
+    if (action == "install") return WheelUse::kInstalled;
   }
   if (tool.name == "uv") {
     const std::string action = tool.FirstOf({"build", "pip", "sync", "add", "tool", "run"});
@@ -62,13 +68,14 @@ WheelUse WheelUseOf(const std::vector<Words>& commands) {
   WheelUse use = WheelUse::kNone;
   for (const Words& command : commands) {
     const PythonTool tool = ToolOf(command);
-    // pip and `build` call a backend through this script, with the name of a hook.
+    // pip and `build` call a backend through _in_process.py, with the name of a hook.
     const bool is_backend = IsOneOf(tool.name, {"_in_process.py", "setup.py", "-c"});
     if (is_backend && (tool.Has("build_editable") || tool.Has("develop"))) return WheelUse::kNone;
     if (const std::optional<WheelUse> decided = DecisionOf(tool)) return *decided;
     // Unless an installer further up has asked for it, a wheel is made for its own sake.
-    if (is_backend && (tool.Has("build_wheel") || tool.Has("bdist_wheel")))
+    if (is_backend && (tool.Has("build_wheel") || tool.Has("bdist_wheel"))) {
       use = WheelUse::kShipped;
+    }
   }
   return use;
 }

@@ -10,7 +10,7 @@ namespace cushim {
 enum class WheelUse {
   kNone,       // No wheel, or an editable one, whose extensions stay where they are built.
   kInstalled,  // pip or uv will install it on this machine.
-  kShipped,    // It is the result, and may go to any machine.
+  kShipped,    // The wheel is the result, and may go to any machine.
 };
 
 // `commands` are those of the processes that the compile runs under, the nearest first.

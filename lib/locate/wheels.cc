@@ -33,14 +33,15 @@ std::vector<WheelClash> WheelClashesIn(const std::string& site) {
   for (const std::string& dir : os::Glob(site, "nvidia_*.dist-info")) {
     const std::string record = os::ReadFile(JoinPath(dir, "RECORD")).value_or("");
     for (const absl::string_view line : absl::StrSplit(record, '\n')) {
-      // A path, a checksum and a size.
+      // Each line of a RECORD has a path, a checksum and a size.
       const Words fields = absl::StrSplit(absl::StripAsciiWhitespace(line), ',');
       if (fields.size() != 3 || LinkNameOf(fields[0]).empty()) continue;
       WheelClash& clash = by_file[fields[0]];
       clash.file = JoinPath(site, fields[0]);
       clash.wheels.push_back(WheelOfDirectory(dir));
-      if (fields[2] == absl::StrCat(os::StatusOf(clash.file).size))
+      if (fields[2] == absl::StrCat(os::StatusOf(clash.file).size)) {
         clash.on_disk = clash.wheels.back();
+      }
     }
   }
   std::vector<WheelClash> clashes;
@@ -49,20 +50,22 @@ std::vector<WheelClash> WheelClashesIn(const std::string& site) {
     const auto is_of_same_wheels = [&](const WheelClash& other) {
       return other.wheels == clash.wheels;
     };
-    if (clash.wheels.size() > 1 && absl::c_none_of(clashes, is_of_same_wheels))
+    if (clash.wheels.size() > 1 && absl::c_none_of(clashes, is_of_same_wheels)) {
       clashes.push_back(clash);
+    }
   }
   return clashes;
 }
 
 std::string ClashFix(const WheelClash& clash, absl::string_view cuda_version) {
-  Wheel kept = clash.on_disk.name.empty() ? clash.wheels.back() : clash.on_disk;
+  Wheel kept = clash.on_disk;
+  if (kept.name.empty()) kept = clash.wheels.back();
   Words uninstall = {"pip", "uninstall", "-y"};
   for (const Wheel& wheel : clash.wheels) {
     uninstall.push_back(wheel.name);
     if (absl::EndsWith(wheel.name, absl::StrCat("-cu", MajorOf(cuda_version)))) kept = wheel;
   }
-  // Removing either one takes the shared files away.
+  // Uninstalling either wheel deletes the shared files, so the kept one is installed again.
   return absl::StrCat("keep only one: ", ShellJoin(uninstall), " && pip install --no-deps ",
                       kept.pinned());
 }

@@ -17,7 +17,7 @@ struct Wheel {
   bool operator==(const Wheel&) const = default;
 };
 
-// From the name of its .dist-info directory.
+// Reads a directory name such as "nvidia_nccl_cu12-2.21.5.dist-info".
 Wheel WheelOfDirectory(absl::string_view dist_info);
 
 // NVIDIA's wheels for two CUDA majors install the same files, so the later one overwrites the
@@ -30,7 +30,7 @@ struct WheelClash {
 
 std::vector<WheelClash> WheelClashesIn(const std::string& site);
 
-// Keeps the wheel for that CUDA, or else the one on disk.
+// The fix that keeps only the wheel for `cuda_version`, or else the one whose files are on disk.
 std::string ClashFix(const WheelClash& clash, absl::string_view cuda_version);
 
 }  // namespace cushim
