@@ -5,7 +5,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/match.h"
 #include "lib/build/compilation_database.h"
 #include "lib/build/generated.h"
 #include "lib/locate/inspect.h"
@@ -36,14 +35,16 @@ std::optional<SearchDir> CommandLookup::ReachedHeaders(const Library& library) {
   std::optional<SearchDir> dir = FindHeader(order(), library.main_header());
   if (dir && !IsCopyOf(library, dir->path)) return std::nullopt;
   if (!dir || invocation_.preprocesses()) return dir;
-  // A link may carry the flags that its objects were compiled with. Its defaults say nothing.
-  const bool telling = dir->via == Via::kInclude || dir->via == Via::kSystem ||
-                       (dir->via == Via::kToolkit && library.kind == LibraryKind::kToolkit);
-  return telling ? dir : std::nullopt;
+  // A link may carry the include flags that its objects were compiled with, but its default
+  // directories say nothing about them.
+  const bool is_from_flag = dir->via == Via::kInclude || dir->via == Via::kSystem;
+  const bool is_nvccs_toolkit = dir->via == Via::kToolkit && library.kind == LibraryKind::kToolkit;
+  if (is_from_flag || is_nvccs_toolkit) return dir;
+  return std::nullopt;
 }
 
 Words CommandLookup::InputFiles() {
-  Words files = LinkedFiles(nullptr);
+  Words files = LinkedFiles();
   for (const std::string& input : invocation_.link_inputs) {
     if (LinkNameOf(input).empty()) files.push_back(Tidy(JoinPath(invocation_.directory, input)));
   }
@@ -65,42 +66,53 @@ std::optional<SearchDir> CommandLookup::HeadersGivenToObjects(const Library& lib
     objects.push_back(JoinPath(invocation_.directory, input));
   }
   absl::c_sort(objects);
-  for (const CompilerCall& call :
-       GeneratedCalls(resolver_.build(), resolver_.env()).value_or(std::vector<CompilerCall>())) {
+  const std::vector<CompilerCall> calls =
+      GeneratedCalls(resolver_.build(), resolver_.env()).value_or(std::vector<CompilerCall>());
+  for (const CompilerCall& call : calls) {
     const absl::StatusOr<Invocation> compile =
         ParseInvocation(call.command, resolver_.env(), call.directory);
-    if (!compile.ok() ||
-        !absl::c_binary_search(objects, JoinPath(call.directory, compile->output))) {
-      continue;
-    }
-    if (auto dir =
-            FindHeader(HeaderSearchOrder(*compile, resolver_.env(), {}), library.main_header())) {
-      return dir;
-    }
+    if (!compile.ok()) continue;
+    if (!absl::c_binary_search(objects, JoinPath(call.directory, compile->output))) continue;
+    const SearchOrder given_dirs = HeaderSearchOrder(*compile, resolver_.env(), {});
+    std::optional<SearchDir> dir = FindHeader(given_dirs, library.main_header());
+    if (dir) return dir;
   }
   return std::nullopt;
 }
 
-Words CommandLookup::LinkedFiles(const Library* library) {
+Words CommandLookup::FindLinkedFiles(const Library* only) const {
   Words files;
   for (const std::string& input : invocation_.link_inputs) {
-    if (LinkNameOf(input).empty() || (library != nullptr && LibraryOfFile(input) != library)) {
-      continue;
-    }
-    if (std::string path = JoinPath(invocation_.directory, input); os::IsFile(path)) {
-      files.push_back(path);
-    }
+    if (LinkNameOf(input).empty()) continue;
+    if (only != nullptr && LibraryOfFile(input) != only) continue;
+    std::string path = JoinPath(invocation_.directory, input);
+    if (os::IsFile(path)) files.push_back(std::move(path));
   }
   Words seen;
   for (const LinkedLibrary& linked : invocation_.libraries) {
-    const Library* owner = absl::StartsWith(linked.name, ":") ? LibraryOfFile(linked.name.substr(1))
-                                                              : LibraryOfLinkName(linked.name);
-    if ((library != nullptr && owner != library) || !AddOnce(seen, linked.name)) continue;
-    if (std::string path = FindLibrary(invocation_, resolver_.env(), linked); !path.empty()) {
-      files.push_back(path);
-    }
+    if (only != nullptr && LibraryOfLinkOption(linked.name) != only) continue;
+    if (!AddOnce(seen, linked.name)) continue;
+    std::string path = FindLibrary(invocation_, resolver_.env(), linked);
+    if (!path.empty()) files.push_back(std::move(path));
   }
   return files;
+}
+
+// The toolkit whose runtime library the link names by path, or has in one of its -L directories.
+Install CommandLookup::ToolkitOfLink() const {
+  const Library& runtime = Toolkit();
+  Words dirs;
+  for (const std::string& input : invocation_.link_inputs) {
+    if (LibraryOfFile(input) == &runtime) dirs.push_back(Dirname(input));
+  }
+  Append(dirs, invocation_.library_dirs);
+  for (const std::string& dir : dirs) {
+    const std::string path = JoinPath(invocation_.directory, dir);
+    if (!BinariesIn(runtime, path).found()) continue;
+    Install toolkit = InstallAt(runtime, path);
+    if (toolkit.found()) return toolkit;
+  }
+  return {.library = &runtime};
 }
 
 const Install& CommandLookup::OwnToolkit() {
@@ -110,36 +122,35 @@ const Install& CommandLookup::OwnToolkit() {
   if (const std::optional<SearchDir> dir = ReachedHeaders(runtime)) {
     toolkit.headers = HeadersIn(runtime, dir->path);
   } else if (invocation_.links()) {
-    Words places;
-    for (const std::string& input : invocation_.link_inputs) {
-      if (LibraryOfFile(input) == &runtime) places.push_back(Dirname(input));
-    }
-    Append(places, invocation_.library_dirs);
-    for (const std::string& place : places) {
-      const std::string path = JoinPath(invocation_.directory, place);
-      if (toolkit.found() || !BinariesIn(runtime, path).found()) continue;
-      toolkit = InstallAt(runtime, path);
-    }
+    toolkit = ToolkitOfLink();
   }
-  toolkit.origin = toolkit.binaries_origin = FromSearch("the command's own toolkit");
+  toolkit.SetOrigin(FromSearch("the command's own toolkit"));
   return own_toolkit_.emplace(std::move(toolkit));
 }
 
+Install CommandLookup::OwnOrKnownToolkit() {
+  if (OwnToolkit().found()) return OwnToolkit();
+  return Known(Toolkit()).install;
+}
+
 const Torch* CommandLookup::torch() {
-  if (!std::exchange(knows_torch_, true)) torch_ = TorchOf(invocation_);
+  if (!knows_torch_) {
+    knows_torch_ = true;
+    torch_ = TorchOf(invocation_);
+  }
   return torch_ ? &*torch_ : nullptr;
 }
 
 SearchHints CommandLookup::BasicHints() const {
-  return {.sysroot = invocation_.sysroot.empty()
-                         ? ""
-                         : JoinPath(invocation_.directory, invocation_.sysroot)};
+  if (invocation_.sysroot.empty()) return {};
+  return {.sysroot = JoinPath(invocation_.directory, invocation_.sysroot)};
 }
 
 ToolkitEvidence CommandLookup::EvidenceOfToolkit() {
   if (OwnToolkit().found()) return {.own = OwnToolkit()};
   const std::vector<HeadersUsed>& known = CompiledWith(Toolkit()).known;
-  return {.of_objects = known.empty() ? HeadersUsed() : known[0]};
+  if (known.empty()) return {};
+  return {.of_objects = known[0]};
 }
 
 Resolution CommandLookup::ResolveToolkit() {
@@ -151,21 +162,22 @@ Preference CommandLookup::Prefer(const Library& library) {
   Preference preference = {.machine = MachineOf(invocation_)};
   if (library.is_of_toolkit()) return preference;
   // A toolkit that was merely found lying about is no reason to turn an install down.
-  const Install& toolkit = OwnToolkit().found() ? OwnToolkit() : Known(Toolkit()).install;
-  preference.cuda_major = LeadingNumber(toolkit.version());
+  preference.cuda_major = LeadingNumber(OwnOrKnownToolkit().version());
   return preference;
 }
 
 Resolution CommandLookup::Known(const Library& library) {
   // These two short cuts spare most compiles the search for their toolkit, which a query needs.
-  if (auto same = resolver_.StoredAnswer(library, MachineOf(invocation_))) return *std::move(same);
-  if (!resolver_.MayKnow(library) && torch() == nullptr) return {.install = {.library = &library}};
+  std::optional<Resolution> stored = resolver_.StoredAnswer(library, MachineOf(invocation_));
+  if (stored) return *std::move(stored);
+  if (!resolver_.MayKnow(library) && torch() == nullptr) return Resolution::Undecided(library);
   return resolver_.Resolve(library, {.wanted = {Prefer(library)}, .torch = torch()});
 }
 
 Resolution CommandLookup::Resolve(const Library& library, Wanted wanted, std::vector<Place> first) {
-  if (library.is_of_toolkit())
+  if (library.is_of_toolkit()) {
     return Resolver::ResolvePart(library, ResolveToolkit(), wanted.header, torch());
+  }
 
   std::string major = std::move(wanted.preference.major);
   wanted.preference = Prefer(library);
@@ -175,7 +187,7 @@ Resolution CommandLookup::Resolve(const Library& library, Wanted wanted, std::ve
   }
   SearchHints hints = BasicHints();
   hints.first = std::move(first);
-  hints.toolkit = OwnToolkit().found() ? OwnToolkit() : Known(Toolkit()).install;
+  hints.toolkit = OwnOrKnownToolkit();
   return resolver_.Resolve(library, {wanted, hints, torch()});
 }
 
@@ -195,8 +207,9 @@ bool CommandLookup::IsUsersOwn(const Install& install) {
   if (!toolkit.found()) return false;
   const std::string prefix = AboveTargets(RootOf(install.place()));
   return absl::c_any_of(ToolkitRoots(toolkit), [&](const std::string& root) {
+    if (prefix == root) return true;
     // Debian's toolkit has /usr for its root, which also holds much that is not the toolkit's.
-    return prefix == root || (root != "/usr" && IsWithin(install.place(), AboveTargets(root)));
+    return root != "/usr" && IsWithin(install.place(), AboveTargets(root));
   });
 }
 

@@ -27,7 +27,8 @@ class CommandLookup {
   Resolver& resolver() const { return resolver_; }
   const Invocation& invocation() const { return invocation_; }
 
-  // With guessed default directories until AskCompiler is called.
+  // The header search order. The compiler's own directories are guessed until AskCompiler is
+  // called.
   const SearchOrder& order();
   void AskCompiler();
 
@@ -44,8 +45,9 @@ class CommandLookup {
   // The full path of each object, archive and library that the link takes.
   Words InputFiles();
 
-  // The files that the link takes for `library`, or for any library if that is null.
-  Words LinkedFiles(const Library* library);
+  // The library files that the link takes, by path or through -l.
+  Words LinkedFiles() const { return FindLinkedFiles(/*only=*/nullptr); }
+  Words LinkedFiles(const Library& library) const { return FindLinkedFiles(&library); }
 
   // The toolkit that the command already uses. Not found if it uses none.
   const Install& OwnToolkit();
@@ -63,10 +65,14 @@ class CommandLookup {
   Resolution ResolveToolkit();
 
   // Whether the user has named the install or has it in the active Python or conda environment. An
-  // nvcc on PATH names its toolkit. False for one that only a search of the machine has found.
+  // nvcc on PATH names its toolkit. False for an install that only a search of the machine has
+  // found.
   bool IsUsersOwn(const Install& install);
 
  private:
+  Words FindLinkedFiles(const Library* only) const;
+  Install ToolkitOfLink() const;
+  Install OwnOrKnownToolkit();
   ToolkitEvidence EvidenceOfToolkit();
   Preference Prefer(const Library& library);
   SearchHints BasicHints() const;

@@ -1,5 +1,7 @@
 #include "lib/resolve/link_objects.h"
 
+#include <optional>
+
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "lib/command/search_order.h"
@@ -14,7 +16,8 @@
 namespace cushim {
 
 std::string LinkObject::name() const {
-  return member.empty() ? file : absl::StrCat(file, "(", member, ")");
+  if (member.empty()) return file;
+  return absl::StrCat(file, "(", member, ")");
 }
 
 void ForEachObject(const Words& files, absl::FunctionRef<void(const LinkObject&)> visit) {
@@ -28,6 +31,7 @@ void ForEachObject(const Words& files, absl::FunctionRef<void(const LinkObject&)
     }
     for (const auto& [name, bytes] : os::ArchiveMembers(mapped->bytes())) {
       if (bytes.empty()) {
+        // A thin archive holds only the paths of its members.
         const std::string path = Tidy(JoinPath(Dirname(file), name));
         visit({path, "", os::MappedFile::Open(path).value_or(os::MappedFile()).bytes()});
       } else {
@@ -48,8 +52,10 @@ ObjectHeaders HeadersOfObjects(const Words& files, const Library& library,
   ForEachObject(files, [&](const LinkObject& object) {
     // A shared library that names the library it needs has made its choice.
     const Words needed = os::ReadElf(object.file).value_or(os::ElfFile()).needed;
-    if (absl::c_any_of(needed, [&](const std::string& n) { return LibraryOfFile(n) == &library; }))
-      return;
+    const auto is_of_library = [&](const std::string& name) {
+      return LibraryOfFile(name) == &library;
+    };
+    if (absl::c_any_of(needed, is_of_library)) return;
     std::optional<HeadersUsed> used = records.LoadHeaders(object.bytes, object.file, library);
     if (used) {
       used->user = object.name();
@@ -66,7 +72,8 @@ HeadersUsed HeadersAmong(const Words& included, const Library& library) {
   const auto renamed = absl::c_stable_partition(candidates, [&](const std::string& file) {
     return OwnsHeader(library, std::string(Basename(file)));
   });
-  // A project may keep its copy under any name, but many define CUDA_VERSION for themselves.
+  // A project may keep its copy of a header under any name, so the other files are read too. That
+  // would mislead for the toolkit, because many projects define CUDA_VERSION for themselves.
   if (library.is_of_toolkit()) candidates.erase(renamed, candidates.end());
   for (const std::string& file : candidates) {
     const std::string version = ParseVersion(library, TopOf(file));

@@ -24,10 +24,10 @@ struct LinkObject {
 // NVIDIA's own are left out.
 void ForEachObject(const Words& files, absl::FunctionRef<void(const LinkObject&)> visit);
 
-// Of the objects that use one library.
+// What is known of the headers of one library, for the objects that use it.
 struct ObjectHeaders {
   std::vector<HeadersUsed> known;  // One for each version.
-  Words unknown;                   // Those that were not compiled through cushim.
+  Words unknown;                   // The objects that were not compiled through cushim.
 
   void Add(const HeadersUsed& used);
 };

@@ -13,19 +13,23 @@
 #include "lib/util/text.h"
 
 namespace cushim {
+
 Words NeighbourDirectories(CommandLookup& lookup) {
   const Invocation& invocation = lookup.invocation();
   Words dirs;
-  for (const Words& files : {invocation.link_inputs, lookup.LinkedFiles(nullptr)}) {
-    for (const std::string& file : files)
+  for (const Words& files : {invocation.link_inputs, lookup.LinkedFiles()}) {
+    for (const std::string& file : files) {
       AddOnce(dirs, Dirname(JoinPath(invocation.directory, file)));
+    }
   }
   // Make may have run above the directory that it put its output in.
   Words neighbours;
   for (const std::string& given : dirs) {
-    for (std::string dir = os::RealPath(given);
-         !IsWithin(invocation.directory, dir) && IsAbsolute(dir); dir = Dirname(dir))
+    std::string dir = os::RealPath(given);
+    while (IsAbsolute(dir) && !IsWithin(invocation.directory, dir)) {
       AddOnce(neighbours, dir);
+      dir = Dirname(dir);
+    }
   }
   const std::string top = TopMakeDirectory(lookup.resolver().env());
   if (!top.empty()) neighbours.push_back(top);
@@ -34,8 +38,9 @@ Words NeighbourDirectories(CommandLookup& lookup) {
 
 std::optional<Finding> CheckNeighbours(CommandLookup& lookup, const Resolution& used) {
   const Library& library = *used.install.library;
-  if (lookup.resolver().build().is_cmake || used.is_change || library.is_of_toolkit())
+  if (lookup.resolver().build().is_cmake || used.is_change || library.is_of_toolkit()) {
     return std::nullopt;
+  }
   for (const std::string& dir : NeighbourDirectories(lookup)) {
     const Choices choices = LoadChoices(BuildState({dir}, lookup.resolver().env()));
     const Choice* choice = FindChoice(choices, library);

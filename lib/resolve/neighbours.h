@@ -14,7 +14,7 @@ namespace cushim {
 // The outermost make's directory, and those in which the inputs of a link may have been built.
 Words NeighbourDirectories(CommandLookup& lookup);
 
-// A conflict if one of those was built with another install.
+// A conflict if a neighbouring directory was built with another install than `used`.
 std::optional<Finding> CheckNeighbours(CommandLookup& lookup, const Resolution& used);
 
 }  // namespace cushim

@@ -20,15 +20,33 @@ namespace cushim {
 namespace {
 
 std::string FingerprintOf(const Naming& naming, const std::string& machine) {
-  return naming.empty() ? "" : absl::StrCat(naming.Fingerprint(), machine);
+  if (naming.empty()) return "";
+  return absl::StrCat(naming.Fingerprint(), machine);
 }
 
 // libtorch bundles libraries without their headers, which must then come from elsewhere.
 Resolution LoadedBy(const Torch& torch, const Library& library, const Wanted& wanted) {
   Install install = torch.InstallOf(library);
-  if (!install.found() || (wanted.headers && !install.headers.found()))
-    return {.install = {.library = &library}};
+  const bool lacks_headers = wanted.headers && !install.headers.found();
+  if (!install.found() || lacks_headers) return Resolution::Undecided(library);
   return {.level = Level::kDiscovery, .install = std::move(install)};
+}
+
+// Values that lead to `install` again. A variant is named by its package's root, so that each
+// command gets the variant for its own CUDA major.
+Naming NamingOfInstall(const Install& install) {
+  const auto place = [&](const std::string& dir) {
+    return install.is_variant() ? RootOf(dir) : dir;
+  };
+  Naming naming;
+  if (install.headers.found()) {
+    naming.environment.push_back({install.origin, Part::kHeaders, place(install.headers.dir)});
+  }
+  if (install.binaries.found()) {
+    naming.environment.push_back(
+        {install.binaries_origin, Part::kBinaries, place(install.binaries.dir())});
+  }
+  return naming;
 }
 
 }  // namespace
@@ -44,41 +62,32 @@ Resolver::Resolver(Settings settings, os::Environment env, Build build, bool reu
 
 std::optional<Resolution> Resolver::StoredAnswer(const Library& library,
                                                  const std::string& machine) const {
-  const Choice* stored = reuse_stored_ ? FindChoice(stored_, library) : nullptr;
-  if (stored == nullptr || !stored->resolution.is_by_user() ||
-      stored->resolution.install.is_variant() ||
-      stored->resolution.naming != FingerprintOf(NamingOf(library), machine) ||
-      stored->fingerprint != stored->resolution.install.Fingerprint()) {
-    return std::nullopt;
-  }
-  Resolution same = stored->resolution;
-  same.is_named = same.is_stored = true;
+  if (!reuse_stored_) return std::nullopt;
+  const Choice* stored = FindChoice(stored_, library);
+  if (stored == nullptr) return std::nullopt;
+  const Resolution& answer = stored->resolution;
+  // A search or a variant may come out differently for each command.
+  if (!answer.is_by_user() || answer.install.is_variant()) return std::nullopt;
+  if (answer.naming != FingerprintOf(NamingOf(library), machine)) return std::nullopt;
+  if (stored->fingerprint != answer.install.Fingerprint()) return std::nullopt;
+
+  Resolution same = answer;
+  same.is_named = true;
+  same.is_stored = true;
   return same;
 }
 
 Resolution Resolver::Resolve(const Library& library, const Query& query) {
   const Preference& preference = query.wanted.preference;
-  if (std::optional<Resolution> same = StoredAnswer(library, preference.machine))
+  if (std::optional<Resolution> same = StoredAnswer(library, preference.machine)) {
     return *std::move(same);
+  }
   const Naming naming = NamingOf(library);
   const Choice* stored = FindChoice(stored_, library);
 
-  // The first level that names an install decides.
-  Resolution result = {.install = {.library = &library}};
-  for (const Level level : {Level::kSetting, Level::kCMake, Level::kEnvironment}) {
-    if (result.decided()) {
-      NoteLowerLevel(Named(library, naming, level, preference), naming, result);
-    } else {
-      result = Named(library, naming, level, preference);
-    }
-  }
+  Resolution result = NamedByUser(library, naming, preference);
+  if (!result.decided() && library.is_standalone()) result = FromPython(library, query);
   result.is_named = result.decided();
-  if (!result.decided() && library.is_standalone()) {
-    if (query.torch != nullptr) result = LoadedBy(*query.torch, library, query.wanted);
-    if (!result.decided())
-      result = Discover(library, WheelsIn(library, build_sites_), query.wanted);
-    result.is_named = result.decided();
-  }
   if (!result.decided() && stored != nullptr) result = Earlier(*stored, preference);
   if (!result.decided() && query.search) {
     SearchHints hints = *query.search;
@@ -87,20 +96,46 @@ Resolution Resolver::Resolve(const Library& library, const Query& query) {
   }
 
   result.naming = FingerprintOf(naming, preference.machine);
-  if (stored != nullptr && result.install.found() && !result.has_problem() &&
-      IsChange(*stored, result)) {
+  const bool is_usable = result.install.found() && !result.has_problem();
+  if (stored != nullptr && is_usable && IsChange(*stored, result)) {
     result.is_change = true;
     result.conflicts.push_back(ChangeFinding(*stored, result.install));
   }
   return result;
 }
 
+// The first level that names an install decides.
+Resolution Resolver::NamedByUser(const Library& library, const Naming& naming,
+                                 const Preference& preference) {
+  Resolution result = Resolution::Undecided(library);
+  for (const Level level : {Level::kSetting, Level::kCMake, Level::kEnvironment}) {
+    Resolution of_level = Named(library, naming, level, preference);
+    if (result.decided()) {
+      NoteLowerLevel(of_level, naming, result);
+    } else {
+      result = std::move(of_level);
+    }
+  }
+  return result;
+}
+
+// The install that the command's PyTorch loads, or else a wheel in the build environment.
+Resolution Resolver::FromPython(const Library& library, const Query& query) const {
+  if (query.torch != nullptr) {
+    Resolution loaded = LoadedBy(*query.torch, library, query.wanted);
+    if (loaded.decided()) return loaded;
+  }
+  return Discover(library, WheelsIn(library, build_sites_), query.wanted);
+}
+
 Resolution Resolver::ResolveToolkit(Query query, const ToolkitEvidence& evidence) {
   if (evidence.own.found()) return {.install = evidence.own};
-  std::string major(query.torch != nullptr ? MajorOf(query.torch->cuda_version) : "");
-  if (const HeadersUsed& headers = evidence.of_objects; !headers.version.empty()) {
+  std::string major;
+  if (query.torch != nullptr) major = std::string(MajorOf(query.torch->cuda_version));
+  const HeadersUsed& headers = evidence.of_objects;
+  if (!headers.version.empty()) {
     Install used = InstallAt(Toolkit(), headers.dir);
-    used.origin = used.binaries_origin = FromSearch("the toolkit that compiled the objects");
+    used.SetOrigin(FromSearch("the toolkit that compiled the objects"));
     if (used.binaries.found() && used.version() == headers.version) return {.install = used};
     major = std::string(MajorOf(headers.version));
   }
@@ -109,22 +144,27 @@ Resolution Resolver::ResolveToolkit(Query query, const ToolkitEvidence& evidence
   if (!major.empty()) {
     Query of_major = query;
     of_major.wanted.preference.major = major;
-    if (Resolution fitting = Resolve(Toolkit(), of_major); fitting.decided()) return fitting;
+    Resolution fitting = Resolve(Toolkit(), of_major);
+    if (fitting.decided()) return fitting;
   }
   return Resolve(Toolkit(), query);
 }
 
 Resolution Resolver::ResolvePart(const Library& part, Resolution toolkit, const std::string& header,
                                  const Torch* torch) {
-  const Install& runtime = toolkit.toolkit = toolkit.install;
+  toolkit.toolkit = toolkit.install;
+  const Install& runtime = toolkit.toolkit;
   if (&part == &Toolkit() && toolkit.decided()) return toolkit;
-  toolkit.install = &part == &RestOfToolkit() ? ToolkitHeader(runtime, header)
-                                              : ToolkitPart(part, runtime, header);
+  if (&part == &RestOfToolkit()) {
+    toolkit.install = ToolkitHeader(runtime, header);
+  } else {
+    toolkit.install = ToolkitPart(part, runtime, header);
+  }
   const bool has_fitting_torch =
       torch != nullptr && MajorOf(torch->cuda_version) == MajorOf(runtime.version());
   if (!toolkit.install.found() && has_fitting_torch) {
-    if (Install loaded = torch->InstallOf(part); loaded.found())
-      toolkit.install = std::move(loaded);
+    Install loaded = torch->InstallOf(part);
+    if (loaded.found()) toolkit.install = std::move(loaded);
   }
   return toolkit;
 }
@@ -161,9 +201,11 @@ Naming Resolver::NamingOf(const Library& library) const {
   naming.home = std::string(env_.Get("HOME"));
   naming.build_dir = build_.path;
   naming.nearby = {build_.Entry("CMAKE_HOME_DIRECTORY"), build_.path, Dirname(build_.path)};
-  // CMake runs commands in directories that the user never stood in, and a config file serves all.
-  if (!build_.is_cmake && setting.origin.kind != Origin::Kind::kConfigFile)
+  // A relative path has no one meaning under CMake, which runs commands in many directories, or in
+  // a config file, which serves many builds.
+  if (!build_.is_cmake && setting.origin.kind != Origin::Kind::kConfigFile) {
     naming.relative_to = build_.path;
+  }
   return naming;
 }
 
@@ -176,54 +218,52 @@ Resolution Resolver::Named(const Library& library, const Naming& naming, Level l
                            const Preference& preference) {
   const auto [at, is_new] =
       named_.try_emplace({&library, level, preference.machine, preference.cuda_major});
-  if (is_new)
+  if (is_new) {
     at->second = ResolveLevel(library, naming, level, {preference.machine, preference.cuda_major});
+  }
   return at->second;
 }
 
 Resolution Resolver::Earlier(const Choice& choice, const Preference& preference) const {
   const Install& before = choice.resolution.install;
-  Resolution none = {.install = {.library = before.library}};
-  // Outside CMake this is any directory that a compiler once ran in, so only real use counts.
-  if (!build_.is_cmake && choice.use == Use::kUnused) return none;
+  const Library& library = *before.library;
+  // Outside CMake a build is any directory that a compiler once ran in, so only real use counts.
+  if (!build_.is_cmake && choice.use == Use::kUnused) return Resolution::Undecided(library);
 
   Resolution resolution = {.install = before};
   if (before.is_variant() || choice.fingerprint != before.Fingerprint()) {
-    const auto place = [&](const std::string& dir) {
-      return before.is_variant() ? RootOf(dir) : dir;
-    };
-    Naming naming;
-    if (before.headers.found())
-      naming.environment.push_back({before.origin, Part::kHeaders, place(before.headers.dir)});
-    if (before.binaries.found())
-      naming.environment.push_back(
-          {before.binaries_origin, Part::kBinaries, place(before.binaries.dir())});
-    resolution = ResolveLevel(*before.library, naming, Level::kEnvironment, preference);
-    if (resolution.has_problem()) return none;
+    resolution = ResolveLevel(library, NamingOfInstall(before), Level::kEnvironment, preference);
+    if (resolution.has_problem()) return Resolution::Undecided(library);
   }
   resolution.level = Level::kPrevious;
   resolution.is_named = choice.use == Use::kAddedByRepair;
-  resolution.install.origin.is_earlier = resolution.install.binaries_origin.is_earlier = true;
+  resolution.install.origin.is_earlier = true;
+  resolution.install.binaries_origin.is_earlier = true;
   return resolution;
 }
 
 Finding Resolver::ChangeFinding(const Choice& choice, const Install& now) const {
   const Library& library = *now.library;
   const Install& before = choice.resolution.install;
-  const std::string rebuild = BuildSystem::Of(build_).HowToRebuildFromClean(build_);
-  const std::string forget = ShellJoin({"rm", JoinPath(state_.dir(), "choices")}) + ", then ";
+  std::string fix = BuildSystem::Of(build_).HowToRebuildFromClean(build_);
+  if (settings_.conflict == Settings::Conflict::kError) {
+    const std::string forget = ShellJoin({"rm", JoinPath(state_.dir(), "choices")});
+    fix = absl::StrCat(forget, ", then ", fix);
+  }
+  std::string before_line = absl::StrCat("before: ", Describe(before));
   const bool old_one_remains = InstallAt(library, before.place()).version() == before.version();
-  const std::string keep = absl::StrCat("; or keep the old one with ", library.key, "=",
-                                        ShellQuote(RootOf(before.place())));
+  if (old_one_remains) {
+    absl::StrAppend(&fix, "; or keep the old one with ", library.key, "=",
+                    ShellQuote(RootOf(before.place())));
+  } else {
+    absl::StrAppend(&before_line, ", which is gone");
+  }
   return {
       .id = FindingId::kInstallChanged,
       .message = absl::StrCat("this directory was built with ", Title(library, before.version()),
                               ", and now gets ", Title(library, now.version())),
-      .evidence = {absl::StrCat("before: ", Describe(before),
-                                old_one_remains ? "" : ", which is gone"),
-                   absl::StrCat("now: ", Describe(now))},
-      .fix = absl::StrCat(settings_.conflict == Settings::Conflict::kError ? forget : "", rebuild,
-                          old_one_remains ? keep : ""),
+      .evidence = {before_line, absl::StrCat("now: ", Describe(now))},
+      .fix = fix,
       .library = std::string(library.key),
       .warn_once_key = absl::StrCat(choice.changes, now.place())};
 }

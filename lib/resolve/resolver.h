@@ -1,4 +1,4 @@
-// Decides which install of a library the commands of one build get. It never writes.
+// Decides which install of a library the commands of one build get, without writing anything.
 #pragma once
 
 #include <map>
@@ -39,8 +39,8 @@ struct ToolkitEvidence {
 
 class Resolver {
  public:
-  // With `reuse_stored`, an answer that the build has stored is taken as it is. That is faster, but
-  // it lacks the installs that were passed over.
+  // With `reuse_stored`, an answer that the build has stored is taken as it is. Such an answer
+  // comes faster, but lacks the installs that were passed over.
   Resolver(Settings settings, os::Environment env, Build build, bool reuse_stored = false);
 
   const Settings& settings() const { return settings_; }
@@ -52,7 +52,7 @@ class Resolver {
 
   Naming NamingOf(const Library& library) const;
 
-  // A cheap test, which spares most libraries the making of a Query.
+  // False if Resolve can find nothing without a search or a PyTorch. This is cheaper than a Query.
   bool MayKnow(const Library& library) const;
 
   // What Resolve answers for any query on `machine`, if the build has stored that and it still
@@ -63,7 +63,7 @@ class Resolver {
   // environment, the build's earlier choice, and a search: the first that has an install decides.
   Resolution Resolve(const Library& library, const Query& query = {});
 
-  // The toolkit that the evidence shows comes before all of those.
+  // Like Resolve, but the toolkit that the evidence shows comes first.
   Resolution ResolveToolkit(Query query, const ToolkitEvidence& evidence);
 
   // A part comes from that `toolkit`, or else from a PyTorch of the same CUDA. `header` may be
@@ -83,8 +83,13 @@ class Resolver {
   std::vector<PassedOver> NotSearchedFor(const Install& chosen, const SearchHints& hints) const;
 
  private:
+  // What one level names. The answer is kept for later calls.
   Resolution Named(const Library& library, const Naming& naming, Level level,
                    const Preference& preference);
+  Resolution NamedByUser(const Library& library, const Naming& naming,
+                         const Preference& preference);
+  Resolution FromPython(const Library& library, const Query& query) const;
+  // The build's earlier choice, read again if its files have changed. Undecided if it is gone.
   Resolution Earlier(const Choice& choice, const Preference& preference) const;
   Finding ChangeFinding(const Choice& choice, const Install& now) const;
 

@@ -1,4 +1,4 @@
-// Finds the paths by which a command reaches an install that `run` showed to its build. Such a
+// Finds the paths by which a command reaches an install that `run` supplied to its build. Such a
 // command needs no repair, and yet might fail without cushim.
 #pragma once
 
