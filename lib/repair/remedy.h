@@ -23,7 +23,7 @@ struct RemedyResult {
   Resolution resolution;  // How the remedy's install was chosen.
 };
 
-// The answer, if what the command can already reach settles the matter.
+// The result, if what the command can already reach settles the matter; otherwise empty.
 std::optional<RemedyResult> RuleOutHeaders(CommandLookup& lookup, const Need& need);
 
 RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need);

@@ -1,5 +1,7 @@
+// Meets a compile's need for a header.
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
@@ -8,10 +10,12 @@
 #include "lib/finding/finding.h"
 #include "lib/finding/id.h"
 #include "lib/locate/contents.h"
+#include "lib/locate/discovery.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/install.h"
 #include "lib/locate/library.h"
 #include "lib/locate/need.h"
+#include "lib/locate/resolution.h"
 #include "lib/os/files.h"
 #include "lib/repair/conflicts.h"
 #include "lib/repair/plan.h"
@@ -39,15 +43,34 @@ Finding BesideOtherCopy(CommandLookup& lookup, const Need& need, const SearchDir
   return finding;
 }
 
-// Early enough to come before the copy that the command would take.
+Finding WhyNoHeaders(CommandLookup& lookup, const Need& need, const Resolution& resolution) {
+  // A toolkit may have the part, in a version without that header.
+  if (need.library->kind == LibraryKind::kToolkitPart) {
+    const Headers part = lookup.Resolve(*need.library, {.headers = true}).install.headers;
+    if (part.found()) return LacksHeader(need, part);
+  }
+  return WhyNoRemedy(need, resolution);
+}
+
+// A project's own header with the name of the main one does not count, since it may ask for the
+// real one with #include_next.
+bool IsWithinReach(CommandLookup& lookup, const Need& need) {
+  const std::optional<SearchDir> holder = FindHeader(lookup.order(), need.name);
+  if (!holder) return false;
+  return need.name != need.library->main_header() || IsCopyOf(*need.library, holder->path);
+}
+
+// Moves the remedy's directory far enough up to come before each copy that the command could take.
 void PlaceAhead(CommandLookup& lookup, Remedy& remedy) {
   const absl::string_view header = remedy.need.library->main_header();
   for (const SearchDir& dir : lookup.order()) {
     if (!os::IsFile(JoinPath(dir.path, header))) continue;
-    remedy.also_quoted = remedy.also_quoted || dir.via == Via::kQuote;
-    // With -iquote too it must be -I: a directory given as -isystem loses its other places.
-    const Via needed = dir.via == Via::kHostInclude ? dir.via : Via::kInclude;
-    if (dir.via < Via::kSystem) remedy.place = std::min(remedy.place, needed);
+    if (dir.via == Via::kQuote) remedy.also_quoted = true;
+    if (dir.via >= Via::kSystem) continue;
+    // Even beside -iquote the option must be -I, because a directory that is given as -isystem
+    // loses its other places in the search order.
+    const Via needed = dir.via == Via::kHostInclude ? Via::kHostInclude : Via::kInclude;
+    remedy.place = std::min(remedy.place, needed);
   }
 }
 
@@ -55,20 +78,19 @@ void PlaceAhead(CommandLookup& lookup, Remedy& remedy) {
 
 RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need) {
   const Library& library = *need.library;
-  const bool certain = need.kind == Need::Kind::kHeader;
-  RemedyResult answer = {
-      .resolution = lookup.Resolve(library, {.headers = true, .header = certain ? need.name : ""})};
+  const bool is_reported_missing = need.kind == Need::Kind::kHeader;
+  Wanted wanted = {.headers = true};
+  if (is_reported_missing) wanted.header = need.name;
+  RemedyResult answer = {.resolution = lookup.Resolve(library, std::move(wanted))};
   const Install& install = answer.resolution.install;
   if (!install.headers.found()) {
-    if (!certain || &library == &RestOfToolkit()) return answer;
-    // A toolkit may have the part, in a version without that header.
-    const Headers part = library.kind == LibraryKind::kToolkitPart
-                             ? lookup.Resolve(library, {.headers = true}).install.headers
-                             : Headers();
-    answer.problem = part.found() ? LacksHeader(need, part) : WhyNoRemedy(need, answer.resolution);
+    // A header that is not in the table and not in the toolkit is none of NVIDIA's.
+    if (is_reported_missing && &library != &RestOfToolkit()) {
+      answer.problem = WhyNoHeaders(lookup, need, answer.resolution);
+    }
     return answer;
   }
-  if (certain && install.PathOf(need.name).empty()) {
+  if (is_reported_missing && install.PathOf(need.name).empty()) {
     return {.problem = LacksHeader(need, install.headers)};
   }
   Remedy& remedy = answer.remedy.emplace(Remedy{need, install});
@@ -82,17 +104,13 @@ RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need) {
 }
 
 std::optional<RemedyResult> RuleOutHeaders(CommandLookup& lookup, const Need& need) {
-  const bool certain = need.kind == Need::Kind::kHeader;
-  // A project's own header of that name may ask for the real one with #include_next.
-  const std::optional<SearchDir> holder =
-      certain ? FindHeader(lookup.order(), need.name) : std::nullopt;
-  if (holder && (need.name != need.library->main_header() || IsCopyOf(*need.library, holder->path)))
-    return RemedyResult();
+  const bool is_reported_missing = need.kind == Need::Kind::kHeader;
+  if (is_reported_missing && IsWithinReach(lookup, need)) return RemedyResult();
   if (need.library->is_of_toolkit()) return std::nullopt;
   const std::optional<SearchDir> reached = lookup.ReachedHeaders(*need.library);
   if (!reached) return std::nullopt;
-  return certain ? RemedyResult{.problem = BesideOtherCopy(lookup, need, *reached)}
-                 : RemedyResult();
+  if (!is_reported_missing) return RemedyResult();
+  return RemedyResult{.problem = BesideOtherCopy(lookup, need, *reached)};
 }
 
 }  // namespace cushim

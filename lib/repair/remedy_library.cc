@@ -1,18 +1,16 @@
+// Chooses the install for a link, and refuses one that would put two versions in a program.
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/status/statusor.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "lib/command/invocation.h"
 #include "lib/command/search_order.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/id.h"
-#include "lib/locate/contents.h"
 #include "lib/locate/discovery.h"
 #include "lib/locate/inspect.h"
 #include "lib/locate/install.h"
@@ -22,11 +20,10 @@
 #include "lib/locate/origin.h"
 #include "lib/locate/resolution.h"
 #include "lib/locate/version.h"
-#include "lib/os/elf.h"
 #include "lib/repair/conflicts.h"
-#include "lib/repair/plan.h"
+#include "lib/repair/link_files.h"
+#include "lib/repair/link_survey.h"
 #include "lib/repair/remedy.h"
-#include "lib/repair/run_path.h"
 #include "lib/resolve/command_lookup.h"
 #include "lib/resolve/link_objects.h"
 #include "lib/settings/settings.h"
@@ -37,7 +34,17 @@
 namespace cushim {
 namespace {
 
-using NeedKind = Need::Kind;
+// The variable that a fix tells the user to set.
+std::string RootVariableOf(const Library& library) {
+  if (library.is_of_toolkit()) return "CUDA_HOME";
+  return absl::StrCat(library.prefix, "_ROOT");
+}
+
+std::string CompiledWithText(const HeadersUsed& used) {
+  std::string user = "the command compiles";
+  if (!used.user.empty()) user = absl::StrCat(Basename(used.user), " was compiled");
+  return absl::StrCat(user, " with ", Title(*used.library, used.version), " in ", used.dir);
+}
 
 class LibraryRemedyFinder {
  public:
@@ -46,51 +53,57 @@ class LibraryRemedyFinder {
         needs_(needs),
         need_(needs[0]),
         library_(*need_.library),
-        compiled_with_(lookup.CompiledWith(is_standalone() ? library_ : Toolkit())) {
-    SurveyLink();
-    if (!compiled_with_.unknown.empty() && is_standalone()) GuessHeaders();
+        compiled_with_(lookup.CompiledWith(library_.owner())),
+        survey_(SurveyLink(lookup, needs)) {
+    if (!compiled_with_.unknown.empty() && library_.is_standalone()) GuessHeaders();
     compiled_with_.Add(of_sources);
   }
 
   RemedyResult Run() {
-    Wanted wanted = {.binaries = true};
-    if (!dependents_.empty()) {
-      wanted.preference.major = std::string(MajorOf(VersionInFileName(dependents_[0].soname)));
-    }
-    const std::vector<HeadersUsed>& known = compiled_with_.known;
-    if (!known.empty()) wanted.preference.major = known[0].version;
-    std::vector<Place> first;
-    for (const std::string& file : held_) first.push_back({file, FromSearch("the link itself")});
-    if (!known.empty()) first.push_back({known[0].dir, FromSearch("the include path")});
-    RemedyResult answer = {.resolution = lookup_.Resolve(library_, wanted, first)};
-    const Install& install = answer.resolution.install;
-    answer.problem =
-        install.binaries.found() ? WhyNotToAdd(install) : WhyNoRemedy(need_, answer.resolution);
-    if (answer.problem && answer.problem->id == FindingId::kNoInstall && !known.empty() &&
-        is_standalone())
-      answer.problem = NoneOfVersion(known[0], answer.problem->evidence);
-    if (!answer.problem) answer.problem = Ambiguity(answer.resolution);
-    if (!answer.problem) Provide(install, answer);
-    // Nobody has complained of this link yet, and a conflict has been reported already.
-    if (need_.kind == NeedKind::kLinkAlways) answer.problem.reset();
+    Resolution resolution = Resolve();
+    RemedyResult answer = {.problem = WhyNotToUse(resolution)};
+    if (!answer.problem) answer = RemedyFromInstall(lookup_, needs_, survey_, resolution.install);
+    answer.resolution = std::move(resolution);
+    // Under inject=always the link has not failed, and any conflict has been reported already.
+    if (need_.kind == Need::Kind::kLinkAlways) answer.problem.reset();
     return answer;
   }
 
  private:
-  struct Dependent {
-    std::string file;  // Empty if only the linker's message tells of it.
-    std::string soname;
-  };
+  // Asks for the version that the objects were compiled with, or else that other libraries need.
+  Resolution Resolve() {
+    const std::vector<HeadersUsed>& known = compiled_with_.known;
+    Wanted wanted = {.binaries = true};
+    std::vector<Place> first;
+    for (const std::string& file : survey_.held) {
+      first.push_back({file, FromSearch("the link itself")});
+    }
+    if (!known.empty()) {
+      wanted.preference.major = known[0].version;
+      first.push_back({known[0].dir, FromSearch("the include path")});
+    } else if (!survey_.dependents.empty()) {
+      const std::string needed = VersionInFileName(survey_.dependents[0].soname);
+      wanted.preference.major = std::string(MajorOf(needed));
+    }
+    return lookup_.Resolve(library_, wanted, first);
+  }
 
-  bool is_standalone() const { return library_.is_standalone(); }
+  std::optional<Finding> WhyNotToUse(const Resolution& resolution) const {
+    const Install& install = resolution.install;
+    if (!install.binaries.found()) return WhyNoLibrary(resolution);
+    if (auto problem = WrongMachine(install, MachineOf(lookup_.invocation()))) return problem;
+    if (auto problem = MixesWithDependents(install)) return problem;
+    if (auto problem = MixesWithHeldFiles(install)) return problem;
+    if (auto problem = MixesWithObjects(install)) return problem;
+    return Ambiguity(resolution);
+  }
 
   // For objects that were compiled without cushim, the build's flags are the best evidence.
   void GuessHeaders() {
-    const bool overridden =
-        need_.kind == NeedKind::kLibraryOverride ||
-        (lookup_.resolver().settings().conflict == Settings::Conflict::kOverride &&
-         lookup_.Known(library_).is_named);
-    if (overridden) return;
+    // Under an override the compiles got the named headers, whatever their flags say.
+    if (need_.kind == Need::Kind::kLibraryOverride) return;
+    const bool overrides = lookup_.resolver().settings().conflict == Settings::Conflict::kOverride;
+    if (overrides && lookup_.Known(library_).is_named) return;
     std::optional<SearchDir> dir = lookup_.ReachedHeaders(library_);
     if (!dir) dir = lookup_.HeadersGivenToObjects(library_);
     if (!dir) return;
@@ -99,229 +112,114 @@ class LibraryRemedyFinder {
     compiled_with_.unknown.clear();
   }
 
-  std::string CompiledWithText(const HeadersUsed& used) const {
-    const std::string user = used.user.empty() ? "the command compiles"
-                                               : absl::StrCat(Basename(used.user), " was compiled");
-    return absl::StrCat(user, " with ", Title(*used.library, used.version), " in ", used.dir);
-  }
-
   std::string MatchingFix(const HeadersUsed& used) const {
     const Library& library = *used.library;
-    if (is_standalone() && lookup_.Known(library).is_named) {
+    if (library_.is_standalone() && lookup_.Known(library).is_named) {
       return absl::StrCat("set conflict=override, or remove ", used.dir,
                           " from the include path, and compile again; or name the install that "
                           "those headers belong to, in ",
                           library.prefix, "_ROOT");
     }
-    return absl::StrCat("set ",
-                        is_standalone() ? absl::StrCat(library.prefix, "_ROOT") : "CUDA_HOME",
-                        " to an install of ", Title(library, used.version),
+    return absl::StrCat("set ", RootVariableOf(library), " to an install of ",
+                        Title(library, used.version),
                         "; or compile again with the headers of the one to link");
   }
 
-  Finding NoneOfVersion(const HeadersUsed& used, const Words& passed_over) const {
+  Finding WhyNoLibrary(const Resolution& resolution) const {
+    Finding general = WhyNoRemedy(need_, resolution);
+    const bool wanted_one_version = library_.is_standalone() && !compiled_with_.known.empty();
+    if (general.id != FindingId::kNoInstall || !wanted_one_version) return general;
+    const HeadersUsed& used = compiled_with_.known[0];
     Finding finding = Unmet(need_, FindingId::kWouldMix,
                             absl::StrCat(CompiledWithText(used), ", whose library was not found"),
                             MatchingFix(used));
-    finding.evidence = passed_over;
+    finding.evidence = general.evidence;
     return finding;
+  }
+
+  // The version that headers must agree with: `own` for a standalone library. The libraries of a
+  // toolkit keep their interface within the toolkit's major version.
+  std::string InterfaceVersion(const std::string& own) const {
+    if (library_.is_standalone()) return own;
+    return std::string(MajorOf(lookup_.ResolveToolkit().install.version()));
   }
 
   // With objects of unknown origin, a search proves nothing unless it finds only one version.
   std::optional<Finding> Ambiguity(const Resolution& found) const {
-    if (compiled_with_.unknown.empty() || found.level != Level::kDiscovery || found.is_named ||
-        !held_.empty())
-      return std::nullopt;
-    const std::string version =
-        is_standalone() ? found.install.version() : lookup_.ResolveToolkit().install.version();
-    const auto other = absl::c_find_if(found.passed_over, [&](const PassedOver& other) {
-      return !VersionsAgree(other.version, is_standalone() ? version : MajorOf(version));
+    const bool is_only_found =
+        found.level == Level::kDiscovery && !found.is_named && survey_.held.empty();
+    if (compiled_with_.unknown.empty() || !is_only_found) return std::nullopt;
+    const std::string version = InterfaceVersion(found.install.version());
+    const auto other = absl::c_find_if(found.passed_over, [&](const PassedOver& each) {
+      return !VersionsAgree(each.version, version);
     });
     if (other == found.passed_over.end()) return std::nullopt;
-    Finding finding = Unmet(
-        need_, FindingId::kWouldMix,
-        absl::StrCat("cushim cannot tell which version ", Basename(compiled_with_.unknown[0]),
-                     " was compiled with"),
-        absl::StrCat("set ", is_standalone() ? absl::StrCat(library_.prefix, "_ROOT") : "CUDA_HOME",
-                     " to that install; or compile it again through cushim"));
+    Finding finding = Unmet(need_, FindingId::kWouldMix,
+                            absl::StrCat("cushim cannot tell which version ",
+                                         Basename(compiled_with_.unknown[0]), " was compiled with"),
+                            absl::StrCat("set ", RootVariableOf(library_),
+                                         " to that install; or compile it again through cushim"));
     finding.evidence = {absl::StrCat("found: ", Describe(found.install)),
                         absl::StrCat("and: ", other->what, " (from ", other->origin.Text(), ")")};
     return finding;
   }
 
-  bool Needed(NeedKind kind, absl::string_view name) const {
-    return absl::c_any_of(needs_,
-                          [&](const Need& need) { return need.kind == kind && need.name == name; });
-  }
-
-  void SurveyLink() {
-    for (const std::string& file : lookup_.LinkedFiles(nullptr)) {
-      if (LibraryOfFile(file) == &library_) {
-        // If the linker says that it found no such library, then a guess that it would is wrong.
-        if (!Needed(NeedKind::kLinkName, LinkNameOf(file)) &&
-            !Needed(NeedKind::kLinkName, absl::StrCat(":", Basename(file)))) {
-          AddOnce(held_, file);
-        }
-        continue;
-      }
-      const absl::StatusOr<os::ElfFile> elf =
-          absl::EndsWith(file, ".a") ? os::ElfFile() : os::ReadElf(file);
-      for (const std::string& soname : elf.ok() ? elf->needed : Words()) {
-        if (LibraryOfFile(soname) == &library_) dependents_.push_back({file, soname});
-      }
-    }
-    for (const Need& need : needs_) {
-      if (need.kind == NeedKind::kSoname) dependents_.push_back({"", need.name});
-    }
-  }
-
-  bool IsInput(const std::string& file) const {
-    const Invocation& invocation = lookup_.invocation();
-    return absl::c_any_of(invocation.link_inputs, [&](const std::string& input) {
-      return !LinkNameOf(input).empty() && JoinPath(invocation.directory, input) == file;
-    });
-  }
-
-  // Why adding this install's library would be wrong.
-  std::optional<Finding> WhyNotToAdd(const Install& install) const {
+  Finding WouldMix(const Install& install, absl::string_view why, std::string fix) const {
     const Binaries& ours = install.binaries;
-    const std::string described = absl::StrCat(Title(library_, ours.version), " (", ours.file,
-                                               ", from ", install.binaries_origin.Text(), ")");
-    const auto mixes = [&](absl::string_view why, std::string fix) {
-      Finding finding = Unmet(need_, FindingId::kWouldMix, why, std::move(fix));
-      finding.evidence = {absl::StrCat("cushim did not add ", described)};
-      return finding;
-    };
-    if (auto wrong = WrongMachine(install, MachineOf(lookup_.invocation()))) return wrong;
-    for (const auto& [file, soname] : dependents_) {
-      if (!ours.is_archive() &&
-          VersionsAgree(VersionInFileName(soname), VersionInFileName(ours.soname))) {
-        continue;
+    Finding finding = Unmet(need_, FindingId::kWouldMix, why, std::move(fix));
+    finding.evidence = {absl::StrCat("cushim did not add ", Title(library_, ours.version), " (",
+                                     ours.file, ", from ", install.binaries_origin.Text(), ")")};
+    return finding;
+  }
+
+  std::optional<Finding> MixesWithDependents(const Install& install) const {
+    const Binaries& ours = install.binaries;
+    for (const auto& [file, soname] : survey_.dependents) {
+      const bool is_satisfied = !ours.is_archive() && VersionsAgree(VersionInFileName(soname),
+                                                                    VersionInFileName(ours.soname));
+      if (is_satisfied) continue;
+      std::string why = absl::StrCat("the install has ", Basename(ours.file));
+      std::string dependent = "that library";
+      if (!file.empty()) {
+        why = absl::StrCat(file, " needs ", soname, " where ", why);
+        dependent = file;
       }
-      return mixes(
-          absl::StrCat(file.empty() ? "" : absl::StrCat(file, " needs ", soname, " where "),
-                       "the install has ", Basename(ours.file)),
-          absl::StrCat("name a ", library_.name, " that has ", soname, ", or rebuild ",
-                       file.empty() ? "that library" : file));
-    }
-    for (const std::string& file : held_) {
-      const Binaries held = InstallAt(library_, file).binaries;
-      // A file that -l found gives way to an earlier -L. One that the link names stays, and is
-      // harmless only if the loader takes it for the same library.
-      const bool gives_way = need_.kind == NeedKind::kLibraryOverride &&
-                             (!IsInput(file) || (!held.is_archive() && held.soname == ours.soname));
-      if (gives_way || !held.found() || Interchangeable(held, ours)) continue;
-      return mixes(
-          absl::StrCat("the link already holds ", Title(library_, held.version), " (", file, ")"),
-          absl::StrCat("link one ", library_.name, " only: replace ", file,
-                       ", or name its install"));
-    }
-    // The libraries of a toolkit keep their interface within its major version.
-    const std::string version =
-        is_standalone() ? ours.version
-                        : std::string(MajorOf(lookup_.ResolveToolkit().install.version()));
-    for (const HeadersUsed& used : compiled_with_.known) {
-      if (!VersionsAgree(used.version, version))
-        return mixes(CompiledWithText(used), MatchingFix(used));
+      return WouldMix(
+          install, why,
+          absl::StrCat("name a ", library_.name, " that has ", soname, ", or rebuild ", dependent));
     }
     return std::nullopt;
   }
 
-  bool WantsArchives(const Install& install) const {
-    const Invocation& invocation = lookup_.invocation();
-    return invocation.is_static || install.binaries.is_archive() ||
-           absl::c_any_of(invocation.libraries, [&](const LinkedLibrary& linked) {
-             return library_.HasLinkName(linked.name) &&
-                    (linked.static_only || absl::StrContains(linked.name, "_static"));
-           });
+  // Under an override, a file that -l found gives way to an earlier -L. One that the link names by
+  // path stays, and is harmless only if the loader takes it for the same library.
+  bool GivesWay(const std::string& file, const Binaries& held, const Binaries& ours) const {
+    if (need_.kind != Need::Kind::kLibraryOverride) return false;
+    if (!IsLinkedByPath(lookup_.invocation(), file)) return true;
+    return !held.is_archive() && held.soname == ours.soname;
   }
 
-  // Those of `files` that define an undefined symbol.
-  Words Definers(const Words& files) const {
-    Words symbols;
-    for (const Need& need : needs_) {
-      if (need.kind == NeedKind::kSymbol) symbols.push_back(need.name);
+  std::optional<Finding> MixesWithHeldFiles(const Install& install) const {
+    const Binaries& ours = install.binaries;
+    for (const std::string& file : survey_.held) {
+      const Binaries held = InstallAt(library_, file).binaries;
+      if (GivesWay(file, held, ours) || !held.found() || Interchangeable(held, ours)) continue;
+      return WouldMix(
+          install,
+          absl::StrCat("the link already holds ", Title(library_, held.version), " (", file, ")"),
+          absl::StrCat("link one ", library_.name, " only: replace ", file,
+                       ", or name its install"));
     }
-    Words definers;
-    for (const std::string& file : files) {
-      if (symbols.empty()) break;
-      const Words defined = os::ReadSymbols(file).defined;
-      if (std::erase_if(symbols, [&](const std::string& s) {
-            return absl::c_linear_search(defined, s);
-          }) > 0) {
-        definers.push_back(file);
-      }
-    }
-    return definers;
+    return std::nullopt;
   }
 
-  // A library has several files, and the link may ask for any of them.
-  Replacement ReplacementFor(const Remedy& remedy) const {
-    Replacement replacement = {.files = remedy.files};
-    if (need_.kind != NeedKind::kLinkName && need_.kind != NeedKind::kLinkAlways)
-      return replacement;
-    Words names = {need_.name};
-    for (const LinkedLibrary& linked : lookup_.invocation().libraries) AddOnce(names, linked.name);
-    for (const std::string& name : names) {
-      const Words spellings = absl::StartsWith(name, ":") ? Words{name.substr(1)}
-                                                          : Words{absl::StrCat("lib", name, ".so"),
-                                                                  absl::StrCat("lib", name, ".a")};
-      const std::vector<ViewEntry>& entries = remedy.contents.entries;
-      const auto entry = absl::c_find_if(entries, [&](const ViewEntry& each) {
-        return absl::c_linear_search(spellings, each.name);
-      });
-      if (entry == entries.end()) continue;
-      replacement.names.push_back(name);
-      AddOnce(replacement.files, entry->content);
+  std::optional<Finding> MixesWithObjects(const Install& install) const {
+    const std::string version = InterfaceVersion(install.binaries.version);
+    for (const HeadersUsed& used : compiled_with_.known) {
+      if (VersionsAgree(used.version, version)) continue;
+      return WouldMix(install, CompiledWithText(used), MatchingFix(used));
     }
-    return replacement;
-  }
-
-  void Provide(const Install& install, RemedyResult& answer) const {
-    const bool archives = WantsArchives(install);
-    const Words files = LibraryFiles(install, archives);
-    Remedy remedy = {need_, install, LibraryContents(install)};
-    remedy.files = Definers(files);
-    const auto has = [&](absl::string_view name) {
-      return absl::c_any_of(remedy.contents.entries,
-                            [&](const ViewEntry& entry) { return entry.name == name; });
-    };
-    const bool name_is_there = need_.kind != NeedKind::kLinkName ||
-                               (absl::StartsWith(need_.name, ":") && has(need_.name.substr(1))) ||
-                               has(absl::StrCat("lib", need_.name, ".a")) ||
-                               (!archives && has(absl::StrCat("lib", need_.name, ".so")));
-    if (files.empty() || !name_is_there ||
-        (need_.kind == NeedKind::kSymbol && remedy.files.empty())) {
-      // A program's own function may well start with "cuda".
-      if (need_.kind == NeedKind::kSymbol && library_.is_of_toolkit()) return;
-      answer.problem = Unmet(
-          need_, FindingId::kPartialInstall,
-          absl::StrCat(Title(library_, install.binaries.version), " in ", install.binaries.dir(),
-                       " has no such ", need_.kind == NeedKind::kSymbol ? "symbol" : "library",
-                       archives ? " in static form" : ""),
-          absl::StrCat("name a ", library_.name, " that has it"));
-      return;
-    }
-    if (archives) {
-      remedy.install.binaries.file = files[0];
-      if (library_.is_standalone()) remedy.files = files;
-    } else {
-      for (const std::string& file : files) {
-        const bool needed = absl::c_any_of(dependents_, [&](const Dependent& d) {
-          return LinkNameOf(d.soname) == LinkNameOf(file);
-        });
-        const bool displaces = need_.kind == NeedKind::kLibraryOverride &&
-                               absl::c_any_of(held_, [&](const std::string& held) {
-                                 return IsInput(held) && LinkNameOf(held) == LinkNameOf(file);
-                               });
-        if (needed || displaces) AddOnce(remedy.files, file);
-      }
-    }
-    remedy.replacement = ReplacementFor(remedy);
-    const Words& unknown = lookup_.CompiledWith(is_standalone() ? library_ : Toolkit()).unknown;
-    if (!unknown.empty()) remedy.unknown_object = unknown[0];
-    PlaceRunPath(lookup_, remedy);
-    answer.remedy = std::move(remedy);
+    return std::nullopt;
   }
 
   CommandLookup& lookup_;
@@ -329,8 +227,7 @@ class LibraryRemedyFinder {
   const Need& need_;  // The one that is given as the reason.
   const Library& library_;
   ObjectHeaders compiled_with_;
-  Words held_;                         // Files of this library that the link already takes.
-  std::vector<Dependent> dependents_;  // Other libraries on the link that need this one.
+  LinkSurvey survey_;
 };
 
 }  // namespace

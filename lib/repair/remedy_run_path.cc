@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/match.h"
 #include "lib/build/build.h"
 #include "lib/build/build_system.h"
 #include "lib/build/cmake/run_path_policy.h"
@@ -31,7 +30,7 @@
 namespace cushim {
 namespace {
 
-bool IsIn(const Words& dirs, const std::string& file) {
+bool IsInOneOf(const Words& dirs, const std::string& file) {
   return absl::c_any_of(dirs, [&](const std::string& dir) {
     return os::SameFile(JoinPath(dir, Basename(file)), file);
   });
@@ -57,9 +56,10 @@ std::string FileInWheel(const std::string& file, CommandLookup& lookup) {
   return "";
 }
 
+// The link takes the file `linked`, and the program is to load the file `loaded`.
 Remedy RunPathTo(const std::string& loaded, const std::string& linked, CommandLookup& lookup) {
-  const Library* library =
-      LibraryOfFile(loaded) != nullptr ? LibraryOfFile(loaded) : &RestOfToolkit();
+  const Library* library = LibraryOfFile(loaded);
+  if (library == nullptr) library = &RestOfToolkit();
   Remedy remedy = {{library, Need::Kind::kRunPath, linked},
                    {.library = library, .binaries = {.file = loaded}}};
   PlaceRunPath(lookup, remedy);
@@ -73,11 +73,11 @@ std::vector<Remedy> InPlaceOfSetupPaths(CommandLookup& lookup) {
   const Invocation& invocation = lookup.invocation();
   std::vector<Remedy> remedies;
   const auto is_generated = [](const std::string& input) { return !TargetOfObject(input).empty(); };
-  if (IsMesonBuild(build) ||
-      (build.is_cmake && absl::c_any_of(invocation.link_inputs, is_generated)))
-    return remedies;
+  if (IsMesonBuild(build)) return {};
+  if (build.is_cmake && absl::c_any_of(invocation.link_inputs, is_generated)) return {};
   for (const std::string& entry : OwnRunPath(invocation, {})) {
-    const Words libraries = IsInSetup(entry) ? os::Glob(entry, "*.so*") : Words();
+    if (!IsInSetup(entry)) continue;
+    const Words libraries = os::Glob(entry, "*.so*");
     if (libraries.empty()) continue;
     Remedy& remedy = remedies.emplace_back(RunPathTo(os::RealPath(libraries[0]), entry, lookup));
     if (remedy.run_paths.empty()) remedy.run_paths = {remedy.install.binaries.dir()};
@@ -98,8 +98,9 @@ class RunPathChooser {
 
   std::vector<Remedy> Choose() {
     std::vector<Remedy> remedies;
-    for (const std::string& file : lookup_.LinkedFiles(nullptr)) {
-      const std::string loaded = absl::EndsWith(file, ".a") ? "" : FileToLoad(file);
+    for (const std::string& file : lookup_.LinkedFiles()) {
+      if (IsArchivePath(file)) continue;
+      const std::string loaded = FileToLoad(file);
       if (loaded.empty()) continue;
       Remedy remedy = RunPathTo(loaded, file, lookup_);
       if (!remedy.run_paths.empty()) remedies.push_back(std::move(remedy));
@@ -113,21 +114,29 @@ class RunPathChooser {
     const bool under_run = env_.IsSet(kSuppliedVariable);
     const bool always = lookup_.resolver().settings().inject == Settings::Inject::kAlways;
     const bool is_extension = under_run && IsPythonExtension(lookup_.invocation());
-    std::string in_wheel = is_extension ? FileInWheel(file, lookup_) : "";
-    // The link has such a file only because `run` showed it, so `run` answers for its loading.
+    std::string in_wheel;
+    if (is_extension) in_wheel = FileInWheel(file, lookup_);
+    // The link has such a file only because `run` supplied it, so `run` answers for its loading.
     const bool is_from_setup = IsInSetup(file);
     // CMake leaves a directory below the build directory out of the installed run path.
     if (is_from_setup && policy_.installs_link_path) return os::RealPath(file);
+
     const bool works_as_given = !is_repaired_ && !always;
-    if (works_as_given && policy_.is_managed) return is_from_setup ? in_wheel : "";
-    if (works_as_given && WheelUseOfThisProcess() == WheelUse::kShipped)
-      return is_from_setup ? in_wheel : "";
+    if (works_as_given && LeavesRunPathsToProject()) {
+      if (!is_from_setup) return "";
+      return in_wheel;
+    }
     if (!in_wheel.empty()) return in_wheel;
-    if (IsIn(searched_, file)) return "";
+    if (IsInOneOf(searched_, file)) return "";
     const Library* library = LibraryOfFile(file);
     const bool is_wanted =
         IsOfSuppliedInstall(library, file, env_) || (is_repaired_ && library != nullptr);
-    return is_wanted || IsInToolkit(file, lookup_) ? os::RealPath(file) : "";
+    if (is_wanted || IsInToolkit(file, lookup_)) return os::RealPath(file);
+    return "";
+  }
+
+  bool LeavesRunPathsToProject() const {
+    return policy_.is_managed || WheelUseOfThisProcess() == WheelUse::kShipped;
   }
 
   CommandLookup& lookup_;

@@ -21,8 +21,8 @@
 namespace cushim {
 namespace {
 
-bool Meets(const std::string& file, const Need& need, bool is_static) {
-  const bool is_archive = absl::EndsWith(file, ".a");
+bool FileMeetsNeed(const std::string& file, const Need& need, bool is_static) {
+  const bool is_archive = IsArchivePath(file);
   if (is_static && !is_archive) return false;
   switch (need.kind) {
     case Need::Kind::kSoname:
@@ -42,10 +42,9 @@ std::optional<Remedy> RemedyForOtherLibrary(CommandLookup& lookup, const Need& n
   const Invocation& invocation = lookup.invocation();
   const Install runtime = lookup.ResolveToolkit().install;
   Words files = OtherToolkitLibraries(runtime);
-  absl::c_stable_partition(files,
-                           [](const std::string& file) { return !absl::EndsWith(file, ".a"); });
+  absl::c_stable_partition(files, [](const std::string& file) { return !IsArchivePath(file); });
   for (const std::string& file : files) {
-    if (!Meets(file, need, invocation.is_static)) continue;
+    if (!FileMeetsNeed(file, need, invocation.is_static)) continue;
     Install install = {.library = need.library,
                        .binaries = BinariesAt(*need.library, file),
                        .origin = runtime.origin,
@@ -53,13 +52,13 @@ std::optional<Remedy> RemedyForOtherLibrary(CommandLookup& lookup, const Need& n
     if (!install.binaries.found() || !install.binaries.RunsOn(MachineOf(invocation))) continue;
     install.binaries.version = runtime.version();
 
-    const bool is_archive = install.binaries.is_archive();
-    const std::string name = absl::StartsWith(need.name, ":") || is_archive
-                                 ? std::string(Basename(file))
-                                 : absl::StrCat("lib", LinkNameOf(file), ".so");
+    const bool keeps_its_name = absl::StartsWith(need.name, ":") || install.binaries.is_archive();
+    std::string name(Basename(file));
+    if (!keeps_its_name) name = absl::StrCat("lib", LinkNameOf(file), ".so");
     Remedy remedy = {need, install, {.entries = {{name, ViewEntry::Type::kSymlink, file}}}};
-    if (need.kind == Need::Kind::kSoname || need.kind == Need::Kind::kSymbol)
+    if (need.kind == Need::Kind::kSoname || need.kind == Need::Kind::kSymbol) {
       remedy.files = {install.binaries.file};
+    }
     PlaceRunPath(lookup, remedy);
     return remedy;
   }
