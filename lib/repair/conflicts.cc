@@ -38,37 +38,75 @@ Shadow InPlaceOfBadPath(Finding problem, const std::string& used) {
   return {std::move(problem)};
 }
 
-// Each Check function returns whether the command uses the named install.
+// What a command would take for one half of a named install.
+struct Reach {
+  bool uses_named = false;
+  std::optional<Shadow> shadow;
+};
 
-bool CheckHeaders(CommandLookup& lookup, const Resolution& named, std::vector<Shadow>& shadows) {
+bool IsAsGoodAs(const Headers& copy, const Install& named) {
+  if (named.headers.found()) return Interchangeable(copy, named.headers);
+  return VersionsAgree(copy.version, named.version());
+}
+
+bool IsAsGoodAs(const Binaries& copy, const Install& named) {
+  if (named.binaries.found()) return Interchangeable(copy, named.binaries);
+  return VersionsAgree(copy.version, named.version());
+}
+
+Finding ShadowedHeader(const SearchDir& dir, const Headers& copy, const Install& named) {
+  const Library& library = *named.library;
+  if (!copy.missing.empty()) return IncompleteCopy(library, copy, named);
+  const std::string path = JoinPath(dir.path, library.main_header());
+  return {.id = FindingId::kShadowedHeader,
+          .message = absl::StrCat(path, " (", Title(library, copy.version), ") comes before ",
+                                  Whose(named), Title(library, named.version())),
+          .evidence = {absl::StrCat("found first: ", dir.path, " (", Describe(dir.via), ")"),
+                       absl::StrCat("named: ", Describe(named))},
+          .fix = absl::StrCat("remove that copy, or ", kOverrideAdvice),
+          .library = std::string(library.key),
+          .place = {.header = std::string(library.main_header())},
+          .warn_once_key = absl::StrCat(path, copy.version, named.place())};
+}
+
+Finding ShadowedLibrary(const std::string& file, const Binaries& copy, const Install& named) {
+  const Library& library = *named.library;
+  std::string named_version;
+  std::string fix;
+  if (named.binaries.found()) {
+    named_version = named.binaries.version;
+    fix = absl::StrCat("link ", named.binaries.file, " instead, or ", kOverrideAdvice);
+  } else {
+    named_version = named.version();
+    fix = absl::StrCat("link the library of the named install instead, or name it in ",
+                       library.prefix, "_LIBRARY and set conflict=override");
+  }
+  return {.id = FindingId::kShadowedLibrary,
+          .message = absl::StrCat("the link takes ", file, " (", Title(library, copy.version),
+                                  "), not ", Whose(named), Title(library, named_version)),
+          .evidence = {absl::StrCat("named: ", Describe(named))},
+          .fix = fix,
+          .library = std::string(library.key),
+          .warn_once_key = absl::StrCat(file, copy.version, named.place())};
+}
+
+Reach ReachOfCompile(CommandLookup& lookup, const Resolution& named) {
+  if (!lookup.invocation().preprocesses()) return {};
   const Install& install = named.install;
   const Library& library = *install.library;
   const std::optional<SearchDir> dir = lookup.ReachedHeaders(library);
-  if (!dir) return false;
+  if (!dir) return {};
   const std::string path = JoinPath(dir->path, library.main_header());
-  if (os::SameFile(path, install.headers.seen_at)) return true;
+  if (os::SameFile(path, install.headers.seen_at)) return {.uses_named = true};
+
   const Headers copy = HeadersIn(library, dir->path);
-  const std::string title = Title(library, copy.version);
   if (named.headers_problem) {
-    shadows.push_back(
-        InPlaceOfBadPath(*named.headers_problem, absl::StrCat(title, " in ", dir->path)));
-    return false;
+    const std::string used = absl::StrCat(Title(library, copy.version), " in ", dir->path);
+    return {.shadow = InPlaceOfBadPath(*named.headers_problem, used)};
   }
-  if (install.headers.found() ? Interchangeable(copy, install.headers)
-                              : VersionsAgree(copy.version, install.version())) {
-    return true;
-  }
-  Shadow shadow = {
-      {.id = FindingId::kShadowedHeader,
-       .message = absl::StrCat(path, " (", title, ") comes before ", Whose(install),
-                               Title(library, install.version())),
-       .evidence = {absl::StrCat("found first: ", dir->path, " (", Describe(dir->via), ")"),
-                    absl::StrCat("named: ", Describe(install))},
-       .fix = absl::StrCat("remove that copy, or ", kOverrideAdvice),
-       .library = std::string(library.key),
-       .place = {.header = std::string(library.main_header())},
-       .warn_once_key = absl::StrCat(path, copy.version, install.place())}};
-  if (!copy.missing.empty()) shadow.finding = IncompleteCopy(library, copy, install);
+  if (IsAsGoodAs(copy, install)) return {.uses_named = true};
+
+  Shadow shadow = {ShadowedHeader(*dir, copy, install)};
   if (named.level == Level::kDiscovery) {
     shadow.only_if_included = path;
     shadow.is_from_run = IsOfSuppliedInstall(&library, path, lookup.resolver().env());
@@ -76,54 +114,41 @@ bool CheckHeaders(CommandLookup& lookup, const Resolution& named, std::vector<Sh
   if (install.headers.found()) {
     shadow.override_need = {&library, Need::Kind::kHeaderOverride, dir->path};
   }
-  shadows.push_back(std::move(shadow));
-  return false;
+  return {.shadow = std::move(shadow)};
 }
 
-bool CheckLink(CommandLookup& lookup, const Resolution& named, std::vector<Shadow>& shadows) {
+Reach ReachOfLink(CommandLookup& lookup, const Resolution& named) {
+  if (!lookup.invocation().links()) return {};
   const Install& install = named.install;
   const Library& library = *install.library;
-  const Words files = lookup.LinkedFiles(&library);
+  const Words files = lookup.LinkedFiles(library);
   for (const std::string& file : files) {
     if (os::SameFile(file, install.binaries.file)) continue;
     const Binaries copy = InstallAt(library, file).binaries;
     if (!copy.found()) continue;
-    const std::string title = Title(library, copy.version);
     if (named.binaries_problem) {
-      shadows.push_back(
-          InPlaceOfBadPath(*named.binaries_problem, absl::StrCat(file, " (", title, ")")));
-      return false;
+      const std::string used = absl::StrCat(file, " (", Title(library, copy.version), ")");
+      return {.shadow = InPlaceOfBadPath(*named.binaries_problem, used)};
     }
-    const bool has_own = install.binaries.found();
-    if (has_own ? Interchangeable(copy, install.binaries)
-                : VersionsAgree(copy.version, install.version())) {
-      continue;
+    if (IsAsGoodAs(copy, install)) continue;
+
+    Shadow shadow = {ShadowedLibrary(file, copy, install)};
+    if (named.level == Level::kDiscovery) {
+      shadow.is_from_run = IsOfSuppliedInstall(&library, file, lookup.resolver().env());
     }
-    Shadow shadow = {
-        {.id = FindingId::kShadowedLibrary,
-         .message =
-             absl::StrCat("the link takes ", file, " (", title, "), not ", Whose(install),
-                          Title(library, has_own ? install.binaries.version : install.version())),
-         .evidence = {absl::StrCat("named: ", Describe(install))},
-         .fix = has_own
-                    ? absl::StrCat("link ", install.binaries.file, " instead, or ", kOverrideAdvice)
-                    : absl::StrCat("link the library of the named install instead, or name it in ",
-                                   library.prefix, "_LIBRARY and set conflict=override"),
-         .library = std::string(library.key),
-         .warn_once_key = absl::StrCat(file, copy.version, install.place())}};
-    if (has_own) shadow.override_need = {&library, Need::Kind::kLibraryOverride, file};
-    shadow.is_from_run = named.level == Level::kDiscovery &&
-                         IsOfSuppliedInstall(&library, file, lookup.resolver().env());
-    shadows.push_back(std::move(shadow));
-    return false;
+    if (install.binaries.found()) {
+      shadow.override_need = {&library, Need::Kind::kLibraryOverride, file};
+    }
+    return {.shadow = std::move(shadow)};
   }
-  return !files.empty();
+  return {.uses_named = !files.empty()};
 }
 
 // A link that finds the library by itself may still take another version than its objects had.
 std::optional<Finding> OtherThanObjects(CommandLookup& lookup, const Library& library) {
-  const Words files = lookup.LinkedFiles(&library);
-  const Binaries linked = files.empty() ? Binaries() : InstallAt(library, files[0]).binaries;
+  const Words files = lookup.LinkedFiles(library);
+  if (files.empty()) return std::nullopt;
+  const Binaries linked = InstallAt(library, files[0]).binaries;
   if (!linked.found()) return std::nullopt;
   for (const HeadersUsed& used : lookup.CompiledWith(library).known) {
     if (VersionsAgree(used.version, linked.version)) continue;
@@ -144,33 +169,31 @@ std::optional<Finding> OtherThanObjects(CommandLookup& lookup, const Library& li
 
 Conflicts FindConflicts(CommandLookup& lookup) {
   Conflicts conflicts;
+  const auto report = [&](std::optional<Finding> conflict) {
+    if (conflict) conflicts.of_install.push_back(*std::move(conflict));
+  };
   const Invocation& invocation = lookup.invocation();
   const Torch* torch = lookup.torch();
-  if (auto other =
-          torch != nullptr ? OtherCudaThanTorchs(*torch, lookup.OwnToolkit()) : std::nullopt)
-    conflicts.of_install.push_back(*std::move(other));
+  if (torch != nullptr) report(OtherCudaThanTorchs(*torch, lookup.OwnToolkit()));
   for (const Library& library : StandaloneLibraries()) {
     const Resolution named = lookup.Known(library);
     if (!named.is_named) {
-      if (auto other = invocation.links() ? OtherThanObjects(lookup, library) : std::nullopt)
-        conflicts.of_install.push_back(*std::move(other));
+      if (invocation.links()) report(OtherThanObjects(lookup, library));
       continue;
     }
     Append(conflicts.of_install, named.conflicts);
-    if (auto other = torch != nullptr ? OtherThanTorchs(*torch, named) : std::nullopt)
-      conflicts.of_install.push_back(*std::move(other));
-    const bool compiled =
-        invocation.preprocesses() && CheckHeaders(lookup, named, conflicts.shadows);
-    const bool linked = invocation.links() && CheckLink(lookup, named, conflicts.shadows);
-    if (auto other =
-            linked && named.conflicts.empty() ? OtherThanObjects(lookup, library) : std::nullopt)
-      conflicts.of_install.push_back(*std::move(other));
-    conflicts.uses.push_back({named, compiled || linked ? Use::kReached : Use::kUnused});
-    if (compiled || linked || invocation.is_nvcc()) {
-      if (auto mismatch = CudaMismatch(named.install, lookup.OwnToolkit())) {
-        conflicts.of_install.push_back(*std::move(mismatch));
-      }
-    }
+    if (torch != nullptr) report(OtherThanTorchs(*torch, named));
+
+    Reach compile = ReachOfCompile(lookup, named);
+    Reach link = ReachOfLink(lookup, named);
+    if (compile.shadow) conflicts.shadows.push_back(*std::move(compile.shadow));
+    if (link.shadow) conflicts.shadows.push_back(*std::move(link.shadow));
+    if (link.uses_named && named.conflicts.empty()) report(OtherThanObjects(lookup, library));
+
+    const bool is_used = compile.uses_named || link.uses_named;
+    const Use use = is_used ? Use::kReached : Use::kUnused;
+    conflicts.uses.push_back({named, use});
+    if (is_used || invocation.is_nvcc()) report(CudaMismatch(named.install, lookup.OwnToolkit()));
   }
   return conflicts;
 }
@@ -179,24 +202,27 @@ std::optional<Finding> CudaMismatch(const Install& install, const Install& toolk
   const Library& library = *install.library;
   const int in_use = LeadingNumber(toolkit.version());
   const int major = LeadingNumber(install.version());
+  // A version from before CUDA 11 does not say which CUDA it is for, but its age does.
   const bool predates_11 = major > 0 && major <= library.last_major_before_cuda_11 && in_use >= 11;
-  const int built_for =
-      install.binaries.cuda_major == 0 && predates_11 ? 10 : install.binaries.cuda_major;
+  int built_for = install.binaries.cuda_major;
+  absl::string_view or_earlier = "";
+  if (built_for == 0 && predates_11) {
+    built_for = 10;
+    or_earlier = " or earlier";
+  }
+  if (built_for == 0 || in_use == 0 || built_for == in_use) return std::nullopt;
   // A mismatch with what PyTorch loads is reported as one with PyTorch.
-  if (built_for == 0 || in_use == 0 || built_for == in_use ||
-      install.origin.kind == Origin::Kind::kTorch)
-    return std::nullopt;
-  return Finding{
-      .id = FindingId::kCudaMajorMismatch,
-      .message = absl::StrCat(Title(library, install.version()), " is built for CUDA ", built_for,
-                              built_for == install.binaries.cuda_major ? "" : " or earlier",
-                              ", but the toolkit is ", Title(Toolkit(), toolkit.version())),
-      .evidence = {absl::StrCat("library: ", install.binaries.file),
-                   absl::StrCat("toolkit: ", toolkit.place())},
-      .fix = absl::StrCat("name a ", library.name, " for CUDA ", in_use, ", or build with a CUDA ",
-                          built_for, " toolkit"),
-      .library = std::string(library.key),
-      .warn_once_key = absl::StrCat(install.binaries.file, in_use)};
+  if (install.origin.kind == Origin::Kind::kTorch) return std::nullopt;
+  return Finding{.id = FindingId::kCudaMajorMismatch,
+                 .message = absl::StrCat(Title(library, install.version()), " is built for CUDA ",
+                                         built_for, or_earlier, ", but the toolkit is ",
+                                         Title(Toolkit(), toolkit.version())),
+                 .evidence = {absl::StrCat("library: ", install.binaries.file),
+                              absl::StrCat("toolkit: ", toolkit.place())},
+                 .fix = absl::StrCat("name a ", library.name, " for CUDA ", in_use,
+                                     ", or build with a CUDA ", built_for, " toolkit"),
+                 .library = std::string(library.key),
+                 .warn_once_key = absl::StrCat(install.binaries.file, in_use)};
 }
 
 std::optional<Finding> WrongMachine(const Install& install, const std::string& machine) {

@@ -14,14 +14,15 @@
 
 namespace cushim {
 
+// Another copy of a library that the command would take in place of the named install.
 struct Shadow {
   Finding finding;
   std::optional<Need> override_need;  // Empty if no addition could make the named install win.
-  // Most extensions use no cuDNN, and the user has named none, so another copy than PyTorch's
-  // matters only if the depfile lists this header.
+  // If set, the shadow matters only if the depfile lists this header. Most PyTorch extensions use
+  // no cuDNN, so it does no harm that they could reach another copy than PyTorch's.
   std::string only_if_included;
   // The build took the other copy from a variable that `run` set before the command's own Python
-  // environment existed. That is cushim's doing, so it is overridden whatever the setting.
+  // environment existed. cushim caused such a shadow, so it is overridden whatever the setting.
   bool is_from_run = false;
 };
 
@@ -31,11 +32,11 @@ struct Conflicts {
   Choices uses;  // Each install that the build knows of, and whether the command reaches it.
 };
 
-// For each named library. This runs for every command, so it compiles no pattern, starts no
-// process and searches for no install.
+// Checks each named library. This function runs for every command, so it compiles no pattern,
+// starts no process and searches for no install.
 Conflicts FindConflicts(CommandLookup& lookup);
 
-// Whether the library was built for another CUDA major than `toolkit` is.
+// A conflict if the library was built for another CUDA major than `toolkit` is.
 std::optional<Finding> CudaMismatch(const Install& install, const Install& toolkit);
 
 std::optional<Finding> WrongMachine(const Install& install, const std::string& machine);

@@ -13,6 +13,28 @@
 
 namespace cushim {
 
+namespace {
+
+// What the user must do so that `ours` is no longer named, and the build gets `theirs`.
+std::string HowToStopNaming(const Install& ours, const Install& theirs) {
+  const Library& library = *ours.library;
+  if (ours.origin.kind == Origin::Kind::kCMakeCache) {
+    return absl::StrCat("configure afresh with ", library.prefix,
+                        "_ROOT=", ShellQuote(RootOf(theirs.place())));
+  }
+  if (ours.origin.kind != Origin::Kind::kVariable) {
+    return absl::StrCat("remove the setting ", library.key);
+  }
+  const bool has_two_variables =
+      !ours.binaries_origin.empty() && ours.binaries_origin != ours.origin;
+  if (has_two_variables) {
+    return absl::StrCat("unset ", ours.origin.name, " ", ours.binaries_origin.name);
+  }
+  return absl::StrCat("unset ", ours.origin.name);
+}
+
+}  // namespace
+
 std::optional<Finding> OtherThanTorchs(const Torch& torch, const Resolution& named) {
   const Install& ours = named.install;
   if (!named.is_by_user() || !ours.found()) return std::nullopt;
@@ -20,22 +42,14 @@ std::optional<Finding> OtherThanTorchs(const Torch& torch, const Resolution& nam
   const Install theirs = torch.InstallOf(library);
   if (!theirs.found() || Interchangeable(ours, theirs)) return std::nullopt;
   const Origin& origin = ours.origin;
-  std::string drop = absl::StrCat("remove the setting ", library.key);
-  if (origin.kind == Origin::Kind::kVariable)
-    drop = absl::StrCat("unset ", origin.name,
-                        origin == ours.binaries_origin || ours.binaries_origin.empty()
-                            ? ""
-                            : " " + ours.binaries_origin.name);
-  if (origin.kind == Origin::Kind::kCMakeCache)
-    drop = absl::StrCat("configure afresh with ", library.prefix,
-                        "_ROOT=", ShellQuote(RootOf(theirs.place())));
   return Finding{
       .id = FindingId::kTorchConflict,
       .message = absl::StrCat("torch ", torch.version, " loads ", Title(library, theirs.version()),
                               ", but ", origin.Text(), " names ", Title(library, ours.version())),
       .evidence = {absl::StrCat("torch loads: ", theirs.binaries.file),
                    absl::StrCat("named: ", ours.place())},
-      .fix = absl::StrCat(drop, " to build against torch's; or install a torch that uses ",
+      .fix = absl::StrCat(HowToStopNaming(ours, theirs),
+                          " to build against torch's; or install a torch that uses ",
                           Title(library, ours.version())),
       .library = std::string(library.key),
       .warn_once_key = theirs.version() + ours.place()};

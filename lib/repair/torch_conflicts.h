@@ -10,10 +10,10 @@
 
 namespace cushim {
 
-// If the user has `named` another install than the one that PyTorch loads.
+// A conflict if the user has `named` another install than the one that PyTorch loads.
 std::optional<Finding> OtherThanTorchs(const Torch& torch, const Resolution& named);
 
-// If the toolkit is of another CUDA major than PyTorch was built for.
+// A conflict if the toolkit is of another CUDA major than PyTorch was built for.
 std::optional<Finding> OtherCudaThanTorchs(const Torch& torch, const Install& toolkit);
 
 }  // namespace cushim

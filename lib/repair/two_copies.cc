@@ -66,8 +66,9 @@ std::optional<Finding> HiddenCopyOf(const std::string& header, const SearchOrder
     // nvcc's own runtime headers are the right ones for it, whatever the system has.
     const bool is_nvccs_own = winner->via == Via::kToolkit && dir.via == Via::kBuiltIn &&
                               LibraryOfHeader(header)->is_of_toolkit();
-    if (!is_nvccs_own && os::DigestOfFile(other) != os::DigestOfFile(taken))
+    if (!is_nvccs_own && os::DigestOfFile(other) != os::DigestOfFile(taken)) {
       return TwoCopies(header, *winner, dir);
+    }
   }
   return std::nullopt;
 }
@@ -85,10 +86,13 @@ Findings HeadersFoundTwice(CommandLookup& lookup, const Plan& plan) {
   if (!HasNvidiaNameTwice(order)) return {};
 
   // The preprocessor's output is of use also if it stops at an error.
-  const std::string text = DryRun(*compile, Plan(), true, env).value_or(os::Captured()).output;
+  const std::string text =
+      DryRun(*compile, Plan(), /*list_includes=*/true, env).value_or(os::Captured()).output;
+  // The preprocessor marks each file that it enters with: # 1 "FILE" 1
   std::set<std::string> entered;
-  for (const std::string& file : AllMatches(text, R"re((?m)^# 1 "([^"\n]+)" 1)re"))
+  for (const std::string& file : AllMatches(text, R"re((?m)^# 1 "([^"\n]+)" 1)re")) {
     entered.insert(os::RealPath(JoinPath(given.directory, file)));
+  }
   Words headers;
   for (const IncludeLine& include : KnownIncludes(text)) AddOnce(headers, include.header);
   for (const std::string& header : compile->forced_includes) {
