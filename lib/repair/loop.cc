@@ -28,7 +28,10 @@ class RepairLoop {
     PlanAhead();
     for (size_t run = 0; run < options_.most_runs; ++run) {
       if (!Replan() || repairer_.blocked()) return Finish();
-      if (!Attempt(runner, run) || !repairer_.Learn(outcome_.unmet)) return Finish();
+      const bool may_be_repairable = Attempt(runner, run);
+      if (!may_be_repairable) return Finish();
+      const bool plan_grew = repairer_.Learn(outcome_.unmet);
+      if (!plan_grew) return Finish();
       outcome_.recalled = false;
     }
     Replan();
@@ -53,8 +56,9 @@ class RepairLoop {
   void PlanAhead() {
     if (injects_always_) repairer_.Anticipate();
     repairer_.AddRunPaths();
-    if (!injects_always_ && options_.remembered != nullptr)
+    if (!injects_always_ && options_.remembered != nullptr) {
       outcome_.recalled = repairer_.Recall(*options_.remembered);
+    }
   }
 
   // Returns whether the command failed in a way that another plan might mend.
@@ -84,7 +88,8 @@ class RepairLoop {
   }
 
   void CheckConflicts() noexcept {
-    if (!options_.check_conflicts || std::exchange(checked_, true)) return;
+    if (!options_.check_conflicts || checked_) return;
+    checked_ = true;
     try {
       repairer_.CheckConflicts();
     } catch (const std::exception& error) {
@@ -92,6 +97,7 @@ class RepairLoop {
     }
   }
 
+  // Returns false if cushim has had a fault of its own, now or before.
   bool Replan() {
     absl::StatusOr<Plan> plan = repairer_.Prepare();
     outcome_.fault.Update(plan.status());

@@ -27,7 +27,7 @@ class Runner {
     bool succeeded = false;
     bool can_retry = true;
     std::string diagnostics;
-    Needs needs;  // What it lacks, if the runner knows that without the diagnostics.
+    Needs needs;  // What the command lacks, if the runner knows that without the diagnostics.
   };
 
   Runner() = default;
@@ -41,7 +41,7 @@ class Runner {
 
 struct LoopOptions {
   ViewStore::Lifetime views = ViewStore::Lifetime::kTemporary;
-  const Repair* remembered = nullptr;  // To start with. Its cause must still hold.
+  const Repair* remembered = nullptr;  // The repair to start with, if still needed.
   size_t most_runs = SIZE_MAX;
   bool check_conflicts = true;
 };
@@ -56,7 +56,7 @@ struct Outcome {
   Needs unmet;            // What the last run seemed to lack.
   bool blocked = false;   // A conflict stops the command.
   bool recalled = false;  // The plan is the remembered one.
-  absl::Status fault;     // Of cushim's own.
+  absl::Status fault;     // A failure of cushim's own, and not of the command.
 };
 
 Outcome RunRepairLoop(Resolver& resolver, const Invocation& invocation, Runner& runner,

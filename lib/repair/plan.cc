@@ -17,13 +17,14 @@
 namespace cushim {
 namespace {
 
-// Why the loader could not be given `dir` in a run path; empty if it could.
+// The part of `dir`, in quotes, that the loader would misread in a run path; empty if there is
+// none.
 std::string RunPathObstacle(absl::string_view dir) {
   if (absl::StrContains(dir, ":")) return "\":\"";
   for (const absl::string_view token : {"ORIGIN", "LIB", "PLATFORM"}) {
-    if (absl::StrContains(dir, absl::StrCat("$", token)) ||
-        absl::StrContains(dir, absl::StrCat("${", token)))
-      return absl::StrCat("\"$", token, "\"");
+    const bool has_token = absl::StrContains(dir, absl::StrCat("$", token)) ||
+                           absl::StrContains(dir, absl::StrCat("${", token));
+    if (has_token) return absl::StrCat("\"$", token, "\"");
   }
   return "";
 }
@@ -45,7 +46,8 @@ void ReplaceRunPath(const std::string& entry, const std::string& replacement, Wo
       std::string option;
       std::string value;
       RE2::FullMatch(piece, *kOption, &option, &value);
-      if (is_value || !IsOneOf(option, {"", "-Xlinker="})) {
+      const bool has_option_attached = !IsOneOf(option, {"", "-Xlinker="});
+      if (is_value || has_option_attached) {
         Words entries = absl::StrSplit(value, ':');
         absl::c_replace(entries, entry, replacement);
         piece = option + absl::StrJoin(entries, ":");
@@ -68,6 +70,7 @@ class Planner {
     } else {
       AddLibrary(remedy, addition);
     }
+    // After "--", clang takes every word for a file.
     if (invocation_.ends_options) Append(addition.before, std::exchange(addition.after, {}));
     plan_.additions.push_back(std::move(addition));
   }
@@ -75,6 +78,7 @@ class Planner {
   Plan Take() { return std::move(plan_); }
 
  private:
+  // Plans a view of `entries`, and returns its path.
   std::string Expose(std::vector<ViewEntry> entries) {
     return plan_.views.emplace_back(MakeView(options_.views_dir, std::move(entries))).path;
   }
@@ -82,14 +86,16 @@ class Planner {
   std::string Directory(const Remedy& remedy, const std::string& real) {
     // An override needs a view: the command may name the real directory with -isystem as well,
     // which would cancel an -I.
-    const bool direct = remedy.contents.real_dir_will_do &&
-                        remedy.need.kind != Need::Kind::kHeaderOverride &&
-                        (!invocation_.is_nvcc() || IsSafeForNvcc(real));
-    return direct ? real : Expose(remedy.contents.entries);
+    const bool needs_view = !remedy.contents.real_dir_will_do ||
+                            remedy.need.kind == Need::Kind::kHeaderOverride ||
+                            (invocation_.is_nvcc() && !IsSafeForNvcc(real));
+    if (needs_view) return Expose(remedy.contents.entries);
+    return real;
   }
 
   Words ForHostCompiler(const Words& words) const {
-    return invocation_.is_nvcc() ? Words{"-Xcompiler", absl::StrJoin(words, ",")} : words;
+    if (!invocation_.is_nvcc()) return words;
+    return {"-Xcompiler", absl::StrJoin(words, ",")};
   }
 
   void AddHeaders(const Remedy& remedy, Addition& addition) {
@@ -99,53 +105,67 @@ class Planner {
       addition.after = ForHostCompiler({"-idirafter", dir});
     } else if (remedy.place == Via::kHostInclude) {
       Append(addition.before, ForHostCompiler({"-I", dir}));
+    } else if (remedy.place == Via::kSystem) {
+      Append(addition.before, {"-isystem", dir});
     } else {
-      Append(addition.before, {remedy.place == Via::kSystem ? "-isystem" : "-I", dir});
+      Append(addition.before, {"-I", dir});
     }
   }
 
-  Words RunPath(const Remedy& remedy, Addition& addition) {
-    if (!options_.add_run_path || invocation_.is_static) return {};
-    Words dirs = remedy.run_paths;
-    std::erase_if(dirs, [&](const std::string& dir) {
+  // Sets the addition's `run_paths`, and gives it a caveat for each one that has to be left out.
+  void AddRunPaths(const Remedy& remedy, Addition& addition) const {
+    if (!options_.add_run_path || invocation_.is_static) return;
+    for (const std::string& dir : remedy.run_paths) {
       const std::string obstacle = RunPathObstacle(absl::StripPrefix(dir, "$ORIGIN/"));
-      if (!obstacle.empty())
+      if (obstacle.empty()) {
+        addition.run_paths.push_back(dir);
+      } else {
         addition.caveats.push_back(absl::StrCat(
             "no run path was added, because one cannot hold the ", obstacle, " in ", dir));
-      return !obstacle.empty();
-    });
-    if (dirs.empty()) return {};
-    addition.run_paths = dirs;
-    addition.replaced_run_path = remedy.replaced_run_path;
-    if (!remedy.replaced_run_path.empty()) return {};
-    const std::string dir = absl::StrJoin(dirs, ":");
-    if (!invocation_.run_paths.empty() || options_.ld_run_path.empty()) return {"-rpath", dir};
-    return {"-rpath", remedy.run_path_last ? absl::StrCat(options_.ld_run_path, ":", dir)
-                                           : absl::StrCat(dir, ":", options_.ld_run_path)};
+      }
+    }
+    if (!addition.run_paths.empty()) addition.replaced_run_path = remedy.replaced_run_path;
+  }
+
+  // The value for -rpath includes LD_RUN_PATH, which the new option would make the linker ignore.
+  std::string RunPathValue(const Words& dirs, bool goes_last) const {
+    std::string added = absl::StrJoin(dirs, ":");
+    const bool uses_variable = invocation_.run_paths.empty() && !options_.ld_run_path.empty();
+    if (!uses_variable) return added;
+    if (goes_last) return absl::StrCat(options_.ld_run_path, ":", added);
+    return absl::StrCat(added, ":", options_.ld_run_path);
   }
 
   void AddLibrary(const Remedy& remedy, Addition& addition) {
     const Binaries& binaries = remedy.install.binaries;
-    if (remedy.need.kind != Need::Kind::kRunPath)
+    if (remedy.need.kind != Need::Kind::kRunPath) {
       addition.before = {absl::StrCat("-L", Directory(remedy, binaries.dir()))};
-    if (!remedy.unknown_object.empty())
+    }
+    if (!remedy.unknown_object.empty()) {
       addition.caveats.push_back(absl::StrCat(
           "cushim did not compile ", Basename(remedy.unknown_object), ", so the version of its ",
           remedy.need.library->name, " headers is unknown"));
+    }
+    AddRunPaths(remedy, addition);
+
+    // The linker's own words, for before and after the user's arguments.
     Words first;
     Words last;
-    const Words run_path = RunPath(remedy, addition);
-    if (!run_path.empty() && !remedy.run_paths_ahead.empty())
-      first = {"-rpath", absl::StrJoin(remedy.run_paths_ahead, ":")};
-    Append(remedy.run_path_last ? last : first, run_path);
+    if (!addition.run_paths.empty() && addition.replaced_run_path.empty()) {
+      if (!remedy.run_paths_ahead.empty()) {
+        first = {"-rpath", absl::StrJoin(remedy.run_paths_ahead, ":")};
+      }
+      Words& place = remedy.run_path_last ? last : first;
+      Append(place, {"-rpath", RunPathValue(addition.run_paths, remedy.run_path_last)});
+    }
     if (binaries.is_archive()) {
       addition.after = Archives(remedy.files);
     } else if (!remedy.files.empty()) {
-      // Where the link names the library too, the first mention decides which file, and under
-      // mold whether it is kept.
-      const bool named =
+      // Where the link names the library too, the first mention decides which file is taken, and
+      // under mold whether it is kept.
+      const bool link_names_it =
           remedy.need.kind != Need::Kind::kSoname && remedy.need.kind != Need::Kind::kSymbol;
-      Words& place = named ? first : last;
+      Words& place = link_names_it ? first : last;
       // A program's run path serves its libraries' needs only if it names the library itself.
       Append(place, {"--push-state", "-Bdynamic", "--no-as-needed"});
       Append(place, remedy.files);
@@ -161,8 +181,11 @@ class Planner {
     Words words;
     if (grouped) words.emplace_back("-Wl,--start-group");
     for (const std::string& file : files) {
-      words.push_back(invocation_.is_nvcc() ? absl::StrCat("-l", LinkNameOf(file))
-                                            : absl::StrCat("-l:", Basename(file)));
+      if (invocation_.is_nvcc()) {
+        words.push_back(absl::StrCat("-l", LinkNameOf(file)));
+      } else {
+        words.push_back(absl::StrCat("-l:", Basename(file)));
+      }
     }
     if (grouped) words.emplace_back("-Wl,--end-group");
     return words;
@@ -200,8 +223,9 @@ Plan MakePlan(const Invocation& invocation, const std::vector<Remedy>& remedies,
 Words ApplyPlan(const Plan& plan, Words command) {
   Words before;
   for (const Addition& addition : plan.additions) {
-    if (!addition.replaced_run_path.empty())
+    if (!addition.replaced_run_path.empty()) {
       ReplaceRunPath(addition.replaced_run_path, absl::StrJoin(addition.run_paths, ":"), command);
+    }
     Append(before, addition.before);
     Append(command, addition.after);
   }

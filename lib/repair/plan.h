@@ -1,4 +1,4 @@
-// Decides which words to add to a command. Pure: all that it knows of the files is in its input.
+// Decides which words to add to a command. Planning reads no files: a Remedy has all the facts.
 #pragma once
 
 #include <string>
@@ -25,17 +25,21 @@ struct Remedy {
   Install install;
   Contents contents;
 
-  Via place = Via::kSystem;       // Headers: where in the search order they go.
-  bool also_quoted = false;       // Headers: ahead of -iquote directories too.
-  Words files;                    // Links: libraries that the command does not name, and must.
-  Words run_paths;                // Links: where the loader is to find the library.
-  bool run_path_last = false;     // Links: after the command's own run paths.
-  Words run_paths_ahead;          // Links: entries that go before all others.
-  std::string replaced_run_path;  // Links: the command's own entry that `run_paths` stand in for.
-  Replacement replacement;        // Links: empty if the install's main library will do.
-  std::string unknown_object;  // Links: one that uses the library, and that cushim did not compile.
+  // For headers.
+  Via place = Via::kSystem;  // Where in the search order the directory goes.
+  bool also_quoted = false;  // The directory goes ahead of the -iquote directories too.
+
+  // For links.
+  Words files;                    // Libraries that the command does not name, and must.
+  Words run_paths;                // Where the loader is to find the library.
+  bool run_path_last = false;     // `run_paths` go after the command's own.
+  Words run_paths_ahead;          // Entries that go before all others.
+  std::string replaced_run_path;  // The command's own entry that `run_paths` stand in for.
+  Replacement replacement;        // Empty if the install's main library will do.
+  std::string unknown_object;  // An object that uses the library and that cushim did not compile.
 };
 
+// The words that one remedy adds to the command.
 struct Addition {
   Need need;
   Install install;

@@ -7,6 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "lib/finding/id.h"
 #include "lib/locate/contents.h"
+#include "lib/locate/half.h"
 #include "lib/locate/library.h"
 #include "lib/locate/origin.h"
 #include "lib/util/shell.h"
@@ -32,13 +33,19 @@ LinkChange LinkChangeFor(const Addition& addition) {
   if (install.binaries.is_archive()) files = LibraryFiles(install, /*archives=*/true);
   if (files.empty()) files = {install.binaries.file};
   for (const std::string& file : files) {
-    if (file.ends_with(".a")) {
+    if (IsArchivePath(file)) {
       change.archives.push_back(file);
     } else {
       change.shared.push_back(file);
     }
   }
   return change;
+}
+
+absl::string_view WhatWasAdded(const Need& need) {
+  if (need.is_for_headers()) return "added the include path of ";
+  if (need.kind == NeedKind::kRunPath) return "added a run path to ";
+  return "linked ";
 }
 
 }  // namespace
@@ -76,13 +83,15 @@ Fix PermanentFix(const Addition& addition, const FixSite& site) {
 Fix PermanentFix(const Addition& addition, const FixSite& site, const BuildSystem& system) {
   const Need& need = addition.need;
   const Install& install = addition.install;
-  if (need.is_override())
+  if (need.is_override()) {
     return {absl::StrCat("remove the copy at ", need.name, ", or take it off the search path")};
-  if (need.kind == NeedKind::kRunPath)
+  }
+  if (need.kind == NeedKind::kRunPath) {
     return {absl::StrCat("end the link with ", ShellJoin(RunPathWords(install.binaries.dir())))};
+  }
 
   const bool is_for_link = !need.is_for_headers();
-  const std::string dir = is_for_link ? install.binaries.dir() : install.headers.dir;
+  const std::string dir = install.HalfOf(need.half()).dir;
   const std::string obstacle = system.ObstacleIn(dir, is_for_link, site);
   if (!obstacle.empty()) return {obstacle};
   if (is_for_link) return system.LinkFix(LinkChangeFor(addition), site);
@@ -94,38 +103,36 @@ Fix PermanentFix(const Addition& addition, const FixSite& site, const BuildSyste
 }
 
 std::string DescribeAddition(const Addition& addition) {
-  const Install& install = addition.install;
-  const bool headers = addition.need.is_for_headers();
-  Origin origin = headers ? install.origin : install.binaries_origin;
-  origin.is_earlier = false;  // A repair reads the same for the build's first file as for the rest.
-  std::string text =
-      absl::StrCat("added ", ShellJoin(addition.words()), " (",
-                   Title(*install.library, headers ? install.version() : install.binaries.version),
-                   ", from ", origin.Text(), ") because ", Reason(addition.need));
+  InstallHalf half = addition.install.HalfOf(addition.need.half());
+  // A repair reads the same for the build's first file as for the rest.
+  half.origin.is_earlier = false;
+  std::string text = absl::StrCat("added ", ShellJoin(addition.words()), " (",
+                                  Title(*addition.install.library, half.version), ", from ",
+                                  half.origin.Text(), ") because ", Reason(addition.need));
   for (const std::string& caveat : addition.caveats) absl::StrAppend(&text, "; ", caveat);
   return text;
 }
 
 std::string SummarizeAddition(const Addition& addition) {
-  const Install& install = addition.install;
-  const bool headers = addition.need.is_for_headers();
-  return absl::StrCat(
-      headers ? "added the include path of "
-              : (addition.need.kind == NeedKind::kRunPath ? "added a run path to " : "linked "),
-      Title(*install.library, headers ? install.version() : install.binaries.version), " (",
-      headers ? install.headers.dir : install.binaries.dir(), ", from ",
-      (headers ? install.origin : install.binaries_origin).Text(), ")");
+  const InstallHalf half = addition.install.HalfOf(addition.need.half());
+  return absl::StrCat(WhatWasAdded(addition.need), Title(*addition.install.library, half.version),
+                      " (", half.dir, ", from ", half.origin.Text(), ")");
 }
 
 Finding FindingOf(const Need& need, const std::string& target) {
-  const std::string who = target.empty() ? "the build" : absl::StrCat("target ", target);
-  Finding finding = {
-      .id = need.is_for_headers() ? FindingId::kMissingHeader : FindingId::kMissingLibrary,
-      .severity = need.came_from_failure() ? Severity::kError : Severity::kWarning,
-      .message = target.empty() ? Reason(need) : absl::StrCat(who, ": ", Reason(need)),
-      .library = std::string(need.library->key),
-      .place = {.target = target},
-      .stage = need.is_for_headers() ? Stage::kCompile : Stage::kLink};
+  const HalfTerms terms = TermsOf(need.half());
+  Finding finding = {.id = terms.missing_id,
+                     .severity = Severity::kWarning,
+                     .message = Reason(need),
+                     .library = std::string(need.library->key),
+                     .place = {.target = target},
+                     .stage = terms.stage};
+  if (need.came_from_failure()) finding.severity = Severity::kError;
+  std::string who = "the build";
+  if (!target.empty()) {
+    who = absl::StrCat("target ", target);
+    finding.message = absl::StrCat(who, ": ", finding.message);
+  }
   if (need.kind == NeedKind::kHeaderOverride) finding.id = FindingId::kShadowedHeader;
   if (need.kind == NeedKind::kLibraryOverride) finding.id = FindingId::kShadowedLibrary;
   if (need.kind == NeedKind::kHeader) {

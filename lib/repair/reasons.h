@@ -20,7 +20,7 @@ std::string Reason(const Need& need);
 
 // The change to the project that would end the need for the addition.
 Fix PermanentFix(const Addition& addition, const FixSite& site);
-// The same in the words of a given `system`, such as the one that wrote a log.
+// Words the fix for a given `system`, such as the one that wrote a log.
 Fix PermanentFix(const Addition& addition, const FixSite& site, const BuildSystem& system);
 
 // "added WORDS (cuDNN 8.9.7, from ORIGIN) because REASON".

@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
+#include "absl/strings/string_view.h"
 #include "lib/command/depfile.h"
 #include "lib/command/purpose.h"
 #include "lib/command/search_order.h"
@@ -24,6 +25,32 @@
 
 namespace cushim {
 
+namespace {
+
+// The first name under which the link asks for `library`; empty if it does not ask for it.
+std::string FirstLinkNameOf(const Library& library, const Invocation& link) {
+  for (const LinkedLibrary& linked : link.libraries) {
+    absl::string_view name = linked.name;
+    if (absl::StartsWith(name, ":")) name = LinkNameOf(name.substr(1));
+    if (library.HasLinkName(name)) return std::string(name);
+  }
+  for (const std::string& input : link.link_inputs) {
+    const absl::string_view name = LinkNameOf(input);
+    if (library.HasLinkName(name)) return std::string(name);
+  }
+  return "";
+}
+
+// Whether `other` leaves nothing to do for `run_path`, a remedy that only adds a run path.
+bool CoversRunPath(const Remedy& other, const Remedy& run_path) {
+  if (other.run_paths == run_path.run_paths) return true;
+  const bool adds_library = other.need.kind != Need::Kind::kRunPath && !other.need.is_for_headers();
+  const Library* library = other.need.library;
+  return adds_library && library == run_path.need.library && library != &RestOfToolkit();
+}
+
+}  // namespace
+
 void Repairer::CheckConflicts() {
   Conflicts conflicts = FindConflicts(lookup_);
   for (const Choice& known : conflicts.uses) NoteUse(known.resolution, known.use);
@@ -36,9 +63,7 @@ void Repairer::CheckConflicts() {
       shadows_.push_back(std::move(shadow));
       continue;
     }
-    const bool is_met =
-        need->is_for_headers() ? MeetHeaders(*need) : MeetLink(*need->library, {*need});
-    if (is_met) continue;
+    if (MeetOverride(*need)) continue;
     if (shadow.is_from_run) {
       shadows_.push_back(std::move(shadow));
     } else {
@@ -48,49 +73,54 @@ void Repairer::CheckConflicts() {
   }
 }
 
+bool Repairer::MeetOverride(const Need& need) {
+  if (need.is_for_headers()) return MeetHeaders(need);
+  return MeetLink(*need.library, {need});
+}
+
 void Repairer::Anticipate() {
   const Invocation& invocation = lookup_.invocation();
   for (const Library& library : Libraries()) {
-    const bool standalone = library.is_standalone();
-    if (standalone && &library != &PrimaryLibrary() && !lookup_.Known(library).decided()) continue;
-    if (standalone && invocation.preprocesses() && !lookup_.ReachedHeaders(library)) {
-      MeetHeaders({&library, Need::Kind::kHeaderAlways, std::string(library.main_header())});
-      // No run will show whether it was needed, so a bad path is worth a warning now.
-      if (std::optional<Finding> problem = lookup_.Known(library).headers_problem) {
-        problem->severity = Severity::kWarning;
-        AddOnce(conflicts_, *problem);
-      }
+    if (library.is_standalone()) {
+      const bool is_expected = &library == &PrimaryLibrary() || lookup_.Known(library).decided();
+      if (!is_expected) continue;
+      if (invocation.preprocesses()) AnticipateHeaders(library);
     }
-    if (!invocation.links() || RemedyOf(library, false) != nullptr) continue;
-    Words names;
-    for (const LinkedLibrary& linked : invocation.libraries) {
-      names.emplace_back(absl::StartsWith(linked.name, ":") ? LinkNameOf(linked.name.substr(1))
-                                                            : linked.name);
-    }
-    for (const std::string& input : invocation.link_inputs) names.emplace_back(LinkNameOf(input));
-    std::erase_if(names, [&](const std::string& name) { return !library.HasLinkName(name); });
-    // A part of a toolkit that the link finds by itself needs only a run path.
-    if (!names.empty() && (standalone || lookup_.LinkedFiles(&library).empty()))
-      MeetLink(library, {{&library, Need::Kind::kLinkAlways, names[0]}});
+    if (invocation.links()) AnticipateLink(library);
   }
-  for (const LinkedLibrary& linked :
-       invocation.links() ? invocation.libraries : std::vector<LinkedLibrary>()) {
-    if (FindLibrary(invocation, lookup_.resolver().env(), linked).empty())
+  if (!invocation.links()) return;
+  for (const LinkedLibrary& linked : invocation.libraries) {
+    if (FindLibrary(invocation, lookup_.resolver().env(), linked).empty()) {
       MeetFromToolkit({&RestOfToolkit(), Need::Kind::kLinkAlways, linked.name});
+    }
   }
+}
+
+void Repairer::AnticipateHeaders(const Library& library) {
+  if (lookup_.ReachedHeaders(library)) return;
+  MeetHeaders({&library, Need::Kind::kHeaderAlways, std::string(library.main_header())});
+  // No run will show whether the headers were needed, so a bad path is worth a warning now.
+  if (std::optional<Finding> problem = lookup_.Known(library).headers_problem) {
+    problem->severity = Severity::kWarning;
+    AddOnce(conflicts_, *problem);
+  }
+}
+
+void Repairer::AnticipateLink(const Library& library) {
+  if (RemedyOf(library, Half::kBinaries) != nullptr) return;
+  const std::string name = FirstLinkNameOf(library, lookup_.invocation());
+  if (name.empty()) return;
+  // A part of a toolkit that the link finds by itself needs only a run path.
+  if (library.is_of_toolkit() && !lookup_.LinkedFiles(library).empty()) return;
+  MeetLink(library, {{&library, Need::Kind::kLinkAlways, name}});
 }
 
 void Repairer::AddRunPaths() {
   const bool is_repaired = absl::c_any_of(
       remedies_, [](const Remedy& remedy) { return remedy.need.came_from_failure(); });
   for (Remedy& remedy : RunPathRemedies(lookup_, is_repaired)) {
-    const auto has_it = [&](const Remedy& other) {
-      const bool has_own = other.need.kind != Need::Kind::kRunPath && !other.need.is_for_headers();
-      return other.run_paths == remedy.run_paths ||
-             (has_own && other.need.library == remedy.need.library &&
-              other.need.library != &RestOfToolkit());
-    };
-    if (absl::c_none_of(remedies_, has_it)) remedies_.push_back(std::move(remedy));
+    const auto covers_it = [&](const Remedy& other) { return CoversRunPath(other, remedy); };
+    if (absl::c_none_of(remedies_, covers_it)) remedies_.push_back(std::move(remedy));
   }
 }
 
@@ -99,8 +129,10 @@ bool Repairer::Recall(const Repair& repair) {
   for (const Repair::Item& item : repair.items) {
     const Need& need = item.need;
     if (!need.came_from_failure() || !need.is_for_headers()) continue;
-    const Remedy* remedy =
-        need.library == &RestOfToolkit() ? nullptr : RemedyOf(*need.library, true);
+    // The rest of the toolkit has several directories, so one remedy does not cover all its
+    // headers.
+    const Remedy* remedy = nullptr;
+    if (need.library != &RestOfToolkit()) remedy = RemedyOf(*need.library, Half::kHeaders);
     if (remedy == nullptr && Accept(RemedyForHeaders(lookup_, need))) remedy = &remedies_.back();
     if (remedy == nullptr || remedy->install.Fingerprint() != item.fingerprint) {
       remedies_ = before;
@@ -120,23 +152,32 @@ bool Repairer::Learn(const Needs& needs) {
   if (absl::c_any_of(needs, is_known_header)) lookup_.AskCompiler();
   bool grew = false;
   for (const Library& library : Libraries()) {
-    Needs for_link;
-    for (const Need& need : needs) {
-      if (need.library != &library) continue;
-      if (!need.is_for_headers()) {
-        for_link.push_back(need);
-      } else if (std::optional<RemedyResult> settled = RuleOutHeaders(lookup_, need)) {
-        if (RemedyOf(library, true) == nullptr) Accept(*std::move(settled));
-      } else if (need.kind == Need::Kind::kHeader || IsSkipped(library)) {
-        grew = MeetHeaders(need) || grew;
-      }
-    }
-    if (!for_link.empty()) grew = MeetLink(library, for_link) || grew;
+    if (MeetNeedsOf(library, needs)) grew = true;
   }
   for (const Need& need : needs) {
-    if (need.library == &RestOfToolkit()) grew = MeetFromToolkit(need) || grew;
+    if (need.library == &RestOfToolkit() && MeetFromToolkit(need)) grew = true;
   }
   if (grew) AddRunPaths();
+  return grew;
+}
+
+bool Repairer::MeetNeedsOf(const Library& library, const Needs& needs) {
+  bool grew = false;
+  Needs for_link;
+  for (const Need& need : needs) {
+    if (need.library != &library) continue;
+    if (!need.is_for_headers()) {
+      for_link.push_back(need);
+      continue;
+    }
+    if (std::optional<RemedyResult> settled = RuleOutHeaders(lookup_, need)) {
+      if (RemedyOf(library, Half::kHeaders) == nullptr) Accept(*std::move(settled));
+      continue;
+    }
+    const bool is_confirmed = need.kind == Need::Kind::kHeader || HasSkippedInclude(library);
+    if (is_confirmed && MeetHeaders(need)) grew = true;
+  }
+  if (!for_link.empty() && MeetLink(library, for_link)) grew = true;
   return grew;
 }
 
@@ -150,28 +191,32 @@ bool Repairer::MeetFromToolkit(const Need& need) {
            other.install.binaries.file == remedy->install.binaries.file &&
            other.files == remedy->files;
   };
-  return absl::c_none_of(remedies_, links_the_same) && Accept({.remedy = std::move(remedy)});
+  if (absl::c_any_of(remedies_, links_the_same)) return false;
+  return Accept({.remedy = std::move(remedy)});
 }
 
 // After a false __has_include, g++ 12 skips the #include and reports only unknown names.
-bool Repairer::IsSkipped(const Library& library) {
-  if (RemedyOf(library, true) != nullptr || lookup_.invocation().reads_stdin) return false;
+bool Repairer::HasSkippedInclude(const Library& library) {
+  if (RemedyOf(library, Half::kHeaders) != nullptr || lookup_.invocation().reads_stdin) {
+    return false;
+  }
   if (!included_) {
+    included_.emplace();
     const absl::StatusOr<Plan> plan = Prepare();
+    if (!plan.ok()) return false;
     const absl::StatusOr<os::Captured> run =
-        plan.ok() ? DryRun(lookup_.invocation(), *plan, true, lookup_.resolver().env())
-                  : plan.status();
-    included_ = KnownIncludes(run.value_or(os::Captured()).output);
+        DryRun(lookup_.invocation(), *plan, /*list_includes=*/true, lookup_.resolver().env());
+    if (run.ok()) included_ = KnownIncludes(run->output);
   }
   return absl::c_any_of(
       *included_, [&](const IncludeLine& include) { return library.HasHeader(include.header); });
 }
 
-const Remedy* Repairer::RemedyOf(const Library& library, bool headers) const {
+const Remedy* Repairer::RemedyOf(const Library& library, Half half) const {
   for (const Remedy& remedy : remedies_) {
-    if (remedy.need.library == &library && remedy.need.is_for_headers() == headers &&
-        remedy.need.kind != Need::Kind::kRunPath)
-      return &remedy;
+    const Need& need = remedy.need;
+    if (need.kind == Need::Kind::kRunPath) continue;
+    if (need.library == &library && need.half() == half) return &remedy;
   }
   return nullptr;
 }
@@ -180,8 +225,9 @@ void Repairer::NoteUse(const Resolution& resolution, Use use) {
   if (!resolution.decided() || !resolution.install.found() || resolution.has_problem()) return;
   uses_.push_back({resolution, use});
   if (use == Use::kUnused) return;
-  if (const std::optional<Finding> mixed = CheckNeighbours(lookup_, resolution))
+  if (const std::optional<Finding> mixed = CheckNeighbours(lookup_, resolution)) {
     AddOnce(conflicts_, *mixed);
+  }
 }
 
 bool Repairer::Accept(RemedyResult answer) {
@@ -190,23 +236,31 @@ bool Repairer::Accept(RemedyResult answer) {
   // A configure check that passes switches a feature on, and the program may then need a GPU.
   if (IsProbe(lookup_.invocation()) && !lookup_.IsUsersOwn(answer.remedy->install)) return false;
   for (const Finding& conflict : answer.resolution.conflicts) AddOnce(conflicts_, conflict);
-  const bool is_part = answer.remedy->need.library->kind == LibraryKind::kToolkitPart;
-  NoteUse(is_part ? lookup_.ResolveToolkit() : answer.resolution, Use::kAddedByRepair);
+  if (answer.remedy->need.library->kind == LibraryKind::kToolkitPart) {
+    NoteUse(lookup_.ResolveToolkit(), Use::kAddedByRepair);
+  } else {
+    NoteUse(answer.resolution, Use::kAddedByRepair);
+  }
   remedies_.push_back(*std::move(answer.remedy));
-  if (const Remedy* toolkit = RemedyOf(Toolkit(), true);
-      toolkit != nullptr && lookup_.torch() != nullptr) {
-    if (auto other = OtherCudaThanTorchs(*lookup_.torch(), toolkit->install))
-      AddOnce(conflicts_, *other);
+  CheckCudaMajors();
+  return true;
+}
+
+// PyTorch and each added library must be built for the toolkit that the command ends up with.
+void Repairer::CheckCudaMajors() {
+  const auto report = [&](const std::optional<Finding>& conflict) {
+    if (conflict) AddOnce(conflicts_, *conflict);
+  };
+  const Remedy* added_toolkit = RemedyOf(Toolkit(), Half::kHeaders);
+  if (added_toolkit != nullptr && lookup_.torch() != nullptr) {
+    report(OtherCudaThanTorchs(*lookup_.torch(), added_toolkit->install));
   }
   for (const Remedy& remedy : remedies_) {
     if (remedy.need.library->is_of_toolkit()) continue;
-    const Remedy* toolkit = RemedyOf(Toolkit(), true);
-    if (auto mismatch = CudaMismatch(
-            remedy.install, toolkit != nullptr ? toolkit->install : lookup_.OwnToolkit())) {
-      AddOnce(conflicts_, *mismatch);
-    }
+    const Install& toolkit =
+        added_toolkit != nullptr ? added_toolkit->install : lookup_.OwnToolkit();
+    report(CudaMismatch(remedy.install, toolkit));
   }
-  return true;
 }
 
 // The parts of a toolkit may share one include directory.
@@ -225,29 +279,30 @@ bool Repairer::MeetHeaders(const Need& need) {
   if (answer.remedy && HasDirectoryOf(*answer.remedy)) return false;
   if (!Accept(std::move(answer))) return false;
 
-  // Headers that include the runtime's get those at once. That saves a run, and under inject=always
-  // there is no second one.
+  // If the added headers include the runtime's, the toolkit is added at once. Doing so saves a run,
+  // and under inject=always there is no second one.
   const Library& runtime = Toolkit();
-  const Install& install = remedies_.back().install;
-  if (need.library->is_standalone() && !lookup_.ReachedHeaders(runtime) &&
-      absl::StrContains(TopOf(install.headers.seen_at), "#include <cuda_runtime")) {
-    const Findings problems = problems_;
-    MeetHeaders({&runtime,
-                 need.came_from_failure() ? Need::Kind::kHeader : Need::Kind::kHeaderAlways,
-                 std::string(runtime.main_header())});
-    problems_ = problems;  // If there is no toolkit, the compiler will say so.
-  }
+  if (need.library->is_of_toolkit() || lookup_.ReachedHeaders(runtime)) return true;
+  const std::string& main_header = remedies_.back().install.headers.seen_at;
+  if (!absl::StrContains(TopOf(main_header), "#include <cuda_runtime")) return true;
+  const Need::Kind kind =
+      need.came_from_failure() ? Need::Kind::kHeader : Need::Kind::kHeaderAlways;
+  const Findings problems = problems_;
+  MeetHeaders({&runtime, kind, std::string(runtime.main_header())});
+  problems_ = problems;  // If there is no toolkit, the compiler will say so.
   return true;
 }
 
+// The library's headers that a command which compiles and links uses for its own sources.
 HeadersUsed Repairer::HeadersOfSources(const Library& library) {
   const Invocation& invocation = lookup_.invocation();
   if (!invocation.preprocesses() || library.is_of_toolkit()) return {};
   // Source text on standard input cannot be read once more.
   if (invocation.reads_stdin) {
-    const Remedy* remedy = RemedyOf(library, true);
+    const Remedy* remedy = RemedyOf(library, Half::kHeaders);
     const std::optional<SearchDir> dir = lookup_.ReachedHeaders(library);
-    Headers headers = dir ? HeadersIn(library, dir->path) : Headers();
+    Headers headers;
+    if (dir) headers = HeadersIn(library, dir->path);
     if (remedy != nullptr) headers = remedy->install.headers;
     return {&library, headers.version, headers.dir};
   }
@@ -258,15 +313,18 @@ HeadersUsed Repairer::HeadersOfSources(const Library& library) {
 }
 
 bool Repairer::MeetLink(const Library& library, const Needs& needs) {
-  // A later run may show more undefined symbols; the library's one supply then covers them all.
+  // A later run may show more undefined symbols; the library's one remedy then covers them all.
   bool is_news = false;
-  for (const Need& need : needs) is_news = AddOnce(link_needs_, need) || is_news;
+  for (const Need& need : needs) {
+    if (AddOnce(link_needs_, need)) is_news = true;
+  }
   if (!is_news) return false;
   Needs all;
   absl::c_copy_if(link_needs_, std::back_inserter(all),
                   [&](const Need& need) { return need.library == &library; });
   RemedyResult answer = RemedyForLibrary(lookup_, all, HeadersOfSources(library));
-  if (const Remedy* earlier = RemedyOf(library, false); earlier != nullptr && answer.remedy) {
+  const Remedy* earlier = RemedyOf(library, Half::kBinaries);
+  if (earlier != nullptr && answer.remedy) {
     if (earlier->files == answer.remedy->files) return false;
     remedies_.erase(remedies_.begin() + (earlier - remedies_.data()));
   }
@@ -278,7 +336,7 @@ void Repairer::HideOtherCopies(Remedy& toolkit) {
   std::vector<const Library*> hidden;
   for (const Library& library : Libraries()) {
     const std::string copy = toolkit.install.PathOf(library.main_header());
-    if (library.is_of_toolkit() || copy.empty() || RemedyOf(library, true) != nullptr) {
+    if (library.is_of_toolkit() || copy.empty() || RemedyOf(library, Half::kHeaders) != nullptr) {
       continue;
     }
     const Resolution due = lookup_.Resolve(library, {.headers = true});
@@ -300,10 +358,10 @@ absl::StatusOr<Plan> Repairer::Prepare() {
                          .ld_run_path = std::string(resolver.env().Get("LD_RUN_PATH"))});
 }
 
-bool Repairer::Concerns(const Shadow& shadow) const {
-  // A need proves that the command could not reach that copy after all.
-  const Remedy* remedy =
-      RemedyOf(*LibraryByKey(shadow.finding.library), !shadow.finding.place.header.empty());
+bool Repairer::AffectsCommand(const Shadow& shadow) const {
+  const Half half = shadow.finding.place.header.empty() ? Half::kBinaries : Half::kHeaders;
+  const Remedy* remedy = RemedyOf(*LibraryByKey(shadow.finding.library), half);
+  // A failure for want of the library proves that the command could not reach that copy after all.
   if (remedy != nullptr && remedy->need.came_from_failure()) return false;
   if (shadow.only_if_included.empty()) return true;
   const Invocation& invocation = lookup_.invocation();
@@ -318,14 +376,15 @@ bool Repairer::Concerns(const Shadow& shadow) const {
 Findings Repairer::findings() const {
   Findings findings = conflicts_;
   for (const Shadow& shadow : shadows_) {
-    if (Concerns(shadow)) findings.push_back(shadow.finding);
+    if (AffectsCommand(shadow)) findings.push_back(shadow.finding);
   }
   std::erase_if(findings, [&](const Finding& conflict) {
     return absl::c_any_of(
         problems_, [&](const Finding& problem) { return problem.message == conflict.message; });
   });
-  for (Finding& conflict : findings)
+  for (Finding& conflict : findings) {
     conflict.severity = lookup_.resolver().settings().conflict_severity();
+  }
   Append(findings, problems_);
   return findings;
 }
@@ -334,7 +393,7 @@ bool Repairer::blocked() const {
   if (cannot_override_) return true;
   if (lookup_.resolver().settings().conflict_severity() != Severity::kError) return false;
   return !conflicts_.empty() ||
-         absl::c_any_of(shadows_, [&](const Shadow& shadow) { return Concerns(shadow); });
+         absl::c_any_of(shadows_, [&](const Shadow& shadow) { return AffectsCommand(shadow); });
 }
 
 }  // namespace cushim

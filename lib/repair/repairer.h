@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "lib/command/invocation.h"
 #include "lib/finding/finding.h"
+#include "lib/locate/half.h"
 #include "lib/locate/library.h"
 #include "lib/locate/need.h"
 #include "lib/locate/resolution.h"
@@ -57,16 +58,27 @@ class Repairer {
   const Choices& uses() const { return uses_; }
 
  private:
-  bool Accept(RemedyResult answer);
-  void NoteUse(const Resolution& resolution, Use use);
+  // Each Meet function plans for a need, and returns whether the plan grew.
+  bool MeetOverride(const Need& need);
   bool MeetHeaders(const Need& need);
-  bool HasDirectoryOf(const Remedy& remedy) const;
-  bool IsSkipped(const Library& library);
-  bool MeetFromToolkit(const Need& need);
-  bool Concerns(const Shadow& shadow) const;
-  HeadersUsed HeadersOfSources(const Library& library);
   bool MeetLink(const Library& library, const Needs& needs);
-  const Remedy* RemedyOf(const Library& library, bool headers) const;
+  bool MeetFromToolkit(const Need& need);
+  bool MeetNeedsOf(const Library& library, const Needs& needs);
+
+  void AnticipateHeaders(const Library& library);
+  void AnticipateLink(const Library& library);
+
+  // Takes the answer's remedy into the plan, or notes its problem. Returns whether the plan grew.
+  bool Accept(RemedyResult answer);
+  void CheckCudaMajors();
+  void NoteUse(const Resolution& resolution, Use use);
+
+  // The remedy that adds this half of the library; null if there is none, or only a run path.
+  const Remedy* RemedyOf(const Library& library, Half half) const;
+  bool HasDirectoryOf(const Remedy& remedy) const;
+  bool HasSkippedInclude(const Library& library);
+  bool AffectsCommand(const Shadow& shadow) const;
+  HeadersUsed HeadersOfSources(const Library& library);
   void HideOtherCopies(Remedy& toolkit);
 
   CommandLookup lookup_;

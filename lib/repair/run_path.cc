@@ -32,7 +32,7 @@ namespace {
 struct Overlap {
   bool is_shared = false;  // The directory holds other libraries too.
   Words hiding;            // The link's entries that hold another copy of the install's library.
-  Words hidden;            // Those that hold their own copy of one of the others.
+  Words hidden;            // The link's entries that hold their own copy of one of the others.
 };
 
 Overlap OverlapOf(const Install& install, const Invocation& invocation,
@@ -44,21 +44,29 @@ Overlap OverlapOf(const Install& install, const Invocation& invocation,
   for (const std::string& name : os::List(dir)) {
     if (!absl::StrContains(name, ".so")) continue;
     const bool is_ours = LibraryOfFile(name) == install.library;
-    overlap.is_shared = overlap.is_shared || !is_ours;
+    if (!is_ours) overlap.is_shared = true;
+    Words& holders = is_ours ? overlap.hiding : overlap.hidden;
     for (size_t i = 0; i < entries.size(); ++i) {
       const std::string own = JoinPath(own_dirs[i], name);
-      if (os::Exists(own) && !os::SameFile(own, JoinPath(dir, name)))
-        AddOnce(is_ours ? overlap.hiding : overlap.hidden, entries[i]);
+      const bool has_other_copy = os::Exists(own) && !os::SameFile(own, JoinPath(dir, name));
+      if (has_other_copy) AddOnce(holders, entries[i]);
     }
   }
   return overlap;
 }
 
+// `entry` as a path from $ORIGIN, or as it is if it has no relative form.
+std::string RelativeToOrigin(const std::string& entry, const std::string& origin) {
+  const std::string relative = std::filesystem::path(entry).lexically_relative(origin);
+  if (relative.empty()) return entry;
+  return JoinPath("$ORIGIN", relative);
+}
+
 }  // namespace
 
 Words OwnRunPath(const Invocation& invocation, const os::Environment& env) {
-  const std::string list = invocation.run_paths.empty() ? std::string(env.Get("LD_RUN_PATH"))
-                                                        : absl::StrJoin(invocation.run_paths, ":");
+  std::string list = absl::StrJoin(invocation.run_paths, ":");
+  if (invocation.run_paths.empty()) list = std::string(env.Get("LD_RUN_PATH"));
   return absl::StrSplit(list, ':', absl::SkipEmpty());
 }
 
@@ -86,17 +94,14 @@ void PlaceRunPath(CommandLookup& lookup, Remedy& remedy) {
   // CMake pads its run path with colons, and puts the project's own in its place when it installs.
   // If there is none, an entry that follows becomes ":DIR", which names the working directory.
   const bool has_install_path = RunPathPolicyOf(lookup.resolver().build(), env).has_install_path;
-  const bool leaves_gap =
-      !has_install_path && absl::c_any_of(invocation.run_paths, [](const std::string& value) {
-        return absl::EndsWith(value, ":");
-      });
+  const auto is_padded = [](const std::string& value) { return absl::EndsWith(value, ":"); };
+  const bool leaves_gap = !has_install_path && absl::c_any_of(invocation.run_paths, is_padded);
   remedy.run_path_last = !leaves_gap && (has_install_path || overlap.is_shared);
   if (!leaves_gap) return;
-  // These entries stay in an installed program, so they must not name the builder's directories.
+  // Added entries stay in an installed program, so they must not name the builder's directories.
   const std::string origin = Dirname(OutputFor(invocation, ""));
   for (const std::string& entry : overlap.hidden) {
-    const std::string relative = std::filesystem::path(entry).lexically_relative(origin);
-    remedy.run_paths_ahead.push_back(relative.empty() ? entry : JoinPath("$ORIGIN", relative));
+    remedy.run_paths_ahead.push_back(RelativeToOrigin(entry, origin));
   }
 }
 

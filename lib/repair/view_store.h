@@ -25,6 +25,7 @@ class ViewStore {
   ViewStore(const Build& build, const os::Environment& env, Lifetime lifetime)
       : build_(build), env_(env), lifetime_(lifetime) {}
 
+  // Makes the plan for `remedies`, and creates its views. `options.views_dir` is ignored.
   absl::StatusOr<Plan> Realize(const Invocation& invocation, const std::vector<Remedy>& remedies,
                                PlanOptions options);
   void StopCreating() { lifetime_ = Lifetime::kUnused; }
