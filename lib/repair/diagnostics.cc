@@ -22,11 +22,18 @@ const re2::LazyRE2 kLinker = {
     R"(collect2|linker command|\b(?:l?ld(?:\.\w+)?(?:-\d+)?|mold)(?: |\xC2\xA0)?(?::|\xEF\xBC\x9A))",
     RE2::Latin1};
 
+// A name that no row of the table claims may still be somewhere in the toolkit.
+const Library* OrRestOfToolkit(const Library* library) {
+  return library != nullptr ? library : &RestOfToolkit();
+}
+
+// The standalone library that has such a function, type or macro; null if there is none.
 const Library* LibraryOfIdentifier(absl::string_view name) {
   if (!IsIdentifier(name)) return nullptr;
   for (const Library& library : StandaloneLibraries()) {
-    if (library.HasSymbol(name) || absl::StartsWith(name, absl::StrCat(library.prefix, "_")))
+    if (library.HasSymbol(name) || absl::StartsWith(name, absl::StrCat(library.prefix, "_"))) {
       return &library;
+    }
   }
   return nullptr;
 }
@@ -35,7 +42,8 @@ const Library* LibraryOfIdentifier(absl::string_view name) {
 template <typename Take>
 void ForEachMatch(absl::string_view text, const re2::LazyRE2& pattern, Take take) {
   re2::StringPiece rest(text.data(), text.size());
-  for (std::string name; RE2::FindAndConsume(&rest, *pattern, &name);) take(name);
+  std::string name;
+  while (RE2::FindAndConsume(&rest, *pattern, &name)) take(name);
 }
 
 // Compilers quote the user's source: gcc behind a margin, and the others above a line of carets.
@@ -47,49 +55,59 @@ std::string WithoutQuotedSource(absl::string_view text) {
   return rest;
 }
 
-// The line may be `translated` from English.
-Needs NeedsInLinkerLine(absl::string_view line, bool translated) {
+// Whether the linker speaks in this line, and may be saying that it cannot find a library.
+bool MayReportMissingLibrary(absl::string_view line) {
+  if (!RE2::PartialMatch({line.data(), line.size()}, *kLinker)) return false;
+  // Other lines name libraries too: "skipping incompatible FILE when searching for -lcudnn", a
+  // warning that two versions may conflict, and the linker's whole command under -v.
+  return !absl::StrContains(line, "when searching for") &&
+         !absl::StrContains(line, "may conflict") && !absl::StrContains(line, " -plugin ");
+}
+
+Needs MissingLibrariesIn(absl::string_view line) {
   // mold leaves the "-l" out.
   static const re2::LazyRE2 kLinkName = {R"((?:\s-l|library not found: )(:?[\w.+-]+))",
                                          RE2::Latin1};
   static const re2::LazyRE2 kSoname = {R"((?:: |: warning: )(lib[\w+-]+\.so[.\d]*),)", RE2::Latin1};
+  if (!MayReportMissingLibrary(line)) return {};
+  Needs needs;
+  ForEachMatch(line, kLinkName, [&](const std::string& name) {
+    needs.push_back({OrRestOfToolkit(LibraryOfLinkOption(name)), Need::Kind::kLinkName, name});
+  });
+  ForEachMatch(line, kSoname, [&](const std::string& name) {
+    needs.push_back({OrRestOfToolkit(LibraryOfFile(name)), Need::Kind::kSoname, name});
+  });
+  return needs;
+}
+
+// The line may be `translated` from English.
+Needs UndefinedSymbolsIn(absl::string_view line, bool translated) {
+  // A versioned symbol also names its library: cudnnCreate@libcudnn.so.8.
   static const re2::LazyRE2 kVersioned = {R"(\w@@?(lib[\w+-]+\.so[.\d]*))", RE2::Latin1};
-  // With a parameter list, it is somebody's C++ function.
+  // A name with a parameter list is somebody's C++ function, and does not match.
   static const re2::LazyRE2 kUndefined = {
       R"(undefined (?:reference to(?: symbol)?|symbol:) (?:\S+: )?\W?(\w+)(?:[^\w(<:]|$))",
       RE2::Latin1};
   static const re2::LazyRE2 kQuoted = {R"((?:[`'"\x80-\xFF] ?)(\w+)(?:[^\w(<:]|$))", RE2::Latin1};
 
+  // In a translated message any quoted name may be the symbol, unless the line ends in a colon and
+  // so names the calling function. Only bfd and gold translate; the others still say "undefined".
+  const bool takes_any_quoted_name =
+      translated && !absl::EndsWith(line, ":") && !absl::StrContains(line, "undefined ");
+  const re2::LazyRE2& pattern = takes_any_quoted_name ? kQuoted : kUndefined;
   Needs needs;
-  const auto add = [&](const Library* library, Need::Kind kind, const std::string& name) {
+  ForEachMatch(line, pattern, [&](const std::string& name) {
+    // A device link defines these symbols, and no library does.
+    if (absl::StartsWith(name, "__cudaRegisterLinkedBinary")) return;
+    const Library* library = LibraryOfSymbol(name);
     // Reading the symbols of a whole toolkit is worth it only for a name in NVIDIA's style.
-    if (library == nullptr && (kind != Need::Kind::kSymbol || StartsLikeNvidiaName(name)))
-      library = &RestOfToolkit();
-    if (library != nullptr) needs.push_back({library, kind, name});
-  };
-  if (RE2::PartialMatch({line.data(), line.size()}, *kLinker) &&
-      !absl::StrContains(line, "when searching for") && !absl::StrContains(line, "may conflict") &&
-      !absl::StrContains(line, " -plugin ")) {
-    ForEachMatch(line, kLinkName, [&](const std::string& name) {
-      add(absl::StartsWith(name, ":") ? LibraryOfFile(name.substr(1)) : LibraryOfLinkName(name),
-          Need::Kind::kLinkName, name);
+    if (library != nullptr || StartsLikeNvidiaName(name)) {
+      needs.push_back({OrRestOfToolkit(library), Need::Kind::kSymbol, name});
+    }
+    ForEachMatch(line, kVersioned, [&](const std::string& file) {
+      needs.push_back({OrRestOfToolkit(LibraryOfFile(file)), Need::Kind::kSoname, file});
     });
-    ForEachMatch(line, kSoname, [&](const std::string& name) {
-      add(LibraryOfFile(name), Need::Kind::kSoname, name);
-    });
-  }
-  // Only bfd and gold translate. A line that ends in a colon names the calling function.
-  const bool may_be_undefined = translated && !absl::EndsWith(line, ":");
-  ForEachMatch(line,
-               may_be_undefined && !absl::StrContains(line, "undefined ") ? kQuoted : kUndefined,
-               [&](const std::string& name) {
-                 // No library has these: a device link defines them.
-                 if (absl::StartsWith(name, "__cudaRegisterLinkedBinary")) return;
-                 add(LibraryOfSymbol(name), Need::Kind::kSymbol, name);
-                 ForEachMatch(line, kVersioned, [&](const std::string& file) {
-                   add(LibraryOfFile(file), Need::Kind::kSoname, file);
-                 });
-               });
+  });
   return needs;
 }
 
@@ -108,8 +126,7 @@ class NeedCollector {
     static const re2::LazyRE2 kWord = {R"(\b([A-Za-z]\w{4,}))", RE2::Latin1};
     for (const re2::LazyRE2* pattern : {&kGcc, &kClang, &kEdg}) {
       ForEachMatch(text, *pattern, [&](const std::string& name) {
-        const Library* library = LibraryOfHeader(name);
-        Add(library != nullptr ? library : &RestOfToolkit(), Need::Kind::kHeader, name);
+        Add(OrRestOfToolkit(LibraryOfHeader(name)), Need::Kind::kHeader, name);
       });
     }
     ReadFailedTests(text);
@@ -119,13 +136,15 @@ class NeedCollector {
   }
 
   void ReadLinker(absl::string_view given, bool translated) {
-    // Here the line is known to be from a link, whatever the linker calls itself.
+    // The line is known to be from a link, so a linker of an unknown name is read as "ld".
     static const re2::LazyRE2 kSpeaker = {R"(^\S+: )", RE2::Latin1};
     std::string line(given);
     if (!RE2::PartialMatch(line, *kLinker)) RE2::Replace(&line, *kSpeaker, "ld: \\0");
-    for (const Need& need : NeedsInLinkerLine(line, translated)) {
-      if (need.kind != Need::Kind::kLinkName || Links(need.name))
-        Add(need.library, need.kind, need.name);
+    Needs needs = MissingLibrariesIn(line);
+    Append(needs, UndefinedSymbolsIn(line, translated));
+    for (const Need& need : needs) {
+      if (need.kind == Need::Kind::kLinkName && !Links(need.name)) continue;
+      Add(need.library, need.kind, need.name);
     }
   }
 
@@ -141,19 +160,20 @@ class NeedCollector {
     static const re2::LazyRE2 kMessage = {R"((?m)^([^:\n]+):\d+:.*[ '"<]([\w./+-]+\.h)\b)",
                                           RE2::Latin1};
     re2::StringPiece rest(text.data(), text.size());
-    for (std::string file, name; RE2::FindAndConsume(&rest, *kMessage, &file, &name);) {
-      if (LibraryOfHeader(name) == nullptr) continue;
+    std::string file;
+    std::string name;
+    while (RE2::FindAndConsume(&rest, *kMessage, &file, &name)) {
+      const Library* library = LibraryOfHeader(name);
+      if (library == nullptr) continue;
       const RE2 test(absl::StrCat(R"(__has_include\s*\(\s*[<"])", RE2::QuoteMeta(name)),
                      RE2::Latin1);
-      if (RE2::PartialMatch(os::ReadFile(JoinPath(invocation_.directory, file)).value_or(""),
-                            test)) {
-        Add(LibraryOfHeader(name), Need::Kind::kHeader, name);
-      }
+      const std::string source = os::ReadFile(JoinPath(invocation_.directory, file)).value_or("");
+      if (RE2::PartialMatch(source, test)) Add(library, Need::Kind::kHeader, name);
     }
   }
 
   bool Links(absl::string_view name) const {
-    // nvcc links the runtime unasked, and the one in NVIDIA's wheel looks for it in the wrong
+    // nvcc links the runtime unasked, and the nvcc in NVIDIA's wheel looks for it in the wrong
     // place.
     if (invocation_.is_nvcc() && Toolkit().HasLinkName(name)) return true;
     return absl::c_any_of(invocation_.libraries,
@@ -171,12 +191,15 @@ class NeedCollector {
   Needs needs_;
 };
 
+// Follows gettext: the first locale variable that is set decides, and LANGUAGE overrules it unless
+// the locale is "C".
 bool MayTranslate(const os::Environment& env) {
   for (const absl::string_view variable : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
     const absl::string_view locale = env.Get(variable);
     if (locale.empty()) continue;
     if (locale == "C" || locale == "POSIX") return false;
-    const absl::string_view language = env.Get("LANGUAGE").empty() ? locale : env.Get("LANGUAGE");
+    absl::string_view language = env.Get("LANGUAGE");
+    if (language.empty()) language = locale;
     return !absl::StartsWith(language, "en") && !absl::StartsWith(language, "C.");
   }
   return false;
@@ -189,10 +212,13 @@ Needs SuspectedNeeds(absl::string_view diagnostics, const Invocation& invocation
   if (invocation.is_hip) return {};
   const std::string plain = WithoutQuotedSource(WithoutEscapes(diagnostics));
   NeedCollector collector(invocation);
-  if (invocation.links() && (!invocation.preprocesses() || RE2::PartialMatch(plain, *kLinker))) {
+  const bool is_from_linker =
+      invocation.links() && (!invocation.preprocesses() || RE2::PartialMatch(plain, *kLinker));
+  if (is_from_linker) {
     const bool translated = MayTranslate(env);
-    for (const absl::string_view line : absl::StrSplit(plain, '\n', absl::SkipEmpty()))
+    for (const absl::string_view line : absl::StrSplit(plain, '\n', absl::SkipEmpty())) {
       collector.ReadLinker(absl::StripAsciiWhitespace(line), translated);
+    }
   } else {
     collector.ReadCompiler(plain);
   }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -19,12 +20,15 @@ namespace {
 
 constexpr size_t kLongestDirectCommand = size_t{100} << 10;
 
-// Less what would make the messages unreadable here, or needs a file that is not built yet.
+// Leaves out what would make the messages unreadable here, or needs a file that is not built yet.
 Words PlainArguments(const Words& arguments) {
   Words plain;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const std::string& word = arguments[i];
-    if (word == "-Xclang" && i + 3 < arguments.size() && arguments[i + 1] == "-include-pch") {
+    // CMake gives clang a precompiled header as -Xclang -include-pch -Xclang FILE.
+    const bool starts_pch =
+        word == "-Xclang" && i + 3 < arguments.size() && arguments[i + 1] == "-include-pch";
+    if (starts_pch) {
       i += 3;
     } else if (!absl::StartsWith(word, "-fdiagnostics-format") &&
                !absl::StartsWith(word, "-fmessage-length")) {
@@ -32,6 +36,60 @@ Words PlainArguments(const Words& arguments) {
     }
   }
   return plain;
+}
+
+// The options that make a compile list its files, or with `list_includes` print its source.
+Words PreprocessOptions(const Invocation& invocation, size_t source_count, bool list_includes) {
+  const bool has_one_output =
+      !invocation.is_nvcc() && !invocation.is_cuda && !invocation.is_hip && source_count == 1;
+  Words options;
+  const auto add_for_host = [&](const char* option) {
+    if (invocation.is_nvcc()) options.emplace_back("-Xcompiler");
+    options.emplace_back(option);
+  };
+  if (list_includes) {
+    options = {"-E", "-w"};
+    add_for_host("-dI");
+  } else if (has_one_output) {
+    // Under -M alone, gcc expands no macro outside directives, and so obeys no _Pragma.
+    options = {"-E", "-w", "-MD", "-MF", "-", "-o", "/dev/null"};
+  } else {
+    options = {"-M", "-w"};
+  }
+  // gcc goes on after an error, such as that of a file which includes itself.
+  add_for_host("-fmax-errors=100");
+  return options;
+}
+
+// Inputs that are only there to be linked, and sources that are not asked about, would be in the
+// way of preprocessing.
+void KeepOnlySources(const Words& sources, Invocation& invocation) {
+  std::erase_if(invocation.arguments, [&](const Argument& argument) {
+    if (!argument.is_input || absl::c_linear_search(sources, argument.value)) return false;
+    return invocation.links() || absl::c_linear_search(invocation.sources, argument.value);
+  });
+}
+
+// Sends the linker's own outputs, such as a map file, to `dir`. A linker heeds the last of each
+// option, so these words go after the command's.
+Words RedirectLinkerOutputs(const Invocation& invocation, const std::string& dir) {
+  Words words;
+  for (const std::string& option : invocation.linker_outputs) {
+    const char* separator = option == "-o" ? "" : "=";
+    Append(words, {"-Xlinker", absl::StrCat(option, separator, JoinPath(dir, option))});
+  }
+  return words;
+}
+
+// Moves `arguments` to a response file in `dir` if they may be too long for a command line.
+absl::StatusOr<Words> FitCommandLine(Words arguments, const Invocation& invocation,
+                                     const std::string& dir) {
+  const std::string text = ResponseFileText(arguments);
+  if (text.size() <= kLongestDirectCommand) return arguments;
+  const std::string file = JoinPath(dir, "arguments");
+  RETURN_IF_ERROR(os::WriteAtomically(file, text));
+  if (invocation.is_nvcc()) return Words{"--options-file", file};
+  return Words{absl::StrCat("@", file)};
 }
 
 }  // namespace
@@ -42,43 +100,21 @@ absl::StatusOr<os::Captured> DryRun(const Invocation& given, const Plan& plan, b
                    ParseInvocation(given.command, env, given.directory, Detail::kFull));
   ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
                    os::TemporaryDirectory::Create(env.TemporaryDirectory(), "cushim-"));
-  Words mode = {"-M", "-w"};
-  // Under -M alone, gcc expands no macro outside directives, and so obeys no _Pragma.
-  const bool has_one_output = !invocation.is_nvcc() && !invocation.is_cuda && !invocation.is_hip &&
-                              given.sources.size() == 1;
-  if (has_one_output) mode = {"-E", "-w", "-MD", "-MF", "-", "-o", "/dev/null"};
-  if (list_includes) {
-    mode = invocation.is_nvcc() ? Words{"-E", "-w", "-Xcompiler", "-dI"} : Words{"-E", "-w", "-dI"};
-  }
-  // gcc goes on after an error, such as that of a file which includes itself.
-  if (invocation.is_nvcc()) mode.emplace_back("-Xcompiler");
-  mode.emplace_back("-fmax-errors=100");
-  // What is only there to be linked, and the sources that are not asked about, would be in the way
-  // of preprocessing.
-  if (given.only_compiles() || list_includes) {
-    std::erase_if(invocation.arguments, [&](const Argument& argument) {
-      return argument.is_input && !absl::c_linear_search(given.sources, argument.value) &&
-             (invocation.links() || absl::c_linear_search(invocation.sources, argument.value));
-    });
-  }
-  Words arguments = PlainArguments(NeutralArguments(invocation));
-  if (!given.only_compiles() && !list_includes) {
-    mode = {"-o", JoinPath(scratch.path(), "output")};
-    // A linker heeds the last of each option.
-    for (const std::string& option : invocation.linker_outputs) {
-      const std::string file = JoinPath(scratch.path(), option);
-      Append(arguments, {"-Xlinker", absl::StrCat(option, option == "-o" ? "" : "=", file)});
-    }
-  }
-  if (const std::string text = ResponseFileText(arguments); text.size() > kLongestDirectCommand) {
-    const std::string file = JoinPath(scratch.path(), "arguments");
-    RETURN_IF_ERROR(os::WriteAtomically(file, text));
-    arguments =
-        invocation.is_nvcc() ? Words{"--options-file", file} : Words{absl::StrCat("@", file)};
-  }
   Words command = {invocation.compiler.word};
-  Append(command, mode);
-  Append(command, arguments);
+  Words arguments;
+  const bool only_preprocesses = given.only_compiles() || list_includes;
+  if (only_preprocesses) {
+    Append(command, PreprocessOptions(invocation, given.sources.size(), list_includes));
+    KeepOnlySources(given.sources, invocation);
+    arguments = PlainArguments(NeutralArguments(invocation));
+  } else {
+    Append(command, {"-o", JoinPath(scratch.path(), "output")});
+    arguments = PlainArguments(NeutralArguments(invocation));
+    Append(arguments, RedirectLinkerOutputs(invocation, scratch.path()));
+  }
+  ASSIGN_OR_RETURN(const Words fitted,
+                   FitCommandLine(std::move(arguments), invocation, scratch.path()));
+  Append(command, fitted);
   return Ask(ApplyPlan(plan, std::move(command)), env, invocation.directory, kTrialTime);
 }
 
@@ -86,7 +122,7 @@ absl::StatusOr<Words> FilesIncluded(const Invocation& invocation, const Plan& pl
                                     const os::Environment& env) {
   Invocation compile = invocation;
   compile.mode = Mode::kCompile;
-  ASSIGN_OR_RETURN(const os::Captured listed, DryRun(compile, plan, false, env));
+  ASSIGN_OR_RETURN(const os::Captured listed, DryRun(compile, plan, /*list_includes=*/false, env));
   if (!listed.succeeded) return absl::InvalidArgumentError(listed.errors);
   Words files = PrerequisitesIn(listed.output);
   for (std::string& file : files) file = JoinPath(invocation.directory, file);
@@ -94,22 +130,27 @@ absl::StatusOr<Words> FilesIncluded(const Invocation& invocation, const Plan& pl
 }
 
 std::vector<IncludeLine> KnownIncludes(absl::string_view preprocessed) {
+  constexpr size_t kNameStart = absl::string_view("#include <").size();
   std::vector<IncludeLine> includes;
   absl::string_view file;
   int line = 0;
   while (!preprocessed.empty()) {
     const absl::string_view text = TakeLine(preprocessed);
-    if (const std::vector<absl::string_view> marker =
-            absl::StrSplit(absl::StartsWith(text, "# ") ? text : "", '"', absl::SkipEmpty());
-        marker.size() > 1) {
-      file = marker[1];
-      line = LeadingNumber(text.substr(2));
-      continue;
+    // A line marker says where the next line is from: # 12 "file.h" 2
+    if (absl::StartsWith(text, "# ")) {
+      const std::vector<absl::string_view> marker = absl::StrSplit(text, '"', absl::SkipEmpty());
+      if (marker.size() > 1) {
+        file = marker[1];
+        line = LeadingNumber(text.substr(2));
+        continue;
+      }
     }
-    if (absl::StartsWith(text, "#include ") && text.size() > 10) {
-      const absl::string_view name = text.substr(10, text.find_first_of(">\"", 10) - 10);
-      if (LibraryOfHeader(name) != nullptr)
+    if (absl::StartsWith(text, "#include ") && text.size() > kNameStart) {
+      const size_t name_end = text.find_first_of(">\"", kNameStart);
+      const absl::string_view name = text.substr(kNameStart, name_end - kNameStart);
+      if (LibraryOfHeader(name) != nullptr) {
         includes.push_back({std::string(name), absl::StrCat(file, ":", line)});
+      }
     }
     ++line;
   }

@@ -27,7 +27,7 @@ struct IncludeLine {
   std::string place;  // "file:line"
 };
 
-// The #include lines in such output that name a header from the library table.
+// The #include lines in a dry run's output that name a header from the library table.
 std::vector<IncludeLine> KnownIncludes(absl::string_view preprocessed);
 
 }  // namespace cushim

@@ -11,7 +11,8 @@
 namespace cushim {
 namespace {
 
-// No file sees such a header unless it has the install's directory too.
+// Whether `file` is a header of an added install. Only a compile that has the install's directory
+// can include such a header, so its __has_include tests cannot differ between compiles.
 bool IsInstallsOwn(const std::string& file, const Plan& plan) {
   return absl::c_any_of(plan.additions, [&](const Addition& addition) {
     const Install& install = addition.install;
@@ -28,8 +29,9 @@ Compile CompileOf(const Invocation& invocation, const std::string& source, const
                   const os::Environment& env) {
   Compile compile = {invocation.directory, source, OutputFor(invocation, source),
                      ApplyPlan(plan, invocation.command)};
-  for (const absl::string_view name : kIncludeVariables)
+  for (const absl::string_view name : kIncludeVariables) {
     compile.variables.push_back(absl::StrCat(name, "=", env.Get(name)));
+  }
   return compile;
 }
 
@@ -51,18 +53,19 @@ RepairEffects EffectsOf(const Plan& plan, CommandLookup& lookup, int64_t started
     for (const auto& [test, found] : includes.tests) {
       if (found.empty()) continue;
       effects.inputs.Add(found);
-      if (!FindHeader(lookup.order(), test.header) && !IsInstallsOwn(test.file, plan))
+      const bool is_true_only_with_plan = !FindHeader(lookup.order(), test.header);
+      if (is_true_only_with_plan && !IsInstallsOwn(test.file, plan)) {
         AddOnce(effects.changed_tests, test);
+      }
     }
   }
   for (const std::string& path : reader.absent()) effects.inputs.Add(path);
   // The repaired command stops at the added directory. The command as given would look further.
   for (const Addition& addition : plan.additions) {
     const Need& need = addition.need;
-    for (const SearchDir& dir : lookup.order()) {
-      effects.inputs.Add(JoinPath(
-          dir.path, need.kind == Need::Kind::kHeader ? need.name : need.library->main_header()));
-    }
+    absl::string_view header = need.library->main_header();
+    if (need.kind == Need::Kind::kHeader) header = need.name;
+    for (const SearchDir& dir : lookup.order()) effects.inputs.Add(JoinPath(dir.path, header));
   }
   // A view is named for what it holds, and may have been made only now.
   for (const View& view : plan.views) effects.inputs.RemoveBelow(view.path);

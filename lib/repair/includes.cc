@@ -1,6 +1,7 @@
 #include "lib/repair/includes.h"
 
 #include <optional>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "lib/command/search_order.h"
@@ -19,13 +20,15 @@ Includes FromScan(const ScanResult& scan, const std::string& source) {
   std::set<std::string> files;
   for (const ScanResult::Inclusion& inclusion : scan.inclusions) files.insert(inclusion.file->path);
   includes.files.assign(files.begin(), files.end());
-  for (const ScanResult::Mention& mention : scan.missing)
+  for (const ScanResult::Mention& mention : scan.missing) {
     includes.missing.push_back(mention.header);
+  }
   for (const ScanResult::Mention& test : scan.tested) {
-    const std::string& file =
-        test.inclusion < 0 ? source : scan.inclusions[test.inclusion].file->path;
-    includes.tests.push_back(
-        {{os::RealPath(file), test.header}, test.found != nullptr ? test.found->path : ""});
+    std::string file = source;
+    if (test.inclusion >= 0) file = scan.inclusions[test.inclusion].file->path;
+    Includes::Test asked = {{os::RealPath(file), test.header}};
+    if (test.found != nullptr) asked.found = test.found->path;
+    includes.tests.push_back(std::move(asked));
   }
   return includes;
 }
@@ -35,11 +38,12 @@ Includes FromCompiler(const Invocation& invocation, const SearchOrder& order,
   Includes includes = {.files = FilesIncluded(invocation, Plan(), env).value_or(Words())};
   for (const std::string& file : includes.files) {
     // A macro may stand in for the test, so any header that a condition names counts.
-    for (const std::string& header :
-         AllMatches(os::ReadFile(file).value_or(""), R"(\(\s*[<"]([\w./+-]+\.\w+)[>"]\s*\))")) {
+    const std::string text = os::ReadFile(file).value_or("");
+    for (const std::string& header : AllMatches(text, R"(\(\s*[<"]([\w./+-]+\.\w+)[>"]\s*\))")) {
       const std::optional<SearchDir> dir = FindHeader(order, header);
-      includes.tests.push_back(
-          {{os::RealPath(file), header}, dir ? JoinPath(dir->path, header) : ""});
+      Includes::Test asked = {{os::RealPath(file), header}};
+      if (dir) asked.found = JoinPath(dir->path, header);
+      includes.tests.push_back(std::move(asked));
     }
   }
   return includes;
@@ -62,7 +66,8 @@ Includes IncludeReader::Of(const Compile& compile) {
   invocation->sources = {compile.source};
   const SearchOrder order = HeaderSearchOrder(*invocation, env, AskBuiltInDirs(*invocation, env));
   const ScanResult scan = scanner_.Scan(*invocation, order, *source);
-  return scan.inexact ? FromCompiler(*invocation, order, env) : FromScan(scan, path);
+  if (scan.inexact) return FromCompiler(*invocation, order, env);
+  return FromScan(scan, path);
 }
 
 }  // namespace cushim

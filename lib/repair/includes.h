@@ -22,18 +22,19 @@ struct Includes {
   Words files;
   Words missing;
   std::vector<Test> tests;
-  // If not, the compiler listed the files, and every test that is written in them is counted.
+  // False if the scanner gave up. Then the compiler has listed the files, and `tests` has every
+  // test that is written in them, whether or not it was evaluated.
   bool is_exact = false;
 };
 
-// Keeps what it has read, so that each further compile costs little.
+// Reads the includes of compiles, and keeps what it has read so that each further one costs little.
 class IncludeReader {
  public:
   explicit IncludeReader(const os::Environment& env);
 
   Includes Of(const Compile& compile);
 
-  // Where those compiles looked for a header and found none.
+  // Where the compiles so far looked for a header and found none.
   const std::set<std::string>& absent() const { return absent_; }
 
  private:
