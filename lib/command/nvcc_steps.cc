@@ -28,7 +28,7 @@ NvccSteps ParseNvccSteps(absl::string_view text, os::Environment env) {
     } else if (IsVariableAssignment(line)) {
       dry_run.env.Assign(std::string(line));
     } else if (absl::ConsumePrefix(&line, "-- Filter Dependencies --")) {
-      dry_run.depfile = "-";
+      dry_run.depfile = std::string("-");
       if (absl::ConsumePrefix(&line, " > ")) dry_run.depfile = std::string(line);
     } else {
       const std::string step =
