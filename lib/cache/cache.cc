@@ -31,7 +31,7 @@ bool HasWordStarting(const Words& words, const char* start) {
 // torch puts ccache in front of an extension's compilers by itself. That is not the user's choice
 // of ccache's key, which would miss in each of pip's and uv's new directories.
 bool IsAddedByTorch(const Invocation& invocation, const os::Environment& env) {
-  return env.IsSet(kExportedVariable) &&
+  return env.IsSet(kRunMarkVariable) &&
          HasWordStarting(invocation.command, "-DTORCH_EXTENSION_NAME=");
 }
 

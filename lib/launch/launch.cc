@@ -52,7 +52,7 @@ using Next = std::variant<ExitWith, RunAsGiven>;
 // nvcc and MPI's wrappers run a compiler by its name, which may be that of a compiler link.
 bool MayRunCushimAgain(const Route& route, const Invocation& invocation) {
   return route.way == Route::Way::kCompilerLink || invocation.is_nvcc() ||
-         invocation.compiler.is_mpi || route.chain.env.IsSet(kExportedVariable);
+         invocation.compiler.is_mpi || route.chain.env.IsSet(kRunMarkVariable);
 }
 
 // Returns the command with its compiler located, or nothing if it is to run as given.

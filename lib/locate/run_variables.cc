@@ -29,12 +29,12 @@ std::string Lookup(absl::string_view name, absl::string_view variable, const os:
 bool IsSetByRun(absl::string_view name, const os::Environment& env) {
   if (env.Get(name).empty() || !env.IsSet(kSuppliedVariable)) return false;
   const std::string note = absl::StrCat(name, " ", DigestOf(name, env));
-  return absl::StrContains(env.Get(kExportedVariable), note);
+  return absl::StrContains(env.Get(kRunMarkVariable), note);
 }
 
 }  // namespace
 
-std::string DescribeExports(const os::Environment& before, const os::Environment& after) {
+std::string DescribeRunVariables(const os::Environment& before, const os::Environment& after) {
   Words notes;
   for (const std::string& name : after.NamesChangedSince(before)) {
     if (name == "PATH") continue;
@@ -45,8 +45,8 @@ std::string DescribeExports(const os::Environment& before, const os::Environment
   return ShellJoin(notes);
 }
 
-void UndoExports(os::Environment& env) {
-  const Words notes = WordsIn(kExportedVariable, env);
+void UndoRunVariables(os::Environment& env) {
+  const Words notes = WordsIn(kRunMarkVariable, env);
   for (size_t i = 0; i + 2 < notes.size(); i += 3) {
     const std::string& name = notes[i];
     const std::string& digest = notes[i + 1];
@@ -55,7 +55,7 @@ void UndoExports(os::Environment& env) {
     env.Unset(name);
     if (absl::StartsWith(old_value, "=")) env.Assign(name + old_value);
   }
-  env.Unset(kExportedVariable);
+  env.Unset(kRunMarkVariable);
 }
 
 std::string UsersValue(absl::string_view name, const os::Environment& env) {

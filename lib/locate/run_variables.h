@@ -11,7 +11,7 @@
 namespace cushim {
 
 // For each variable that `run` set: its name, a digest of its new value, and "=OLD" or "unset".
-inline constexpr absl::string_view kExportedVariable = "CUSHIM_EXPORTED";
+inline constexpr absl::string_view kRunMarkVariable = "CUSHIM_EXPORTED";
 
 // The user's own variables that name an install, as "NAME=value" words with absolute paths.
 inline constexpr absl::string_view kNamedVariable = "CUSHIM_NAMED";
@@ -20,11 +20,11 @@ inline constexpr absl::string_view kNamedVariable = "CUSHIM_NAMED";
 // are. `run` sets this variable even if it supplies nothing.
 inline constexpr absl::string_view kSuppliedVariable = "CUSHIM_PRESENTED";
 
-// The value for kExportedVariable.
-std::string DescribeExports(const os::Environment& before, const os::Environment& after);
+// The value for kRunMarkVariable.
+std::string DescribeRunVariables(const os::Environment& before, const os::Environment& after);
 
 // Restores each variable that `run` set, unless the user has changed it since.
-void UndoExports(os::Environment& env);
+void UndoRunVariables(os::Environment& env);
 
 // What the user set the variable `name` to, which names an install.
 std::string UsersValue(absl::string_view name, const os::Environment& env);

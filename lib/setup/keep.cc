@@ -54,9 +54,9 @@ os::Environment PointedAtCopies(const os::Environment& env, const KeptSetup::Cop
     pointed.Assign(absl::StrReplaceAll(entry, copies));
   // A nested `run` tells its own values from the user's by their digests, which have now changed.
   os::Environment users = env;
-  UndoExports(users);
-  pointed.Unset(kExportedVariable);
-  pointed.Set(kExportedVariable, DescribeExports(users, pointed));
+  UndoRunVariables(users);
+  pointed.Unset(kRunMarkVariable);
+  pointed.Set(kRunMarkVariable, DescribeRunVariables(users, pointed));
   return pointed;
 }
 

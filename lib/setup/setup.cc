@@ -291,7 +291,7 @@ Setup MakeAnywhere(Resolver& resolver, const Words& command) {
 }  // namespace
 
 absl::StatusOr<Setup> SetUp(const Words& words, os::Environment env, const Words& command) {
-  UndoExports(env);
+  UndoRunVariables(env);
   RemoveLinksFromPath(env);
   const Settings settings = LoadSettings(words, env);
   if (settings.disabled) return Setup{env};
@@ -303,7 +303,7 @@ absl::StatusOr<Setup> SetUp(const Words& words, os::Environment env, const Words
   Resolver resolver(settings, env, {os::WorkingDirectory()});
   Setup setup = MakeAnywhere(resolver, command);
   Append(setup.findings, settings.warnings);
-  setup.env.Set(kExportedVariable, DescribeExports(before, setup.env));
+  setup.env.Set(kRunMarkVariable, DescribeRunVariables(before, setup.env));
   return setup;
 }
 

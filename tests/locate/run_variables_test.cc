@@ -15,7 +15,7 @@ class VariablesSetByRun : public ::testing::Test {
     before.Set("CUDNN_ROOT", "/users");
     env_.Set("CUDNN_ROOT", "/prefix");
     env_.Set("CUDNN_HOME", "/prefix");
-    env_.Set(kExportedVariable, DescribeExports(before, env_));
+    env_.Set(kRunMarkVariable, DescribeRunVariables(before, env_));
     env_.Set(kNamedVariable, "CUDNN_ROOT=/users");
     env_.Set(kSuppliedVariable, "cudnn=/users");
   }
@@ -29,7 +29,7 @@ TEST_F(VariablesSetByRun, AreNotTakenForTheUsers) {
 }
 
 TEST_F(VariablesSetByRun, GoBackToWhatTheUserHad) {
-  UndoExports(env_);
+  UndoRunVariables(env_);
   EXPECT_EQ(env_.Get("CUDNN_ROOT"), "/users");
   EXPECT_FALSE(env_.IsSet("CUDNN_HOME"));
 }
@@ -37,7 +37,7 @@ TEST_F(VariablesSetByRun, GoBackToWhatTheUserHad) {
 TEST_F(VariablesSetByRun, BecomeTheUsersOnceTheyAreChanged) {
   env_.Set("CUDNN_HOME", "/later");
   EXPECT_EQ(UsersValue("CUDNN_HOME", env_), "/later");
-  UndoExports(env_);
+  UndoRunVariables(env_);
   EXPECT_EQ(env_.Get("CUDNN_HOME"), "/later");
 }
 

@@ -63,7 +63,7 @@ bool SuppliedFixes::SearchMissesWithoutRun(const std::string& entry, const Insta
   if (absl::StartsWith(Basename(setters[0]->file), "Find")) return false;
   if (!CacheValue(cache_, "CMAKE_PREFIX_PATH").empty()) return false;
   os::Environment users = resolver_.env();
-  UndoExports(users);
+  UndoRunVariables(users);
   Words variables = AllMatches(text, R"(\bENV[ {](\w+))");
   Append(variables, {"CMAKE_PREFIX_PATH", "CMAKE_INCLUDE_PATH", "CMAKE_LIBRARY_PATH"});
   return absl::c_none_of(variables, [&](const std::string& name) { return users.IsSet(name); });
