@@ -66,13 +66,13 @@ void FileInputs::Complete() {
 }
 
 void FileInputs::TraceRoute() {
-  route_ = {};
+  paths_ = {};
   std::string last;
   for (const auto& [path, item] : files_.items()) {
     // Only the directory of a plain file can have a symlink on its way, and many files share one.
     const bool is_plain_file = item.is_file() && !item.is_symlink;
     std::string next = is_plain_file ? Dirname(path) : path;
-    if (next != last) route_.Add(next);
+    if (next != last) paths_.Add(next);
     last = std::move(next);
   }
 }
@@ -90,7 +90,7 @@ std::string FileInputs::DigestOfNames(const Words& listing) const {
 // they were modified in the same second, and clang does if they have the same inode.
 std::string FileInputs::DigestOfLayout() const {
   Hasher hasher;
-  hasher.AddWord(route_.DigestOfLinks());
+  hasher.AddWord(paths_.DigestOfLinks());
   absl::flat_hash_map<std::pair<absl::string_view, int64_t>, absl::string_view> by_second;
   absl::flat_hash_map<uint64_t, absl::string_view> by_inode;
   for (const auto& [path, item] : files_.items()) {
@@ -115,7 +115,7 @@ bool FileInputs::MayHaveChangedSince(int64_t time) const {
   const auto has_changed = [&](const auto& entry) {
     return os::StatusOf(entry.first).ChangedSince(time);
   };
-  return files_.HasFileNewerThan(time) || route_.HasLinkNewerThan(time) ||
+  return files_.HasFileNewerThan(time) || paths_.HasLinkNewerThan(time) ||
          absl::c_any_of(directories_, has_changed);
 }
 
@@ -173,7 +173,7 @@ bool InputWatch::IsUndisturbed() {
     return inputs_.names_.contains(name) || (inputs_.has_other_lookups_ && may_be_header);
   };
   if (absl::c_any_of(events->added_or_removed, is_looked_for)) return false;
-  return inputs_.files_.IsUntouched() && inputs_.route_.IsUntouched() && inputs_.DirectoriesHold();
+  return inputs_.files_.IsUntouched() && inputs_.paths_.IsUntouched() && inputs_.DirectoriesHold();
 }
 
 }  // namespace cushim

@@ -12,7 +12,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "lib/command/search_order.h"
 #include "lib/os/name_watch.h"
-#include "lib/os/route.h"
+#include "lib/os/path_snapshot.h"
 #include "lib/state/snapshot.h"
 #include "lib/util/record.h"
 #include "lib/util/text.h"
@@ -74,7 +74,7 @@ class FileInputs {
   absl::flat_hash_set<std::string> names_;  // Of each file, and of each part of each lookup.
   absl::flat_hash_map<std::string, Words> listings_;
   bool has_other_lookups_ = false;
-  os::Route route_;
+  os::PathSnapshot paths_;
   std::string layout_;
 };
 

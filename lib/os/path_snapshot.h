@@ -9,9 +9,10 @@
 
 namespace cushim::os {
 
-class Route {
+class PathSnapshot {
  public:
-  // Notes `path`, the directories above it, and where each symlink among them leads.
+  // Notes the directories and symlinks on the way to `path`, and on the way to each symlink's
+  // target. A regular file itself is not noted.
   void Add(const std::string& path);
 
   // While this digest of the symlinks stays the same, so does the real path of each file.

@@ -1,4 +1,4 @@
-#include "lib/os/route.h"
+#include "lib/os/path_snapshot.h"
 
 #include "absl/algorithm/container.h"
 #include "lib/util/digest.h"
@@ -6,7 +6,7 @@
 
 namespace cushim::os {
 
-void Route::Add(const std::string& path) {
+void PathSnapshot::Add(const std::string& path) {
   if (directories_.contains(path) || links_.contains(path)) return;
   const FileStatus status = LinkStatusOf(path);
   if (status.type == FileStatus::Type::kDirectory) directories_[path] = status;
@@ -17,17 +17,17 @@ void Route::Add(const std::string& path) {
   if (Dirname(path) != path) Add(Dirname(path));
 }
 
-std::string Route::DigestOfLinks() const {
+std::string PathSnapshot::DigestOfLinks() const {
   Hasher hasher;
   for (const auto& [path, status] : links_) hasher.AddWords({path, ReadLink(path)});
   return hasher.Finish();
 }
 
-bool Route::HasLinkNewerThan(int64_t time) const {
+bool PathSnapshot::HasLinkNewerThan(int64_t time) const {
   return absl::c_any_of(links_, [&](const auto& link) { return link.second.ChangedSince(time); });
 }
 
-bool Route::IsUntouched() const {
+bool PathSnapshot::IsUntouched() const {
   for (const auto& [path, before] : links_) {
     if (LinkStatusOf(path) != before) return false;
   }
