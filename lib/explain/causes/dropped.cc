@@ -40,14 +40,18 @@ bool Provides(const Install& install, const Need& need, Machine& machine) {
   return absl::c_any_of(LibraryFiles(install, install.binaries.is_archive()), has_it);
 }
 
-// `where` says where the variable is set.
+// A line of evidence on whether the variable's path occurs in the failed `command`, which is empty
+// if the log does not show it. `where` is "here" or "in the log".
 std::string DescribeVariable(const Variable& variable, absl::string_view value,
                              absl::string_view where, absl::string_view command) {
   const std::string set = absl::StrCat(variable.name, "=", value, " is set ", where);
+  if (command.empty())
+    return absl::StrCat(set, "; either it never reached the command, or that place lacks the file");
   std::string path = Tidy(value);
+  // A root is used with a directory after it, and /opt/cudnn must not match /opt/cudnn-9.
   if (variable.part == Part::kRoot) path += "/";
   if (absl::StrContains(command, path))
-    return absl::StrCat(set, " and reached the command, so what is missing is not there");
+    return absl::StrCat(set, " and reached the command, but that place lacks the file");
   return absl::StrCat(set, " but never reached the command");
 }
 
