@@ -83,17 +83,17 @@ absl::Status WriteViewEntry(const ViewEntry& entry, const std::string& path) {
   return os::WriteAtomically(path, entry.content, os::Access::kPrivate);
 }
 
-// Writes the entry in a new directory below `drafts`, and then moves it to `path`.
+// Writes the entry in a new directory below `drafts`, and then renames it to `path`, so that no
+// compiler sees half of it. Both must be on one file system.
 absl::Status ReplaceViewEntry(const View& view, const ViewEntry& entry, const std::string& path,
                               const std::string& drafts) {
   ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
                    os::TemporaryDirectory::Create(drafts, "draft-"));
   const std::string draft = JoinPath(scratch.path(), "entry");
-  absl::Status status = WriteViewEntry(entry, draft);
-  status.Update(MakeDirectories(view, Dirname(path)));
+  RETURN_IF_ERROR(WriteViewEntry(entry, draft));
+  RETURN_IF_ERROR(MakeDirectories(view, Dirname(path)));
   // A rename cannot replace a directory with a file.
   if (os::IsDirectory(path) && os::ReadLink(path).empty()) os::Remove(path);
-  if (!status.ok()) return status;
   return os::Rename(draft, path);
 }
 
@@ -111,8 +111,8 @@ void RemoveStrays(const View& view, const std::string& root) {
   }
 }
 
-// Makes `root` hold the view's entries and nothing else. Each change is atomic, and intact entries
-// are left alone, because a compiler may be reading them.
+// Makes `root` hold the view's entries and nothing else. Intact entries are left alone, because a
+// compiler may be reading them.
 absl::Status Mend(const View& view, const std::string& root, const std::string& drafts) {
   for (const ViewEntry& entry : view.entries) {
     const std::string path = JoinPath(root, entry.name);
