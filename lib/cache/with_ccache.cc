@@ -55,17 +55,18 @@ absl::StatusOr<Words> PrefixFor(const Invocation& invocation, const CompilerCach
 }
 
 absl::Status CheckIsEnabled(const Invocation& invocation, const CcacheConfig& config) {
+  constexpr size_t kHeadBytes = 4096;  // ccache looks only this far for its comment.
   if (config.Get("disable") == "true")
     return Uncached("ccache is disabled in ", config.values.at("disable").origin);
   for (const std::string& source : invocation.sources) {
-    const std::string head = os::ReadHead(JoinPath(invocation.directory, source), 4096);
+    const std::string head = os::ReadHead(JoinPath(invocation.directory, source), kHeadBytes);
     if (absl::StrContains(head, "ccache:disable"))
       return Uncached("the source says ccache:disable");
   }
   return absl::OkStatus();
 }
 
-// What is decided before any source is read.
+// What is decided before any source is preprocessed.
 struct Preparation {
   Words prefix;                        // What goes in front of the real compile.
   Words command;                       // The real compile.

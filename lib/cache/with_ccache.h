@@ -22,7 +22,8 @@ CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache&
                               const os::Environment& env, RealCompile compile,
                               absl::FunctionRef<void(size_t programs)> wait_to_preprocess);
 
-// Says why CompileWithCcache would not cache the compile, as far as that shows without the sources.
+// Says why CompileWithCcache would not cache the compile, as far as that shows without
+// preprocessing.
 absl::Status TryWithCcache(const Invocation& invocation, const CompilerCache& ccache,
                            const os::Environment& env);
 

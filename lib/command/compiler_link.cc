@@ -29,6 +29,9 @@ std::string NextOnPath(const std::string& file, const os::Environment& env) {
   return "";
 }
 
+// A compiler link is a script that ends in its record, or else a symlink whose record is in
+// ../aliases, under the name by which it was called.
+//
 // The record's owner is not checked. A record is as trustworthy as the link itself, and
 // `sudo make install` must find the same compiler as `make` did.
 std::optional<Record> ReadLinkRecord(const std::string& file) {
@@ -40,8 +43,9 @@ std::optional<Record> ReadLinkRecord(const std::string& file) {
     return Deserialize(kCompilerLinkFormat, os::ReadFile(path).value_or(""));
   }
   const std::string script = os::ReadFile(link).value_or("");
-  const size_t start = script.rfind(absl::StrCat("\n", kCompilerLinkFormat, "\n")) + 1;
-  return Deserialize(kCompilerLinkFormat, script.substr(start));
+  const size_t newline = script.rfind(absl::StrCat("\n", kCompilerLinkFormat, "\n"));
+  if (newline == std::string::npos) return std::nullopt;
+  return Deserialize(kCompilerLinkFormat, script.substr(newline + 1));
 }
 
 }  // namespace

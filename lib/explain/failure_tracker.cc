@@ -88,7 +88,7 @@ void FailureTracker::AddLine(absl::string_view line) {
   if (markers.contains(LogMarker::kProbe)) StartProbe();
   if (is_in_probe_) {
     FollowProbe(line, markers);
-    // A probe runs a build of its own, whose markers say nothing about the configure step.
+    // A probe runs a build of its own, which may fail without failing the configure step.
     if (!markers.contains(LogMarker::kConfigureFailed)) return;
     EndProbe();
   }
@@ -147,7 +147,8 @@ void FailureTracker::AddMessage(LogMessage message) {
     return;
   }
   if (message.level == LogMessage::Level::kWarning) return;
-  // Frameworks log errors and go on. Those are the cause only of an end that has to do with a GPU.
+  // Frameworks such as TensorFlow log CUDA errors and go on. If the program then dies of an
+  // exception that has nothing to do with a GPU, those errors were not the cause.
   if (IsExceptionUnrelatedToGpu(message)) {
     for (LogMessage& error : errors_) {
       if (HasMatch(error.heading, R"(^E\d{4} |: E \S+:\d+\] )")) error.was_passed = true;

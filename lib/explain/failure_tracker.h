@@ -23,7 +23,7 @@ enum class LogMarker;
 // A configure step counts as a job here, and so does each of its probes.
 class FailureTracker {
  public:
-  // Takes note of a line that starts or ends a job. Call this before adding the line's message.
+  // Follows where jobs start and end. Call this for every line, before adding the line's message.
   void AddLine(absl::string_view line);
 
   void AddMessage(LogMessage message);

@@ -25,7 +25,8 @@ class RecentJobs {
  public:
   void Add(LoggedJob job);
 
-  // Gives the message the command and the target of the latest job that could have printed it.
+  // Gives the message the command and the output of the latest job that could have printed it. The
+  // message gets the target too, if that job is known to have failed or is the only candidate.
   void Attribute(LogMessage& message) const;
 
  private:

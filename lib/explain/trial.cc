@@ -78,7 +78,7 @@ TrialResult TryCommand(const Words& command, const std::string& directory,
   return {TrialResult::Kind::kFailed, absl::StrCat(run->errors, run->output, "\n")};
 }
 
-// Tests that the library's main header compiles, and that a program links with its main file.
+// Tests that the library's main header compiles, and that a program links with its main binary.
 TrialResult TryInstall(const Trial& trial, const std::string& scratch, const std::string& directory,
                        const os::Environment& env) {
   const Install& install = *trial.install;
@@ -88,6 +88,7 @@ TrialResult TryInstall(const Trial& trial, const std::string& scratch, const std
   if (!written.ok()) return NotRun(written);
   Words command = Wrap({trial.compiler}, {source, "-o", JoinPath(scratch, "trial")});
   if (!header.empty()) Append(command, {"-I", install.headers.dir, "-include", header});
+  // The binary's own dependencies, such as cuBLAS, are not what this trial is about.
   if (install.binaries.found())
     Append(command, {install.binaries.file, "-Wl,--allow-shlib-undefined"});
   return TryCommand(command, directory, env);

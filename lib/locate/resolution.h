@@ -18,7 +18,7 @@ enum class Level {
   kSetting = 0,
   kCMake = 1,
   kEnvironment = 2,
-  kPrevious = 3,
+  kPrevious = 3,  // The build's stored choice.
   kDiscovery = 4,
   kNone = 5
 };

@@ -11,7 +11,8 @@
 
 namespace cushim {
 
-// The compile of one of the command's sources, as it runs with `plan`.
+// All that is needed to work out later what `source` includes: the whole command with `plan`
+// applied, its directory, and the variables that add to the include path.
 Compile CompileOf(const Invocation& invocation, const std::string& source, const Plan& plan,
                   const os::Environment& env);
 

@@ -76,6 +76,8 @@ void PlaceAhead(CommandLookup& lookup, Remedy& remedy) {
 
 }  // namespace
 
+// Finds the install that has the needed headers, and says where they go on the include path. The
+// result has a problem if there is no such install, and is empty if there is nothing to report.
 RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need) {
   const Library& library = *need.library;
   const bool is_reported_missing = need.kind == Need::Kind::kHeader;
@@ -84,8 +86,10 @@ RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need) {
   RemedyResult answer = {.resolution = lookup.Resolve(library, std::move(wanted))};
   const Install& install = answer.resolution.install;
   if (!install.headers.found()) {
-    // A header that is not in the table and not in the toolkit is none of NVIDIA's.
-    if (is_reported_missing && &library != &RestOfToolkit()) {
+    // Any header that the library table does not list is looked for in the toolkit. If the toolkit
+    // lacks it too, the header is not NVIDIA's, and cushim has nothing to say about it.
+    const bool is_unlisted = &library == &RestOfToolkit();
+    if (is_reported_missing && !is_unlisted) {
       answer.problem = WhyNoHeaders(lookup, need, answer.resolution);
     }
     return answer;
@@ -96,9 +100,11 @@ RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need) {
   Remedy& remedy = answer.remedy.emplace(Remedy{need, install});
   if (library.is_standalone()) {
     remedy.contents = HeaderContents(install);
-    if (need.kind == Need::Kind::kHeaderOverride) PlaceAhead(lookup, remedy);
+    const bool must_hide_other_copy = need.kind == Need::Kind::kHeaderOverride;
+    if (must_hide_other_copy) PlaceAhead(lookup, remedy);
   } else if (!install.PathOf(Toolkit().main_header()).empty()) {
-    remedy.place = Via::kAfter;  // The toolkit's own directory holds much else.
+    // The toolkit's directory holds many other headers, which must not hide the project's own.
+    remedy.place = Via::kAfter;
   }
   return answer;
 }

@@ -103,6 +103,8 @@ Record ToRecord(const Choices& choices) {
   return record;
 }
 
+// Adds one command's choice to the build's `stored` ones. With `keep_earlier`, a stored choice is
+// not replaced by another install.
 void Merge(Choice next, bool keep_earlier, Choices& stored) {
   const Install& install = next.resolution.install;
   next.fingerprint = install.Fingerprint();
@@ -115,12 +117,15 @@ void Merge(Choice next, bool keep_earlier, Choices& stored) {
   }
 
   const bool is_change = IsChange(*earlier, next.resolution);
-  // A command that does not use the library says nothing of what the build is made of.
+  // Only a command that has used the library may switch the build to another install.
   if (is_change && (keep_earlier || next.use == Use::kUnused)) return;
   next.use = std::max(next.use, earlier->use);
   next.changes = earlier->changes;
   if (is_change) ++next.changes;
 
+  // The earlier record stays if the new one knows less. A command that only took over the stored
+  // choice does not know which variable named the install, and one that sees no toolkit may have
+  // picked the wrong CUDA variant of the same package.
   const bool repeats_earlier =
       next.resolution.level == Level::kPrevious && next.fingerprint == earlier->fingerprint;
   const bool is_named_alike = next.resolution.naming == earlier->resolution.naming;
@@ -153,7 +158,8 @@ const Choice* FindChoice(const Choices& choices, const Library& library) {
 
 bool IsChange(const Choice& earlier, const Resolution& now) {
   const Install& before = earlier.resolution.install;
-  // A command with no toolkit in sight cannot tell which of a package's variants the build needs.
+  // A package may hold one variant for each CUDA major, as in lib/11 and lib/12. A command that
+  // sees no toolkit cannot tell which one the build needs, so another variant is no change.
   const bool other_variant = now.install.is_variant() &&
                              before.version() == now.install.version() &&
                              RootOf(before.place()) == RootOf(now.install.place());

@@ -57,7 +57,7 @@ std::string VersionOfWheel(absl::string_view name, const std::string& site, Mach
 
 // pip installs the newest of each of nvcc's wheels, while torch pins the runtime's wheel to the
 // CUDA that torch was built for. Empty if the wheels agree, or if `nvcc` is not from a wheel.
-Diagnosis WheelsDisagree(const Nvcc& nvcc, Machine& machine) {
+Diagnosis MismatchOfWheels(const Nvcc& nvcc, Machine& machine) {
   const std::string site = SiteOf(nvcc.root);
   if (site.empty()) return std::nullopt;
   const auto release_of = [&](absl::string_view wheel) {
@@ -65,24 +65,26 @@ Diagnosis WheelsDisagree(const Nvcc& nvcc, Machine& machine) {
   };
   std::string release = release_of("nvidia_cuda_runtime");
   if (release.empty()) release = release_of("nvidia_cuda_nvcc");
-  const std::string of_nvcc = VersionOfWheel("nvidia_cuda_nvcc", site, machine);
-  Words strays;
+  const std::string nvcc_version = VersionOfWheel("nvidia_cuda_nvcc", site, machine);
+  Words mismatched;
   Words pins;
   for (const char* wheel : {"nvidia_cuda_nvcc", "nvidia_nvvm", "nvidia_cuda_crt"}) {
+    // A wheel that is not installed has no version, which agrees with any.
     if (VersionsAgree(release_of(wheel), release)) continue;
     const std::string name = absl::StrReplaceAll(wheel, {{"_", "-"}});
-    strays.push_back(absl::StrCat(name, " ", VersionOfWheel(wheel, site, machine)));
-    pins.push_back(absl::StrCat(name, "==", of_nvcc));
+    mismatched.push_back(absl::StrCat(name, " ", VersionOfWheel(wheel, site, machine)));
+    pins.push_back(absl::StrCat(name, "==", nvcc_version));
   }
-  if (strays.empty()) return std::nullopt;
-  if (!VersionsAgree(of_nvcc, release)) {
-    // The wheel cuda-toolkit pins all parts of one release.
+  if (mismatched.empty()) return std::nullopt;
+  if (!VersionsAgree(nvcc_version, release)) {
+    // nvcc itself is the wrong version, so pinning its parts to it would not help. The wheel
+    // cuda-toolkit pins all parts of one release.
     std::string version = VersionOfWheel("cuda_toolkit", site, machine);
     if (version.empty() || !VersionsAgree(version, release)) version = release + ".*";
     pins = {"cuda-toolkit[nvcc,cccl]==" + version};
   }
   return Mismatch(absl::StrCat("nvcc's wheels do not match the rest of CUDA ", release),
-                  {absl::StrCat("in ", site, ": ", absl::StrJoin(strays, ", "))},
+                  {absl::StrCat("in ", site, ": ", absl::StrJoin(mismatched, ", "))},
                   "in that environment: pip install " + ShellJoin(pins));
 }
 
@@ -90,7 +92,7 @@ Diagnosis WheelsDisagree(const Nvcc& nvcc, Machine& machine) {
 Diagnosis ForeignHeaders(DiagnosisContext& context, bool is_major_only) {
   if (!context.runs_nvcc() || !context.invocation()->preprocesses() || !context.nvcc().found())
     return std::nullopt;
-  if (Diagnosis wheels = WheelsDisagree(context.nvcc(), context.machine())) return wheels;
+  if (Diagnosis wheels = MismatchOfWheels(context.nvcc(), context.machine())) return wheels;
   Via via = Via::kAfter;
   const Headers headers = context.machine().InstallInUse(Toolkit(), &via).headers;
   const std::string& own = context.nvcc().version;
@@ -118,7 +120,7 @@ Diagnosis HeadersDisagreeInCommand(const Match&, DiagnosisContext& context) {
 }
 
 Diagnosis HeadersDisagreeInLog(const Match&, DiagnosisContext& context) {
-  if (Diagnosis wheels = WheelsDisagree(context.nvcc(), context.machine())) return wheels;
+  if (Diagnosis wheels = MismatchOfWheels(context.nvcc(), context.machine())) return wheels;
   return Mismatch("nvcc and the CUDA headers are from different toolkits",
                   ListToolkits(context.machine()), UseOneToolkit(context));
 }
@@ -145,7 +147,7 @@ Finding ClangDoesNotFitTool(const Match& match, Machine& machine) {
 }
 
 Diagnosis ToolOfAnotherToolkit(const Match& match, DiagnosisContext& context) {
-  if (Diagnosis wheels = WheelsDisagree(context.nvcc(), context.machine())) return wheels;
+  if (Diagnosis wheels = MismatchOfWheels(context.nvcc(), context.machine())) return wheels;
   if (context.ClangCompilesCuda()) return ClangDoesNotFitTool(match, context.machine());
   if (!context.MayCompileCuda() && !match["option"].empty()) {
     return Mismatch(absl::StrCat("the compiler and ", match["tool"],
@@ -176,7 +178,7 @@ Diagnosis NewerObject(const Match&, DiagnosisContext& context) {
 
 Findings PredictMixedWheels(DiagnosisContext& context) {
   for (const Nvcc& nvcc : context.machine().Nvccs()) {
-    if (Diagnosis wheels = WheelsDisagree(nvcc, context.machine())) return {*wheels};
+    if (Diagnosis wheels = MismatchOfWheels(nvcc, context.machine())) return {*wheels};
   }
   return {};
 }
