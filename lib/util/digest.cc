@@ -10,6 +10,7 @@
 namespace cushim {
 
 std::string Digest(const Words& parts) {
+  // Each part's hash is the seed of the next, so ("ab", "c") and ("a", "bc") differ.
   XXH64_hash_t hash = 0;
   for (const std::string& part : parts) hash = XXH64(part.data(), part.size(), hash);
   std::string digits = absl::StrCat(absl::Hex(hash, absl::kZeroPad16));

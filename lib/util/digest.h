@@ -14,7 +14,8 @@ namespace cushim {
 // 16 hexadecimal digits that identify the sequence `parts`.
 std::string Digest(const Words& parts);
 
-// Makes a digest of 32 hexadecimal digits, for texts of any size that must never be confused.
+// Makes a digest of 32 hexadecimal digits, for texts of any size that must never be confused. A
+// copy of a Hasher shares its state with the original.
 class Hasher {
  public:
   Hasher();
@@ -30,7 +31,7 @@ class Hasher {
   std::shared_ptr<XXH3_state_s> state_;
 };
 
-// What a Hasher makes of `bytes` alone.
+// The digest that a new Hasher gives after Add(bytes).
 std::string DigestOfBytes(absl::string_view bytes);
 
 }  // namespace cushim

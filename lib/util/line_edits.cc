@@ -13,6 +13,7 @@ namespace {
 constexpr size_t kContextLines = 3;
 constexpr char kNoNewline[] = "\n\\ No newline at end of file";
 
+// A row is a line of a diff's body: " ", "-" or "+", and then the line's text.
 bool IsChange(const std::string& row) { return row[0] != ' '; }
 bool IsInOldText(const std::string& row) { return row[0] != '+'; }
 bool IsInNewText(const std::string& row) { return row[0] != '-'; }
@@ -27,6 +28,7 @@ size_t LastChangeOfHunk(const Words& rows, size_t first) {
   return last;
 }
 
+// The hunk that shows the rows from `from` up to but not including `to`, under its "@@" line.
 std::string FormatHunk(std::span<const std::string> rows, size_t from, size_t to) {
   const std::span<const std::string> before = rows.first(from);
   const std::span<const std::string> shown = rows.subspan(from, to - from);

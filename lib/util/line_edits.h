@@ -14,7 +14,8 @@ class LineEdits {
  public:
   explicit LineEdits(absl::string_view text);
 
-  // Lines count from 0, and keep a carriage return that they end in.
+  // Lines count from 0 in the original text, so an insertion changes neither the numbers nor
+  // size(). A line has no newline, but keeps the carriage return of a CRLF.
   const std::string& line(size_t number) const { return now_[number]; }
   size_t size() const { return old_.size(); }
 

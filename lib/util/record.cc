@@ -24,6 +24,7 @@ std::string Serialize(absl::string_view format, const Record& record) {
 }
 
 std::optional<Record> Deserialize(absl::string_view format, absl::string_view text) {
+  // If there is no checksum line, npos + 1 is 0, so the body is empty and the text is refused.
   const size_t checksum_start = text.rfind("\nend ") + 1;
   absl::string_view body = text.substr(0, checksum_start);
   if (text.substr(checksum_start) != ChecksumLine(body)) return std::nullopt;

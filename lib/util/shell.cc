@@ -20,7 +20,8 @@ bool OpensQuote(char c, Quoting quoting) {
   return c == '"' || (c == '\'' && quoting != Quoting::kNvccFile);
 }
 
-// Skips characters that need no attention. In ASCII, all blanks and both quotes are at most '\''.
+// The end of the run of characters from `at` that SplitWords may copy at once, since none is a
+// blank, a quote or a backslash. In ASCII, all blanks and both quotes are at most '\''.
 size_t EndOfPlainRun(absl::string_view text, size_t at) {
   while (at < text.size() && text[at] > '\'' && text[at] != '\\') ++at;
   return at;

@@ -18,7 +18,8 @@ enum class Quoting {
 // Fails on a quote that is never closed.
 absl::StatusOr<Words> SplitWords(absl::string_view text, Quoting quoting);
 
-// Whether a shell takes `text` for the words that SplitWords gives, and expands nothing in it.
+// Whether a shell would split `text` into the same words as SplitWords does. False if it has an
+// expansion such as $X or *, an operator such as | or ;, or a comment.
 bool IsLiteralForShell(absl::string_view text);
 
 std::string ShellQuote(absl::string_view word);

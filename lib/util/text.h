@@ -18,8 +18,8 @@ using Words = std::vector<std::string>;
 // Removes the first line from `text` and returns it without its newline.
 absl::string_view TakeLine(absl::string_view& text);
 
-// Removes what comes before the first `part` from `text`. False if there is none. On long texts
-// this is many times as fast as `find`.
+// Advances `text` to the first occurrence of `part`. Returns false, and leaves `text` alone, if
+// there is none. On long texts this is many times as fast as `find`.
 bool SkipTo(absl::string_view part, absl::string_view& text);
 
 // Without the byte-order mark that some editors put before UTF-8.
