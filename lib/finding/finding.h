@@ -22,11 +22,12 @@ struct CMakeFix {
   Words libraries;          // CMake arguments.
   Words replaces;           // The link names that `libraries` take the place of.
   std::string setting;      // "NAME=PATH", if `finds` read a variable that the user has yet to set.
-  bool is_found_by_name = false;  // With the libraries' directory, those link names would work.
+  bool is_found_by_name = false;  // Adding the libraries' directory would make `replaces` link.
   std::string build_dir;          // The target's build directory.
 
   bool empty() const { return finds.empty() && is_for_project(); }
-  // Whether `finds` alone are the fix. They must then come before the project's own search.
+  // Whether the fix is only `finds`, and adds nothing to a target. Those commands must then come
+  // before the project's own search for the library.
   bool is_for_project() const { return include_dir.empty() && libraries.empty(); }
   bool operator==(const CMakeFix&) const = default;
 };
@@ -74,7 +75,7 @@ absl::string_view Name(Stage stage);  // Empty for kUnknown.
 // One line from the launcher: "cushim: TEXT". A newline in `text`, as in a path, is escaped.
 std::string LauncherLine(absl::string_view text);
 
-// The lines of a fix. There are several only if the fix takes several CMake commands.
+// Splits a fix into its lines. There are several only if the fix takes several CMake commands.
 Words FixLines(absl::string_view fix);
 
 // A finding as the launcher prints it, each line marked as cushim's.

@@ -37,6 +37,7 @@ void ProgressBar::PrintLineIfDue() {
 void ProgressBar::DrawBar() const {
   constexpr size_t kWidth = 30;
   constexpr size_t kMostRedraws = 200;
+  // However many items there are, the bar is drawn at most kMostRedraws times.
   const bool has_moved = done_ * kMostRedraws / total_ != (done_ - 1) * kMostRedraws / total_;
   if (!has_moved) return;
   const size_t filled = done_ * kWidth / total_;

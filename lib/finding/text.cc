@@ -27,6 +27,7 @@ constexpr absl::string_view kBoldYellow = "1;33";
 constexpr absl::string_view kGreen = "32";
 constexpr absl::string_view kCyan = "36";
 
+// Makes text printable and, if colour is on, gives it a style.
 class Painter {
  public:
   explicit Painter(bool colour) : colour_(colour) {}
@@ -39,7 +40,8 @@ class Painter {
   bool colour_;
 };
 
-// Findings that differ only in their file are shown as one.
+// Groups the findings that have the same message and fix, in the order of their first appearance. A
+// group is shown as one finding with a list of files.
 std::vector<std::vector<const Finding*>> Group(const Findings& findings) {
   std::vector<std::vector<const Finding*>> groups;
   std::map<Words, size_t> index;
@@ -51,7 +53,8 @@ std::vector<std::vector<const Finding*>> Group(const Findings& findings) {
   return groups;
 }
 
-// The files in which a group was found, unless its message names them already.
+// Where the first few findings of a group occur: the include chain, or else the file unless the
+// message names it already. A last line counts the rest.
 Words PlaceLines(const std::vector<const Finding*>& group) {
   const Finding& first = *group[0];
   Words lines;
