@@ -37,7 +37,7 @@ DiagnosisContext::DiagnosisContext(Machine& machine, const LogFacts& log, const 
   if (system_ == BuildSystem::kNone)
     system_ = BuildSystemOf(machine.build(), /*invocation=*/nullptr);
 
-  // The failed command knows better than the rest of the log.
+  // A log may show several compilers, so those in the failed command override the others.
   LogFacts of_command;
   of_command.AddLine(message.command);
   if (!of_command.nvcc.empty() && of_command.nvcc != log.nvcc) {
@@ -55,6 +55,7 @@ std::string DiagnosisContext::Label(absl::string_view tool) const {
 bool DiagnosisContext::MayBeNvcc() const {
   if (is_local_) return runs_nvcc();
   if (!message_.command.empty()) return HasMatch(message_.command, R"((?:^|[ /])nvcc |-D__NVCC__)");
+  // Without a command, only a source file that is not a .cu file rules nvcc out.
   if (absl::StrContains(message_.output, ".cu.")) return true;
   return !IsSourceFile(message_.source()) || Extension(message_.source()) == ".cu";
 }
@@ -100,17 +101,21 @@ CommandWords DiagnosisContext::Arguments() const {
   return words;
 }
 
+// Whether `nvcc` is the file that the log names, or is in the log's toolkit if it names no nvcc.
 bool DiagnosisContext::IsAtLogsPath(const Nvcc& nvcc) const {
   if (log_.nvcc.empty()) return machine_.RealPath(log_.toolkit_root) == nvcc.root;
   return machine_.RealPath(log_.nvcc) == machine_.RealPath(nvcc.file);
 }
 
+// Takes the nvcc that the log names or the command runs, and otherwise the one that the build
+// system would choose here. If there is none of those, a log gets the first nvcc in sight as a
+// guess.
 Nvcc DiagnosisContext::FindNvcc() const {
   if (log_.names_toolkit()) return FindLogsNvcc();
   Nvcc by_default = machine_.NvccTakenBy(NvccUserOf(system_));
   if (runs_nvcc()) {
     Nvcc own = machine_.NvccAt(invocation_->compiler.file);
-    // Of two descriptions of one nvcc, only the default's says which setting chose it.
+    // If both are the same file, `by_default` is better, since it says which setting chose it.
     if (machine_.RealPath(own.file) == machine_.RealPath(by_default.file)) return by_default;
     return own;
   }
@@ -118,8 +123,9 @@ Nvcc DiagnosisContext::FindNvcc() const {
   return machine_.Nvccs()[0];
 }
 
-// A path such as /usr/local/cuda may mean another toolkit on each machine, so the version must
-// agree too. A toolkit of that version at another path is the next best.
+// This machine's copy of the toolkit that the log names; not found if there is none. A path such as
+// /usr/local/cuda may mean another toolkit on each machine, so the version must agree too. A
+// toolkit of that version at another path is the next best.
 Nvcc DiagnosisContext::FindLogsNvcc() const {
   const bool knows_version = !log_.cuda_version.empty();
   Nvcc same_version;
@@ -177,6 +183,8 @@ ChosenHostCompiler DiagnosisContext::HostCompilerChoice() {
     if (!env().Get("NVCC_CCBIN").empty()) return {name, "NVCC_CCBIN"};
     return {name, "nvcc's default"};
   }
+  // No nvcc command is at hand, so this shell's variables are taken, unless the log shows another
+  // -ccbin. PyTorch's setuptools extension passes $CC to nvcc, and CMake passes $CUDAHOSTCXX.
   const char* builds_variable = system_ == BuildSystem::kSetuptools ? "CC" : "CUDAHOSTCXX";
   for (const char* variable : {builds_variable, "NVCC_CCBIN"}) {
     const std::string value(env().Get(variable));
@@ -190,7 +198,7 @@ ChosenHostCompiler DiagnosisContext::HostCompilerChoice() {
   return {machine_.HostCompilerOf(plain_nvcc), "nvcc's default"};
 }
 
-// Empty if the nvcc on trial is to choose its own.
+// The value of -ccbin for a trial; empty if the nvcc on trial is to choose its own host compiler.
 std::string DiagnosisContext::HostCompilerForTrial() {
   const bool leaves_it_to_nvcc = runs_nvcc() && invocation_->host_compiler.empty();
   if (leaves_it_to_nvcc) return "";
@@ -223,11 +231,14 @@ const Nvcc* DiagnosisContext::OwnOrOtherToolkit(absl::FunctionRef<bool(const Nvc
   return OtherToolkit(fits);
 }
 
+// Whether the nvcc of the toolkit that holds `install` passes a trial. True if it has no nvcc.
 bool DiagnosisContext::ToolkitPartWorks(const Install& install) {
   const Nvcc own = machine_.NvccAt(JoinPath(AboveTargets(RootOf(install.place())), "bin/nvcc"));
   return !own.found() || Works(own);
 }
 
+// Tries a standalone library in a small C++ program. False only if the trial fails and its errors
+// point to the library itself.
 bool DiagnosisContext::LibraryWorks(const Install& install) {
   Words compiler = {"c++"};
   const Install toolkit = machine_.InstallInUse(Toolkit(), /*via=*/nullptr);

@@ -56,7 +56,8 @@ class DiagnosisContext {
   bool MayBeNvcc() const;
   // False only for a log that shows no CUDA source.
   bool MayCompileCuda() const { return is_local_ || log_.compiles_cuda; }
-  // Whether it is clang that runs the toolkit's tools, such as ptxas.
+  // Whether it is clang that runs the toolkit's tools, such as ptxas. Ask only about an error from
+  // such a tool: any command here that is not nvcc's counts as clang's.
   bool ClangCompilesCuda() const;
   // Whether CMake's old FindCUDA module runs nvcc.
   bool UsesFindCuda() const;
@@ -68,7 +69,7 @@ class DiagnosisContext {
   CommandWords Arguments() const;
 
   // The nvcc that the build uses. Not found if there is none, or the log's is not on this machine.
-  // A finding whose check has asked for it gets the Caveat.
+  // Calling this has a side effect: from then on, Caveat() says what is uncertain about that nvcc.
   const Nvcc& nvcc();
   // Whether nvcc() is only this machine's default, because the log names no toolkit.
   bool NvccIsAGuess() const { return !is_local_ && !log_.names_toolkit(); }
@@ -79,12 +80,15 @@ class DiagnosisContext {
   // The root and the version of the build's toolkit, which a log may give although it is not here.
   std::string ToolkitRoot();
   std::string ToolkitVersion();
-  // Says what could not be checked about the log's toolkit; empty if no finding rests on that.
+  // A line of evidence on what could not be checked about the log's toolkit. Empty if there is no
+  // doubt, or if the check never asked for nvcc().
   std::string Caveat() const;
 
+  // The host compiler that the build's nvcc runs, and the setting that chose it.
   ChosenHostCompiler HostCompilerChoice();
 
-  // Whether a small CUDA program builds with `nvcc`, and with `host` or else the build's own.
+  // Whether a small CUDA program builds with `nvcc` and the host compiler `host`. An empty `host`
+  // stands for the build's own.
   bool Works(const Nvcc& nvcc, const std::string& host = "");
   // The first toolkit other than the build's that `fits` and works; null if there is none.
   const Nvcc* OtherToolkit(absl::FunctionRef<bool(const Nvcc&)> fits);

@@ -27,7 +27,8 @@ namespace {
 
 constexpr size_t kLongestQuote = 200;
 
-// Sets what all causes have in common. A check may leave an empty line of evidence, which goes.
+// Makes a check's finding an error, gives it its key, and drops the empty lines of evidence that a
+// check may leave.
 Finding Completed(Finding finding) {
   finding.severity = Severity::kError;
   finding.warn_once_key = finding.message;
@@ -35,7 +36,8 @@ Finding Completed(Finding finding) {
   return finding;
 }
 
-// One cause shows in many messages. Only a dropped flag is news for each target and file.
+// One cause shows in many messages, so findings with the same id and library are repeats. A finding
+// that has a place, as a missing header does, is new for each target, header and include chain.
 bool IsRepeat(const Finding& finding, const Finding& earlier) {
   return std::tie(finding.id, finding.library, finding.place.target, finding.place.header,
                   finding.place.include_chain) ==
@@ -43,6 +45,7 @@ bool IsRepeat(const Finding& finding, const Finding& earlier) {
                   earlier.place.include_chain);
 }
 
+// Whether the finding is about a compile or a link, and not a configure step or a running program.
 bool IsOfCommand(const Finding& finding) {
   return finding.stage == Stage::kCompile || finding.stage == Stage::kLink;
 }
@@ -50,6 +53,8 @@ bool IsOfCommand(const Finding& finding) {
 // Findings under the number of their row, so that the deepest cause comes first.
 using FindingsByRow = std::multimap<size_t, Finding>;
 
+// The findings in the order of the table, less repeats, and less "no nvcc" if another cause
+// explains that.
 Findings WithoutRepeats(const FindingsByRow& by_row) {
   const bool has_failed_command = absl::c_any_of(by_row, [](const auto& entry) {
     return entry.second.id != FindingId::kNoNvcc && IsOfCommand(entry.second);
@@ -73,6 +78,7 @@ std::string QuoteFromLog(const LogMessage& error) {
   return quote;
 }
 
+// The heading of the main error in a compiler's output, or else the output's first line.
 std::string MainErrorIn(const std::string& diagnostics) {
   const Log log = ReadLog(diagnostics);
   if (const LogMessage* error = log.main_error()) return error->heading;
@@ -117,7 +123,8 @@ std::optional<Finding> CauseOfFailure(absl::string_view diagnostics, const Invoc
       break;
     }
   }
-  // What a configure step or a program prints can reach a compiler's output only as a quotation.
+  // A compiler cannot fail for a cause of the configure or load stage. If such a pattern matched,
+  // the compiler was only quoting that text.
   for (const Finding& finding : WithoutRepeats(by_row)) {
     if (IsOfCommand(finding)) return finding;
   }

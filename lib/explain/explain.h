@@ -12,7 +12,8 @@
 
 namespace cushim {
 
-// Each cause that the facts bear out, once, with the deepest first.
+// The causes of the log's errors, each once, with the deepest first. An error gets the first
+// matching row whose check gives a finding.
 Findings CausesInLog(const Log& log, Machine& machine);
 
 // Why a command failed; empty for an ordinary error in the user's code.
@@ -23,7 +24,8 @@ std::optional<Finding> CauseOfFailure(absl::string_view diagnostics, const Invoc
 // `invocation` is null, the findings are about the set-up as a whole.
 Findings PredictCauses(const Invocation* invocation, Machine& machine);
 
-// Builds a small CUDA program with the toolchain of an nvcc command, and explains what fails.
+// Builds a small CUDA program with the toolchain of an nvcc command. Empty if that works; otherwise
+// says why it failed, or that it could not be tried.
 std::optional<Finding> TryToolchain(const Invocation& invocation, Machine& machine);
 
 }  // namespace cushim

@@ -18,11 +18,11 @@
 namespace cushim {
 
 enum class LogMarker {
-  kProbe,
-  kCompilerTest,
-  kNinjaJob,
-  kNinjaFailedJob,
-  kOtherWork,
+  kProbe,           // A probe of a configure step starts.
+  kCompilerTest,    // The probe tests the compiler itself.
+  kNinjaJob,        // Ninja's "[3/10] ...".
+  kNinjaFailedJob,  // Ninja's "FAILED: ...", which comes before the job's output.
+  kOtherWork,       // The build goes on: a status line, a command, or a change of directory.
   kJobPassed,
   kBuildPassed,
   kJobFailed,
@@ -103,6 +103,7 @@ void FailureTracker::FollowProbe(absl::string_view line, const std::set<LogMarke
   if (!absl::StartsWith(line, "[")) is_in_probe_ = false;
 }
 
+// Follows a line outside any probe. A line may have several markers, and each takes effect.
 void FailureTracker::FollowBuild(absl::string_view line, const std::set<LogMarker>& markers) {
   const bool starts_failed_job = markers.contains(LogMarker::kNinjaFailedJob);
   if (markers.contains(LogMarker::kNinjaJob) || starts_failed_job) StartNinjaJob(starts_failed_job);
@@ -113,7 +114,7 @@ void FailureTracker::FollowBuild(absl::string_view line, const std::set<LogMarke
   if (job_failed) {
     if (const std::optional<MakeError> error = MakeErrorIn(line)) Attribute(*error);
   }
-  // A configure step says why it stops, so its last status line is not needed in place of that.
+  // A configure step prints an error when it stops, so no status line need stand in for one.
   if (configure_failed) last_status_.reset();
   if (job_failed || configure_failed) JobFailed();
 
@@ -130,18 +131,23 @@ void FailureTracker::StartNinjaJob(bool has_failed) {
   is_in_failed_job_ = has_failed;
 }
 
+// The build has gone on, so the errors that are not yet confirmed did not stop it.
 void FailureTracker::NoteOtherWork() {
   for (size_t i = confirmed_; i < errors_.size(); ++i) {
-    // Under make -j, other jobs go on between a compiler's error and the end of its job.
-    const bool is_compilers =
+    // A compiler's or linker's error is exempt: under make -j, other jobs go on between such an
+    // error and the end of its job.
+    const bool is_from_compile_or_link =
         errors_[i].stage == Stage::kCompile || errors_[i].stage == Stage::kLink;
-    if (!is_compilers) errors_[i].was_passed = true;
+    if (!is_from_compile_or_link) errors_[i].was_passed = true;
   }
 }
 
+// Keeps each distinct error or relay, and drops warnings. Of the status lines it keeps one, in case
+// the job fails without an error.
 void FailureTracker::AddMessage(LogMessage message) {
   if (message.level == LogMessage::Level::kStatus) {
-    // Ninja repeats a failed job's command before its output, of which the first line counts.
+    // That is the latest line, except in a failed Ninja job. There it is the first line of the
+    // job's output, which follows the line in which Ninja repeats the command.
     const bool is_first_output = !last_status_ && lines_in_job_ > 1;
     if (!is_in_failed_job_ || is_first_output) last_status_ = std::move(message);
     return;
@@ -167,13 +173,16 @@ void FailureTracker::AddMessage(LogMessage message) {
   if (!is_in_probe_ && errors_.back().stage == Stage::kConfigure) confirmed_ = errors_.size();
 }
 
+// Make has named a failed job. Gives its target to the errors that the job can have printed.
 void FailureTracker::Attribute(const MakeError& job) {
   bool has_own_message = false;
   for (size_t i = confirmed_; i < errors_.size(); ++i) {
     if (AttributeTo(job, errors_[i])) has_own_message = true;
   }
   if (has_own_message) return;
-  // This job's messages came before another job's end, and only a source file tells them apart.
+  // Under make -j, this job's errors came before the end of another job, and were taken for that
+  // job's. An error that names its source file can be put right. Any other loses its doubtful
+  // target.
   for (LogMessage& error : errors_) {
     if (IsSourceFile(error.source())) {
       AttributeTo(job, error);
@@ -190,11 +199,13 @@ void FailureTracker::MarkLastErrorInstantiated() {
 std::vector<LogMessage> FailureTracker::Finish() {
   if (is_in_probe_) EndProbe();
   if (is_in_failed_job_) JobFailed();
+  // Errors that the build went on from are kept only if there is no better one.
   if (absl::c_any_of(errors_, IsOwnError))
     std::erase_if(errors_, [](const LogMessage& error) { return error.was_passed; });
   return std::move(errors_);
 }
 
+// The configure step has gone on to a new probe, so the errors of the one before did not stop it.
 void FailureTracker::StartProbe() {
   JobPassed();
   is_in_probe_ = true;
@@ -208,13 +219,16 @@ void FailureTracker::EndProbe() {
   is_in_probe_ = false;
 }
 
+// Forgets the errors since the last failed job.
 void FailureTracker::JobPassed() {
   errors_.resize(confirmed_);
   last_status_.reset();
 }
 
+// Confirms all errors so far as those of failed jobs, so that no later JobPassed forgets them.
 void FailureTracker::JobFailed() {
-  // pip names the packages that it built before those that it could not.
+  // pip says "Successfully built" of some packages before it says "Failed to build" of the others,
+  // so the errors that BuildPassed put aside count again.
   if (errors_.empty()) errors_ = std::exchange(errors_before_success_, {});
   // A program may fail without a word that marks an error. What it said is then all there is.
   const bool has_only_status = last_status_ && absl::c_none_of(errors_, IsOwnError);
@@ -228,6 +242,7 @@ void FailureTracker::JobFailed() {
   is_in_failed_job_ = false;
 }
 
+// Puts even the confirmed errors aside, since the build as a whole has succeeded in spite of them.
 void FailureTracker::BuildPassed() {
   JobPassed();
   if (!errors_.empty()) errors_before_success_ = std::exchange(errors_, {});

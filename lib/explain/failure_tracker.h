@@ -27,6 +27,7 @@ class FailureTracker {
   void AddLine(absl::string_view line);
 
   void AddMessage(LogMessage message);
+  // Notes that the latest error arose while the compiler was instantiating a template.
   void MarkLastErrorInstantiated();
 
   // The errors of the jobs that failed.
@@ -47,7 +48,7 @@ class FailureTracker {
   void BuildPassed();
 
   std::vector<LogMessage> errors_;
-  size_t confirmed_ = 0;  // So many of the first errors are of jobs that are known to have failed.
+  size_t confirmed_ = 0;  // errors_[0, confirmed_) are from jobs that are known to have failed.
   // The errors of failed jobs, after which the whole build said that it had passed.
   std::vector<LogMessage> errors_before_success_;
   std::optional<LogMessage> last_status_;  // Stands in for the error of a job that prints none.

@@ -20,7 +20,8 @@
 namespace cushim {
 namespace {
 
-// CMake caches the old compiler's default architecture, or an empty one if there was none.
+// Whether the cached CMAKE_CUDA_ARCHITECTURES is empty, or has one that `nvcc` lacks. CMake caches
+// the old compiler's default architecture there, or an empty value if there was no compiler.
 bool HasUnusableArchitectures(const Nvcc& nvcc, Machine& machine) {
   for (const auto& [name, value] : machine.WholeCMakeCache()) {
     if (name != "CMAKE_CUDA_ARCHITECTURES") continue;
@@ -50,6 +51,8 @@ std::string UseToolkit(const Nvcc& nvcc, const DiagnosisContext& context) {
                              absl::StrCat("-DCUDAToolkit_ROOT=", nvcc.root)}},
                   context);
   }
+  // A build that runs nvcc by its full path does not follow PATH, so the path itself must change.
+  // Under setuptools, that path comes from CUDA_HOME.
   const bool is_named_by_path = context.runs_nvcc() &&
                                 context.system() != BuildSystem::kSetuptools &&
                                 IsAbsolute(context.invocation()->compiler.word);
@@ -60,10 +63,12 @@ std::string UseToolkit(const Nvcc& nvcc, const DiagnosisContext& context) {
 }
 
 std::string ExportToolkit(const Nvcc& nvcc, const DiagnosisContext& context) {
-  // A log's shell may have had other values than this one, so for a log nothing counts as right.
+  // Whether `program` is already an nvcc of the wanted version. Never so for a log, whose shell may
+  // have had other values than this one.
   const auto agrees = [&](const std::string& program) {
     return context.is_local() && context.machine().NvccAt(program).version == nvcc.version;
   };
+  // A variable that is not set stays so, except that a log's fix always sets CUDA_HOME.
   const auto must_change = [&](absl::string_view variable) {
     const absl::string_view root = context.env().Get(variable);
     if (root.empty()) return variable == "CUDA_HOME" && !context.is_local();
@@ -91,6 +96,8 @@ std::string UseInstall(const Install& install, const DiagnosisContext& context) 
     return absl::StrCat("build from clean with that one: cushim ", library.key, "=",
                         ShellQuote(root), " run -- COMMAND");
   }
+  // For a part of the toolkit, the build switches to that whole toolkit. Only a part that has no
+  // nvcc beside it is added by a flag.
   const Nvcc nvcc = context.machine().NvccAt(JoinPath(root, "bin/nvcc"));
   if (nvcc.found()) return UseToolkit(nvcc, context);
   Words flags = {"-isystem", install.headers.dir};

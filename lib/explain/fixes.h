@@ -1,5 +1,5 @@
-// Words a change in the language of the build's own system. Where a fix holds a command, that is
-// all that follows its first ": ".
+// Writes the text of fixes, in the terms of the build's own system. A fix that holds a command has
+// the form "ADVICE: COMMAND", with nothing after the command.
 #pragma once
 
 #include <string>
@@ -13,6 +13,7 @@
 
 namespace cushim {
 
+// Tells the user where and how to make `change` in this kind of build.
 std::string Phrase(const Change& change, const DiagnosisContext& context);
 
 // Makes the build use the toolkit of `nvcc`.

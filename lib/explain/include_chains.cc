@@ -16,7 +16,8 @@ namespace {
 constexpr size_t kChainsKept = 8;
 constexpr size_t kLongestChain = 256;
 
-// The path that `text` ends in, after any words. An absolute one may hold blanks.
+// The path at the end of `text`, as in "In file included from a.h". Only an absolute path may hold
+// blanks.
 std::string TrailingPath(absl::string_view text) {
   if (IsAbsolute(text)) return std::string(text);
   size_t blank = text.find(" /");
@@ -40,6 +41,8 @@ bool IncludeChains::AddLine(absl::string_view line) {
   file = TrailingPath(file);
   const std::string place = absl::StrCat(file, ":", number);
 
+  // The line may continue the latest chain. g++ lists a chain from the header out to the source,
+  // with a comma after each line but the last. clang lists it from the source inwards, with colons.
   if (!pending_.empty() && pending_.back().places.size() < kLongestChain) {
     Pending& last = pending_.back();
     if (last.is_open && !absl::StrContains(line, "In file included")) {
@@ -78,6 +81,7 @@ void IncludeChains::Place(LogMessage& message) {
     message.file = TrailingPath(file);
     place = absl::StrCat(message.file, ":", gcc_line, nvcc_line);
   }
+  // A message in a header takes the latest chain. One in a source file has no chain before it.
   if (!IsSourceFile(message.file) && !pending_.empty()) {
     message.include_chain = std::move(pending_.back().places);
     pending_.pop_back();

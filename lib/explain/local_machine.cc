@@ -41,6 +41,8 @@ TrialResult LocalMachine::Try(const Trial& trial) {
   return known->second;
 }
 
+// The directories that may hold an install of `library`, starting with that of the install which
+// the resolver chooses. They may repeat, and need not exist.
 Words LocalMachine::RootsToSearch(const Library& library) {
   const Install chosen = resolver_.Resolve(library.owner()).install;
   Words chosen_root;
@@ -79,6 +81,8 @@ Install LocalMachine::InstallInUse(const Library& library, Via* via) {
   const Invocation* compile = invocation_;
   if (compile == nullptr) compile = &typical.emplace(TypicalCompile(resolver_));
   CommandLookup lookup(resolver_, *compile);
+  // If the command's search path has no headers of the library, the answer is the install that a
+  // repair would add.
   const std::optional<SearchDir> dir = lookup.ReachedHeaders(library);
   if (!dir) return lookup.Resolve(library, {.headers = true}).install;
   if (via != nullptr) *via = dir->via;
@@ -89,6 +93,8 @@ Install LocalMachine::InstallInUse(const Library& library, Via* via) {
 
 RemedyResult LocalMachine::Remedy(const Need& need, const std::string& root) {
   Invocation typical = TypicalCompile(resolver_);
+  // With the toolkit's headers on its search path, the stand-in compile is taken to use that
+  // toolkit.
   if (!root.empty())
     typical.include_dirs = {{InstallAt(Toolkit(), root).headers.dir, Via::kToolkit}};
   CommandLookup lookup(resolver_, typical);

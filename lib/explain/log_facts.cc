@@ -58,6 +58,7 @@ void LogFacts::AddLine(absl::string_view line) {
   re2::StringPiece text(line.data(), line.size());
   // A build system may drive another, as CMake drives make, and the outer one has the higher id.
   system = std::max(system, BuildSystemOfLine(line));
+  // One search spares most lines all the searches below.
   if (!RE2::PartialMatch(text, *kOfInterest)) return;
   uses_find_cuda = uses_find_cuda || absl::StrContains(line, "Building NVCC ");
   compiles_cuda = compiles_cuda || RE2::PartialMatch(text, *kCudaSource);
@@ -67,6 +68,7 @@ void LogFacts::AddLine(absl::string_view line) {
   Capture(text, kVersion, cuda_version);
   Capture(text, kTorchsCuda, torch_cuda_version);
   Capture(text, kHostCompiler, host_compiler);
+  // The first nvcc in the log is kept, whereas a later line replaces the three facts above.
   if (nvcc.empty()) Capture(text, kNvcc, nvcc);
   // A compiler link of cushim's does not show which toolkit it leads to.
   if (absl::StrContains(nvcc, "cushim/links/")) nvcc.clear();

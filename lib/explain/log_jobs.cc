@@ -27,6 +27,8 @@ bool IsObjectOf(absl::string_view output, absl::string_view source) {
          object == absl::StrCat(name.substr(0, name.rfind('.')), ".o");
 }
 
+// The target that the path of one of the link's objects shows, as in CMakeFiles/T.dir/a.o;
+// otherwise the name of the output file.
 std::string TargetOfLink(absl::string_view command, absl::string_view output) {
   for (const absl::string_view word : absl::StrSplit(command, ' ', absl::SkipEmpty())) {
     if (!absl::EndsWith(word, ".o")) continue;
@@ -47,6 +49,8 @@ std::optional<LoggedJob> JobInLine(absl::string_view line) {
       RE2::Latin1};
   const re2::StringPiece text(line.data(), line.size());
   std::string output;
+  // Any line with " -o " is taken for a command. Without that, the line must run a known compiler
+  // with -c, or be a build tool's announcement of a job.
   if (const size_t option = line.find(" -o "); option != absl::string_view::npos) {
     const absl::string_view rest = line.substr(option + 4);
     return LoggedJob{std::string(rest.substr(0, rest.find(' '))),
@@ -100,6 +104,8 @@ std::optional<MakeError> MakeErrorIn(absl::string_view line) {
     return std::nullopt;
   if (absl::EndsWith(output, ".o"))
     return MakeError{output, TargetOfObject(output), Stage::kCompile};
+  // CMake puts each target's rules in CMakeFiles/T.dir/build.make. A failed rule there that makes
+  // no object is taken for the link.
   if (absl::EndsWith(rules, "build.make"))
     return MakeError{output, TargetOfObject(rules), Stage::kLink};
   return std::nullopt;
@@ -110,6 +116,8 @@ bool AttributeTo(const MakeError& error, LogMessage& message) {
   const std::string source = message.source();
   if (IsSourceFile(source) && !IsObjectOf(error.output, source)) return false;
   if (!error.target.empty()) message.target = error.target;
+  // RecentJobs may have guessed the wrong job. An output of ".o" is unknown, so it shows no
+  // mistake.
   const bool has_other_jobs_command =
       Basename(message.output) != Basename(error.output) && message.output != ".o";
   if (has_other_jobs_command) {

@@ -39,9 +39,11 @@ struct MakeError {
   std::string target;
   Stage stage = Stage::kUnknown;
 };
+// Empty unless the line is of that form, and the job is a compile or a link of CMake's.
 std::optional<MakeError> MakeErrorIn(absl::string_view line);
 
-// Gives the message that job's target, if the job can have printed it. Returns whether it can.
+// If the failed job can have printed the message, gives the message that job's target, takes away a
+// command that belongs to another job, and returns true.
 bool AttributeTo(const MakeError& error, LogMessage& message);
 
 }  // namespace cushim

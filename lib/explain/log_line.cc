@@ -26,18 +26,21 @@ const re2::LazyRE2 kMessageStart = {
 
 // Where the first message starts; npos if none does.
 size_t MessageStartIn(absl::string_view line) {
-  const re2::StringPiece text(line.data(), std::min(line.size(), 4 * kLongestPrefix));
+  constexpr size_t kMostSearched = 4 * kLongestPrefix;
+  const re2::StringPiece text(line.data(), std::min(line.size(), kMostSearched));
   re2::StringPiece found;
   if (!kMessageStart->Match(text, 0, text.size(), RE2::UNANCHORED, &found, 1))
     return absl::string_view::npos;
   const absl::string_view start(found.data(), found.size());
+  // The match includes what separates the message from its prefix, and that is skipped.
   size_t separator = 0;
   if (absl::ascii_isspace(start[0]) || start[0] == '>') separator = 1;
   if (absl::StartsWith(start, "warning=")) separator = start.find('=') + 1;  // Cargo's prefix.
   return found.data() - text.data() + separator;
 }
 
-// `line` without `prefix`, in which any number stands for any other, and blanks for any blanks.
+// `line` without `prefix`; empty if it does not start with that. A prefix may hold a time or a
+// counter, so any number matches any other, and blanks match any blanks or none.
 std::optional<absl::string_view> WithoutPrefix(absl::string_view line, absl::string_view prefix) {
   const auto skip = [](absl::string_view& text, bool (*is_in_run)(unsigned char)) {
     while (!text.empty() && is_in_run(text[0])) text.remove_prefix(1);
@@ -79,6 +82,9 @@ absl::string_view PrefixRemover::Remove(absl::string_view line) {
   // A pasted log often has the quotation mark of Markdown before it.
   line = absl::StripPrefix(absl::StripAsciiWhitespace(line), "`");
   const size_t start = MessageStartIn(line);
+  // On a line where a message starts, the text before it becomes the new prefix if the previous
+  // line started the same way, if the message is CMake's, or if that text cannot be part of a
+  // message.
   if (start <= kLongestPrefix) {
     const std::string before(line.substr(0, start));
     // g++ starts each line of an include chain with "from ", which is no prefix.

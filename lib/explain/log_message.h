@@ -24,7 +24,8 @@ struct Match {
 };
 
 struct LogMessage {
-  // A relay only passes on the failure of another program.
+  // A relay only passes on the failure of another program, as "ninja: build stopped" does. A status
+  // line or a miss that stands in for an error gets that level too.
   enum class Level { kStatus, kWarning, kRelay, kError };
 
   Level level = Level::kStatus;
@@ -35,10 +36,10 @@ struct LogMessage {
   Words include_chain;               // "file:line", from the source to that place.
   std::string quoted_source;         // The line of code that the compiler shows below the message.
   bool is_in_instantiation = false;  // The compiler was expanding a template for other code.
-  bool follows_other = false;  // The job has had an error already, or a warning in its source.
-  bool was_passed = false;     // The build went on to other work after it.
-  std::string command;         // Empty if the log does not show it.
-  std::string output;          // The file that the command was to make.
+  bool follows_other = false;        // The job has had an error, or a warning in its source file.
+  bool was_passed = false;           // The build went on to other work after it.
+  std::string command;               // Empty if the log does not show it.
+  std::string output;                // The file that the command was to make.
   std::string target;
   std::vector<Match> matches;
 

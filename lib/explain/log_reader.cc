@@ -31,6 +31,7 @@ namespace {
 constexpr size_t kLongestMessage = 2000;
 constexpr size_t kMostWrappedLines = 4;
 constexpr size_t kMostMisses = 16;
+constexpr size_t kLinesCheckedForText = 3;
 
 bool Has(absl::string_view line, const re2::LazyRE2& pattern) {
   return RE2::PartialMatch({line.data(), line.size()}, *pattern);
@@ -45,7 +46,8 @@ size_t Position(absl::string_view line, const re2::LazyRE2& pattern) {
   return found.data() - line.data();
 }
 
-// The first word that gives a level decides, since a message may quote another.
+// The level that a line's words give it. If it has the marks of both an error and a warning, the
+// first decides, since a message may quote another.
 LogMessage::Level LevelOf(absl::string_view line) {
   static const re2::LazyRE2 kError = {
       R"((?i:(?:^|[\s:\[(])[\w.]*(?:error|exception|fatal)(?: \w+)? *[:\]](?:[^:]|$))|^CMake Error|^#error |)"
@@ -65,7 +67,7 @@ LogMessage::Level LevelOf(absl::string_view line) {
   if (Has(line, kRelay)) return LogMessage::Level::kRelay;
   const size_t error = Position(line, kError);
   const size_t warning = Position(line, kWarning);
-  if (error == warning) return LogMessage::Level::kStatus;
+  if (error == warning) return LogMessage::Level::kStatus;  // As when both are npos.
   if (error < warning) return LogMessage::Level::kError;
   return LogMessage::Level::kWarning;
 }
@@ -97,14 +99,18 @@ bool HasRowOf(Scope scope, const LogMessage& message) {
 // Of two errors, the one with the greater rank tells more about the failure.
 std::tuple<bool, bool, bool, bool> RankOf(const LogMessage& error) {
   const bool is_tools_own = error.level == LogMessage::Level::kError;
+  // The heading is read again because a line that stands in for an error has the level kRelay too.
   const bool is_relay = LevelOf(error.heading) == LogMessage::Level::kRelay;
   const bool stopped_build = !error.was_passed && !is_relay;
   const bool is_of_known_tool = is_tools_own && error.stage != Stage::kUnknown;
   return {stopped_build, is_of_known_tool, is_tools_own, !is_relay};
 }
 
+// Whether the `later` error should replace the `earlier` one as the main error.
 bool Outranks(const LogMessage& later, const LogMessage& earlier) {
-  // A compiler's first error causes the others. Python's last exception is the one that ended it.
+  // On a tie the earlier wins, since a compiler's first error causes the others. An error of no
+  // known stage is the exception: of Python's exceptions, the last is the one that ended the
+  // program.
   const bool wins_tie = later.level == LogMessage::Level::kError && later.stage == Stage::kUnknown;
   if (wins_tie) return RankOf(later) >= RankOf(earlier);
   return RankOf(later) > RankOf(earlier);
@@ -134,6 +140,9 @@ void LogReader::AddLine(absl::string_view raw) {
     Read(prefix_.Remove(line));
 }
 
+// Takes one line that has lost its decoration and prefix. The line is an annotation of the current
+// message, a job's command or announcement, part of an include chain, more text of the current
+// message, or the start of a new one.
 void LogReader::Read(absl::string_view line) {
   static const re2::LazyRE2 kEndsCMakeBlock = {
       R"(^(?:-- |Call Stack|CMake (?:Error|Warning)|\[ *\d+[%/]))", RE2::Latin1};
@@ -152,6 +161,7 @@ void LogReader::Read(absl::string_view line) {
   const bool is_chain = !job && chains_.AddLine(line);
   const bool continues = !job && !is_chain && ContinuesMessage(line, level);
   if (!continues) EndMessage();
+  // A CMake message may quote the output of another build, whose jobs are not this build's.
   if (!cmake_block_) tracker_.AddLine(line);
   if (continues) {
     ExtendMessage(line, level);
@@ -166,8 +176,9 @@ void LogReader::Read(absl::string_view line) {
   if (!is_chain) StartMessage(line, level);
 }
 
-// CMake parts the paragraphs of a message by one blank line, and ends it with two. An error may
-// quote more blank lines, and is always followed by a line of CMake's own.
+// A blank line ends any message but CMake's. CMake puts one blank line between the paragraphs of a
+// message, and two after it. Two end only a warning's block: an error may quote output that has
+// more, so its block lasts until CMake's next line.
 void LogReader::ReadBlankLine() {
   if (was_blank_ && cmake_block_ != LogMessage::Level::kError) cmake_block_.reset();
   was_blank_ = true;
@@ -187,6 +198,8 @@ void LogReader::ExtendMessage(absl::string_view line, LogMessage::Level level) {
 
 void LogReader::StartMessage(absl::string_view line, LogMessage::Level level) {
   if (absl::StartsWith(line, "CMake ") && level != LogMessage::Level::kStatus) cmake_block_ = level;
+  // In a CMake block, a line with no level of its own takes the block's. Within a warning, even a
+  // quoted error is only a warning.
   const bool is_cmakes_own = cmake_block_ && level == LogMessage::Level::kStatus;
   if (is_cmakes_own || cmake_block_ == LogMessage::Level::kWarning) level = *cmake_block_;
   const std::string text(line.substr(0, kLongestMessage));
@@ -226,7 +239,7 @@ bool LogReader::ReadAnnotation(absl::string_view line) {
   } else if (!Has(line, kCarets)) {
     return false;
   } else if (lines_in_message_ > 1 && !is_complete_) {
-    // Only now does the last line turn out to have been source.
+    // The carets show that the line above them was quoted source, and not more of the message.
     message_->quoted_source = message_->text.substr(last_line_at_);
     message_->text.resize(last_line_at_);
   }
@@ -234,6 +247,7 @@ bool LogReader::ReadAnnotation(absl::string_view line) {
   return true;
 }
 
+// Whether the line is more text of the current message, which a terminal or a tool has wrapped.
 bool LogReader::ContinuesMessage(absl::string_view line, LogMessage::Level level) const {
   static const re2::LazyRE2 kOnlyPlace = {R"(^\S+(?::\d+:\d+|\(\d+\)):$)", RE2::Latin1};
   if (!message_ || is_complete_ || message_->text.size() >= kLongestMessage) return false;
@@ -243,15 +257,19 @@ bool LogReader::ContinuesMessage(absl::string_view line, LogMessage::Level level
   if (level != LogMessage::Level::kStatus)
     return absl::EndsWith(message_->text, " fatal") || Has(message_->text, kOnlyPlace);
   if (cmake_block_) return true;
-  // The source that a warning quotes must not pass for a message.
+  // Besides errors, any message of a compiler takes in the next lines. Otherwise the source that a
+  // warning quotes could pass for a message of its own.
   const bool may_go_on =
       message_->level == LogMessage::Level::kError || message_->stage == Stage::kCompile;
   return may_go_on && lines_in_message_ < kMostWrappedLines;
 }
 
+// Completes the current message, if any, with its file, its rows of the table and its job. Then
+// hands it to the tracker.
 void LogReader::EndMessage() {
   if (!message_) return;
   LogMessage message = *std::exchange(message_, std::nullopt);
+  // A first line that was wrapped before it said anything is no use as a heading.
   const bool is_cut_short =
       absl::EndsWith(message.heading, ":") || absl::EndsWith(message.heading, " fatal");
   if (is_cut_short) message.heading = message.text;
@@ -323,7 +341,7 @@ absl::StatusOr<Log> ReadLogFile(const std::string& file) {
   const auto add_line = [&](absl::string_view line) {
     ++lines;
     // Only the first lines must be text, since further down a program may well have printed a NUL.
-    if (lines <= 3) is_text.Update(CheckIsText(line));
+    if (lines <= kLinesCheckedForText) is_text.Update(CheckIsText(line));
     if (lines == 1) line = WithoutBom(line);
     if (is_text.ok()) reader.AddLine(line);
   };

@@ -58,8 +58,8 @@ class LogReader {
   // Set within the lines of a "CMake Error" or "CMake Warning", to the level of that.
   std::optional<LogMessage::Level> cmake_block_;
   bool was_blank_ = false;
-  bool is_instantiating_ = false;
-  bool job_has_complained_ = false;
+  bool is_instantiating_ = false;    // g++ has said "In instantiation of" since the job began.
+  bool job_has_complained_ = false;  // The next message of this job gets `follows_other`.
   size_t message_count_ = 0;
   std::optional<LogMessage> first_message_;
   std::optional<LogMessage> latest_miss_;  // Empty once another message has come after the miss.

@@ -69,7 +69,9 @@ class Machine {
 
   // Every install in sight, with the one in use first.
   virtual const std::vector<Install>& Installs(const Library& library) = 0;
-  // The headers that the command compiles with. `via` says how it reaches them, if it does.
+  // The install whose headers the command compiles with; `*via` then says how it reaches them. If
+  // it reaches none, the install that a repair would add, and `*via` is left alone. `via` may be
+  // null.
   virtual Install InstallInUse(const Library& library, Via* via) = 0;
   // What the launcher would add. A part of CUDA comes from the toolkit at `root`, if that is not
   // empty.

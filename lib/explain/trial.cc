@@ -94,6 +94,7 @@ TrialResult TryInstall(const Trial& trial, const std::string& scratch, const std
   return TryCommand(command, directory, env);
 }
 
+// Writes the CUDA program to `source`, compiles it and links it.
 TrialResult TryCudaProgram(const Words& nvcc, const std::string& source,
                            const std::string& directory, const os::Environment& env) {
   const absl::Status written = os::WriteAtomically(source, kTrialSource);
@@ -142,7 +143,9 @@ TrialResult RunTrial(const Trial& trial, const std::string& directory, const os:
 }
 
 Words ToolchainOf(const Invocation& invocation) {
-  // The project's headers and macros may depend on files that it has yet to generate.
+  // The project's headers and macros may depend on files that it has yet to generate, so they are
+  // left out. A macro that starts with "_", such as _GNU_SOURCE, is taken to be for the toolchain,
+  // and stays.
   Invocation kept = invocation;
   std::erase_if(kept.arguments, [](const Argument& argument) {
     constexpr Role kOfProject[] = {Role::kLanguage,      Role::kIncludeDir, Role::kSystemDir,

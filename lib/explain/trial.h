@@ -11,8 +11,9 @@
 
 namespace cushim {
 
-// Builds the small program in `directory`. A pass of nvcc's trial is remembered for as long as
-// the tools and the headers stay the same.
+// Builds the small program in a temporary directory, with `directory` as the compiler's working
+// directory. A pass of nvcc's trial is remembered for as long as the tools and the headers stay the
+// same.
 TrialResult RunTrial(const Trial& trial, const std::string& directory, const os::Environment& env);
 
 // The compiler of a command that is parsed in full, with the flags that bear on its toolchain.

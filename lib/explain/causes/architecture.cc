@@ -47,7 +47,8 @@ std::string WithDot(std::string architecture) {
   return architecture;
 }
 
-// The command's own flags stay where they can, since they say which architectures get PTX.
+// nvcc's flags for the `wanted` architectures. The command's own -gencode flags stay if they name
+// only wanted ones, since they say which architectures get PTX.
 Words ArchitectureFlags(const DiagnosisContext& context, const Words& wanted) {
   Words flags;
   Words missing = wanted;
@@ -67,7 +68,8 @@ Words ArchitectureFlags(const DiagnosisContext& context, const Words& wanted) {
   return flags;
 }
 
-// A list such as "70-real;80" or "7.0 8.0+PTX", with only the wanted ones. Each keeps its suffix.
+// Reduces a list such as "70-real;80" or "7.0 8.0+PTX" to its wanted items, each with its suffix.
+// If none is left, gives all of `wanted`, written as "7.5" if `with_dots`.
 std::string WantedOf(const std::string& list, const Words& wanted, bool with_dots) {
   Words kept = AllMatches(list, R"(([^;, ]+))");
   std::erase_if(kept, [&](const std::string& item) {
@@ -95,7 +97,8 @@ std::string ArchitectureFix(const Words& wanted, const std::string& instead_of,
   const bool has_own_cache = context.invocation() != nullptr && context.build().is_cmake;
   if (instead_of.empty() || !has_own_cache) return Phrase(change, context);
 
-  // Only the setting that holds the refused one can take it away.
+  // Projects have their own variables for this, so the fix changes each cache entry that is named
+  // like CUDA_ARCH and holds the refused architecture. With no such entry, it speaks of flags.
   const std::string mention = absl::StrCat(R"((?:^|[^\d.])(?:)", instead_of, "|",
                                            RE2::QuoteMeta(WithDot(instead_of)), R"()(?:\D|$))");
   change.cmake.clear();
@@ -111,7 +114,8 @@ Finding Unsupported(std::string message, Stage stage = Stage::kCompile) {
   return {.id = FindingId::kUnsupportedArchitecture, .message = std::move(message), .stage = stage};
 }
 
-// The one of `known` whose code runs on the `refused` one, or else the oldest.
+// The one of `known` to build for in place of `refused`: its new name if it was renamed, else the
+// newest that is not newer than it, else the oldest.
 std::string NearestArchitecture(const Words& known, int refused) {
   // CUDA 13 renamed sm_101 to sm_110.
   if (refused == 101 && absl::c_linear_search(known, "110")) return "110";
@@ -122,7 +126,7 @@ std::string NearestArchitecture(const Words& known, int refused) {
   return absl::StrCat(nearest);
 }
 
-// For a log whose nvcc is not on this machine.
+// For a log whose nvcc is not on this machine, or refused an architecture that this machine's has.
 Finding RefusedByOtherNvcc(const std::string& refused, DiagnosisContext& context) {
   Finding finding = Unsupported(absl::StrCat("the build's nvcc cannot build for sm_", refused));
   finding.fix =
@@ -136,7 +140,8 @@ Finding RefusedByOtherNvcc(const std::string& refused, DiagnosisContext& context
   return finding;
 }
 
-// For an nvcc whose architectures are known.
+// The message for an nvcc whose architectures are known. It gives their range, but lists them all
+// if the refused one `is_in_range`.
 std::string DescribeRefusal(const std::string& refused, bool is_in_range,
                             DiagnosisContext& context) {
   const Nvcc& nvcc = context.nvcc();
@@ -150,7 +155,9 @@ std::string DescribeRefusal(const std::string& refused, bool is_in_range,
   return absl::StrCat(subject, " cannot build for sm_", refused, "; it supports ", supported);
 }
 
-// Empty unless this machine's nvcc is known to lack the architecture.
+// Empty unless this machine's nvcc is known to lack the architecture. If the architecture is too
+// new for it, the fix is another toolkit that has it. If it was dropped, or there is no such
+// toolkit, the fix changes the build's architectures.
 Diagnosis RefusedByThisNvcc(const std::string& refused, DiagnosisContext& context) {
   const Words& known = context.nvcc().architectures;
   if (known.empty() || CanBuildFor(context.nvcc(), refused)) return std::nullopt;
@@ -159,6 +166,7 @@ Diagnosis RefusedByThisNvcc(const std::string& refused, DiagnosisContext& contex
   const int oldest = LeadingNumber(known.front());
   const int newest = LeadingNumber(known.back());
   const std::string nearest = NearestArchitecture(known, number);
+  // `nearest` is greater than the number only if that is too old, or was renamed as sm_101 was.
   const bool was_dropped = number < oldest || LeadingNumber(nearest) > number;
   const bool is_in_range = oldest <= number && number <= newest;
   const bool was_renamed = was_dropped && is_in_range;
@@ -228,6 +236,8 @@ Diagnosis TorchRefuses(const Match& match, DiagnosisContext& context) {
   return finding;
 }
 
+// For code that uses `what`, which exists only from the architecture `needed` on. Empty if the
+// command is not nvcc's, or builds for no older architecture. The fix drops the older ones.
 Diagnosis NeedsNewer(const std::string& what, int needed, DiagnosisContext& context) {
   const auto is_low = [&](const std::string& architecture) {
     return LeadingNumber(architecture) < needed;
@@ -270,11 +280,14 @@ Diagnosis FunctionNeedsNewer(const Match& match, DiagnosisContext& context) {
 }
 
 Diagnosis AtomicAddNeedsNewer(const Match& match, DiagnosisContext& context) {
+  // The type is empty if the message does not list the argument types.
   const bool is_double = match["type"].empty() || match["type"] == "double";
   if (!is_double) return std::nullopt;
-  return NeedsNewer("atomicAdd on a double", 60, context);
+  return NeedsNewer("atomicAdd on a double", /*needed=*/60, context);
 }
 
+// For a build that has no usable architecture: it has none at all, or a word such as "native" that
+// its nvcc or its CMake is too old for.
 Diagnosis NoArchitecture(const Match& match, DiagnosisContext& context) {
   Finding finding = Unsupported("the build was given no GPU architecture, and could not detect one",
                                 Stage::kConfigure);

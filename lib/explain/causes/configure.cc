@@ -46,7 +46,8 @@ bool IsWhole(const Install& install) {
          (install.binaries.found() || install.library->main_library().empty());
 }
 
-// `text` is the message of the miss, which may name the project's variables.
+// The fix that makes the configure step find `install`. `text` is the message of the miss, which
+// may name the project's variables.
 std::string HowToTake(const Install& install, absl::string_view text,
                       const DiagnosisContext& context) {
   const Library& library = *install.library;
@@ -71,12 +72,15 @@ std::string HowToTake(const Install& install, absl::string_view text,
   return "give cmake: " + ShellJoin(options);
 }
 
+// The finding for a library that a configure step did not find. The fix names a whole install on
+// this machine, or else says what to install.
 Finding Missed(const Library& library, DiagnosisContext& context) {
   Finding finding = {.id = FindingId::kConfigureMissed,
                      .message = absl::StrCat("the configure step did not find ", library.name),
                      .library = std::string(library.key),
                      .stage = Stage::kConfigure};
   const bool is_standalone = library.is_standalone();
+  // A part of this machine's toolkit is of no use to a log whose toolkit is not here.
   const bool is_of_other_toolkit =
       !is_standalone && !context.nvcc().found() && !context.ToolkitRoot().empty();
   std::optional<Install> install = context.machine().InstallInUse(library, /*via=*/nullptr);
@@ -97,8 +101,9 @@ Finding Missed(const Library& library, DiagnosisContext& context) {
   return finding;
 }
 
-// A running program also says that it cannot find a library, but in none of these forms, and never
-// of a header or a CMake variable.
+// Whether a message that something was not found comes from a configure step, and not from a
+// running program. Without a known stage, it must have the form of Meson's, CMake's or autoconf's
+// lines, or name a header or a CMake variable.
 bool IsOfConfigureStep(const LogMessage& message) {
   if (message.stage != Stage::kUnknown) return message.stage == Stage::kConfigure;
   return BuildSystemOfLine(message.text) >= BuildSystem::kMeson ||
@@ -112,7 +117,8 @@ Diagnosis MissedLibrary(const Match& match, DiagnosisContext& context) {
   return Missed(*library, context);
 }
 
-// FindCUDA has an entry CUDA_NAME_LIBRARY for each library, whether or not the table has it.
+// For a cache entry that CMake left NOTFOUND, if its library is not in the table. FindCUDA has an
+// entry CUDA_NAME_LIBRARY for each library of the toolkit, and CUDA_CUDA_LIBRARY for the driver.
 Diagnosis EmptyEntryOutsideTable(const Match& match, DiagnosisContext& context) {
   const std::string entry = match["subject"];
   if (LibraryNamedIn(entry) != nullptr) return std::nullopt;
@@ -128,6 +134,7 @@ Diagnosis EmptyCacheEntry(const Match& match, DiagnosisContext& context) {
   return EmptyEntryOutsideTable(match, context);
 }
 
+// For a project that demands a newer version of a standalone library. Empty for any other name.
 Diagnosis OldInstall(const Match& match, DiagnosisContext& context) {
   const Library* library = LibraryNamedIn(match["name"]);
   if (library == nullptr || library->is_of_toolkit()) return std::nullopt;
@@ -179,6 +186,8 @@ Diagnosis NoOldNvtx(const Match&, DiagnosisContext& context) {
   return finding;
 }
 
+// For a target CUDA::NAME that CMake does not know. Either the toolkit lacks that library, or the
+// project has not called find_package(CUDAToolkit).
 Diagnosis MissingTarget(const Match& match, DiagnosisContext& context) {
   const std::string target = match["target"];
   if (target == "nvToolsExt") return NoOldNvtx(match, context);
@@ -214,6 +223,8 @@ Diagnosis MissingTarget(const Match& match, DiagnosisContext& context) {
   return finding;
 }
 
+// For a header or library that the build files depend on, and that make or Ninja cannot find. Empty
+// if the file exists here, or is not NVIDIA's.
 Diagnosis VanishedFile(const Match& match, DiagnosisContext& context) {
   const std::string file = match["file"];
   if (context.machine().Exists(file)) return std::nullopt;
@@ -237,6 +248,7 @@ Diagnosis VanishedFile(const Match& match, DiagnosisContext& context) {
 }  // namespace
 
 const Library* LibraryNamedIn(absl::string_view text) {
+  // Captures the bare name in a word such as "libcudnn.so.9" or "cudnn_include_dir".
   static const re2::LazyRE2 kDecorated = {
       R"((?:cuda_|lib)?(\w+?)(?:_(?:library|libraries|lib|include|inc|root|home))?(?:_(?:dirs?|path))?(?:\.so[.\d]*)?)",
       RE2::Latin1};

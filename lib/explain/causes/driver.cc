@@ -70,6 +70,8 @@ std::string DescribeDriver(Machine& machine) {
   return absl::StrCat("this machine's kernel driver is ", version);
 }
 
+// Whether the matched message names `error`: by its words if the row captured any, else by its
+// code.
 bool IsNamedBy(const Match& match, const DriverError& error) {
   if (match["words"].empty()) return error.code == LeadingNumber(match["code"]);
   return HasMatch(match["words"], absl::StrCat("(?i)", error.words));

@@ -8,7 +8,8 @@
 
 namespace cushim {
 
-// `name` is one of the driver's libraries.
+// For one of the driver's libraries, `name`, that the loader did not find. Looks for it where WSL,
+// containers, NixOS and the toolkit's compat package keep it.
 Finding DriverNotFound(const std::string& name, DiagnosisContext& context);
 
 }  // namespace cushim

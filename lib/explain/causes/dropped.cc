@@ -55,7 +55,9 @@ std::string DescribeVariable(const Variable& variable, absl::string_view value,
   return absl::StrCat(set, " but never reached the command");
 }
 
-// The variable that names the library, in the log if it shows one, and else in this shell.
+// A line of evidence on the variable that names the library: in the log if it shows one, and else
+// in this shell. Empty if none is set. A variable for only the binaries says nothing about a
+// header, nor one for only the headers about a binary.
 std::string VariableEvidence(const Need& need, const DiagnosisContext& context) {
   const Part other_half = need.is_for_headers() ? Part::kBinaries : Part::kHeaders;
   const std::string& command = context.message().command;
@@ -88,7 +90,8 @@ std::string FixInWheels(const Need& need, const std::string& includer, const std
   return absl::StrCat(InstallPartFix(need.name, wheels, "12"), ", and add its include directory");
 }
 
-// This machine's files would mix two toolkits, so the fix keeps to the log's.
+// The fix for a log whose toolkit is not on this machine. Naming this machine's files would mix two
+// toolkits, so the fix gives the usual paths in the log's toolkit.
 std::string FixInLogsToolkit(const Need& need, DiagnosisContext& context) {
   const std::string root = context.ToolkitRoot();
   const std::string file = FileNameOf(need);
@@ -128,7 +131,8 @@ std::string DescribeRemedy(const Need& need, const Install& install) {
   return install.binaries.file;
 }
 
-// Completes the finding with what the launcher would do about the need on this machine.
+// Completes the finding with the flags that the launcher would add on this machine. If it could add
+// none, gives the reason and another fix. Empty if a symbol turns out not to be the toolkit's.
 Diagnosis WithLocalRemedy(Finding finding, const Need& need, DiagnosisContext& context) {
   const bool is_of_toolkit = need.library->is_of_toolkit();
   finding.evidence = {VariableEvidence(need, context)};
@@ -146,6 +150,8 @@ Diagnosis WithLocalRemedy(Finding finding, const Need& need, DiagnosisContext& c
   if (here.problem)
     finding.evidence.push_back(absl::StrCat("on this machine: ", here.problem->message));
 
+  // If the problem is with the toolkit in use and has a fix of its own, that fix is preferred to a
+  // part from another toolkit.
   const bool has_own_fix = here.problem && here.problem->id != FindingId::kNoInstall;
   const bool must_mend_toolkit = is_of_toolkit && has_own_fix;
   std::optional<Install> other;
@@ -161,7 +167,8 @@ Diagnosis WithLocalRemedy(Finding finding, const Need& need, DiagnosisContext& c
   return finding;
 }
 
-// The name is empty if the match is of no missing header, library or symbol.
+// The header, library or symbol that the match reports as missing. The name is empty if it reports
+// none, and the library is null if the table does not have it.
 Need NeedIn(const Match& match) {
   const std::string symbol = match["symbol"];
   if (!symbol.empty()) return {LibraryOfSymbol(symbol), Need::Kind::kSymbol, symbol};
@@ -221,7 +228,8 @@ void OfferOtherInstalls(const Needs& needs, DiagnosisContext& context, Findings&
     const std::optional<Install> other = FindElsewhere(*need, context);
     if (!other || absl::c_linear_search(finding.unmet.passed_over, other->place())) continue;
     finding.evidence.push_back(absl::StrCat(TitleAndPlace(*other), " has it"));
-    // A host compile takes its toolkit from its own flags, which no setting changes.
+    // A host compiler gets the toolkit from its own flags, so advice to switch toolkits would not
+    // help it.
     if (other->library->is_standalone() || context.runs_nvcc())
       finding.fix = UseInstall(*other, context);
   }

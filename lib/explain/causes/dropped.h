@@ -24,8 +24,9 @@ struct NeedSite {
 // The missing headers, libraries and symbols that a tool's output reports.
 std::vector<NeedSite> NeedSitesIn(absl::string_view diagnostics);
 
-// Only for a log: for a command that runs here, the repair loop has dealt with the need. Empty if
-// the need turns out to be a symbol of the project's own.
+// The finding for a need that a log shows, with the flag that its command lacks. Empty if the need
+// turns out to be a symbol of the project's own. Only for a log: for a command that runs here, the
+// repair loop has dealt with the need.
 Diagnosis DroppedFlag(const Need& need, DiagnosisContext& context);
 
 // The first install in sight that has what is needed, and works.

@@ -46,7 +46,9 @@ Words NamesakesInTorch(const Torch& torch, const std::string& symbol, Machine& m
   return found;
 }
 
-// Empty unless the symbol takes another kind of std::string than torch was built with.
+// For an undefined symbol of torch's that has a std::string in it, and so shows which C++ ABI its
+// caller was compiled with. Empty unless torch has the other ABI. For a log on a machine without
+// torch, the finding gives that as one of two possible causes.
 Diagnosis OtherAbi(const std::string& symbol, Stage stage, DiagnosisContext& context) {
   const bool has_new_abi = absl::StrContains(symbol, "cxx11");
   // The old std::string is mangled as "Ss".
@@ -54,7 +56,7 @@ Diagnosis OtherAbi(const std::string& symbol, Stage stage, DiagnosisContext& con
   const std::optional<Torch> torch = context.machine().ActiveTorch();
   if (torch) {
     // If torch's ABI is unknown, the comparison is false.
-const bool has_other_abi = torch->UsesCxx11Abi() == !has_new_abi;
+    const bool has_other_abi = torch->UsesCxx11Abi() == !has_new_abi;
     if (!has_other_abi) return std::nullopt;
   } else {
     if (context.is_local()) return std::nullopt;
@@ -91,6 +93,7 @@ std::string WhatTorchHas(const Torch& torch, const std::string& symbol, Machine&
          "torch's libraries";
 }
 
+// Whether torch has no library called `name`. Without a torch to look at, only the name can tell.
 bool TorchLacks(const std::optional<Torch>& torch, const std::string& name, Machine& machine) {
   if (torch) return !machine.Exists(JoinPath(torch->root, "lib/" + name));
   // Only up to 1.13 was the CUDA library in two parts, libtorch_cuda_cu and libtorch_cuda_cpp.

@@ -9,10 +9,12 @@
 
 namespace cushim {
 
-// `name` is one of torch's own libraries.
+// For one of torch's own libraries, `name`, that the loader did not find for an extension: torch
+// was not imported first, has no CUDA, or is of a version without that library.
 Finding TorchLibraryNotFound(const std::string& name, DiagnosisContext& context);
 
-// Empty unless the mangled `symbol` is in one of torch's namespaces.
+// For an undefined `symbol` at import, which means another C++ ABI or another version of torch.
+// Empty unless the mangled name is in one of torch's namespaces.
 Diagnosis TorchSymbolNotFound(const std::string& symbol, DiagnosisContext& context);
 
 }  // namespace cushim

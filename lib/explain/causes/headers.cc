@@ -37,7 +37,8 @@
 namespace cushim {
 namespace {
 
-// The directory that holds `header` below one of `patterns`; empty if there is none.
+// The first directory under `root` that matches one of the glob `patterns` and holds `header`;
+// empty if there is none, or if `root` is not an absolute path.
 std::string DirectoryWith(const std::string& header, const std::string& root, const Words& patterns,
                           Machine& machine) {
   if (!IsAbsolute(root)) return "";
@@ -98,7 +99,9 @@ Finding OfSamples(const std::string& header, DiagnosisContext& context) {
   return finding;
 }
 
-// A header of the toolkit that is not in the library table.
+// For a header that may be the toolkit's, but is not in the library table. Empty unless a toolkit
+// here has it, or it belongs to a known optional part. The fix names a toolkit that has it, or else
+// the package to install.
 Diagnosis OfRestOfToolkit(const std::string& header, DiagnosisContext& context) {
   Machine& machine = context.machine();
   const bool is_optional_part = HasMatch(
@@ -114,7 +117,8 @@ Diagnosis OfRestOfToolkit(const std::string& header, DiagnosisContext& context) 
                InstallPartFix(header, context.ToolkitRoot(), context.ToolkitVersion()));
   if (header == "nvToolsExt.h")
     finding.evidence = {"from CUDA 12.9 the header is nvtx3/nvToolsExt.h"};
-  // A log's own toolkit must not get a directory of another.
+  // If a log names its toolkit, only one of the same version may supply the header. Otherwise
+  // `version` stays empty, which agrees with any.
   std::string version;
   if (context.log().names_toolkit()) {
     version = context.ToolkitVersion();
@@ -137,13 +141,17 @@ Diagnosis OfRestOfToolkit(const std::string& header, DiagnosisContext& context) 
   return finding;
 }
 
-// nvcc puts the runtime's header before every source, from the toolkit that it finds beside itself.
+// Whether the missing header is the cuda_runtime.h that nvcc itself includes before every source.
+// The error is then placed at "<command-line>" or comes from cc1plus, and names no source line.
 bool IsNvccsOwnInclude(const std::string& header, const DiagnosisContext& context) {
   if (header != "cuda_runtime.h") return false;
   return absl::StartsWith(context.message().file, "<") ||
          absl::StartsWith(context.message().text, "cc1plus");
 }
 
+// For a log whose nvcc did not find its own cuda_runtime.h. Either nvcc ran from outside its
+// toolkit, with no nvcc.profile beside it, or the toolkit lacks the header. If that nvcc is not on
+// this machine, the finding gives both.
 Diagnosis NvccLacksRuntime(DiagnosisContext& context) {
   const std::string& given = context.log().nvcc;
   Machine& machine = context.machine();
@@ -168,6 +176,8 @@ bool IsFailedIncludeNext(const std::string& header, const DiagnosisContext& cont
          IsOneOf(Basename(context.message().file), {"cstdlib", "cmath", "std_abs.h"});
 }
 
+// Blames -isystem /usr/include for a failed #include_next. Empty if the command is known and does
+// not have that flag.
 Diagnosis HarmfulSystemInclude(const std::string& header, const DiagnosisContext& context) {
   const CommandWords arguments = context.Arguments();
   const bool has_flag =
@@ -230,6 +240,7 @@ Finding NoPythonHeader() {
                   "install it for the Python that runs the build (python3-dev or python3-devel)");
 }
 
+// Empty unless the header is PyTorch's, the CUDA samples' or the toolkit's.
 Diagnosis HeaderOutsideTable(const std::string& header, DiagnosisContext& context) {
   if (HasMatch(header, R"(^(?:THC?/|torch/extension\.h|ATen/ATen\.h))"))
     return OfTorch(header, context);

@@ -39,6 +39,8 @@ Words DescribeCompilers(DiagnosisContext& context) {
                                               ", from ", context.HostCompilerChoice().origin)};
 }
 
+// The fix that makes `file` nvcc's host compiler. If CUDAHOSTCXX decides that now, the fix changes
+// the variable, and otherwise the build system's own setting.
 std::string UseHostCompiler(const std::string& file, const DiagnosisContext& context) {
   const std::string named(context.env().Get("CUDAHOSTCXX"));
   const std::string setting = absl::StrCat("export CUDAHOSTCXX=", ShellQuote(file));
@@ -54,6 +56,8 @@ std::string UseHostCompiler(const std::string& file, const DiagnosisContext& con
   if (is_from_variable && context.system() == BuildSystem::kNone)
     return absl::StrCat("choose it: ", setting);
 
+  // PyTorch's setuptools extension gives nvcc $CC, so the fix for it names the matching C compiler
+  // too.
   std::string c_compiler = JoinPath(
       Dirname(file), absl::StrReplaceAll(Basename(file), {{"clang++", "clang"}, {"g++", "gcc"}}));
   if (!context.machine().Exists(c_compiler)) c_compiler = file;
@@ -73,7 +77,8 @@ struct CompilerLimit {
 };
 
 // The first installed compiler that is within the limit, or of another family that the toolkit
-// accepts. If the toolkit is on this machine, the compiler must also pass a trial with it.
+// accepts. An unknown limit admits none. If the toolkit is on this machine, the compiler must also
+// pass a trial with it.
 std::optional<HostCompiler> FittingHostCompiler(const CompilerLimit& limit,
                                                 DiagnosisContext& context) {
   const Nvcc& nvcc = context.nvcc();
@@ -108,6 +113,8 @@ std::string CompilerToInstall(const CompilerLimit& limit) {
   return absl::StrCat(limit.family, " ", limit.newest);
 }
 
+// The finding for a host compiler that is beyond the `limit`. The fix is an installed compiler that
+// fits, or else a newer toolkit that works, or else advice on what to install.
 Finding UnfitHostCompiler(std::string message, const CompilerLimit& limit,
                           DiagnosisContext& context) {
   Finding finding = {
@@ -167,8 +174,9 @@ Findings PredictNewHostCompiler(DiagnosisContext& context) {
   return {TooNew({host.family, limit}, context)};
 }
 
-// nvcc quotes a line after preprocessing, so a macro of the project's makes it differ from the
-// file.
+// Whether the source line that nvcc quotes has a word that the same line of the file lacks. nvcc
+// quotes a line after preprocessing, so that is the sign of a macro, which may be the project's.
+// False if the file cannot be read here.
 bool ShowsMacroAtWork(const LogMessage& message, DiagnosisContext& context) {
   const Words lines = absl::StrSplit(context.machine().Read(message.file), '\n');
   const size_t number = LeadingNumber(FirstMatch(message.text, R"(\((\d+)\): )"));
@@ -183,25 +191,30 @@ bool MayBeFaultOfToolchain(const DiagnosisContext& context) {
          !HasMatch(context.message().text, "No such file|file not found|#error");
 }
 
-// A trial leaves out the compiler's intrinsics, which take long to read, so it cannot clear them.
+// Whether the error is in a header such as immintrin.h. A trial leaves those out because they take
+// long to read, so a trial that passes says nothing about them.
 bool IsInIntrinsics(const Match& match) { return absl::EndsWith(match["file"], "intrin.h"); }
 
-// The user's own mistakes show in the system's headers too. A trial tells the two apart.
+// Whether an error in a system header is the toolchain's fault. The user's own mistakes show in
+// those headers too, so the toolchain is blamed if it also fails a trial.
 bool CommandBlamesToolchain(const Match& match, DiagnosisContext& context) {
   if (!MayBeFaultOfToolchain(context)) return false;
   if (IsInIntrinsics(match) && !context.message().is_in_instantiation) return true;
   return !context.Works(context.nvcc());
 }
 
-// In a log, the toolchain's fault is a first error that no code of the user's has instantiated.
+// As CommandBlamesToolchain, for a log. The error must be the job's first, and not from a template
+// that other code instantiated. A trial decides only if this machine has the log's toolkit and gcc.
 bool LogBlamesToolchain(const Match& match, DiagnosisContext& context) {
   const LogMessage& message = context.message();
   if (!MayBeFaultOfToolchain(context)) return false;
   if (message.is_in_instantiation || message.follows_other) return false;
   // nvcc's front end writes "a.h(3)" and the host compiler "a.h:3". The host compiler gets the code
   // only after the front end has found it right.
-  const bool is_host_compilers = match["open"] != "(";
-  if (is_host_compilers)
+  const bool is_from_host_compiler = match["open"] != "(";
+  // So in a CUDA build, its error is the toolchain's fault. "parameter packs not expanded" is a
+  // known failure of nvcc with gcc 11's headers, and counts even if the log shows no CUDA source.
+  if (is_from_host_compiler)
     return context.log().compiles_cuda || absl::StrContains(message.text, "parameter packs not");
   if (IsInIntrinsics(match)) return true;
   const bool is_this_toolchain = context.log().names_toolkit() && context.nvcc().found() &&
@@ -210,6 +223,8 @@ bool LogBlamesToolchain(const Match& match, DiagnosisContext& context) {
   return !ShowsMacroAtWork(message, context);
 }
 
+// The finding for C++ headers that nvcc cannot parse. If their path shows the version of gcc, the
+// fix asks for an older one, even if the toolkit claims to accept that version.
 Finding UnfitCxxLibrary(const Match& match, DiagnosisContext& context) {
   const int failing = LeadingNumber(match["gcc"]);
   int newest = context.nvcc().newest_gcc;
@@ -276,10 +291,13 @@ Diagnosis CLibraryInCommand(const Match& match, DiagnosisContext& context) {
   return UnfitCLibrary(context);
 }
 
-// clang wraps the toolkit's headers in its own, which know only the toolkits of their time.
+// clang wraps the toolkit's headers in its own, which know only the toolkits of their time. An
+// error in those is blamed on the version, unless earlier or instantiating code may have caused it.
 Diagnosis ErrorInClangsWrapper(const Match&, DiagnosisContext& context) {
   const LogMessage& message = context.message();
   const std::string missing = FirstMatch(message.text, "'(.*)' file not found");
+  // A missing standard header such as <cmath>, or one such as curand's, means that a package is not
+  // installed, and says nothing about versions.
   const bool is_part_missing =
       !missing.empty() && (!absl::EndsWith(missing, ".h") || absl::StartsWith(missing, "cu"));
   if (is_part_missing || message.is_in_instantiation || message.follows_other) return std::nullopt;
@@ -290,6 +308,8 @@ Diagnosis ErrorInClangsWrapper(const Match&, DiagnosisContext& context) {
                  .stage = Stage::kCompile};
 }
 
+// The finding for a host compiler that is missing or incomplete. Offers an installed one that fits,
+// unless the log shows no CUDA source.
 Finding UnusableHostCompiler(std::string message, DiagnosisContext& context) {
   Finding finding = {
       .id = FindingId::kHostCompiler,

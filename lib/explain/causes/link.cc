@@ -99,19 +99,24 @@ Finding LinkedAsC(std::string evidence, const DiagnosisContext& context) {
   return finding;
 }
 
-// If it is a shared library that misses a symbol of libstdc++, then libstdc++ is old, and was not
-// left out.
+// Whether the undefined reference is in a shared library. For a symbol of libstdc++, that means
+// that libstdc++ is too old, and not that the link left it out.
 bool IsNeedOfSharedLibrary(const LogMessage& message) {
   return HasMatch(message.text, R"(\.so[.\d]*: undefined reference)");
 }
 
+// For an undefined `symbol` of libstdc++ in a log. Empty if the link was run by a C++ driver, which
+// adds libstdc++ by itself.
 Diagnosis LogLinksAsC(std::string symbol, DiagnosisContext& context) {
   if (IsNeedOfSharedLibrary(context.message())) return std::nullopt;
   if (HasMatch(context.message().command, R"([gc]\+\+(?:-\d+)? )")) return std::nullopt;
+  // The row's pattern captures only the first word of the symbol.
   if (symbol == "operator") symbol = "operator new";
   return LinkedAsC(absl::StrCat(symbol, " is in libstdc++"), context);
 }
 
+// For an undefined symbol of libstdc++ in a link here. Empty unless a C driver links an object that
+// holds device code.
 Diagnosis CommandLinksAsC(DiagnosisContext& context) {
   if (IsNeedOfSharedLibrary(context.message())) return std::nullopt;
   const Invocation& link = *context.invocation();
@@ -143,7 +148,9 @@ std::string LinkFromPath(const std::string& name, const std::string& path,
   return Phrase(change, context);
 }
 
-// For a library of the toolkit that is not in the library table.
+// The finding for a link that lacks the library `name`, which is the driver's stub or a library of
+// the toolkit outside the library table. The fix names the file in a toolkit here, or else the
+// package to install. `cache_entry` is where CMake wants its path, if known.
 Diagnosis ToolkitLibrary(const std::string& name, DiagnosisContext& context,
                          const std::string& cache_entry = "") {
   const Invocation* link = context.invocation();
@@ -194,6 +201,8 @@ Diagnosis LinkNameInCommand(const Match& match, DiagnosisContext& context) {
   return MissingNvidiaLibrary(match["link_name"], context);
 }
 
+// For a shared library on the link whose own dependency was not found. Empty unless that is
+// libcuda.
 Diagnosis DependencyOnDriver(const Match& match, DiagnosisContext& context) {
   const std::string name = match["soname"];
   if (LibraryOfFile(name) != nullptr || LinkNameOf(name) != "cuda") return std::nullopt;
@@ -207,7 +216,8 @@ Diagnosis DependencyInLog(const Match& match, DiagnosisContext& context) {
   return DependencyOnDriver(match, context);
 }
 
-// The device link's output refers to each object that went into it, by the name of its source.
+// For an undefined __fatbinwrap_ symbol. The device link's output has such a reference to each
+// object that went into it, so the final link lacks one of those.
 Finding NotInFinalLink(const std::string& symbol) {
   const char* lost = "an object";
   const char* fix = "give the final link the same objects as nvcc -dlink";
@@ -233,6 +243,9 @@ bool IsSymbolOfCxxLibrary(const Match& match) {
          HasMatch(match["symbol"], "^(?:__gxx_personality_v0|__cxa_guard_|operator$)");
 }
 
+// Explains an undefined symbol by its owner: a device link, libstdc++, a library of the table, or
+// the driver. Empty for any other. A symbol of the last two that is missing at load time is left to
+// load.cc.
 Diagnosis SymbolInLog(const Match& match, DiagnosisContext& context) {
   const std::string symbol = match["symbol"];
   if (Diagnosis finding = SymbolOfDeviceLink(symbol, context)) return finding;
@@ -285,6 +298,8 @@ std::string WhyUnusable(const std::string& file, Machine& machine) {
   return "not checked: the file, which is not on this machine";
 }
 
+// For a library file that the linker or the loader refuses to read. Empty unless the table has that
+// library.
 Diagnosis UnusableFile(const Match& match, DiagnosisContext& context) {
   Machine& machine = context.machine();
   const std::string file = match["file"];

@@ -86,7 +86,8 @@ Diagnosis CannotLoadByName(const Match& match, DiagnosisContext& context) {
   return finding;
 }
 
-// The version of one of NVIDIA's wheels that the torch in `site` was built with; else empty.
+// The version of `wheel` that the torch in `site` requires, such as "==2.27.7"; empty if there is
+// no torch or no such pin.
 std::string TorchsPin(const std::string& wheel, const std::string& site, Machine& machine) {
   const Words found = machine.Glob(site, "torch-*.dist-info/METADATA");
   if (found.empty()) return "";
@@ -120,12 +121,15 @@ std::string VersionSpecifier(const std::string& wheel, const std::string& name,
   }
   const Library* library = LibraryOfFile(name);
   const std::string version = VersionInFileName(name);
+  // Without a pin of torch's, only a library that loads its parts by name, as cuDNN does, is held
+  // to the major version in its file name.
   const bool has_own_major = library != nullptr && library->opens_parts && !version.empty();
   if (!has_own_major) return "";
   return absl::StrCat("~=", MajorOf(version), ".0");
 }
 
-// For a `caller` that pip has installed, and so is not the user's to link.
+// Completes a finding about an undefined symbol for a `caller` that pip has installed. The user
+// cannot link that again, so the fix is about wheels. `pattern` is a glob for the library's file.
 Finding OldCopyForPackage(const std::string& caller, const std::string& pattern, Finding finding,
                           DiagnosisContext& context) {
   const std::string site = SiteOf(caller);
@@ -147,6 +151,9 @@ Finding OldCopyForPackage(const std::string& caller, const std::string& pattern,
   return finding;
 }
 
+// For a symbol of one of NVIDIA's libraries that the loader could not resolve for the file
+// `caller`; empty for any other symbol. The cause is an old copy in LD_LIBRARY_PATH, an old wheel,
+// or a caller that was never linked with the library.
 Diagnosis UndefinedAtLoad(const Match& match, DiagnosisContext& context) {
   Machine& machine = context.machine();
   const std::string symbol = match["name"];
@@ -208,6 +215,8 @@ Diagnosis VersionNotFound(const Match& match, DiagnosisContext& context) {
   return OldSystemLibrary(match["file"], match["version"], match["caller"], context);
 }
 
+// For cuDNN's complaints that its parts are missing or of different versions. Lists the copies on
+// this machine, and offers the first that has its parts beside it.
 Diagnosis MixedParts(const Match&, DiagnosisContext& context) {
   Machine& machine = context.machine();
   const Library& library = PrimaryLibrary();
@@ -230,7 +239,8 @@ Diagnosis MixedParts(const Match&, DiagnosisContext& context) {
     finding.evidence.push_back(
         absl::StrCat("on this machine: ", Title(library, install.binaries.version), " in ",
                      install.binaries.dir()));
-    // The main library alone, copied out of its install, is a usual cause and so no cure.
+    // A main library that was copied out of its install without the parts often causes this error,
+    // so such a directory is never offered.
     const bool has_parts =
         !machine.Glob(install.binaries.dir(), absl::StrCat("lib", library.main_library(), "_*.so*"))
              .empty();
@@ -332,11 +342,14 @@ std::string PipFix(const std::string& name, const std::string& site, DiagnosisCo
   Machine& machine = context.machine();
   const std::string cuda = CudaOfWheel(name, site, machine);
   if (!site.empty()) {
+    // If two wheels have written the same files in that library's directory, that must be undone
+    // first.
     for (const WheelClash& clash : machine.WheelClashes(site)) {
       if (machine.Exists(JoinPath(Dirname(clash.file), name))) return ClashFix(clash, cuda);
     }
   }
-  if (LeadingNumber(cuda) < 11) return "";
+  constexpr int kOldestCudaWithWheels = 11;
+  if (LeadingNumber(cuda) < kOldestCudaWithWheels) return "";
   const std::string wheel = WheelHolding(name, cuda);
   if (wheel.empty()) return "";
   return absl::StrCat("install its wheel: pip install --force-reinstall --no-deps ", wheel,

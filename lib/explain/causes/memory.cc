@@ -19,8 +19,8 @@
 namespace cushim {
 namespace {
 
-// This much memory is generous for ordinary files, and about what those that use PyTorch or CUTLASS
-// take.
+// The memory to allow for one compile. It is generous for an ordinary file, and about what a file
+// that uses PyTorch or CUTLASS takes.
 constexpr int64_t kGibPerJob = 4;
 
 // What this process may use, which in a container is less than the machine has; 0 if unknown.
@@ -37,6 +37,7 @@ int64_t MemoryInGib(Machine& machine) {
   return (kib + kKibPerGib / 2) / kKibPerGib;
 }
 
+// Advises as many jobs as fit into this machine's memory, but at most half as many as it has cores.
 Diagnosis Killed(const Match&, DiagnosisContext& context) {
   const int64_t memory = MemoryInGib(context.machine());
   const int64_t cores = context.machine().CoreCount();

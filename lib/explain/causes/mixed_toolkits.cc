@@ -55,8 +55,10 @@ std::string VersionOfWheel(absl::string_view name, const std::string& site, Mach
   return WheelOfDirectory(found[0]).version;
 }
 
-// pip installs the newest of each of nvcc's wheels, while torch pins the runtime's wheel to the
-// CUDA that torch was built for. Empty if the wheels agree, or if `nvcc` is not from a wheel.
+// Compares the wheels that make up `nvcc` with the runtime's wheel, or with nvcc's own if there is
+// none. They often differ: pip installs the newest of each of nvcc's wheels, while torch pins the
+// runtime's to the CUDA that torch was built for. Empty if they agree, or if `nvcc` is not from a
+// wheel.
 Diagnosis MismatchOfWheels(const Nvcc& nvcc, Machine& machine) {
   const std::string site = SiteOf(nvcc.root);
   if (site.empty()) return std::nullopt;
@@ -88,11 +90,14 @@ Diagnosis MismatchOfWheels(const Nvcc& nvcc, Machine& machine) {
                   "in that environment: pip install " + ShellJoin(pins));
 }
 
-// Empty unless the command gets the runtime headers of another version than its nvcc.
+// Empty unless the nvcc command gets the runtime headers of another version than its nvcc, or that
+// nvcc's wheels disagree. With `is_major_only`, headers of another minor version are accepted.
 Diagnosis ForeignHeaders(DiagnosisContext& context, bool is_major_only) {
   if (!context.runs_nvcc() || !context.invocation()->preprocesses() || !context.nvcc().found())
     return std::nullopt;
   if (Diagnosis wheels = MismatchOfWheels(context.nvcc(), context.machine())) return wheels;
+  // `via` stays kAfter if the command reaches no such headers, and then there is nothing to
+  // compare.
   Via via = Via::kAfter;
   const Headers headers = context.machine().InstallInUse(Toolkit(), &via).headers;
   const std::string& own = context.nvcc().version;
@@ -125,6 +130,8 @@ Diagnosis HeadersDisagreeInLog(const Match&, DiagnosisContext& context) {
                   ListToolkits(context.machine()), UseOneToolkit(context));
 }
 
+// For an nvcc that cannot find cicc, ptxas, libdevice or the like. The toolkit is called incomplete
+// only for a command here that runs nvcc from inside it. Otherwise the path to nvcc is blamed.
 Diagnosis ToolIsMissing(const Match&, DiagnosisContext& context) {
   // nvcc finds its toolkit through the file nvcc.profile, beside the path that it is run by.
   const bool is_in_place =
@@ -146,9 +153,12 @@ Finding ClangDoesNotFitTool(const Match& match, Machine& machine) {
           .stage = Stage::kCompile};
 }
 
+// For ptxas, fatbinary or nvlink refusing an option or a version of PTX, which means that the
+// compiler that ran the tool is of another version than the tool.
 Diagnosis ToolOfAnotherToolkit(const Match& match, DiagnosisContext& context) {
   if (Diagnosis wheels = MismatchOfWheels(context.nvcc(), context.machine())) return wheels;
   if (context.ClangCompilesCuda()) return ClangDoesNotFitTool(match, context.machine());
+  // The log does not show whether nvcc or clang ran the tool.
   if (!context.MayCompileCuda() && !match["option"].empty()) {
     return Mismatch(absl::StrCat("the compiler and ", match["tool"],
                                  " do not fit: either clang is too old for the toolkit, or nvcc "
@@ -183,6 +193,8 @@ Findings PredictMixedWheels(DiagnosisContext& context) {
   return {};
 }
 
+// Predicts that an nvcc command will fail on the headers of another toolkit, or because it runs
+// nvcc through a symlink outside the toolkit.
 Findings PredictMixture(DiagnosisContext& context) {
   if (!context.runs_nvcc()) return {};
   // Another minor version's headers often compile.
@@ -192,6 +204,7 @@ Findings PredictMixture(DiagnosisContext& context) {
   const std::string& file = context.invocation()->compiler.file;
   const bool is_linked_out =
       !machine.Exists(file + ".profile") && machine.Exists(machine.RealPath(file) + ".profile");
+  // Such an nvcc can still find its tools on PATH.
   if (is_linked_out && context.env().FindProgram("cicc").empty())
     return {NvccWithoutItsToolkit(context)};
   return {};

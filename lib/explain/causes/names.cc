@@ -101,11 +101,13 @@ std::string WithoutVersionSuffix(const std::string& name) {
   return FirstMatch(name, R"(^(\w+?)(?:_v\d+)?$)");
 }
 
-// Whether a name that no header in sight declares is still the library's, and not a slip or the
-// user's own.
+// Guesses whether a name that no header in sight declares is from another version of the library,
+// and not a typing mistake or the user's own. It is if it differs from a declared name only by a
+// suffix such as _v8, or belongs to a family of declared names.
 bool IsOfAnotherVersion(const std::string& name, const Install& used, DiagnosisContext& context) {
+  constexpr size_t kSharedStart = 4;  // Only names that start with the same letters are compared.
   Words declared = AllMatches(context.machine().HeaderText(used),
-                              absl::StrCat(R"(\b()", name.substr(0, 4), R"(\w+))"));
+                              absl::StrCat(R"(\b()", name.substr(0, kSharedStart), R"(\w+))"));
   // The compiler's own suggestion is a name that the build's headers declare.
   Append(declared, AllMatches(context.message().text, R"(did you mean \W{1,3}(\w+))"));
   const std::string stem = WithoutVersionSuffix(name);
@@ -113,7 +115,8 @@ bool IsOfAnotherVersion(const std::string& name, const Install& used, DiagnosisC
     return WithoutVersionSuffix(other) == stem;
   };
   if (absl::c_any_of(declared, has_stem)) return true;
-  // Programs name their own helpers after the runtime too freely for any likeness to count.
+  // A name that is close to a declared one is a typing mistake. For the toolkit, a family proves
+  // nothing, since programs often give their own helpers names that start with "cuda".
   if (used.library == &Toolkit() || !Nearest(name, declared).empty()) return false;
   // The library's prefix and two more words, such as CUDNN_DATA_FP8_, mark a family of its names. A
   // name that only extends a declared one, such as cudnnGetVersionString, is the user's own.
@@ -176,6 +179,8 @@ void OfferInstallThatDeclares(const UndeclaredName& wanted, DiagnosisContext& co
     Offer(*other, "has it", context, finding);
 }
 
+// Empty unless the headers that the command uses lack the name, and it seems to be from another
+// version of the library.
 Diagnosis UndeclaredInCommand(const UndeclaredName& wanted, DiagnosisContext& context) {
   Machine& machine = context.machine();
   const Install used = machine.InstallInUse(wanted.library, /*via=*/nullptr);
@@ -204,12 +209,16 @@ bool IsLibrarysName(const UndeclaredName& wanted, const Install& used, Diagnosis
   return !IsMisspelled(wanted.name, used, context.machine());
 }
 
+// As UndeclaredInCommand, but the log's build may have other headers than this machine. So if those
+// here declare the name, the finding gives two possible causes: a missing #include, or another
+// version.
 Diagnosis UndeclaredInLog(const UndeclaredName& wanted, DiagnosisContext& context) {
   const Library& library = wanted.library;
   const Install used = context.machine().InstallInUse(library, /*via=*/nullptr);
   const bool is_declared_here = Declares(used, wanted, context.machine());
   const bool has_same_headers = LogHasSameHeaders(library, context);
-  // The code has then not included the header, which is an ordinary error.
+  // If the build's own headers declare the name, the code has not included them, which is an
+  // ordinary error.
   if (is_declared_here && has_same_headers) return std::nullopt;
   if (!IsLibrarysName(wanted, used, context)) return std::nullopt;
 
@@ -230,7 +239,8 @@ Diagnosis UndeclaredInLog(const UndeclaredName& wanted, DiagnosisContext& contex
   return finding;
 }
 
-// The headers declare the function, and the compiler refuses the way in which it is used.
+// For a call of the library's function `name` that the compiler refuses. Offers an install in which
+// the function has another number of parameters. Empty if `name` is not a function.
 Diagnosis OtherSignature(const Library& library, const std::string& name,
                          DiagnosisContext& context) {
   Machine& machine = context.machine();
@@ -266,7 +276,8 @@ Diagnosis OtherSignature(const Library& library, const std::string& name,
 
 using UndeclaredCheck = Diagnosis (*)(const UndeclaredName& wanted, DiagnosisContext& context);
 
-// Tries each name of a library that the error mentions.
+// For an error that a name is undeclared, or that a call does not fit. Tries each name in it that
+// has a library's prefix, and gives the first finding. Empty for any other error.
 Diagnosis ErrorAboutName(UndeclaredCheck check_undeclared, DiagnosisContext& context) {
   const LogMessage& message = context.message();
   if (message.stage != Stage::kCompile && message.stage != Stage::kUnknown) return std::nullopt;
@@ -320,8 +331,8 @@ Diagnosis MemberInLog(const Match& match, DiagnosisContext& context) {
   const std::string owner = match["owner"];
   if (const Library* library = LibraryOfOwner(owner))
     return UndeclaredInLog({*library, owner, match["member"]}, context);
-  // A search of text cannot tell whether CUB or Thrust declares a name, so only a log gets this
-  // unproven finding.
+  // A search of the headers' text cannot tell whether CUB or Thrust declares a name. The finding
+  // below is therefore a guess, which is offered for a log but not for a command.
   if (!HasMatch(owner, "^(?:cub|thrust)(?:::|$)")) return std::nullopt;
   const std::string shown = absl::StrCat(owner, "::", match["member"]);
   Finding finding = OfVersion(
@@ -357,6 +368,7 @@ Diagnosis OldTorchApi(const Match& match, DiagnosisContext& context) {
       {"THCudaCheck", "THCudaCheck", "C10_CUDA_CHECK", "c10/cuda/CUDAException.h"},
       {"THCCeilDiv", "THCCeilDiv", "at::ceil_div", "ATen/ceil_div.h"},
       {"DeprecatedTypeProperties", "x.type()", "x.scalar_type()", ""}};
+  // The rows' patterns capture only names that are in this list.
   const Successor& row = *absl::c_find_if(
       kSuccessors, [&](const Successor& each) { return each.in_error == match["name"]; });
   std::string fix = absl::StrCat("replace ", row.old, " with: ", row.name);

@@ -26,6 +26,9 @@
 namespace cushim {
 namespace {
 
+// For a `variable` whose `value` should be the toolkit's root, but is a list, the bin directory or
+// nvcc itself. The fix gives the root that was probably meant: of a list, the last entry that has
+// bin/nvcc, or else the first.
 Finding BadRoot(const std::string& variable, const std::string& value, DiagnosisContext& context) {
   Machine& machine = context.machine();
   const Words paths = PathsIn(value, context.env().Get("HOME"));
@@ -78,6 +81,8 @@ Finding FoundNoNvcc(DiagnosisContext& context) {
 
 Diagnosis NoNvcc(const Match&, DiagnosisContext& context) { return FoundNoNvcc(context); }
 
+// For a build that could not run nvcc at some path. A path such as /usr/local/cuda/bin/bin/nvcc
+// shows that it was made from a bad CUDA_HOME.
 Diagnosis NoSuchProgram(const Match& match, DiagnosisContext& context) {
   const std::string path = match["path"];
   const std::string root(absl::StripSuffix(path, "/bin/nvcc"));
@@ -90,6 +95,8 @@ Diagnosis NoSuchProgram(const Match& match, DiagnosisContext& context) {
   return finding;
 }
 
+// For a failed search for CUDA. If CMake adds "(found version ...)", it did find nvcc, and lacks
+// some other part of the toolkit.
 Diagnosis ToolkitNotFound(const Match&, DiagnosisContext& context) {
   if (!absl::StrContains(context.message().text, "(found version")) return FoundNoNvcc(context);
   return Finding{.id = FindingId::kNoNvcc,
@@ -136,6 +143,8 @@ Diagnosis ClangFindsNoToolkit(const Match&, DiagnosisContext& context) {
   return finding;
 }
 
+// Reports a CUDA_HOME or CUDA_PATH that is not a toolkit's root, or a CMake build that found no
+// nvcc although this machine has one.
 Findings PredictNoNvcc(DiagnosisContext& context) {
   Machine& machine = context.machine();
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {

@@ -48,6 +48,9 @@ Finding OptionOfOtherTool(const std::string& option, const DiagnosisContext& con
       absl::StrCat("replace ", option, " in nvcc's flags with: ", ShellJoin(replacement)), context);
 }
 
+// For an option that nvcc does not know. One that is spelled like nvcc's own may be from another
+// version of it, so a toolkit that has it is offered. Any other is taken for the host compiler's or
+// the linker's.
 Finding NotNvccsOption(const std::string& option, DiagnosisContext& context) {
   const bool is_spelled_like_nvccs =
       absl::StartsWith(option, "--") ||
@@ -173,7 +176,8 @@ Diagnosis UnknownInputInCommand(const Match& match, DiagnosisContext& context) {
   return StrayWord(match["word"], context);
 }
 
-// The host compiler says "No such file" of a missing source file too, so only the command can tell.
+// For a stray word that nvcc has passed on to the host compiler as an input. A missing source file
+// gets the same "No such file", so only the command can tell the two apart.
 Diagnosis AbsentInput(const Match& match, DiagnosisContext& context) {
   return StrayWord(match["word"], context);
 }
@@ -199,6 +203,8 @@ Finding HalfOperatorsAreOff(const Words& macros, std::string evidence,
   return finding;
 }
 
+// For an error about an operator or conversion of a 16-bit float. Blames the __CUDA_NO_HALF...
+// macros, and is empty if the command is known and leaves none of them defined.
 Diagnosis NoHalfOperators(const Match&, DiagnosisContext& context) {
   const CommandWords arguments = context.Arguments();
   if (arguments.known()) {
@@ -221,7 +227,8 @@ Diagnosis NoHalfOperators(const Match&, DiagnosisContext& context) {
       context);
 }
 
-// `option` with its value, as one item of a CMake list of options.
+// `option` with the value that the command or the message gives it, as one item of a CMake list of
+// options. A value in a word of its own needs CMake's "SHELL:", and is "VALUE" if it is unknown.
 std::string WithValue(const std::string& option, const DiagnosisContext& context) {
   const CommandWords arguments = context.Arguments();
   const std::string name = RE2::QuoteMeta(option);
@@ -253,10 +260,13 @@ Diagnosis NvccsOptionOnHost(const Match& match, DiagnosisContext& context) {
       context);
 }
 
+// Predicts that nvcc will refuse an empty argument, or a common option of the host compiler that
+// has no -Xcompiler before it.
 Findings PredictWrongOption(DiagnosisContext& context) {
   if (!context.runs_nvcc()) return {};
   const Invocation& invocation = *context.invocation();
-  // Any other stray word than an empty one stops the preprocessor too.
+  // Only an empty word needs predicting: any other stray word also makes preprocessing fail, and is
+  // explained from that error.
   const bool takes_one_input = invocation.mode == Mode::kCompile && !invocation.output.empty();
   if (takes_one_input) {
     if (Diagnosis stray = StrayWord(/*only=*/"", context)) return {*stray};

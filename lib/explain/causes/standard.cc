@@ -21,10 +21,13 @@
 namespace cushim {
 namespace {
 
+// The fix that sets the C++ `standard`, such as "17", for CUDA sources if `for_nvcc` and otherwise
+// for C++ sources.
 std::string StandardFix(const std::string& standard, bool for_nvcc,
                         const DiagnosisContext& context) {
   const std::string entry = for_nvcc ? "CMAKE_CUDA_STANDARD" : "CMAKE_CXX_STANDARD";
-  // A project that sets the variable itself overrules the cache.
+  // A -std that the cache does not account for comes from the project's own files. Those overrule
+  // the cache, so -D would not help.
   const bool is_set_by_project = context.build().is_cmake &&
                                  context.Arguments().HasMatch("^-std=") &&
                                  CacheValue(context.machine().WholeCMakeCache(), entry).empty();
@@ -49,11 +52,15 @@ std::string GivenStandard(const DiagnosisContext& context) {
   return last;
 }
 
+// For a header that demands a newer standard. Empty if the message names none of NVIDIA's libraries
+// or PyTorch, and the command is not nvcc's.
 Diagnosis OldStandard(const Match& match, DiagnosisContext& context) {
   const std::string who =
       FirstMatch(context.message().text, R"((CUB|Thrust|libcu\+\+|CCCL|PyTorch|ATen))");
   if (who.empty() && !context.MayBeNvcc()) return std::nullopt;
   const std::string given = GivenStandard(context);
+  // PyTorch's headers are also included by plain C++ files. If the command is unknown, the fix is
+  // for those.
   const bool may_be_host_code = !context.Arguments().known() && IsOneOf(who, {"PyTorch", "ATen"});
   const bool for_nvcc = context.MayBeNvcc() && !may_be_host_code;
   const std::string subject = who.empty() ? "a header" : who;
@@ -67,7 +74,9 @@ Diagnosis OldStandard(const Match& match, DiagnosisContext& context) {
   return finding;
 }
 
-// `is_gnu` says that the command asks for a dialect such as gnu++17, where nvcc takes only c++17.
+// For a standard that nvcc refuses. The fix is a toolkit that has it, or else the newest standard
+// that this one has. `is_gnu` says that the command asks for a dialect such as gnu++17, where nvcc
+// takes only c++17.
 Finding RefusedStandard(const std::string& refused, bool is_gnu, DiagnosisContext& context) {
   const auto has_it = [&](const Nvcc& nvcc) {
     return absl::c_linear_search(nvcc.standards, refused);

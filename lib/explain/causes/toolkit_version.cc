@@ -32,7 +32,9 @@ const Nvcc* WorkingToolkitOf(absl::string_view wanted, const std::string& refuse
   return nullptr;
 }
 
-// Each version is empty if the message does not state it.
+// For a build whose toolkit has the version `used`, while PyTorch was built for `wanted`. Each is
+// empty if the message does not state it. The fix offers a toolkit of the wanted version or, unless
+// `must_be_exact`, of its major version.
 Finding NotTorchsToolkit(const std::string& used, std::string wanted, bool must_be_exact,
                          DiagnosisContext& context) {
   Machine& machine = context.machine();
@@ -79,6 +81,8 @@ Diagnosis ProjectWantsTorchsToolkit(const Match& match, DiagnosisContext& contex
   return NotTorchsToolkit(used, match["wanted"], /*must_be_exact=*/true, context);
 }
 
+// For a project that demands a newer CUDA. Empty if the log shows a toolkit that is new enough; an
+// unknown version counts as too old.
 Diagnosis OldToolkit(const Match& match, DiagnosisContext& context) {
   const std::string wanted = match["wanted"];
   if (!IsOlder(context.log().cuda_version, wanted)) return std::nullopt;
@@ -98,6 +102,9 @@ Diagnosis OldToolkit(const Match& match, DiagnosisContext& context) {
   return finding;
 }
 
+// Reports that PATH, the variables and CMake's cache name toolkits of different versions. The fix
+// makes them all name the first. It reconfigures if FindCUDA has cached another, which no variable
+// would change.
 Findings PredictDisagreement(DiagnosisContext& context) {
   Machine& machine = context.machine();
   Words versions;
