@@ -31,7 +31,8 @@ absl::string_view Whose(const Install& install) {
   return install.origin.kind == Origin::Kind::kTorch ? "torch's " : "the named ";
 }
 
-// A path that holds nothing matters once the command uses some other copy in its place.
+// The shadow for a named path that holds no install. Such a `problem` is worth a warning once the
+// command takes some other copy, which `used` describes.
 Shadow InPlaceOfBadPath(Finding problem, const std::string& used) {
   problem.severity = Severity::kWarning;
   problem.evidence.push_back(absl::StrCat("the command uses ", used, " instead"));
@@ -44,6 +45,8 @@ struct Reach {
   std::optional<Shadow> shadow;
 };
 
+// Each tells whether `copy` can stand in for the same half of `named`. If `named` lacks that half,
+// only the versions can be compared.
 bool IsAsGoodAs(const Headers& copy, const Install& named) {
   if (named.headers.found()) return Interchangeable(copy, named.headers);
   return VersionsAgree(copy.version, named.version());
@@ -90,6 +93,8 @@ Finding ShadowedLibrary(const std::string& file, const Binaries& copy, const Ins
           .warn_once_key = absl::StrCat(file, copy.version, named.place())};
 }
 
+// Compares the first copy of the library's headers on the search path with the named install. The
+// result is empty if the command compiles nothing or reaches no copy.
 Reach ReachOfCompile(CommandLookup& lookup, const Resolution& named) {
   if (!lookup.invocation().preprocesses()) return {};
   const Install& install = named.install;
@@ -107,6 +112,7 @@ Reach ReachOfCompile(CommandLookup& lookup, const Resolution& named) {
   if (IsAsGoodAs(copy, install)) return {.uses_named = true};
 
   Shadow shadow = {ShadowedHeader(*dir, copy, install)};
+  // At this level the install is not the user's choice, but PyTorch's or the build environment's.
   if (named.level == Level::kDiscovery) {
     shadow.only_if_included = path;
     shadow.is_from_run = IsOfSuppliedInstall(&library, path, lookup.resolver().env());
@@ -117,6 +123,8 @@ Reach ReachOfCompile(CommandLookup& lookup, const Resolution& named) {
   return {.shadow = std::move(shadow)};
 }
 
+// Compares each file of the library that the link takes with the named install. The first that
+// differs is the shadow. The result is empty if the link takes no such file.
 Reach ReachOfLink(CommandLookup& lookup, const Resolution& named) {
   if (!lookup.invocation().links()) return {};
   const Install& install = named.install;
@@ -144,7 +152,8 @@ Reach ReachOfLink(CommandLookup& lookup, const Resolution& named) {
   return {.uses_named = !files.empty()};
 }
 
-// A link that finds the library by itself may still take another version than its objects had.
+// A conflict if the link, by itself, takes another version of the library than its objects were
+// compiled with.
 std::optional<Finding> OtherThanObjects(CommandLookup& lookup, const Library& library) {
   const Words files = lookup.LinkedFiles(library);
   if (files.empty()) return std::nullopt;
@@ -202,7 +211,8 @@ std::optional<Finding> CudaMismatch(const Install& install, const Install& toolk
   const Library& library = *install.library;
   const int in_use = LeadingNumber(toolkit.version());
   const int major = LeadingNumber(install.version());
-  // A version from before CUDA 11 does not say which CUDA it is for, but its age does.
+  // The files of a release from before CUDA 11 do not say which CUDA they are for, but the
+  // library's own major shows that they are too old.
   const bool predates_11 = major > 0 && major <= library.last_major_before_cuda_11 && in_use >= 11;
   int built_for = install.binaries.cuda_major;
   absl::string_view or_earlier = "";

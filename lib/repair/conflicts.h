@@ -29,16 +29,19 @@ struct Shadow {
 struct Conflicts {
   Findings of_install;  // True of every command of the build.
   std::vector<Shadow> shadows;
-  Choices uses;  // Each install that the build knows of, and whether the command reaches it.
+  Choices uses;  // Each named install, and whether the command reaches it.
 };
 
-// Checks each named library. This function runs for every command, so it compiles no pattern,
-// starts no process and searches for no install.
+// Compares what the command would take with each named install. An install also counts as named if
+// the command's PyTorch loads it, if it is a wheel in the build environment, or if a repair has
+// added it. For any other library, a link is only compared with its objects' headers. This function
+// runs for every command, so it starts no process and does not search the machine.
 Conflicts FindConflicts(CommandLookup& lookup);
 
 // A conflict if the library was built for another CUDA major than `toolkit` is.
 std::optional<Finding> CudaMismatch(const Install& install, const Install& toolkit);
 
+// An error if the install's library is built for another processor than `machine`.
 std::optional<Finding> WrongMachine(const Install& install, const std::string& machine);
 
 // A copy whose main header is there without its siblings.

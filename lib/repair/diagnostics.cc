@@ -15,9 +15,11 @@
 namespace cushim {
 namespace {
 
-// A link can report thousands of symbols, and the first few say as much.
+// A link can report thousands of symbols, and the first few of each library are enough.
 constexpr size_t kMostNeedsOfAKind = 32;
 
+// Matches a message of a linker, as in "/usr/bin/ld.gold: ...", or of the compiler that ran one. A
+// translation may have a no-break space before the colon, or a full-width colon.
 const re2::LazyRE2 kLinker = {
     R"(collect2|linker command|\b(?:l?ld(?:\.\w+)?(?:-\d+)?|mold)(?: |\xC2\xA0)?(?::|\xEF\xBC\x9A))",
     RE2::Latin1};
@@ -46,7 +48,8 @@ void ForEachMatch(absl::string_view text, const re2::LazyRE2& pattern, Take take
   while (RE2::FindAndConsume(&rest, *pattern, &name)) take(name);
 }
 
-// Compilers quote the user's source: gcc behind a margin, and the others above a line of carets.
+// Removes the lines of the user's source that a compiler quotes, so that their names are not taken
+// for needs. gcc puts them behind a margin, and the others above a line of carets.
 std::string WithoutQuotedSource(absl::string_view text) {
   static const re2::LazyRE2 kQuoted = {R"((?m)^(?: +\d* \| .*|.*\n[ \t~]*\^[ ~^]*)$)", RE2::Latin1};
 
@@ -64,6 +67,8 @@ bool MayReportMissingLibrary(absl::string_view line) {
          !absl::StrContains(line, "may conflict") && !absl::StrContains(line, " -plugin ");
 }
 
+// The libraries that a line says cannot be found: an -l name, or the soname in "libcudnn.so.9,
+// needed by libfoo.so, not found".
 Needs MissingLibrariesIn(absl::string_view line) {
   // mold leaves the "-l" out.
   static const re2::LazyRE2 kLinkName = {R"((?:\s-l|library not found: )(:?[\w.+-]+))",
@@ -80,7 +85,8 @@ Needs MissingLibrariesIn(absl::string_view line) {
   return needs;
 }
 
-// The line may be `translated` from English.
+// The symbols that a line reports as undefined, if they may be NVIDIA's. `translated` is whether
+// the line may be in another language than English.
 Needs UndefinedSymbolsIn(absl::string_view line, bool translated) {
   // A versioned symbol also names its library: cudnnCreate@libcudnn.so.8.
   static const re2::LazyRE2 kVersioned = {R"(\w@@?(lib[\w+-]+\.so[.\d]*))", RE2::Latin1};
@@ -115,6 +121,8 @@ class NeedCollector {
  public:
   explicit NeedCollector(const Invocation& invocation) : invocation_(invocation) {}
 
+  // Collects the headers that a compiler cannot find, and each identifier of a standalone library
+  // that it mentions.
   void ReadCompiler(absl::string_view text) {
     // gcc says "WORDS: NAME: WORDS" in any language, with a plain, no-break or full-width colon,
     // and perhaps wrapped or in JSON. A digit after the colon would make it a place in that file.
@@ -135,6 +143,7 @@ class NeedCollector {
     });
   }
 
+  // Collects the libraries and symbols that one line of a link's output reports as missing.
   void ReadLinker(absl::string_view given, bool translated) {
     // The line is known to be from a link, so a linker of an unknown name is read as "ld".
     static const re2::LazyRE2 kSpeaker = {R"(^\S+: )", RE2::Latin1};
@@ -155,7 +164,8 @@ class NeedCollector {
 
  private:
   // A file that tests for a header with __has_include, as Meson's checks do, reports it missing in
-  // an #error of its own.
+  // an #error of its own. So a header that any message names is a need if the file of that message
+  // has such a test for it.
   void ReadFailedTests(absl::string_view text) {
     static const re2::LazyRE2 kMessage = {R"((?m)^([^:\n]+):\d+:.*[ '"<]([\w./+-]+\.h)\b)",
                                           RE2::Latin1};
@@ -172,6 +182,7 @@ class NeedCollector {
     }
   }
 
+  // Whether the link asks for -l`name`.
   bool Links(absl::string_view name) const {
     // nvcc links the runtime unasked, and the nvcc in NVIDIA's wheel looks for it in the wrong
     // place.
@@ -191,8 +202,8 @@ class NeedCollector {
   Needs needs_;
 };
 
-// Follows gettext: the first locale variable that is set decides, and LANGUAGE overrules it unless
-// the locale is "C".
+// Whether the tools' messages may be in another language than English. As in gettext, the first
+// locale variable that is set decides, and LANGUAGE overrules it unless the locale is "C".
 bool MayTranslate(const os::Environment& env) {
   for (const absl::string_view variable : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
     const absl::string_view locale = env.Get(variable);
@@ -209,6 +220,7 @@ bool MayTranslate(const os::Environment& env) {
 
 Needs SuspectedNeeds(absl::string_view diagnostics, const Invocation& invocation,
                      const os::Environment& env) {
+  // AMD's libraries borrow the names of NVIDIA's.
   if (invocation.is_hip) return {};
   const std::string plain = WithoutQuotedSource(WithoutEscapes(diagnostics));
   NeedCollector collector(invocation);

@@ -20,7 +20,8 @@ namespace {
 
 constexpr size_t kLongestDirectCommand = size_t{100} << 10;
 
-// Leaves out what would make the messages unreadable here, or needs a file that is not built yet.
+// Leaves out the options that restructure or wrap messages, and clang's precompiled header, which
+// may not be built yet.
 Words PlainArguments(const Words& arguments) {
   Words plain;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -51,18 +52,19 @@ Words PreprocessOptions(const Invocation& invocation, size_t source_count, bool 
     options = {"-E", "-w"};
     add_for_host("-dI");
   } else if (has_one_output) {
-    // Under -M alone, gcc expands no macro outside directives, and so obeys no _Pragma.
+    // Under -M alone, gcc expands no macro outside directives, and so obeys no _Pragma. So the
+    // source is preprocessed in full, its text is dropped, and the depfile is printed.
     options = {"-E", "-w", "-MD", "-MF", "-", "-o", "/dev/null"};
   } else {
     options = {"-M", "-w"};
   }
-  // gcc goes on after an error, such as that of a file which includes itself.
+  // Without a limit, gcc goes on after each error, as in a file that includes itself.
   add_for_host("-fmax-errors=100");
   return options;
 }
 
-// Inputs that are only there to be linked, and sources that are not asked about, would be in the
-// way of preprocessing.
+// Removes from `invocation` the inputs that would be in the way of preprocessing `sources`: all
+// other sources, and the objects and libraries of a link.
 void KeepOnlySources(const Words& sources, Invocation& invocation) {
   std::erase_if(invocation.arguments, [&](const Argument& argument) {
     if (!argument.is_input || absl::c_linear_search(sources, argument.value)) return false;

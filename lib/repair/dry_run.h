@@ -14,7 +14,9 @@
 
 namespace cushim {
 
-// With `list_includes`, the output is the preprocessed source with its #include lines kept.
+// Runs `given` with `plan`. For a compile, the output lists the files that it reads, as a depfile
+// does. With `list_includes`, even a link is only preprocessed, and the output is the preprocessed
+// source with its #include lines kept.
 absl::StatusOr<os::Captured> DryRun(const Invocation& given, const Plan& plan, bool list_includes,
                                     const os::Environment& env);
 

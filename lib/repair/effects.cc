@@ -60,15 +60,19 @@ RepairEffects EffectsOf(const Plan& plan, CommandLookup& lookup, int64_t started
     }
   }
   for (const std::string& path : reader.absent()) effects.inputs.Add(path);
-  // The repaired command stops at the added directory. The command as given would look further.
+  // The repaired command stops at the added directory, but the command as given would look further.
+  // The repair is out of date once the header appears in any directory of the search order.
   for (const Addition& addition : plan.additions) {
     const Need& need = addition.need;
     absl::string_view header = need.library->main_header();
     if (need.kind == Need::Kind::kHeader) header = need.name;
     for (const SearchDir& dir : lookup.order()) effects.inputs.Add(JoinPath(dir.path, header));
   }
-  // A view is named for what it holds, and may have been made only now.
+  // A view needs no watching, since its name changes with its contents. One that was made just now
+  // would also count as too new below.
   for (const View& view : plan.views) effects.inputs.RemoveBelow(view.path);
+  // A repair without inputs is not used again. That is the safe result if they are not all known,
+  // or if one may have changed during the compile.
   if (!is_exact || effects.inputs.HasFileNewerThan(started)) effects.inputs = {};
   return effects;
 }

@@ -16,7 +16,9 @@ namespace cushim {
 Compile CompileOf(const Invocation& invocation, const std::string& source, const Plan& plan,
                   const os::Environment& env);
 
-// For a command that has succeeded with `plan`, in a launcher that `started` at that file time.
+// The paths on which a repair of headers depends, and the __has_include tests that it makes true.
+// Empty if no headers were added after a failure. The command has succeeded with `plan`, and
+// `started` is the os::FileClock time at which its launcher started.
 RepairEffects EffectsOf(const Plan& plan, CommandLookup& lookup, int64_t started);
 
 }  // namespace cushim

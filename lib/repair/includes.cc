@@ -33,11 +33,13 @@ Includes FromScan(const ScanResult& scan, const std::string& source) {
   return includes;
 }
 
+// For a source that the scanner gave up on: the compiler lists the files, and their text is
+// searched for tests.
 Includes FromCompiler(const Invocation& invocation, const SearchOrder& order,
                       const os::Environment& env) {
   Includes includes = {.files = FilesIncluded(invocation, Plan(), env).value_or(Words())};
   for (const std::string& file : includes.files) {
-    // A macro may stand in for the test, so any header that a condition names counts.
+    // A macro may stand in for __has_include, so each (<NAME>) or ("NAME") counts as a test.
     const std::string text = os::ReadFile(file).value_or("");
     for (const std::string& header : AllMatches(text, R"(\(\s*[<"]([\w./+-]+\.\w+)[>"]\s*\))")) {
       const std::optional<SearchDir> dir = FindHeader(order, header);

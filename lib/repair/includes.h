@@ -32,6 +32,7 @@ class IncludeReader {
  public:
   explicit IncludeReader(const os::Environment& env);
 
+  // Empty, and not exact, if the command cannot be parsed or its source cannot be read.
   Includes Of(const Compile& compile);
 
   // Where the compiles so far looked for a header and found none.

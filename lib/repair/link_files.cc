@@ -19,6 +19,8 @@
 namespace cushim {
 namespace {
 
+// Whether the link must get the library's static form: it asks for that, or the install has no
+// other.
 bool WantsArchives(const Invocation& link, const Library& library, const Install& install) {
   if (link.is_static || install.binaries.is_archive()) return true;
   return absl::c_any_of(link.libraries, [&](const LinkedLibrary& linked) {
@@ -86,7 +88,9 @@ Words FileNamesTriedFor(const std::string& name) {
   return {absl::StrCat("lib", name, ".so"), absl::StrCat("lib", name, ".a")};
 }
 
-// A library has several files, and the link may ask for any of them.
+// What the project would link to need no repair: the remedy's files, and a file of the install in
+// place of each -l name that the remedy serves. A library has several files, so all of the link's
+// -l names are tried, and not only the one that was reported.
 Replacement ReplacementFor(const Remedy& remedy, const Invocation& link) {
   const Need& need = remedy.need;
   Replacement replacement = {.files = remedy.files};
@@ -126,6 +130,7 @@ RemedyResult RemedyFromInstall(CommandLookup& lookup, const Needs& needs, const 
 
   if (archives) {
     remedy.install.binaries.file = files[0];
+    // A library's archives need each other, so a standalone library is linked with all of them.
     if (library.is_standalone()) remedy.files = files;
   } else {
     for (const std::string& file : files) {

@@ -9,8 +9,9 @@
 
 namespace cushim {
 
-// The remedy for `needs`, or the problem that `install` lacks such a file or symbol. The first need
-// is given as the reason. The result's `resolution` is left to the caller.
+// The remedy for `needs`, or the problem that `install` lacks the file or symbol of the first need,
+// which is given as the reason. The result has neither for a symbol that only looks like one of the
+// toolkit's. Its `resolution` is left to the caller.
 RemedyResult RemedyFromInstall(CommandLookup& lookup, const Needs& needs, const LinkSurvey& survey,
                                const Install& install);
 

@@ -10,7 +10,8 @@
 namespace cushim {
 namespace {
 
-// Whether the linker said that it cannot find the -l option that cushim takes to lead to `file`.
+// Whether the linker has reported the -l option for `file` as missing. cushim's own search then
+// found a file that the link does not take.
 bool LinkerMissed(const std::string& file, const Needs& needs) {
   return absl::c_any_of(needs, [&](const Need& need) {
     if (need.kind != Need::Kind::kLinkName) return false;

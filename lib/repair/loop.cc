@@ -46,6 +46,8 @@ class RepairLoop {
   }
 
  private:
+  // Whether a conflict could stop the command or add to its plan. That is so under `run` with any
+  // setting, because a shadow that `run` caused is always overridden.
   bool ConflictsMayChangeTheCommand() const {
     const bool is_under_run = !resolver_.env().Get(kSuppliedVariable).empty();
     return injects_always_ || is_under_run ||
@@ -61,7 +63,8 @@ class RepairLoop {
     }
   }
 
-  // Returns whether the command failed in a way that another plan might mend.
+  // Runs the command once and notes the result. Returns whether the command failed in a way that
+  // another plan might mend. Under inject=always there is never a second run.
   bool Attempt(Runner& runner, size_t run) {
     absl::StatusOr<Runner::Result> result = runner.Run(outcome_.plan, [this] { CheckConflicts(); });
     outcome_.fault.Update(result.status());
@@ -87,6 +90,8 @@ class RepairLoop {
     return std::move(outcome_);
   }
 
+  // Checks only on the first call. The runner calls this while the compiler is running, so an
+  // exception is kept as a fault.
   void CheckConflicts() noexcept {
     if (!options_.check_conflicts || checked_) return;
     checked_ = true;

@@ -35,13 +35,15 @@ class Runner {
   Runner& operator=(const Runner&) = delete;
   virtual ~Runner() = default;
 
-  // An error means that the command did not start. `meanwhile` must be called once it has.
+  // Runs the command with `plan`, and must call `meanwhile` once it has started. An error means
+  // that the command did not start.
   virtual absl::StatusOr<Result> Run(const Plan& plan, absl::FunctionRef<void()> meanwhile) = 0;
 };
 
 struct LoopOptions {
   ViewStore::Lifetime views = ViewStore::Lifetime::kTemporary;
   const Repair* remembered = nullptr;  // The repair to start with, if still needed.
+  // If the last run that is allowed shows a need, the outcome's plan meets it but is untried.
   size_t most_runs = SIZE_MAX;
   bool check_conflicts = true;
 };

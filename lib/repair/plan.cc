@@ -35,10 +35,12 @@ Words ForLinker(const Words& words) {
   return passed;
 }
 
-// A run path follows its option in the same piece of a -Wl, list, or else in the next piece.
+// Puts `replacement` in place of `entry` in each run path of `command`. A run path is attached to
+// its option, as in -Wl,-rpath=DIR, or comes next, as in -Wl,-rpath,DIR and -Xlinker -rpath
+// -Xlinker DIR.
 void ReplaceRunPath(const std::string& entry, const std::string& replacement, Words& command) {
   static const re2::LazyRE2 kOption = {R"(((?:-Xlinker=)?(?:--?rpath=|-R)?)(.*))", RE2::Latin1};
-  bool is_value = false;
+  bool follows_option = false;
   for (std::string& word : command) {
     Words pieces = absl::StrSplit(word, ',');
     for (std::string& piece : pieces) {
@@ -47,12 +49,12 @@ void ReplaceRunPath(const std::string& entry, const std::string& replacement, Wo
       std::string value;
       RE2::FullMatch(piece, *kOption, &option, &value);
       const bool has_option_attached = !IsOneOf(option, {"", "-Xlinker="});
-      if (is_value || has_option_attached) {
+      if (follows_option || has_option_attached) {
         Words entries = absl::StrSplit(value, ':');
         absl::c_replace(entries, entry, replacement);
         piece = option + absl::StrJoin(entries, ":");
       }
-      is_value = IsOneOf(absl::StripPrefix(piece, "-Xlinker="), {"-rpath", "--rpath", "-R"});
+      follows_option = IsOneOf(absl::StripPrefix(piece, "-Xlinker="), {"-rpath", "--rpath", "-R"});
     }
     word = absl::StrJoin(pieces, ",");
   }
@@ -83,6 +85,7 @@ class Planner {
     return plan_.views.emplace_back(MakeView(options_.views_dir, std::move(entries))).path;
   }
 
+  // The directory to put on the command: `real`, or a view of the remedy's contents.
   std::string Directory(const Remedy& remedy, const std::string& real) {
     // An override needs a view: the command may name the real directory with -isystem as well,
     // which would cancel an -I.
@@ -136,6 +139,8 @@ class Planner {
     return absl::StrCat(added, ":", options_.ld_run_path);
   }
 
+  // Adds the words for a link: the library's directory, its run path, and the files that the
+  // command does not name itself.
   void AddLibrary(const Remedy& remedy, Addition& addition) {
     const Binaries& binaries = remedy.install.binaries;
     if (remedy.need.kind != Need::Kind::kRunPath) {
@@ -161,12 +166,13 @@ class Planner {
     if (binaries.is_archive()) {
       addition.after = Archives(remedy.files);
     } else if (!remedy.files.empty()) {
-      // Where the link names the library too, the first mention decides which file is taken, and
-      // under mold whether it is kept.
+      // If the link names the library too, these files go first, because the first mention decides
+      // which file is taken, and under mold whether it is kept.
       const bool link_names_it =
           remedy.need.kind != Need::Kind::kSoname && remedy.need.kind != Need::Kind::kSymbol;
       Words& place = link_names_it ? first : last;
-      // A program's run path serves its libraries' needs only if it names the library itself.
+      // A program's run path serves the needs of its libraries only if the program itself lists the
+      // library as needed, which --no-as-needed ensures.
       Append(place, {"--push-state", "-Bdynamic", "--no-as-needed"});
       Append(place, remedy.files);
       place.emplace_back("--pop-state");
@@ -175,7 +181,8 @@ class Planner {
     Append(addition.after, ViaResponseFile(ForLinker(last)));
   }
 
-  // A library's archives need each other. nvcc puts all libraries in one group itself.
+  // The -l options for `files`. A library's archives need each other, so they form a group. nvcc
+  // puts all libraries in one group itself.
   Words Archives(const Words& files) const {
     const bool grouped = files.size() > 1 && !invocation_.is_nvcc();
     Words words;

@@ -13,9 +13,9 @@
 
 namespace cushim {
 
-// What a link would have to name to need no repair.
+// How a link would have to change to need no repair: it would name `files` in place of `names`.
 struct Replacement {
-  Words names;  // The -l names that give way.
+  Words names;  // As -l takes them.
   Words files;
 };
 
@@ -44,11 +44,11 @@ struct Addition {
   Need need;
   Install install;
   Replacement replacement;
-  Words before;  // Straight after the compiler.
-  Words after;   // After the user's arguments.
-  Words caveats;
+  Words before;   // Straight after the compiler.
+  Words after;    // After the user's arguments.
+  Words caveats;  // What the user should know of the addition's limits.
   Words run_paths;
-  std::string replaced_run_path;
+  std::string replaced_run_path;  // If set, `run_paths` replace this entry of the command's.
 
   Words words() const;
 };

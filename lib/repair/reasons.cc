@@ -17,6 +17,7 @@ namespace {
 
 using NeedKind = Need::Kind;
 
+// What the project's link must drop and add to do without `addition`, for a BuildSystem to word.
 LinkChange LinkChangeFor(const Addition& addition) {
   const Need& need = addition.need;
   const Install& install = addition.install;
@@ -104,7 +105,8 @@ Fix PermanentFix(const Addition& addition, const FixSite& site, const BuildSyste
 
 std::string DescribeAddition(const Addition& addition) {
   InstallHalf half = addition.install.HalfOf(addition.need.half());
-  // A repair reads the same for the build's first file as for the rest.
+  // "this build's earlier use of" is left out, so that the text is the same for the build's first
+  // file as for the rest.
   half.origin.is_earlier = false;
   std::string text = absl::StrCat("added ", ShellJoin(addition.words()), " (",
                                   Title(*addition.install.library, half.version), ", from ",

@@ -1,4 +1,5 @@
-// Meets needs from the install that the command is due, or says why that cannot be done.
+// Meets a command's needs from the install that the Resolver chooses for it, or says why that
+// cannot be done.
 #pragma once
 
 #include <optional>
@@ -23,18 +24,21 @@ struct RemedyResult {
   Resolution resolution;  // How the remedy's install was chosen.
 };
 
-// The result, if what the command can already reach settles the matter; otherwise empty.
+// Checks whether adding a directory would be useless or harmful, because the command already
+// reaches the header or a copy of the library. If so, returns a result without a remedy, which has
+// a problem if that copy lacks the header. Otherwise returns nothing, and RemedyForHeaders applies.
 std::optional<RemedyResult> RuleOutHeaders(CommandLookup& lookup, const Need& need);
 
 RemedyResult RemedyForHeaders(CommandLookup& lookup, const Need& need);
 
-// `needs` are all for one library. `of_sources` are the headers that the command itself compiles
-// with.
+// Chooses the install for a link, and the files to add. The result has a problem if there is no
+// install, or if it would put two versions in the program. `needs` are all for one library.
+// `of_sources` are the headers that the command itself compiles with.
 RemedyResult RemedyForLibrary(CommandLookup& lookup, const Needs& needs,
                               const HeadersUsed& of_sources = {});
 
 // For a library of the toolkit that has no row in the table, such as the driver's stub. Empty if
-// the toolkit that the command is due has nothing that meets the need.
+// the command's toolkit has nothing that meets the need.
 std::optional<Remedy> RemedyForOtherLibrary(CommandLookup& lookup, const Need& need);
 
 // The run paths for libraries that the link finds by itself. A link that `is_repaired` gets all

@@ -34,7 +34,8 @@ Finding LacksHeader(const Need& need, const Headers& headers) {
       absl::StrCat("use a ", library.name, " that has it, in place of that one"));
 }
 
-// The main header is within reach and a sibling is not. Another directory would mix two installs.
+// The error for a command that reaches the library's main header in `dir`, but not the needed one.
+// Adding another directory would mix two installs.
 Finding BesideOtherCopy(CommandLookup& lookup, const Need& need, const SearchDir& dir) {
   const Headers copy = HeadersIn(*need.library, dir.path);
   if (copy.missing.empty()) return LacksHeader(need, copy);
@@ -52,8 +53,8 @@ Finding WhyNoHeaders(CommandLookup& lookup, const Need& need, const Resolution& 
   return WhyNoRemedy(need, resolution);
 }
 
-// A project's own header with the name of the main one does not count, since it may ask for the
-// real one with #include_next.
+// Whether the command can find the needed header as it is. A project's own header with the name of
+// the main one does not count, since it may ask for the real one with #include_next.
 bool IsWithinReach(CommandLookup& lookup, const Need& need) {
   const std::optional<SearchDir> holder = FindHeader(lookup.order(), need.name);
   if (!holder) return false;

@@ -70,7 +70,8 @@ class LibraryRemedyFinder {
   }
 
  private:
-  // Asks for the version that the objects were compiled with, or else that other libraries need.
+  // Asks for the version that the objects were compiled with, or else that other libraries need. A
+  // search starts beside the files that the link already takes, and beside the objects' headers.
   Resolution Resolve() {
     const std::vector<HeadersUsed>& known = compiled_with_.known;
     Wanted wanted = {.binaries = true};
@@ -88,6 +89,7 @@ class LibraryRemedyFinder {
     return lookup_.Resolve(library_, wanted, first);
   }
 
+  // The first reason not to link the resolved install; empty if there is none.
   std::optional<Finding> WhyNotToUse(const Resolution& resolution) const {
     const Install& install = resolution.install;
     if (!install.binaries.found()) return WhyNoLibrary(resolution);
@@ -98,7 +100,8 @@ class LibraryRemedyFinder {
     return Ambiguity(resolution);
   }
 
-  // For objects that were compiled without cushim, the build's flags are the best evidence.
+  // For objects that were compiled without cushim, takes the headers that the build's flags lead to
+  // as the ones that they used. If no flag leads to any, the objects stay unknown.
   void GuessHeaders() {
     // Under an override the compiles got the named headers, whatever their flags say.
     if (need_.kind == Need::Kind::kLibraryOverride) return;
@@ -112,6 +115,7 @@ class LibraryRemedyFinder {
     compiled_with_.unknown.clear();
   }
 
+  // The fix that makes the linked library match the `used` headers.
   std::string MatchingFix(const HeadersUsed& used) const {
     const Library& library = *used.library;
     if (library_.is_standalone() && lookup_.Known(library).is_named) {
@@ -125,6 +129,8 @@ class LibraryRemedyFinder {
                         "; or compile again with the headers of the one to link");
   }
 
+  // If the objects' headers limited the search to one version, the error says so, and not just that
+  // no install was found.
   Finding WhyNoLibrary(const Resolution& resolution) const {
     Finding general = WhyNoRemedy(need_, resolution);
     const bool wanted_one_version = library_.is_standalone() && !compiled_with_.known.empty();
@@ -144,7 +150,9 @@ class LibraryRemedyFinder {
     return std::string(MajorOf(lookup_.ResolveToolkit().install.version()));
   }
 
-  // With objects of unknown origin, a search proves nothing unless it finds only one version.
+  // An error if the headers of some object are unknown, and a search found several versions, any of
+  // which the object may have been compiled with. An install that is named, or that the link
+  // already takes, is not in doubt.
   std::optional<Finding> Ambiguity(const Resolution& found) const {
     const bool is_only_found =
         found.level == Level::kDiscovery && !found.is_named && survey_.held.empty();
@@ -172,6 +180,7 @@ class LibraryRemedyFinder {
     return finding;
   }
 
+  // An error if another library on the link needs a soname that the install does not have.
   std::optional<Finding> MixesWithDependents(const Install& install) const {
     const Binaries& ours = install.binaries;
     for (const auto& [file, soname] : survey_.dependents) {
@@ -191,8 +200,9 @@ class LibraryRemedyFinder {
     return std::nullopt;
   }
 
-  // Under an override, a file that -l found gives way to an earlier -L. One that the link names by
-  // path stays, and is harmless only if the loader takes it for the same library.
+  // Whether the override makes `file`, which the link already takes, harmless. A file that -l found
+  // gives way to an earlier -L. One that the link names by path stays, and is harmless only if the
+  // loader takes it for the same library.
   bool GivesWay(const std::string& file, const Binaries& held, const Binaries& ours) const {
     if (need_.kind != Need::Kind::kLibraryOverride) return false;
     if (!IsLinkedByPath(lookup_.invocation(), file)) return true;

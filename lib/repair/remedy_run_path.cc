@@ -44,7 +44,8 @@ bool IsInToolkit(const std::string& file, CommandLookup& lookup) {
                         [&](const std::string& other) { return os::SameFile(other, file); });
 }
 
-// The file in a wheel that an extension will load for `file`; empty if there is none.
+// The file in a wheel that an extension will load for `file`: that file itself, or the one with its
+// soname that PyTorch loads. Empty if neither is in a wheel.
 std::string FileInWheel(const std::string& file, CommandLookup& lookup) {
   std::string real = os::RealPath(file);
   if (!SiteOf(real).empty()) return real;
@@ -56,7 +57,8 @@ std::string FileInWheel(const std::string& file, CommandLookup& lookup) {
   return "";
 }
 
-// The link takes the file `linked`, and the program is to load the file `loaded`.
+// The remedy that adds a run path to the directory of `loaded`, the file that the program is to
+// load. `linked` is the path that the link has for it.
 Remedy RunPathTo(const std::string& loaded, const std::string& linked, CommandLookup& lookup) {
   const Library* library = LibraryOfFile(loaded);
   if (library == nullptr) library = &RestOfToolkit();
@@ -66,15 +68,20 @@ Remedy RunPathTo(const std::string& loaded, const std::string& linked, CommandLo
   return remedy;
 }
 
-// A Makefile or setup.py may make a run path of a variable that `run` has set. CMake and Meson
-// take their own entries out again when they install, and must find them unchanged.
+// Replaces each entry of the command's run path that leads into one of `run`'s prefixes with the
+// library's real directory. A Makefile or setup.py may make such an entry of a variable that `run`
+// has set. The links of CMake and Meson are left alone, because those take their own entries out
+// again when they install, and must find them unchanged.
 std::vector<Remedy> InPlaceOfSetupPaths(CommandLookup& lookup) {
   const Build& build = lookup.resolver().build();
   const Invocation& invocation = lookup.invocation();
   std::vector<Remedy> remedies;
-  const auto is_generated = [](const std::string& input) { return !TargetOfObject(input).empty(); };
+  const auto is_object_of_target = [](const std::string& input) {
+    return !TargetOfObject(input).empty();
+  };
   if (IsMesonBuild(build)) return {};
-  if (build.is_cmake && absl::c_any_of(invocation.link_inputs, is_generated)) return {};
+  if (build.is_cmake && absl::c_any_of(invocation.link_inputs, is_object_of_target)) return {};
+  // The empty environment leaves out LD_RUN_PATH, which is not among the command's words.
   for (const std::string& entry : OwnRunPath(invocation, {})) {
     if (!IsInSetup(entry)) continue;
     const Words libraries = os::Glob(entry, "*.so*");
@@ -109,14 +116,16 @@ class RunPathChooser {
   }
 
  private:
-  // Empty if `file` gets no run path.
+  // The file that the program should load for the linked `file`, and whose directory is therefore
+  // to be on the run path. Empty if `file` gets no run path.
   std::string FileToLoad(const std::string& file) const {
     const bool under_run = env_.IsSet(kSuppliedVariable);
     const bool always = lookup_.resolver().settings().inject == Settings::Inject::kAlways;
     const bool is_extension = under_run && IsPythonExtension(lookup_.invocation());
     std::string in_wheel;
     if (is_extension) in_wheel = FileInWheel(file, lookup_);
-    // The link has such a file only because `run` supplied it, so `run` answers for its loading.
+    // A file in one of `run`'s prefixes is on the link only because `run` supplied it, so it may
+    // get a run path even where the project would otherwise keep its own.
     const bool is_from_setup = IsInSetup(file);
     // CMake leaves a directory below the build directory out of the installed run path.
     if (is_from_setup && policy_.installs_link_path) return os::RealPath(file);
@@ -143,7 +152,7 @@ class RunPathChooser {
   const os::Environment& env_;
   bool is_repaired_;
   RunPathPolicy policy_;
-  Words searched_;
+  Words searched_;  // The directories of the link's own run path.
 };
 
 }  // namespace

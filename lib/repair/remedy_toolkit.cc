@@ -52,6 +52,7 @@ std::optional<Remedy> RemedyForOtherLibrary(CommandLookup& lookup, const Need& n
     if (!install.binaries.found() || !install.binaries.RunsOn(MachineOf(invocation))) continue;
     install.binaries.version = runtime.version();
 
+    // The remedy's view holds only this file, under the name that the linker will look for.
     const bool keeps_its_name = absl::StartsWith(need.name, ":") || install.binaries.is_archive();
     std::string name(Basename(file));
     if (!keeps_its_name) name = absl::StrCat("lib", LinkNameOf(file), ".so");

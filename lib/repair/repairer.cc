@@ -67,7 +67,8 @@ void Repairer::CheckConflicts() {
     if (shadow.is_from_run) {
       shadows_.push_back(std::move(shadow));
     } else {
-      // The objects have the named header. Going on would mix, and cushim would be the cause.
+      // The override has given the compiles the named headers. A link with the other copy would mix
+      // two versions through cushim's doing, so the command is stopped.
       cannot_override_ = true;
     }
   }
@@ -82,6 +83,8 @@ void Repairer::Anticipate() {
   const Invocation& invocation = lookup_.invocation();
   for (const Library& library : Libraries()) {
     if (library.is_standalone()) {
+      // Of the standalone libraries, only cuDNN and those that the build knows of are added
+      // unasked.
       const bool is_expected = &library == &PrimaryLibrary() || lookup_.Known(library).decided();
       if (!is_expected) continue;
       if (invocation.preprocesses()) AnticipateHeaders(library);
@@ -149,6 +152,7 @@ bool Repairer::Learn(const Needs& needs) {
   const auto is_known_header = [](const Need& need) {
     return need.is_for_headers() && need.library != &RestOfToolkit();
   };
+  // To rule a header out, the compiler's default directories must be known and not guessed.
   if (absl::c_any_of(needs, is_known_header)) lookup_.AskCompiler();
   bool grew = false;
   for (const Library& library : Libraries()) {
@@ -161,6 +165,8 @@ bool Repairer::Learn(const Needs& needs) {
   return grew;
 }
 
+// Picks the library's own out of `needs`. Those for headers are met one by one, and those of a link
+// together.
 bool Repairer::MeetNeedsOf(const Library& library, const Needs& needs) {
   bool grew = false;
   Needs for_link;
@@ -174,6 +180,7 @@ bool Repairer::MeetNeedsOf(const Library& library, const Needs& needs) {
       if (RemedyOf(library, Half::kHeaders) == nullptr) Accept(*std::move(settled));
       continue;
     }
+    // An undeclared name counts only if the source does try to include the library.
     const bool is_confirmed = need.kind == Need::Kind::kHeader || HasSkippedInclude(library);
     if (is_confirmed && MeetHeaders(need)) grew = true;
   }
@@ -181,6 +188,7 @@ bool Repairer::MeetNeedsOf(const Library& library, const Needs& needs) {
   return grew;
 }
 
+// For a header, library or symbol that no row of the library table claims.
 bool Repairer::MeetFromToolkit(const Need& need) {
   if (need.is_for_headers()) return !FindHeader(lookup_.order(), need.name) && MeetHeaders(need);
   if (!AddOnce(link_needs_, need)) return false;
@@ -195,7 +203,8 @@ bool Repairer::MeetFromToolkit(const Need& need) {
   return Accept({.remedy = std::move(remedy)});
 }
 
-// After a false __has_include, g++ 12 skips the #include and reports only unknown names.
+// After a false __has_include, g++ 12 skips a later #include of that header and reports only
+// unknown names. The preprocessor's output still shows the #include line.
 bool Repairer::HasSkippedInclude(const Library& library) {
   if (RemedyOf(library, Half::kHeaders) != nullptr || lookup_.invocation().reads_stdin) {
     return false;
@@ -221,6 +230,8 @@ const Remedy* Repairer::RemedyOf(const Library& library, Half half) const {
   return nullptr;
 }
 
+// Adds a chosen, sound install to `uses_`. If the command does use it, it is also compared with the
+// installs of the build's other directories.
 void Repairer::NoteUse(const Resolution& resolution, Use use) {
   if (!resolution.decided() || !resolution.install.found() || resolution.has_problem()) return;
   uses_.push_back({resolution, use});
@@ -233,7 +244,8 @@ void Repairer::NoteUse(const Resolution& resolution, Use use) {
 bool Repairer::Accept(RemedyResult answer) {
   if (answer.problem) AddOnce(problems_, *answer.problem);
   if (!answer.remedy) return false;
-  // A configure check that passes switches a feature on, and the program may then need a GPU.
+  // A probe gets only an install that is the user's own, and not one that a search of the machine
+  // found. A check that passes switches a feature on, and the program may then need a GPU.
   if (IsProbe(lookup_.invocation()) && !lookup_.IsUsersOwn(answer.remedy->install)) return false;
   for (const Finding& conflict : answer.resolution.conflicts) AddOnce(conflicts_, conflict);
   if (answer.remedy->need.library->kind == LibraryKind::kToolkitPart) {
@@ -313,7 +325,8 @@ HeadersUsed Repairer::HeadersOfSources(const Library& library) {
 }
 
 bool Repairer::MeetLink(const Library& library, const Needs& needs) {
-  // A later run may show more undefined symbols; the library's one remedy then covers them all.
+  // A library has one remedy. When a later run shows new needs, such as more undefined symbols, the
+  // remedy is made again for all of them and replaces the earlier one.
   bool is_news = false;
   for (const Need& need : needs) {
     if (AddOnce(link_needs_, need)) is_news = true;
@@ -331,7 +344,9 @@ bool Repairer::MeetLink(const Library& library, const Needs& needs) {
   return Accept(std::move(answer));
 }
 
-// A toolkit often holds a copy of a standalone library, which must not come in with it.
+// Sets the contents of a remedy that adds the toolkit's headers. A toolkit often holds a copy of a
+// standalone library, which is left out unless it is the chosen install, or the plan adds that
+// library's headers too.
 void Repairer::HideOtherCopies(Remedy& toolkit) {
   std::vector<const Library*> hidden;
   for (const Library& library : Libraries()) {
@@ -358,6 +373,8 @@ absl::StatusOr<Plan> Repairer::Prepare() {
                          .ld_run_path = std::string(resolver.env().Get("LD_RUN_PATH"))});
 }
 
+// Whether the command does take the other copy. For a shadow that matters only if its header is
+// included, the command's depfile tells.
 bool Repairer::AffectsCommand(const Shadow& shadow) const {
   const Half half = shadow.finding.place.header.empty() ? Half::kBinaries : Half::kHeaders;
   const Remedy* remedy = RemedyOf(*LibraryByKey(shadow.finding.library), half);
@@ -378,6 +395,7 @@ Findings Repairer::findings() const {
   for (const Shadow& shadow : shadows_) {
     if (AffectsCommand(shadow)) findings.push_back(shadow.finding);
   }
+  // A conflict that also left a need unmet is reported once, as that error.
   std::erase_if(findings, [&](const Finding& conflict) {
     return absl::c_any_of(
         problems_, [&](const Finding& problem) { return problem.message == conflict.message; });

@@ -38,7 +38,8 @@ class Repairer {
   // Plans the run paths that a link needs although it would succeed without them.
   void AddRunPaths();
 
-  // Plans an earlier repair again. False, with nothing planned, if an install has changed.
+  // Plans the headers of an earlier repair again. False, with nothing planned, if an install has
+  // changed or if the repair has no headers that the plan lacks.
   bool Recall(const Repair& repair);
 
   // Plans for what a failed run seemed to lack. Returns whether the plan grew.
@@ -75,7 +76,10 @@ class Repairer {
 
   // The remedy that adds this half of the library; null if there is none, or only a run path.
   const Remedy* RemedyOf(const Library& library, Half half) const;
+  // Whether the plan already adds the include directory of `remedy`.
   bool HasDirectoryOf(const Remedy& remedy) const;
+  // Whether the sources have an #include of one of the library's headers, as a dry run shows. False
+  // if the plan already adds those headers.
   bool HasSkippedInclude(const Library& library);
   bool AffectsCommand(const Shadow& shadow) const;
   HeadersUsed HeadersOfSources(const Library& library);
@@ -84,12 +88,12 @@ class Repairer {
   CommandLookup lookup_;
   ViewStore views_;
   std::vector<Remedy> remedies_;
-  Needs link_needs_;
+  Needs link_needs_;  // Those of all runs so far, whether or not they were met.
   Choices uses_;
   std::optional<std::vector<IncludeLine>> included_;  // By the last run, if that has been asked.
   Findings conflicts_;
-  std::vector<Shadow> shadows_;
-  Findings problems_;
+  std::vector<Shadow> shadows_;  // Those that the plan does not override.
+  Findings problems_;            // Why needs stay unmet. Learn starts this list afresh.
   bool cannot_override_ = false;
 };
 

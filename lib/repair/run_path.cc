@@ -83,22 +83,27 @@ void PlaceRunPath(CommandLookup& lookup, Remedy& remedy) {
   if (binaries.is_archive() || IsSystemLibraryDir(binaries.dir()) || IsStub(binaries.file)) return;
   remedy.run_paths = RunPathsTo(binaries.dir(), invocation, env);
   const Overlap overlap = OverlapOf(remedy.install, invocation, env);
+  // After "--" on the command, no option can follow the link's own run path.
   const bool can_append = !invocation.ends_options || invocation.run_paths.empty();
   if (!overlap.hiding.empty() || !can_append) {
-    // The chosen library must come before the other copy, and hide as little as it can.
+    // The added entry goes first. The link's entries whose libraries it would hide are repeated
+    // ahead of it, except those that hold another copy of the chosen library.
     for (const std::string& entry : overlap.hidden) {
       if (!absl::c_linear_search(overlap.hiding, entry)) remedy.run_paths_ahead.push_back(entry);
     }
     return;
   }
-  // CMake pads its run path with colons, and puts the project's own in its place when it installs.
-  // If there is none, an entry that follows becomes ":DIR", which names the working directory.
+  // The added entry goes last if it could hide other libraries or the project has an install run
+  // path, unless that would leave a gap. CMake pads its run path with colons, and puts the
+  // project's own in its place when it installs. If there is none, an entry that follows becomes
+  // ":DIR", which names the working directory.
   const bool has_install_path = RunPathPolicyOf(lookup.resolver().build(), env).has_install_path;
   const auto is_padded = [](const std::string& value) { return absl::EndsWith(value, ":"); };
   const bool leaves_gap = !has_install_path && absl::c_any_of(invocation.run_paths, is_padded);
   remedy.run_path_last = !leaves_gap && (has_install_path || overlap.is_shared);
   if (!leaves_gap) return;
-  // Added entries stay in an installed program, so they must not name the builder's directories.
+  // The entries that would be hidden are repeated ahead. They stay in an installed program, so they
+  // are made relative, and do not name the builder's directories.
   const std::string origin = Dirname(OutputFor(invocation, ""));
   for (const std::string& entry : overlap.hidden) {
     remedy.run_paths_ahead.push_back(RelativeToOrigin(entry, origin));

@@ -1,4 +1,5 @@
-// Places a remedy's run path among the link's own, so that nothing else that it loads changes.
+// Places a remedy's run path among the link's own entries, so that the program loads the chosen
+// library, and its other libraries from where it did before.
 #pragma once
 
 #include <optional>
@@ -18,7 +19,8 @@ Words OwnRunPath(const Invocation& invocation, const os::Environment& env);
 // The entries of OwnRunPath, with $ORIGIN replaced by the directory of the output.
 Words RunPathDirs(const Invocation& invocation, const os::Environment& env);
 
-// Sets the remedy's `run_paths`, `run_path_last` and `run_paths_ahead`.
+// Sets the remedy's `run_paths`, `run_path_last` and `run_paths_ahead`. An archive, a stub and a
+// library in a system directory get no run path.
 void PlaceRunPath(CommandLookup& lookup, Remedy& remedy);
 
 // The warning for a repair that has put a directory of this machine into a wheel to ship.

@@ -18,7 +18,8 @@
 namespace cushim {
 namespace {
 
-// Listing the directories is much cheaper than preprocessing, and rules most commands out.
+// Whether two directories of the search order hold an NVIDIA header, or a directory such as
+// thrust/, of the same name. This is much cheaper than preprocessing, and rules most commands out.
 bool HasNvidiaNameTwice(const SearchOrder& order) {
   Words dirs;
   std::set<std::string> names;
@@ -52,7 +53,8 @@ Finding TwoCopies(const std::string& header, const SearchDir& winner, const Sear
           .warn_once_key = winner.path + loser.path};
 }
 
-// `entered` are the real paths of all the files that the compile reads.
+// A finding if the compile reads `header` from one directory, while another holds a different copy
+// that it never reads. `entered` are the real paths of all the files that the compile reads.
 std::optional<Finding> HiddenCopyOf(const std::string& header, const SearchOrder& order,
                                     const std::set<std::string>& entered) {
   const std::optional<SearchDir> winner = FindHeader(order, header);

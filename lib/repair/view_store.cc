@@ -18,7 +18,8 @@ namespace {
 
 constexpr size_t kMostViews = 256;
 
-// The directory that a configure step has made for the build; empty if there was none.
+// The directory that a configure step has made for the build; empty if there was none. Without
+// CMake or Meson, that is the nearest one, at or above the build's, with a copy of `run`'s hooks.
 std::string ConfiguredDirectory(const Build& build) {
   if (IsGeneratedBuild(build)) return build.path;
   for (std::string dir = build.path; dir != Dirname(dir); dir = Dirname(dir)) {
@@ -115,6 +116,7 @@ absl::StatusOr<Plan> ViewStore::Realize(const Invocation& invocation,
   }
   if (lifetime_ == Lifetime::kLasting) return placer.error();
 
+  // A temporary directory is the only place for a dry run, and the last resort for a build.
   if (!temporary_) {
     absl::StatusOr<os::TemporaryDirectory> dir =
         os::TemporaryDirectory::Create("/tmp", "cushim-views-");

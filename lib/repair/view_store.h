@@ -15,9 +15,10 @@ namespace cushim {
 
 class ViewStore {
  public:
+  // How long the views must last.
   enum class Lifetime {
-    kBuild,      // For a command of the build, whose depfile may name them.
-    kTemporary,  // For a dry run. They are removed with this object.
+    kBuild,      // For a command of the build, whose depfile may name the views.
+    kTemporary,  // For a dry run. The views are removed with this object.
     kLasting,    // For paths that are written into a file.
     kUnused,     // For a plan that is only shown: nothing is created.
   };
