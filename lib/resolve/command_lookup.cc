@@ -158,16 +158,19 @@ Resolution CommandLookup::ResolveToolkit() {
                                   EvidenceOfToolkit());
 }
 
+// The machine that an install must be built for, and for a standalone library the CUDA major too.
 Preference CommandLookup::Prefer(const Library& library) {
   Preference preference = {.machine = MachineOf(invocation_)};
   if (library.is_of_toolkit()) return preference;
-  // A toolkit that was merely found lying about is no reason to turn an install down.
+  // Only a toolkit that the command uses or the build knows of sets the CUDA major. One that a
+  // search might find is no reason to turn an install down.
   preference.cuda_major = LeadingNumber(OwnOrKnownToolkit().version());
   return preference;
 }
 
 Resolution CommandLookup::Known(const Library& library) {
-  // These two short cuts spare most compiles the search for their toolkit, which a query needs.
+  // A query needs the command's toolkit, which takes time to find. These two short cuts spare most
+  // compiles that.
   std::optional<Resolution> stored = resolver_.StoredAnswer(library, MachineOf(invocation_));
   if (stored) return *std::move(stored);
   if (!resolver_.MayKnow(library) && torch() == nullptr) return Resolution::Undecided(library);
@@ -203,6 +206,7 @@ bool CommandLookup::IsUsersOwn(const Install& install) {
     if (IsWithin(install.place(), os::RealPath(environment))) return true;
   }
 
+  // What lies in the user's toolkit is the user's own too.
   const Install toolkit = invocation_.is_nvcc() ? OwnToolkit() : resolver_.ToolkitOfShell();
   if (!toolkit.found()) return false;
   const std::string prefix = AboveTargets(RootOf(install.place()));

@@ -1,4 +1,5 @@
-// One command in its build: what it can reach, which toolkit it uses, and which install it is due.
+// One command in its build: what it can reach, which toolkit it uses, and which install it should
+// get.
 #pragma once
 
 #include <map>
@@ -32,7 +33,9 @@ class CommandLookup {
   const SearchOrder& order();
   void AskCompiler();
 
-  // The copy of the library's headers that the command compiles with, if it shows.
+  // The first directory of the search order with the library's main header. Empty if there is none,
+  // or if that header is a project's own of the same name. For a command that only links, just the
+  // directories of its flags count, and for the runtime also nvcc's own.
   std::optional<SearchDir> ReachedHeaders(const Library& library);
 
   // The headers that the link's objects were compiled with, as far as cushim ran those compiles.
@@ -58,10 +61,12 @@ class CommandLookup {
   // The install that the build knows of without a search.
   Resolution Known(const Library& library);
 
-  // The install that the command is due. `first` are the places to search before the usual ones.
+  // The install that the command should get, after a search if need be. `first` are the places to
+  // search before the usual ones. Of `wanted.preference`, only `major` is read; the command decides
+  // the rest.
   Resolution Resolve(const Library& library, Wanted wanted, std::vector<Place> first = {});
 
-  // The toolkit that the command uses, or else the one that it is due.
+  // The toolkit that the command uses, or else the one that it should get.
   Resolution ResolveToolkit();
 
   // Whether the user has named the install or has it in the active Python or conda environment. An

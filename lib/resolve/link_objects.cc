@@ -50,7 +50,8 @@ ObjectHeaders HeadersOfObjects(const Words& files, const Library& library,
                                const OutputRecords& records) {
   ObjectHeaders headers;
   ForEachObject(files, [&](const LinkObject& object) {
-    // A shared library that names the library it needs has made its choice.
+    // A shared library that lists the library as needed is already bound to one version of it, so
+    // its headers do not matter to this link.
     const Words needed = os::ReadElf(object.file).value_or(os::ElfFile()).needed;
     const auto is_of_library = [&](const std::string& name) {
       return LibraryOfFile(name) == &library;
@@ -69,12 +70,12 @@ ObjectHeaders HeadersOfObjects(const Words& files, const Library& library,
 
 HeadersUsed HeadersAmong(const Words& included, const Library& library) {
   Words candidates = included;
-  const auto renamed = absl::c_stable_partition(candidates, [&](const std::string& file) {
+  const auto other_names = absl::c_stable_partition(candidates, [&](const std::string& file) {
     return OwnsHeader(library, std::string(Basename(file)));
   });
   // A project may keep its copy of a header under any name, so the other files are read too. That
   // would mislead for the toolkit, because many projects define CUDA_VERSION for themselves.
-  if (library.is_of_toolkit()) candidates.erase(renamed, candidates.end());
+  if (library.is_of_toolkit()) candidates.erase(other_names, candidates.end());
   for (const std::string& file : candidates) {
     const std::string version = ParseVersion(library, TopOf(file));
     if (!version.empty()) return {&library, version, os::RealPath(Dirname(file))};

@@ -32,10 +32,13 @@ struct ObjectHeaders {
   void Add(const HeadersUsed& used);
 };
 
+// Looks up each object in `files` in the `records`. An object without a record is unknown if it has
+// a symbol of the library, and is otherwise left out.
 ObjectHeaders HeadersOfObjects(const Words& files, const Library& library,
                                const OutputRecords& records);
 
-// The version of the library's headers among the files that a compile `included`.
+// The version of the library's headers among the files that a compile `included`. The version is
+// empty if none of them states one.
 HeadersUsed HeadersAmong(const Words& included, const Library& library);
 
 }  // namespace cushim

@@ -22,7 +22,8 @@ Words NeighbourDirectories(CommandLookup& lookup) {
       AddOnce(dirs, Dirname(JoinPath(invocation.directory, file)));
     }
   }
-  // Make may have run above the directory that it put its output in.
+  // Make may have run above the directory that it put its output in. So the parents count too, up
+  // to but not including the first that also holds this command's directory.
   Words neighbours;
   for (const std::string& given : dirs) {
     std::string dir = os::RealPath(given);
@@ -38,6 +39,8 @@ Words NeighbourDirectories(CommandLookup& lookup) {
 
 std::optional<Finding> CheckNeighbours(CommandLookup& lookup, const Resolution& used) {
   const Library& library = *used.install.library;
+  // A CMake build has one state for all its directories, and a change of install within this
+  // directory has a finding of its own.
   if (lookup.resolver().build().is_cmake || used.is_change || library.is_of_toolkit()) {
     return std::nullopt;
   }

@@ -1,5 +1,5 @@
-// Outside CMake, one build may span several directories, each with a state of its own. These find
-// the others, so that two installs are not mixed in one program unnoticed.
+// Outside CMake, one build may span several directories, each with a state of its own. A command
+// looks at the other directories, so that two installs are not mixed in one program unnoticed.
 #pragma once
 
 #include <optional>

@@ -24,6 +24,7 @@ std::string FingerprintOf(const Naming& naming, const std::string& machine) {
   return absl::StrCat(naming.Fingerprint(), machine);
 }
 
+// The install that `torch` loads. Undecided if there is none, or if it lacks the wanted headers:
 // libtorch bundles libraries without their headers, which must then come from elsewhere.
 Resolution LoadedBy(const Torch& torch, const Library& library, const Wanted& wanted) {
   Install install = torch.InstallOf(library);
@@ -66,7 +67,8 @@ std::optional<Resolution> Resolver::StoredAnswer(const Library& library,
   const Choice* stored = FindChoice(stored_, library);
   if (stored == nullptr) return std::nullopt;
   const Resolution& answer = stored->resolution;
-  // A search or a variant may come out differently for each command.
+  // Only what the user named is the same for each command. A search may come out differently, and
+  // so may the choice among a package's variants for each CUDA major.
   if (!answer.is_by_user() || answer.install.is_variant()) return std::nullopt;
   if (answer.naming != FingerprintOf(NamingOf(library), machine)) return std::nullopt;
   if (stored->fingerprint != answer.install.Fingerprint()) return std::nullopt;
@@ -152,6 +154,7 @@ Resolution Resolver::ResolveToolkit(Query query, const ToolkitEvidence& evidence
 
 Resolution Resolver::ResolvePart(const Library& part, Resolution toolkit, const std::string& header,
                                  const Torch* torch) {
+  // The runtime is kept beside the part, for the message if the part is missing.
   toolkit.toolkit = toolkit.install;
   const Install& runtime = toolkit.toolkit;
   if (&part == &Toolkit() && toolkit.decided()) return toolkit;
@@ -236,6 +239,7 @@ Resolution Resolver::Earlier(const Choice& choice, const Preference& preference)
     if (resolution.has_problem()) return Resolution::Undecided(library);
   }
   resolution.level = Level::kPrevious;
+  // Once a repair has added an install to the build, any other copy is a conflict.
   resolution.is_named = choice.use == Use::kAddedByRepair;
   resolution.install.origin.is_earlier = true;
   resolution.install.binaries_origin.is_earlier = true;
@@ -246,6 +250,7 @@ Finding Resolver::ChangeFinding(const Choice& choice, const Install& now) const 
   const Library& library = *now.library;
   const Install& before = choice.resolution.install;
   std::string fix = BuildSystem::Of(build_).HowToRebuildFromClean(build_);
+  // Under conflict=error the command does not run, so it never replaces the stored choice.
   if (settings_.conflict == Settings::Conflict::kError) {
     const std::string forget = ShellJoin({"rm", JoinPath(state_.dir(), "choices")});
     fix = absl::StrCat(forget, ", then ", fix);

@@ -59,15 +59,19 @@ class Resolver {
   // holds.
   std::optional<Resolution> StoredAnswer(const Library& library, const std::string& machine) const;
 
-  // A setting, CMake's cache, the environment, the command's PyTorch, a wheel in the build
-  // environment, the build's earlier choice, and a search: the first that has an install decides.
+  // Tries these in turn, and the first that has an install decides: a setting, CMake's cache, the
+  // environment, the command's PyTorch, a wheel in the build environment, the build's earlier
+  // choice, and a search. A named path that holds no install decides too, and gives a problem.
   Resolution Resolve(const Library& library, const Query& query = {});
 
-  // Like Resolve, but the toolkit that the evidence shows comes first.
+  // Like Resolve, but the toolkit that the evidence shows comes first. Such a toolkit belongs to no
+  // level, so its resolution has an install and yet is not decided(). A search prefers the CUDA
+  // major of the objects, or else of PyTorch.
   Resolution ResolveToolkit(Query query, const ToolkitEvidence& evidence);
 
-  // A part comes from that `toolkit`, or else from a PyTorch of the same CUDA. `header` may be
-  // empty.
+  // The resolution of `toolkit`, with the install of `part` in place of its own. The part comes
+  // from that toolkit, or else from a PyTorch of the same CUDA major. `header`, if not empty, is
+  // the one that the part must have.
   static Resolution ResolvePart(const Library& part, Resolution toolkit, const std::string& header,
                                 const Torch* torch);
 
@@ -100,6 +104,7 @@ class Resolver {
   Choices stored_;
   bool reuse_stored_;
   Words build_sites_;  // Of the temporary Python environment that the build runs in.
+  // The answers of Named, by library, level, machine and CUDA major.
   std::map<std::tuple<const Library*, Level, std::string, int>, Resolution> named_;
 };
 

@@ -16,7 +16,8 @@ bool LeadsToSupplied(const std::string& file, const Library& library, const os::
   return os::Exists(file) && IsOfSuppliedInstall(&library, file, env);
 }
 
-// A project may include a directory such as a conda prefix's for the sake of other headers.
+// Whether `dir` can be on the command only for the library's sake. A project may include a
+// directory such as a conda prefix's for the sake of other headers.
 bool IsDedicated(const std::string& dir, const Library& library) {
   return IsInSetup(dir) || HeaderContents({&library, HeadersIn(library, dir)}).real_dir_will_do;
 }
@@ -39,6 +40,8 @@ std::optional<Repair::Item> SuppliedHeaders(const Invocation& compile, const Lib
   return std::nullopt;
 }
 
+// Looks for a file of the supplied install that the link names by path, and then for an -L
+// directory that serves one of its -l options.
 std::optional<Repair::Item> SuppliedBinaries(const Invocation& link, const Library& library,
                                              const os::Environment& env) {
   const std::string root = SuppliedPrefix(absl::StrCat(library.key, "_lib"), env);

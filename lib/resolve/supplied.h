@@ -12,7 +12,8 @@
 
 namespace cushim {
 
-// How a compile reaches the library's headers, or a link its binaries; empty if it does not.
+// The path by which a compile reaches the headers of the supplied install, or a link its binaries.
+// Empty if `run` supplied none for the library, or if the command has no such path.
 std::optional<Repair::Item> SuppliedTo(const Invocation& invocation, const Library& library,
                                        const os::Environment& env);
 
