@@ -19,7 +19,8 @@ namespace {
 
 constexpr size_t kMostSubdirectoriesTried = 64;
 
-// `path` with each component that does not exist replaced by the nearest name that does.
+// `path` with each component that does not exist replaced by the most similar name that does. The
+// result ends before a component that no name is similar to.
 std::string Respell(const std::string& path) {
   std::string fixed = "/";
   for (const absl::string_view part : absl::StrSplit(path, '/', absl::SkipEmpty())) {
@@ -90,8 +91,9 @@ std::string LookedFor(const Library& library, Part part) {
   return absl::StrCat("looked for ", absl::StrJoin(wanted, ", and for "));
 }
 
-// CMake ignores CUDA_HOME, and keeps what it knows of a compiler in CMakeFiles. If it is given
-// another compiler while CMakeFiles exists, it drops the whole cache, with the user's options.
+// The command that switches a CMake build to the toolkit at `root`. CMake ignores CUDA_HOME, so the
+// command names the compiler. It first removes CMakeFiles, because CMake drops the whole cache,
+// with the user's options, if that directory describes another compiler.
 std::string ReconfigureToolkitFix(const Naming& naming, const std::string& root) {
   Words command = {"cmake", "-UCUDA*_LIBRARY", "-UCUDAToolkit_*", "-UCUDA_CUDART",
                    absl::StrCat("-DCMAKE_CUDA_COMPILER=", root, "/bin/nvcc")};

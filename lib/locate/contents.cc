@@ -29,6 +29,7 @@ bool IsInert(absl::string_view name) {
 // link's target in the depfile, and look for the header's siblings beside the target.
 ViewEntry HeaderEntry(const std::string& name, const std::string& path, bool must_copy) {
   if (os::IsDirectory(path)) return {name, ViewEntry::Type::kSymlink, path};
+  // A quote or a line break would end the #include, and question marks could form a trigraph.
   const bool can_be_quoted = path.find_first_of("\"\n\r?") == std::string::npos;
   if (must_copy || !can_be_quoted) {
     return {name, ViewEntry::Type::kFile, os::ReadFile(path).value_or("")};
@@ -56,6 +57,8 @@ Contents HeaderContents(const Install& install) {
     if (!OwnsHeader(library, name)) {
       if (!IsInert(name)) contents.real_dir_will_do = false;
     } else if (headers.suffix.empty() || name == plain) {
+      // A plain name is left out if the header is also there with the install's suffix. The next
+      // branch then gives that file both names.
       const std::string chosen = install.PathOf(name);
       if (chosen.empty() || chosen == path) {
         contents.entries.push_back(HeaderEntry(name, path, must_copy));

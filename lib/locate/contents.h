@@ -26,13 +26,16 @@ struct Contents {
   bool HasEntry(absl::string_view name) const;
 };
 
+// The install's headers. Those with a suffix, such as cudnn_v9.h, also get their plain names.
 Contents HeaderContents(const Install& install);
+// The install's libraries, under their own names and under those that -l looks for.
 Contents LibraryContents(const Install& install);
 
 // A toolkit's include directory, less the headers of the `hidden` libraries.
 Contents ToolkitContents(const Install& install, const std::vector<const Library*>& hidden);
 
-// The install's shared libraries or archives, the main one first.
+// The install's archives, or else its shared libraries of the main one's version. The install's
+// main file comes first if it is of that form, and the rest are in the order of their names.
 Words LibraryFiles(const Install& install, bool archives);
 
 // Whether an entry of an include directory belongs to the library.

@@ -42,7 +42,8 @@ std::string Objection(const Install& install, const Wanted& wanted) {
   return "";
 }
 
-// The place of the install that `run` supplied, which keeps its origin if it is one of `wheels`.
+// The place to search for the install that `run` supplied at `prefix`. If that install is in one of
+// `wheels`, the wheel's place is used, so that messages still name the wheel as its origin.
 Place SuppliedPlace(const Library& library, const std::string& prefix,
                     const std::vector<Place>& wheels) {
   const std::string dir = InstallAt(library, prefix).place();
@@ -156,6 +157,7 @@ Resolution Discover(const Library& library, const std::vector<Place>& places,
     if (!os::Exists(place.path) || !AddOnce(seen, os::RealPath(place.path))) continue;
     Install install = InstallAt(library, place.path, wanted.preference);
     if (!install.found()) continue;
+    // Several places may lead to one install, which is listed only once.
     const bool is_new =
         AddOnce(seen, absl::StrCat(install.headers.dir, "\n", install.binaries.file));
     if (!is_new) continue;

@@ -21,7 +21,7 @@ namespace {
 // Debian's packages name headers for their major, and add the plain names as alternatives.
 constexpr absl::string_view kSuffixedMajors[] = {"10", "9", "8", "7"};
 
-// A view's one-line header stands for the one that it includes.
+// Like TopOf, but a view's one-line header is followed to the header that it includes.
 std::string TextOf(const std::string& header) {
   std::string top = TopOf(header);
   const bool forwards = absl::StartsWith(top, "#include \"/") && top.find('\n') == top.size() - 1;
@@ -32,12 +32,13 @@ std::string TextOf(const std::string& header) {
 
 // The library's headers that `text` includes and the install lacks.
 Words MissingSiblings(const Install& install, absl::string_view text) {
+  constexpr absl::string_view kInclude = "#include";
   Words missing;
   while (!text.empty()) {
     const absl::string_view line = TakeLine(text);
-    if (!absl::StartsWith(line, "#include")) continue;
-    const std::vector<absl::string_view> words =
-        absl::StrSplit(line.substr(8), absl::ByAnyChar(" \t\"<>\r"), absl::SkipEmpty());
+    if (!absl::StartsWith(line, kInclude)) continue;
+    const std::vector<absl::string_view> words = absl::StrSplit(
+        line.substr(kInclude.size()), absl::ByAnyChar(" \t\"<>\r"), absl::SkipEmpty());
     if (words.empty()) continue;
     const absl::string_view header = words[0];
     if (install.library->HasHeader(header) && install.PathOf(header).empty()) {
@@ -47,6 +48,8 @@ Words MissingSiblings(const Install& install, absl::string_view text) {
   return missing;
 }
 
+// The set of headers in `dir` whose names have `suffix`, such as "_v9" or none. Not found if the
+// main header is not there under that name.
 Headers HeadersNamed(const Library& library, const std::string& dir, const std::string& suffix) {
   const std::string name = WithSuffix(library.main_header(), suffix);
   std::string path = JoinPath(dir, name);
@@ -81,6 +84,8 @@ int CudaMajorOf(const Library& library, const Binaries& binaries, const Words& n
       return LeadingNumber(VersionInFileName(name));
     }
   }
+  // cuDNN's main library needs neither of those, but one of its parts holds cuBLASLt's soname as a
+  // string.
   for (const absl::string_view witness : library.cuda_witnesses) {
     const std::string name = absl::StrCat("lib", witness, ".so.", MajorOf(binaries.version));
     const Words found = os::ReadStrings(JoinPath(binaries.dir(), name), CudaMajorMarker(), 1);
@@ -163,6 +168,7 @@ Binaries BinariesAt(const Library& library, const std::string& file) {
   binaries.machine = elf->machine;
   binaries.version = VersionInFileName(binaries.file);
   if (binaries.version.empty()) binaries.version = VersionInFileName(binaries.soname);
+  // The same file usually has several names, and the soname is the one that the loader uses.
   std::string under_soname = JoinPath(binaries.dir(), binaries.soname);
   if (os::SameFile(under_soname, file)) binaries.file = std::move(under_soname);
   if (library.is_standalone()) {
@@ -171,7 +177,10 @@ Binaries BinariesAt(const Library& library, const std::string& file) {
   return binaries;
 }
 
-std::string TopOf(const std::string& header) { return os::ReadHead(header, 16384); }
+std::string TopOf(const std::string& header) {
+  constexpr size_t kBytesRead = 16384;
+  return os::ReadHead(header, kBytesRead);
+}
 
 bool IsCopyOf(const Library& library, const std::string& dir) {
   if (library.is_of_toolkit()) return true;

@@ -88,6 +88,8 @@ bool Interchangeable(const Binaries& a, const Binaries& b) {
   if (!VersionsAgree(a.version, b.version)) return false;
   if (a.dir() == b.dir()) return true;
   const bool same_cuda = a.cuda_major == 0 || b.cuda_major == 0 || a.cuda_major == b.cuda_major;
+  // Two files that are named only for their major, such as libcudnn.so.9, may be different
+  // releases.
   const bool both_have_minor =
       absl::StrContains(a.version, ".") && absl::StrContains(b.version, ".");
   return both_have_minor && same_cuda;

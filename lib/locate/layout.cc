@@ -73,6 +73,8 @@ class LayoutSearch {
   }
 
  private:
+  // Where the other half may be: in the same directory, under the same root, or under the root of
+  // the path that led here through a symlink.
   static Words RootsAround(const std::string& real_dir, const std::string& given_dir) {
     Words roots = {real_dir, RootOf(real_dir)};
     AddOnce(roots, RootOf(given_dir));
@@ -84,6 +86,7 @@ class LayoutSearch {
   Found First(const std::string& root, absl::Span<const absl::string_view> patterns,
               absl::string_view major, Inspect inspect) const {
     const std::string machine = preference_.MachineOrHost();
+    // Without a preference, the pattern matches any CUDA major from 10 to 19.
     std::string cuda = "1*";
     if (preference_.cuda_major > 0) cuda = std::to_string(preference_.cuda_major);
     Found other;
@@ -121,7 +124,8 @@ absl::string_view MajorInHeaderName(absl::string_view path) {
   return MajorOf(suffix.substr(2));
 }
 
-// `file` is any one of the library's files, and `dir` is where to look for the main one.
+// The install that `file`, any one of the library's files, belongs to. If that is not the main one,
+// the main one of the same major is looked for in `dir`.
 Install InstallOfLibraryFile(const Library& library, const std::string& file,
                              const std::string& dir, const Preference& preference) {
   Install install = {.library = &library};
@@ -135,6 +139,8 @@ Install InstallOfLibraryFile(const Library& library, const std::string& file,
   return install;
 }
 
+// The install in or below `dir`, whose library is of its headers' major if there is a choice. If
+// only one half is there, the other is looked for around it.
 Install InstallUnder(const Library& library, const std::string& dir,
                      absl::string_view headers_major, const Preference& preference) {
   const LayoutSearch search(library, preference);
@@ -166,6 +172,7 @@ Install InstallAt(const Library& library, const std::string& path, const Prefere
   if (is_file && LibraryOfFile(path) == &library) {
     install = InstallOfLibraryFile(library, path, dir, preference);
   } else if (!is_file || absl::EndsWith(path, ".h") || is_toolkit) {
+    // A toolkit may be named by its nvcc, or by the directory of that.
     if (is_toolkit && Basename(dir) == "bin") dir = Dirname(dir);
     absl::string_view major = preference.major;
     if (is_file) major = MajorInHeaderName(path);
@@ -179,7 +186,7 @@ Install ToolkitPart(const Library& part, const Install& runtime, absl::string_vi
   Install install = {.library = &part};
   if (!runtime.found()) return install;
   Words roots = ToolkitRoots(runtime);
-  // A part's own wheel comes before the others.
+  // In a toolkit of wheels, the part's own wheel is searched straight after the runtime's.
   for (const absl::string_view wheel : part.wheels) {
     if (Basename(Dirname(roots[0])) == "nvidia") {
       roots.insert(roots.begin() + 1, JoinPath(Dirname(Dirname(roots[0])), wheel));
@@ -203,7 +210,8 @@ Install ToolkitPart(const Library& part, const Install& runtime, absl::string_vi
 std::string RootOf(const std::string& dir) {
   std::string above = dir;
   // The deepest layout is lib/MACHINE-linux-gnu/libNAME/CUDA.
-  for (int level = 0; level < 4; ++level) {
+  constexpr int kMostLevels = 4;
+  for (int level = 0; level < kMostLevels; ++level) {
     if (IsOneOf(Basename(above), {"include", "lib", "lib64"})) return Dirname(above);
     above = Dirname(above);
   }

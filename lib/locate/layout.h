@@ -13,8 +13,8 @@ namespace cushim {
 // What decides between the variants that one place may hold.
 struct Preference {
   std::string machine;  // Empty for the machine that cushim runs on.
-  int cuda_major = 0;
-  std::string major;  // Of the library itself.
+  int cuda_major = 0;   // 0 for any.
+  std::string major;    // Of the library itself, or its whole version. Empty for any.
 
   std::string MachineOrHost() const;
 };

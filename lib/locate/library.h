@@ -15,7 +15,7 @@ enum class LibraryKind {
   kToolkitPart,  // Comes from whichever toolkit the command uses.
 };
 
-// In the names of headers and libraries, "*" matches any text.
+// The name of a header or library may hold one "*", which matches any text.
 using Names = std::initializer_list<absl::string_view>;
 
 inline absl::string_view FirstName(Names names) {
@@ -86,12 +86,14 @@ bool IsNvidiaSymbol(absl::string_view symbol);
 // that a look at the toolkit is worth its time.
 bool StartsLikeNvidiaName(absl::string_view name);
 
-// "foo" for ".../libfoo.so.1" or "libfoo.a"; empty if the path does not name a library.
+// "foo" for ".../libfoo.so.1" or "libfoo.a". Empty for a path of any other form, which includes a
+// library with a dot in its name, such as libpython3.12.so.
 absl::string_view LinkNameOf(absl::string_view path);
 
 inline bool IsArchivePath(absl::string_view path) { return absl::EndsWith(path, ".a"); }
 
-// The start of a soname that ends in the CUDA major, and that a cuda_witness holds as a string.
+// The start of cuBLASLt's soname, which the CUDA major follows. Each of a library's
+// `cuda_witnesses` holds that soname as a string.
 absl::string_view CudaMajorMarker();
 
 }  // namespace cushim

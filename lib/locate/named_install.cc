@@ -86,7 +86,9 @@ class LevelResolver {
     }
   }
 
-  // A value may be a list. If no path in it has the part, the result is the nearest failure.
+  // The install that a value leads to. A value may be a list: the first path that has the value's
+  // part decides, and later ones may add the other half. If no path has the part, the result is
+  // whatever else was found first, for the error to describe.
   Install Read(const NamedValue& value) const {
     Install install = {.library = &library_};
     Install unusable = install;
@@ -122,6 +124,7 @@ class LevelResolver {
     return !IsAbsolute(path) || !os::Exists(path) || LibraryOfFile(path) == &library_;
   }
 
+  // The reading that decides for `part`; null if no value names that part.
   const Reading* First(Part part) const {
     for (const Reading& reading : readings_) {
       if (reading.value->part == part && !NamesNothing(reading)) return &reading;
@@ -129,7 +132,8 @@ class LevelResolver {
     return nullptr;
   }
 
-  // One of the two may be null.
+  // Fills the result from the readings that decide each half, or notes why a half is unusable. One
+  // of the two may be null. That half then shares the other's problem, or is found from the other.
   void Take(const Reading* headers, const Reading* binaries) {
     Install& install = result_.install;
     const auto problem = [&](const Reading& reading) {
@@ -161,6 +165,7 @@ class LevelResolver {
     if (install.origin.empty()) install.origin = install.binaries_origin;
   }
 
+  // Lists a value that did not decide as passed over, unless it agrees with the chosen install.
   void NoteLoser(const Reading& reading) {
     const Install& chosen = result_.install;
     const NamedValue& value = *reading.value;

@@ -12,7 +12,8 @@ namespace cushim {
 Resolution ResolveLevel(const Library& library, const Naming& naming, Level level,
                         const Preference& preference = {});
 
-// Records in the `winner` that a `lower` level names some other install.
+// Records in the `winner` that a `lower` level names some other install. If CMake's cache has won
+// over the environment for a standalone library, that is also a conflict.
 void NoteLowerLevel(const Resolution& lower, const Naming& naming, Resolution& winner);
 
 }  // namespace cushim

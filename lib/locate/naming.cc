@@ -45,6 +45,7 @@ constexpr Suffix kCacheSuffixes[] = {{"_INCLUDE_PATH", Part::kHeaders},
                                      {"_PATH", Part::kRoot},
                                      {"_DIR", Part::kRoot}};
 
+// Whether `name` starts with the library's prefix, in either case.
 bool HasPrefix(absl::string_view name, const Library& library) {
   return !library.prefix.empty() && !name.empty() &&
          absl::ascii_toupper(name[0]) == library.prefix[0] &&
@@ -127,7 +128,8 @@ NamedValues NamedByCMake(const Library& library, const CacheEntries& entries) {
     for (const Suffix& suffix : kCacheSuffixes) {
       take(absl::StrCat(library.prefix, suffix.text), suffix.part);
     }
-    // find_library gives a file, so a directory is only somebody's hint.
+    // Entries that name a library file go first. Those are results of find_library, whereas a
+    // directory is only a hint to it.
     absl::c_stable_partition(values, [](const NamedValue& named) {
       return named.part == Part::kBinaries && !LinkNameOf(named.value).empty();
     });

@@ -42,10 +42,14 @@ struct Naming {
   NamedValues cmake;
   NamedValues environment;
 
+  // What "~" and $HOME stand for in a value.
   std::string home;
-  std::string relative_to;  // Empty where a relative path has no one meaning, and is refused.
-  Words nearby;             // Where a refused path may have been meant from.
-  std::string build_dir;    // For the command in a fix.
+  // The directory that a relative path starts from. If this is empty, such a path is refused.
+  std::string relative_to;
+  // The directories that a refused path may have been meant to start from.
+  Words nearby;
+  // For the command in a fix.
+  std::string build_dir;
 
   bool empty() const { return setting.empty() && cmake.empty() && environment.empty(); }
 

@@ -28,6 +28,8 @@ std::string AllowedValues(const std::string& help, absl::string_view option) {
       help, absl::StrCat(R"((?s)\n--)", option, R"( .*?Allowed values for this option:(.*?)\n\n)"));
 }
 
+// Runs the toolkit's nvcc for its version and help, and reads the limits on host compilers from its
+// headers. Not found if there is no nvcc that states a version.
 Nvcc ReadNvcc(const std::string& root, const os::Environment& env) {
   Nvcc nvcc = {.file = JoinPath(root, "bin/nvcc"), .root = root};
   if (!os::IsExecutable(nvcc.file)) return {};
@@ -42,6 +44,7 @@ Nvcc ReadNvcc(const std::string& root, const os::Environment& env) {
     return LeadingNumber(a) < LeadingNumber(b);
   });
   nvcc.standards = AllMatches(AllowedValues(help, "std"), R"('c\+\+(\w+)')");
+  // The help lists an option as "--long-name (-short-name)", and both names count.
   nvcc.options = AllMatches(help, R"((?:\n--|\(-)([\w-]+))");
 
   const std::string config =
@@ -76,7 +79,8 @@ std::string ValueOfSource(const NvccSource& source, const CacheEntries& cache,
   return std::string(env.Get(source.name));
 }
 
-// Empty if the source is not set.
+// Empty if the source is not set. If it is set but leads to no nvcc, the result is an Nvcc that is
+// not found.
 std::optional<Nvcc> NvccFrom(const NvccSource& source, const CacheEntries& cache,
                              const os::Environment& env) {
   const std::string value = ValueOfSource(source, cache, env);

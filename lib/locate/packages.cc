@@ -88,6 +88,7 @@ std::string InstallPartFix(absl::string_view file, const std::string& root,
   const ToolkitPackage* package = PackageHolding(file);
   const std::string prefix = AboveTargets(root);
   const bool has_minor = absl::StrContains(cuda_version, ".");
+  // A toolkit in /usr is Debian's or Ubuntu's, where one package brings in all the parts.
   if (prefix == "/usr") return "install it: sudo apt-get install nvidia-cuda-dev";
   if (package == nullptr) return "install the package that has it into that toolkit";
   if (!SiteOf(prefix).empty()) {

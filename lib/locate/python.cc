@@ -37,7 +37,8 @@ Words AddedByPthFiles(const Words& sites) {
   return dirs;
 }
 
-// The prefix of the Python that a venv was made from, if it sees that one's packages.
+// The prefix of the Python that `venv` was made from. Empty unless the venv also imports that
+// Python's packages.
 std::string BasePrefix(const std::string& venv) {
   static const re2::LazyRE2 kShares = {R"((?mi)^include-system-site-packages *= *true)",
                                        RE2::Latin1};
@@ -97,6 +98,7 @@ Words SitePackages(const os::Environment& env) {
     const std::string base = BasePrefix(prefix);
     if (!base.empty()) AddOnce(prefixes, base);
   }
+  // For the system's Python, pip installs below /usr/local.
   if (absl::c_linear_search(prefixes, "/usr")) prefixes.emplace_back("/usr/local");
   Words sites = AbsolutePathsIn(env.Get("PYTHONPATH"), env);
   std::erase_if(sites, IsInBuildEnvironment);

@@ -36,7 +36,7 @@ struct PassedOver {
 struct Resolution {
   Level level = Level::kNone;
   Install install;
-  Install toolkit;  // For the toolkit or a part of it: the runtime that was looked beside.
+  Install toolkit;  // For the toolkit or a part of it: the toolkit that was searched.
 
   // Why a half that was named is not there. No other install takes its place.
   std::optional<Finding> headers_problem;
@@ -48,7 +48,7 @@ struct Resolution {
   bool is_named = false;                 // Another copy of the library counts as a conflict.
   bool is_change = false;                // The build has used another install.
   bool is_stored = false;                // The build has stored this answer, which still holds.
-  std::string naming;                    // The fingerprint of the values that led to it.
+  std::string naming;                    // The fingerprint of the Naming and the machine.
 
   static Resolution Undecided(const Library& library) { return {.install = {.library = &library}}; }
 

@@ -21,6 +21,8 @@ std::string DigestOf(absl::string_view name, const os::Environment& env) {
   return Digest({absl::StrCat(name, "=", env.Get(name))});
 }
 
+// The value for `name` in `variable`, which holds a list of "NAME=value" words; empty if there is
+// none.
 std::string Lookup(absl::string_view name, absl::string_view variable, const os::Environment& env) {
   return std::string(os::Environment(WordsIn(variable, env)).Get(name));
 }
@@ -37,6 +39,7 @@ bool IsSetByRun(absl::string_view name, const os::Environment& env) {
 std::string DescribeRunVariables(const os::Environment& before, const os::Environment& after) {
   Words notes;
   for (const std::string& name : after.NamesChangedSince(before)) {
+    // PATH is not restored as a whole. A nested `run` only takes the compiler links out of it.
     if (name == "PATH") continue;
     std::string old_value = "unset";
     if (before.IsSet(name)) old_value = absl::StrCat("=", before.Get(name));

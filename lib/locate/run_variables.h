@@ -26,7 +26,8 @@ std::string DescribeRunVariables(const os::Environment& before, const os::Enviro
 // Restores each variable that `run` set, unless the user has changed it since.
 void UndoRunVariables(os::Environment& env);
 
-// What the user set the variable `name` to, which names an install.
+// The user's own value of `name`, a variable that names an install, even if `run` has replaced it.
+// Empty if only `run` has set the variable.
 std::string UsersValue(absl::string_view name, const os::Environment& env);
 
 // Whether `path` leads into the compiler links or the prefixes that `run` makes.

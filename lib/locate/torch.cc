@@ -16,9 +16,11 @@
 namespace cushim {
 namespace {
 
+// The pattern's group, from its first match near the top of `file`; empty if there is none.
 std::string MatchInFile(const std::string& file, const re2::LazyRE2& pattern) {
+  constexpr size_t kBytesRead = 8192;
   std::string value;
-  RE2::PartialMatch(os::ReadHead(file, 8192), *pattern, &value);
+  RE2::PartialMatch(os::ReadHead(file, kBytesRead), *pattern, &value);
   return value;
 }
 
@@ -51,8 +53,9 @@ void ReadLoads(Torch& torch) {
   }
 }
 
-// The roots that the command's paths suggest. A conda prefix is on many a command that has nothing
-// to do with its PyTorch, so the path must say "torch" itself.
+// The directories that may be the root of a PyTorch, going by the command's include paths and
+// libraries. Many commands name a conda prefix and have nothing to do with its PyTorch, so an
+// include path counts only if it says "torch" itself.
 Words PossibleRoots(const Invocation& invocation) {
   Words roots;
   for (const SearchDir& dir : invocation.include_dirs) {
@@ -124,6 +127,8 @@ std::optional<Torch> TorchOf(const Invocation& invocation) {
   for (const std::string& root : PossibleRoots(invocation)) {
     std::optional<Torch> torch = TorchAt(root);
     if (!torch) continue;
+    // In a checkout of PyTorch the root is torch/, and a command that runs in that checkout or
+    // compiles a file of it builds PyTorch itself.
     const std::string source = Dirname(os::RealPath(root));
     const auto is_own = [&](const std::string& path) {
       return IsWithin(os::RealPath(JoinPath(invocation.directory, path)), source);

@@ -67,7 +67,9 @@ bool IsOlder(absl::string_view a, absl::string_view b) {
     for (const absl::string_view part : absl::StrSplit(version, '.')) {
       parts.push_back(LeadingNumber(part));
     }
-    parts.resize(4);
+    // A missing part counts as 0, so "9" is as old as "9.0.0".
+    constexpr size_t kPartsCompared = 4;
+    parts.resize(kPartsCompared);
     return parts;
   };
   return numbers(a) < numbers(b);

@@ -19,7 +19,8 @@ struct PythonTool {
 
   bool Has(const char* word) const { return absl::c_linear_search(arguments, word); }
 
-  // Options and their values may come before the subcommand.
+  // The first argument that is one of `subcommands`; empty if there is none. Options and their
+  // values may come before the subcommand.
   std::string FirstOf(std::initializer_list<absl::string_view> subcommands) const {
     const auto found = absl::c_find_if(
         arguments, [&](const std::string& word) { return IsOneOf(word, subcommands); });
@@ -28,6 +29,8 @@ struct PythonTool {
   }
 };
 
+// The tool that `command` runs: "pip" for both `pip wheel .` and `python -m pip wheel .`. For
+// `python -c CODE`, the name is "-c".
 PythonTool ToolOf(const Words& command) {
   static const re2::LazyRE2 kInterpreter = {R"((?:python|pypy)[\d.]*t?)", RE2::Latin1};
   if (command.empty()) return {};
@@ -55,6 +58,8 @@ std::optional<WheelUse> DecisionOf(const PythonTool& tool) {
     if (action == "install") return WheelUse::kInstalled;
   }
   if (tool.name == "uv") {
+    // `uv run` decides nothing. It is listed so that no word of the command that it runs is taken
+    // for a subcommand.
     const std::string action = tool.FirstOf({"build", "pip", "sync", "add", "tool", "run"});
     if (action == "build") return WheelUse::kShipped;
     if (!action.empty() && action != "run") return WheelUse::kInstalled;

@@ -39,6 +39,7 @@ std::vector<WheelClash> WheelClashesIn(const std::string& site) {
       WheelClash& clash = by_file[fields[0]];
       clash.file = JoinPath(site, fields[0]);
       clash.wheels.push_back(WheelOfDirectory(dir));
+      // The size tells which wheel's file is on disk now.
       if (fields[2] == absl::StrCat(os::StatusOf(clash.file).size)) {
         clash.on_disk = clash.wheels.back();
       }

@@ -28,6 +28,7 @@ struct WheelClash {
   Wheel on_disk;  // The one whose file is there now; without a name if that does not show.
 };
 
+// One clash for each set of NVIDIA's wheels in `site` that have installed the same library file.
 std::vector<WheelClash> WheelClashesIn(const std::string& site);
 
 // The fix that keeps only the wheel for `cuda_version`, or else the one whose files are on disk.
