@@ -65,6 +65,7 @@ absl::Status BuildState::MakeDirectory(const std::string& dir) const {
 void BuildState::CreateInBestPlace() {
   for (const std::string& place : places_) {
     const bool in_build = IsInBuild(place);
+    // A place outside the build is ROOT/builds/NAME.
     if (!in_build && !MakeCacheRoot(Dirname(Dirname(place))).ok()) continue;
     if (!MakeDirectory(place).ok() || !IsTrusted(place)) continue;
     dir_ = place;
@@ -117,6 +118,7 @@ os::Descriptor BuildState::Lock() {
 
 bool BuildState::MarkPrinted(const Words& topic) {
   const std::string name = absl::StrCat("told-1/", Digest(topic));
+  // Only a file that exists is trusted, so this finds a marker that an earlier caller has left.
   if (!dir_.empty() && IsTrusted(JoinPath(dir_, name))) return false;
   const std::string path = PathForWriting(name);
   return path.empty() || !absl::IsAlreadyExists(os::CreateMarker(path));
@@ -135,6 +137,7 @@ Words DirectoriesWithStateBelow(const std::string& dir, const os::Environment& e
     for (const std::string& file : files) {
       if (!os::IsPrivate(file)) continue;
       const std::string text = os::ReadFile(file).value_or("");
+      // Both kinds of record have a "directory", so each is read in the format that it states.
       const std::string format = text.substr(0, text.find('\n'));
       const std::string named = ValueOf(Deserialize(format, text).value_or(Record()), "directory");
       if (named != dir && IsWithin(named, dir)) AddOnce(below, named);

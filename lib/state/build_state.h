@@ -37,7 +37,8 @@ class BuildState {
   // Keeps the build's other processes from taking the lock until the descriptor is closed.
   os::Descriptor Lock();
 
-  // True for the first caller with this `topic`, among all of the build's processes.
+  // True for the first caller with this `topic`, among all of the build's processes. If the state
+  // cannot be written, true for every caller.
   bool MarkPrinted(const Words& topic);
 
  private:

@@ -92,6 +92,8 @@ Record ToRecord(const Choices& choices) {
       record.emplace_back(key, field);
     });
     for (const Finding& conflict : resolution.conflicts) {
+      // The change of install is over once the new choice is stored, so later commands must not
+      // report it.
       if (conflict.id == FindingId::kInstallChanged) continue;
       Append(record, {{"conflict", std::string(NameOf(conflict.id))},
                       {"message", conflict.message},

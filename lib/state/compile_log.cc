@@ -102,7 +102,8 @@ void LogCompile(const LoggedCompile& compile, const os::Environment& env) {
 }
 
 std::vector<LoggedCompile> LoadCompileLog(const os::Environment& env) {
-  // A command that had no usable home has written to the second root, perhaps long ago.
+  // A command that had no usable home has written to the second root, perhaps long ago. The log
+  // that was written last is read last.
   Words roots = CacheRoots(env);
   absl::c_stable_sort(roots, [](const std::string& a, const std::string& b) {
     return os::ModifiedTime(JoinPath(a, kLogName)) < os::ModifiedTime(JoinPath(b, kLogName));

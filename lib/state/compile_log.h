@@ -10,13 +10,13 @@
 
 namespace cushim {
 
-// What fitting a compile to the machine has cost it.
+// A compile's use of memory, and how it was held back to keep the build within the machine's.
 struct MemoryUse {
   int64_t peak_bytes = 0;  // Of all its processes together.
   int64_t waited_us = 0;
   int64_t restarts = 0;
-  int64_t at_once = 0;  // How many compiles were running when it started, with itself.
-  int64_t room_bytes = 0;
+  int64_t at_once = 0;     // How many compiles were running when it started, with itself.
+  int64_t room_bytes = 0;  // The memory that all running compiles had to share.
 };
 
 struct LoggedCompile {
@@ -35,7 +35,7 @@ struct LoggedCompile {
   MemoryUse memory;
 };
 
-// Starts the `build` of a compile that no `run`, make or ninja has started.
+// The prefix of `build` for a compile that ran under no `run`, make or ninja.
 inline constexpr absl::string_view kTypedByHand = "shell:";
 
 std::string FormatLogLine(const LoggedCompile& compile);

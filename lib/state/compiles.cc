@@ -20,6 +20,7 @@ std::string TimeOf(const std::string& output) {
   return absl::StrCat(os::StatusOf(output).modified);
 }
 
+// The compiles of one group whose objects have not been removed or written again since.
 std::vector<Compile> LoadGroup(const BuildState& state, absl::string_view group) {
   std::vector<Compile> compiles;
   for (const std::string& name : state.NamesIn(group)) {
@@ -56,6 +57,7 @@ void OutputRecords::SaveCompile(const Compile& compile) {
   for (const HeaderTest& test : compile.changed_tests)
     Append(record, {{"test_in", test.file}, {"test_of", test.header}});
   const std::string name = Digest({compile.output});
+  // An earlier compile of the same object may have left its record in the other group.
   absl::string_view group = kPlainGroup;
   absl::string_view other_group = kChangedGroup;
   if (!compile.changed_tests.empty()) std::swap(group, other_group);

@@ -83,6 +83,7 @@ void Prune(const std::string& dir, size_t limit) {
 }
 
 void PruneToSize(const std::string& dir, int64_t bytes) {
+  // Each file is charged one disk block on top of its size.
   constexpr int64_t kBlock = 4096;
   for (const std::string& path : NewestFirst(dir, os::List(dir))) {
     bytes -= os::StatusOf(path).size + kBlock;

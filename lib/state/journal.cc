@@ -17,8 +17,8 @@ namespace {
 
 constexpr absl::string_view kFindingFormat = "cushim-finding 1";
 
-// Each finding and each repair is a file of its own, so launchers need no lock. These are the
-// others.
+// Each finding and each repair is a file of its own, so launchers need no lock. The journal also
+// has one file of log lines for all compiles, and empty files as markers.
 constexpr absl::string_view kJournalsCompiles = "compiles";
 constexpr absl::string_view kHiddenMarker = "hidden";
 constexpr char kShownMarkerSuffix[] = ".shown";

@@ -47,7 +47,9 @@ class Journal {
   void MarkOutputHidden() const;
   bool IsOutputHidden() const;
 
-  // `output` is the file that the command with this finding has made, if there is one.
+  // `output` is the file that the command with this finding has made, if there is one. A finding
+  // that `was_printed` does not count as shown if the output is hidden and is not going to a
+  // terminal.
   void AddFinding(const Finding& finding, const std::string& output, bool was_printed) const;
   void AddRepair(const Repair& repair) const;
   void AddCompile(const LoggedCompile& compile) const;
@@ -60,7 +62,8 @@ class Journal {
   std::string dir_;
 };
 
-// What the compiles of one `run`, make or ninja have in common, as the `build` of the compile log.
+// A name that all compiles of one `run`, make or ninja share, as the `build` of the compile log.
+// Other compiles are grouped by their parent process.
 std::string NameOfBuildRun(const os::Environment& env);
 
 }  // namespace cushim

@@ -21,7 +21,8 @@ struct LastRun {
 
 LastRun LoadLastRun(const std::string& dir, const os::Environment& env);
 
-// Stores what the `run` of this journal has left. A run that built nothing changes nothing.
+// Stores what the `run` of this journal has left, in place of the last run's record. Earlier mixes
+// are kept while their files are unchanged. A run that built nothing changes nothing.
 void UpdateLastRun(const std::string& dir, const Journal& journal, const os::Environment& env);
 
 }  // namespace cushim

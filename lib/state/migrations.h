@@ -8,7 +8,8 @@
 
 namespace cushim {
 
-// Version 0.1 stored an origin as a sentence, with no kind.
+// Version 0.1 stored an origin as a sentence, with no kind. Turns such an origin into a kind and a
+// name, and leaves any other alone.
 void MigrateOrigin(Origin& origin);
 
 // Version 0.1 named the state of a directory for its path alone. `place` is that name, and this

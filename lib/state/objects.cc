@@ -82,6 +82,7 @@ void OutputRecords::SaveHeaders(absl::string_view object, const std::string& pat
   const std::string name = RecordNameOf(object);
   for (BuildState& state : StatesOfObjects()) {
     const os::Descriptor lock = state.Lock();
+    // Other paths may hold the same bytes. Their uses are kept, after the new ones.
     std::vector<HeadersUsed> uses = used;
     for (HeadersUsed& use : uses) use.user = path;
     for (const HeadersUsed& earlier : LoadUses(state, name)) {

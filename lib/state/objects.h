@@ -17,7 +17,8 @@ struct HeadersUsed {
   std::string user;  // The object or the source file, for messages.
 };
 
-// The standalone libraries and the toolkit, as far as the object's symbols have their names.
+// The libraries that have a symbol in `object`, which is the bytes of a file. A part of the toolkit
+// counts as the toolkit.
 std::vector<const Library*> LibrariesNamedIn(absl::string_view object);
 
 }  // namespace cushim

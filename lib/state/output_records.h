@@ -36,8 +36,8 @@ class OutputRecords {
   std::vector<Compile> LoadCompilesWithChangedTests() const;
   void SaveCompile(const Compile& compile);
 
-  // The headers that went into `object`, the bytes of the file at `path`. Empty if cushim did not
-  // make the object.
+  // The library's headers that went into `object`, the bytes of the file at `path`. Empty if there
+  // is no record of that, as for an object that cushim did not make.
   std::optional<HeadersUsed> LoadHeaders(absl::string_view object, const std::string& path,
                                          const Library& library) const;
   void SaveHeaders(absl::string_view object, const std::string& path,
@@ -55,8 +55,8 @@ class OutputRecords {
  private:
   // The state that all of the user's builds share.
   BuildState UsersState() const;
-  // An object's record is kept twice: in the build's state for its other users, and in the user's
-  // state for other builds that link the object.
+  // The states that keep an object's record: the user's, for other builds that link the object, and
+  // also the build's own if that is in the build directory, for the build's other users.
   std::vector<BuildState> StatesOfObjects() const;
 
   BuildState build_;

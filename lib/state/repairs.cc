@@ -19,6 +19,8 @@ namespace {
 constexpr absl::string_view kRepairFormat = "cushim-repair 1";
 constexpr absl::string_view kGroup = "repairs";
 
+// The name of a command's record. Flags are left out, so that a changed command for the same output
+// replaces the record.
 std::string NameOf(const Invocation& invocation) {
   Words parts = {invocation.directory, invocation.output,
                  std::to_string(static_cast<int>(invocation.mode))};

@@ -27,11 +27,11 @@ struct Repair {
     Need need;
     std::string fingerprint;  // Of the install that met it.
     Words added;
-    std::string account;
+    std::string account;  // What was added and why, as a sentence.
     std::string fix;
     CMakeFix cmake;
-    // If `run` supplied the install and the command needed no repair, this is set in place of the
-    // members above. The value is the full form of the path that the command has.
+    // Set only if `run` supplied the install and the command needed no repair: the command's own
+    // path into that install, in full. Of the members above, such an item stores only `need`.
     std::string supplied_path;
     std::string root;   // Of the real install.
     std::string title;  // "cuDNN 9.1.0"
@@ -39,7 +39,7 @@ struct Repair {
     bool is_supplied() const { return !supplied_path.empty(); }
   };
 
-  std::string identity;
+  std::string identity;  // See IdentityOf.
   std::string directory;
   std::string target;
   std::string output;
@@ -51,8 +51,8 @@ struct Repair {
   bool is_of_configure_step() const { return command.empty(); }
 };
 
-// Equal for two runs only if they have the same directory, arguments, response files,
-// include-path variables and source text. Empty if a source cannot be read twice.
+// Equal for two runs only if they have the same directory, compiler, arguments, response files,
+// include-path variables and source text. Empty if a source cannot be read, or is standard input.
 std::string IdentityOf(const Invocation& invocation, const os::Environment& env);
 
 std::string SerializeRepair(const Repair& repair);

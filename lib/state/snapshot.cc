@@ -45,7 +45,8 @@ bool IsUntouchedFile(const std::string& path, const os::FileStatus& before) {
 
 }  // namespace
 
-// The status comes before the content, so that a write in between shows as a later change.
+// Callers take the status before they read the content, so that a write in between shows as a later
+// change.
 Snapshot::Item Snapshot::Glance(const std::string& path) {
   const int64_t now = os::FileClock();
   Item item = {.status = os::LinkStatusOf(path)};

@@ -13,9 +13,11 @@ namespace cushim {
 class Snapshot {
  public:
   struct Item {
-    os::FileStatus status;    // Not stored.
-    std::string stamp;        // Empty if the file was too new for its times to prove anything.
-    std::string content;      // A digest of a file's text or a directory's real path; else empty.
+    os::FileStatus status;  // Not stored.
+    std::string stamp;      // Empty if the file was too new for its times to prove anything.
+    // "f" and a digest of a file's text, or "d" and a digest of the real path of anything else.
+    // Empty if the path held nothing.
+    std::string content;
     bool is_symlink = false;  // Not stored.
 
     bool is_file() const { return content.starts_with('f'); }

@@ -40,6 +40,7 @@ absl::Status MakeDirectories(const View& view, const std::string& dir) {
   return os::MakeDirectoryLike(dir, view.build_dir);
 }
 
+// Adds the files and symlinks under `root`/`below` to `entries`, named by their paths from `root`.
 void ReadEntries(const std::string& root, const std::string& below,
                  std::vector<ViewEntry>& entries) {
   for (const std::string& file : os::List(JoinPath(root, below))) {
@@ -127,6 +128,7 @@ absl::Status Mend(const View& view, const std::string& root, const std::string& 
 absl::Status EnsureView(const View& view) {
   RETURN_IF_ERROR(MakeParentOf(view));
   const std::string parent = Dirname(view.path);
+  // A new view is built in a draft and renamed into place, so that no compiler sees half of it.
   if (!IsInPlace(view)) {
     ASSIGN_OR_RETURN(const os::TemporaryDirectory scratch,
                      os::TemporaryDirectory::Create(parent, "draft-"));
@@ -136,6 +138,8 @@ absl::Status EnsureView(const View& view) {
     // Losing the race to another process is as good as winning it.
     const bool is_placed = os::Rename(draft, view.path).ok() || IsInPlace(view);
     if (!is_placed) {
+      // Something untrusted has the view's name. It is moved into the scratch directory, to be
+      // removed with that.
       os::Rename(view.path, JoinPath(scratch.path(), "untrusted")).IgnoreError();
       os::Rename(draft, view.path).IgnoreError();
       if (!IsInPlace(view))

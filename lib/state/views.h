@@ -1,4 +1,5 @@
-// Views on disk. A view is checked before each use, and rebuilt if anything in it is wrong.
+// Views on disk. A view is checked before each use, and each entry that is missing, altered or open
+// to other users is written again.
 #pragma once
 
 #include <string>
