@@ -10,7 +10,8 @@
 namespace cushim {
 namespace {
 
-// Every compile calls this for each entry of CMakeCache.txt, so the common case is decided first.
+// Whether Build::cache() keeps the entry with this name. Every compile calls this for each entry of
+// CMakeCache.txt, so the common case is decided first.
 bool IsOfInterest(absl::string_view entry) {
   const std::string_view name(entry.data(), entry.size());
   if (!name.starts_with("CMAKE_")) return name == "CUSHIM_SETTINGS" || MayNameInstall(entry);

@@ -38,6 +38,7 @@ ProjectOptions BuildSystem::OptionsAbout(const Library&, const Build&) const { r
 
 bool BuildSystem::IsConfigureUnfinished(const Build&) const { return false; }
 
+// A build without a system of its own may still have come from autoconf's `configure`.
 std::string BuildSystem::RecordedPaths(const Build& build) const {
   return os::ReadFile(JoinPath(build.path, "config.status")).value_or("");
 }
@@ -101,6 +102,7 @@ bool IsMesonBuild(const Build& build) {
 BuildSystem::Id BuildSystemOf(const Build& build, const Invocation* invocation) {
   if (build.is_cmake) return BuildSystem::kCMake;
   if (IsMesonBuild(build) || HasMesonLog(build.path)) return BuildSystem::kMeson;
+  // setuptools puts its objects in a directory such as build/temp.linux-x86_64-cpython-312.
   if (absl::StartsWith(Basename(build.path), "temp.linux-")) return BuildSystem::kSetuptools;
   if (invocation == nullptr) return BuildSystem::kNone;
   const std::string line = absl::StrJoin(invocation->command, " ");

@@ -43,9 +43,11 @@ class BuildSystem {
   // The fixes that give a target the install's headers, and its binaries.
   virtual Fix HeaderFix(const Install& install, const FixSite& site) const;
   virtual Fix LinkFix(const LinkChange& change, const FixSite& site) const;
-  // The advice for a directory whose name no quoting gets to the compiler; else empty.
+  // The advice to move an install, if its `dir` has a character that the build system or nvcc
+  // cannot pass on, however it is quoted. Empty if `dir` can be used.
   virtual std::string ObstacleIn(const std::string& dir, bool is_for_link,
                                  const FixSite& site) const;
+  // How to route all of the build's commands through cushim: a shell command, or else a phrase.
   virtual std::string HowToAddCushim(const Build& build) const;
   // How to route an nvcc through cushim that the build runs by its full path.
   virtual std::string HowToCoverNvcc() const;

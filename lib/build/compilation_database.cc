@@ -86,7 +86,7 @@ class DatabaseReader : public nlohmann::json_sax<Json> {
   bool parse_error(size_t, const std::string&, const Json::exception& error) override {
     const absl::string_view what = error.what();
     // The library starts its message with an id, such as "[json.exception.parse_error.101] ".
-    error_ = std::string(what.substr(what.find(' ') + 1, 200));
+    error_ = std::string(what.substr(what.find(' ') + 1, kLongestError));
     return false;
   }
 
@@ -96,9 +96,11 @@ class DatabaseReader : public nlohmann::json_sax<Json> {
   }
 
  private:
+  // The values of depth_ directly inside the top-level list, and inside one of its entries.
   static constexpr int kInList = 1;
   static constexpr int kInEntry = 2;
   static constexpr int kDeepest = 64;
+  static constexpr size_t kLongestError = 200;
 
   bool InArguments() const { return depth_ == kInEntry + 1 && key_ == "arguments"; }
 
@@ -136,6 +138,7 @@ class DatabaseReader : public nlohmann::json_sax<Json> {
   int depth_ = 0;
 };
 
+// Splits the text of a command that `is_list` at its NULs.
 Words ArgumentsOf(const BuildCommand& command) {
   Words words;
   for (size_t at = 0; at < command.text.size(); at += words.back().size() + 1) {

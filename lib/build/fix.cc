@@ -20,6 +20,8 @@ bool LinkChange::needs_run_path() const {
   return !shared.empty() && !IsStub(install.binaries.file);
 }
 
+// Several archives are grouped, so that their order does not matter. A library that only a
+// dependency needs goes under --no-as-needed, or the linker might drop it.
 Words LinkChange::WordsForHostCompiler() const {
   Words words = archives;
   if (archives.size() > 1) words = Between("-Wl,--start-group", words, "-Wl,--end-group");

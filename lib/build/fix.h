@@ -31,7 +31,7 @@ struct Fix {
   }
 };
 
-// One change of flags or tools, for each kind of build.
+// One change of flags or tools, as each build system would spell it. BuildSystem::Phrase picks one.
 struct Change {
   Words cmake;  // Options. Without any, `flags` goes into the project's CMake files.
   Words meson;

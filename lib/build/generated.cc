@@ -26,6 +26,7 @@
 namespace cushim {
 namespace {
 
+// Has ninja list every command of `file`. With -x it writes out the contents of response files.
 absl::StatusOr<BuildCommands> FromNinja(const Build& build, const os::Environment& env,
                                         const std::string& file = "build.ninja") {
   std::string ninja = build.Entry("CMAKE_MAKE_PROGRAM");
@@ -54,6 +55,8 @@ MakeVariables ReadMakeVariables(const std::string& dir) {
   return variables;
 }
 
+// Whether this line of a build.make compiles a file: by one of CMake's own rules, which use a
+// variable such as $(CXX_FLAGS), by a script of FindCUDA's, or by a custom command with nvcc.
 bool IsCompileRecipe(absl::string_view line) {
   if (!absl::StartsWith(line, "\t")) return false;
   // Each object also has rules that make its .i and its .s file, which no build runs.
@@ -105,7 +108,8 @@ absl::StatusOr<BuildCommands> CommandsOfAllConfigurations(const Build& build,
   return commands;
 }
 
-// A Makefile's recipe does not come with the names of its source and object.
+// Fills in `file` and `output` from the command's words, since a Makefile's recipe does not come
+// with them.
 void NameFiles(BuildCommand& command) {
   const Words words = SplitWords(command.text, Quoting::kShell).value_or(Words());
   for (size_t i = 1; i < words.size(); ++i) {
@@ -117,7 +121,8 @@ void NameFiles(BuildCommand& command) {
   }
 }
 
-// An object counts even if its compiler is unknown, so that it is not passed over in silence.
+// Whether the command compiles a source file. One that makes an object counts even if its compiler
+// is unknown, so that `audit` reports it as not judged.
 bool IsCompile(const BuildCommand& command) {
   const absl::string_view made = Extension(command.output);
   if (made == ".ddi") return false;  // The scan for C++20 modules.
@@ -127,7 +132,8 @@ bool IsCompile(const BuildCommand& command) {
   return invocation.ok() && invocation->preprocesses() && !command.file.empty();
 }
 
-// Listing a large build's commands takes far longer than seeing that it runs nvcc in no custom one.
+// A quick test that spares listing all the commands of a large build. False only if the build has
+// no custom command that runs nvcc. Makefiles are not searched, so for them the answer is true.
 bool MayHaveCustomCompiles(const Build& build) {
   static const re2::LazyRE2 kRunsNvcc = {R"(\n +COMMAND = [^\n]*nvcc )", RE2::Latin1};
   const std::string rules = NinjaFileText(build.path);

@@ -45,7 +45,8 @@ bool HasMesonMissed(const Library& library, const Build& build) {
   return AllMatches(MesonLog(build.path), pattern) == Words{"NO"};
 }
 
-// Meson knows a run path only in the form with -Wl, and then keeps it when it installs.
+// The link arguments for a run path. Meson recognizes only the form with -Wl, and keeps such a run
+// path when it installs. But nvcc refuses -Wl, and -Wl splits a path at commas.
 Words RunPathForMeson(const std::string& dir, const FixSite& site) {
   const bool can_use_wl = !site.is_nvcc && !absl::StrContains(dir, ",");
   if (can_use_wl) return {"-Wl,-rpath," + dir};
@@ -75,7 +76,8 @@ class Meson : public BuildSystem {
     return HasMesonLog(build.path) && !HasNinjaFile(build.path);
   }
 
-  // The rules in which Meson runs itself are left out, because they have paths in lower case.
+  // The rules in which Meson runs itself are left out. Their paths are in lower case, and so could
+  // be taken for directories that are gone.
   std::string RecordedPaths(const Build& build) const override {
     std::string text = NinjaFileText(build.path);
     RE2::GlobalReplace(&text, RE2(".* --internal .*", RE2::Latin1), "");

@@ -41,6 +41,7 @@ std::vector<MesonOption> MesonOptions(const std::string& build_dir) {
         options.emplace_back(MesonOption{TextOf(entry["name"]), TextOf(entry["type"])});
     // The JSON library iterates over a value that is no array as over an array of one.
     for (const nlohmann::json& value : entry["value"]) option.values.push_back(TextOf(value));
+    // A feature option is recognized by its three choices.
     if (entry["choices"] == nlohmann::json{"enabled", "disabled", "auto"}) option.type = "feature";
     option.is_set_by_user = absl::StrContains(command_line, absl::StrCat("\n", option.name, " = "));
   }

@@ -37,6 +37,7 @@ class NinjaReader {
   NinjaReader(const std::string& dir, absl::FunctionRef<void(NinjaEdge)> take)
       : dir_(dir), take_(take) {}
 
+  // Reads each statement of the file, with continued lines joined. A file is read only once.
   void Read(const std::string& name) {
     if (!read_.insert(name).second) return;
     const std::string text = os::ReadFile(JoinPath(dir_, name), kMaxDatabaseBytes).value_or("");
@@ -53,6 +54,8 @@ class NinjaReader {
   }
 
  private:
+  // Handles "build OUTPUTS: RULE INPUTS", an include, or a top-level "NAME = VALUE". Anything else
+  // is skipped, such as a rule or an indented variable.
   void ReadStatement(absl::string_view line) {
     if (absl::ConsumePrefix(&line, "build ")) {
       NinjaEdge edge = {.outputs = TakePaths(line)};
@@ -135,7 +138,8 @@ std::string NinjaFileText(const std::string& build_dir) {
 // Meson's rules come first in its Ninja file, and start with the compiler.
 std::vector<Words> CompilersOfMeson(const std::string& build_dir) {
   static const re2::LazyRE2 kRule = {R"((?m)^ command = (.*?) \$ARGS)", RE2::Latin1};
-  const std::string top = os::ReadHead(JoinPath(build_dir, kNinjaFile), 16384);
+  constexpr size_t kBytesWithRules = 16384;
+  const std::string top = os::ReadHead(JoinPath(build_dir, kNinjaFile), kBytesWithRules);
   std::vector<Words> compilers;
   re2::StringPiece rest(top);
   for (std::string command; RE2::FindAndConsume(&rest, *kRule, &command);) {

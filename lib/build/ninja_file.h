@@ -18,7 +18,8 @@ std::string NinjaFileText(const std::string& build_dir);
 // The words that each compile and link rule of a Meson build starts with.
 std::vector<Words> CompilersOfMeson(const std::string& build_dir);
 
-// The targets of a CMake build, by the names of their short object directories.
+// With short object names, CMake puts a target's objects in .o/HASH. Returns the target for each
+// HASH.
 std::map<std::string, std::string> TargetsByShortDirectory(const std::string& build_dir);
 
 struct NinjaEdge {

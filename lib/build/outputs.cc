@@ -33,13 +33,15 @@ BuildOutputs::BuildOutputs(const Build& build) {
   }
 }
 
+// Records that `target` makes `path`. Each directory is resolved only once.
 void BuildOutputs::Add(const std::string& path, const std::string& target) {
   const auto [dir, added] = future_dirs_.try_emplace(Dirname(path));
   if (added) dir->second = FuturePath(dir->first);
   by_file_name_[Basename(path)].push_back({JoinPath(dir->second, Basename(path)), target});
 }
 
-// Ninja builds any file by its name. A custom target of CMake's is a better name, if there is one.
+// Records each file that the build makes, apart from objects. Ninja takes a file's own name as a
+// target, but a custom target of CMake's that needs the file is easier to read, and is preferred.
 void BuildOutputs::ReadNinja(const Build& build) {
   std::vector<Words> outputs_of_edges;
   std::vector<NinjaEdge> custom_targets;
@@ -51,9 +53,10 @@ void BuildOutputs::ReadNinja(const Build& build) {
     } else if (Extension(first) != ".o") {
       outputs_of_edges.push_back(edge.outputs);
     }
+    // CMake writes a custom target T as an edge for CMakeFiles/T, and a phony edge named T.
     if (Basename(Dirname(first)) == "CMakeFiles") custom_targets.push_back(std::move(edge));
   });
-  // The smallest target that needs a file comes first, and is the one that counts.
+  // If several targets need a file, the one with the fewest inputs is named.
   absl::c_stable_sort(custom_targets, [](const NinjaEdge& a, const NinjaEdge& b) {
     return a.inputs.size() < b.inputs.size();
   });
@@ -73,10 +76,11 @@ void BuildOutputs::ReadNinja(const Build& build) {
   }
 }
 
-// What `make clean` removes for a target is what the target makes, by-products too.
+// Takes each target's outputs, by-products too, from the list of what `make clean` removes for it.
 void BuildOutputs::ReadMakefiles(const Words& target_dirs) {
   static const re2::LazyRE2 kFile = {R"re((?m)^  "(.*)"$)re", RE2::Latin1};
-  // A target that compiles nothing comes first, since it is quick and cannot lack a header.
+  // TargetFor names the first target that makes a file. So those that compile nothing, and have no
+  // flags.make, come first: they are quick to build and cannot lack a header.
   Words dirs = target_dirs;
   absl::c_stable_partition(
       dirs, [](const std::string& dir) { return !os::Exists(JoinPath(dir, "flags.make")); });

@@ -24,7 +24,7 @@ bool IsSwitchFor(absl::string_view key, absl::string_view name) {
          !HasMatch(name, "(?i)(?:^|[_-])(?:no|disable|without|static|system)[_-]");
 }
 
-// Whether a project that is given `value` for such an option finds the library there.
+// Whether a project finds the library if an option of this `kind` is set to `value`.
 bool Holds(const std::string& value, PathKind kind, const Library& library) {
   const auto has_library = [&](const std::string& dir) {
     return !os::Glob(dir, absl::StrCat("lib", library.main_library(), ".so")).empty() ||
@@ -44,14 +44,16 @@ bool Holds(const std::string& value, PathKind kind, const Library& library) {
   return false;
 }
 
+// Whether one of the option's present values leads to the library.
 bool IsMet(const PathOption& option, const Library& library) {
   return absl::c_any_of(option.values, [&](const std::string& value) {
     return IsAbsolute(value) && Holds(value, option.kind, library);
   });
 }
 
-// If the project has searched, only the results that it did not find are set, since it may ignore a
-// hint such as CUDNN_ROOT. Otherwise each option is set that does not lead to the library yet.
+// The options to set so that the project finds the library. If the project has searched, these are
+// only the results that it did not find, since it may ignore a hint such as CUDNN_ROOT. Otherwise
+// they are all the options that do not lead to the library yet.
 std::vector<PathOption> PathsToSet(const ProjectOptions& options, const Library& library) {
   const bool has_results = absl::c_any_of(options.paths, [&](const PathOption& option) {
     return option.is_not_found || (!option.is_list && IsMet(option, library));
@@ -63,7 +65,7 @@ std::vector<PathOption> PathsToSet(const ProjectOptions& options, const Library&
   return unmet;
 }
 
-// The variable in which `run` gives what such an option asks for.
+// The environment variable that `run` sets to the path for an option of this `kind`.
 std::string RunsVariableFor(PathKind kind, const Library& library) {
   if (kind == PathKind::kRoot) return absl::StrCat(library.prefix, "_ROOT");
   if (kind == PathKind::kIncludeDir) return absl::StrCat(library.prefix, "_INCLUDE_DIR");
@@ -136,6 +138,8 @@ std::string CommandToTake(const Install& install, const ProjectOptions& options,
 
   std::string command = BuildSystem::Of(build).SetOptionsCommand(settings, build);
   const std::string run = ShellJoin(UnderRunWith(install));
+  // The settings refer to variables that exist only under `run`, so an inner shell must expand
+  // them.
   if (needs_prefix) return absl::StrCat(run, " sh -c ", ShellQuote(command));
   // CMake may have stopped at its first miss, and `run` also serves the searches that come later.
   if (build.is_cmake) return absl::StrCat(run, " ", command);

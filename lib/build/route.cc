@@ -93,7 +93,8 @@ bool ExpandFirst(Words& words, os::Environment& env) {
   return true;
 }
 
-// Returns whether the chain had a compiler link.
+// Replaces each compiler link in the chain with what it stands for, and returns whether there was
+// one. The rounds are limited in case links lead to each other.
 bool ExpandCompilerLinks(Chain& chain) {
   constexpr int kMostRounds = 8;
   for (int round = 0; round < kMostRounds; ++round) {
@@ -133,6 +134,7 @@ std::string Route::UnknownWrapper() const {
   return chain.command[0];
 }
 
+// The chain is parsed from all of the call's words if possible, and otherwise from cushim onwards.
 Route RouteOf(const CompilerCall& call, const os::Environment& env) {
   const auto cushim = absl::c_find_if(call.launchers, RunsCushim);
   Route route = {.in_front = {call.launchers.begin(), cushim},

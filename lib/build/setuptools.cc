@@ -49,7 +49,8 @@ std::string PathInPython(const std::string& path, const Library& library,
   return expression;
 }
 
-// A run path from $ORIGIN holds wherever the extension is installed, so no other is needed.
+// The run paths that lead the extension to `dir`. One from $ORIGIN holds wherever the extension is
+// installed, so if there is such a path the absolute ones are left out.
 Words RunPathsOfExtension(const std::string& dir, const FixSite& site) {
   if (site.invocation == nullptr) return {dir};
   Words paths = RunPathsTo(dir, *site.invocation, site.env);

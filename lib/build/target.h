@@ -8,7 +8,8 @@
 
 namespace cushim {
 
-// The build system's name for what the command belongs to; empty if it does not show.
+// The build system's name for what the command belongs to. If no object's path shows that, a link
+// gives the name of its output, and any other command an empty string.
 std::string TargetOf(const Invocation& invocation);
 
 // The command's target, or the name of its output if the target does not show.

@@ -16,7 +16,8 @@
 namespace cushim {
 namespace {
 
-// An extension that is built in place stays outside site-packages.
+// Whether the output is sure to be installed below site-packages. An extension that is built in
+// place is not.
 bool EndsUpInSitePackages(const Invocation& invocation) {
   const bool is_staged = absl::StrContains(OutputFor(invocation, ""), "/lib.linux-");
   const WheelUse use = WheelUseOfThisProcess();
@@ -40,7 +41,9 @@ std::vector<int> Depths(const Invocation& invocation) {
   return {};
 }
 
-// Where the wheel is, or will be once pip has installed the package's dependencies.
+// The path `below_site` in the environment that outlasts the build; empty if there is none. A
+// directory that has the path already is best. Next is a real site-packages, as opposed to an entry
+// of PYTHONPATH, since pip will install the package's dependencies there.
 std::string InLastingEnvironment(const std::string& below_site, const os::Environment& env) {
   Words sites = SitePackages(env);
   absl::c_stable_partition(
@@ -55,6 +58,8 @@ std::string InLastingEnvironment(const std::string& below_site, const os::Enviro
 
 bool IsPythonExtension(const Invocation& invocation) { return !Depths(invocation).empty(); }
 
+// A `dir` in a wheel gets a path from $ORIGIN for each depth at which the output may be installed.
+// It also gets an absolute path, unless the output is sure to end up in site-packages.
 Words RunPathsTo(const std::string& dir, const Invocation& invocation, const os::Environment& env) {
   const std::string site = SiteOf(dir);
   const bool is_in_wheel = !site.empty() && site != dir;

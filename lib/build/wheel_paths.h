@@ -10,7 +10,8 @@
 
 namespace cushim {
 
-// Whether the link's output will be installed somewhere below site-packages.
+// Whether the link makes a shared library for a Python package, going by its path, its name, or its
+// being built for a wheel.
 bool IsPythonExtension(const Invocation& invocation);
 
 // The run path entries that lead the link's output to the libraries in `dir`. None of them is in a

@@ -20,8 +20,9 @@
 namespace cushim {
 namespace {
 
-// A hook that `cushim key=value cmake-hook` wrote starts by setting its launcher. The hook of `run`
-// has its launcher beside it.
+// The launcher, with its settings, that the hook in `file` uses; empty if the file does not name
+// one. A hook that `cushim key=value cmake-hook` wrote starts by setting its launcher. The hook of
+// `run` has its launcher beside it.
 Words LauncherInHook(const std::string& file) {
   static const re2::LazyRE2 kSet = {R"((?m)^set\(_cushim_launcher(.*)\)$)", RE2::Latin1};
   static const re2::LazyRE2 kWord = {R"( \[=+\[(.*?)\]=+\])", RE2::Latin1};
@@ -36,7 +37,7 @@ Words LauncherInHook(const std::string& file) {
 
 Words SplitList(absl::string_view list) { return absl::StrSplit(list, ';', absl::SkipEmpty()); }
 
-// Takes over what has to come before `argument` can be used.
+// Adds the find commands and the variable that `argument` depends on to `pieces`.
 void AddPrerequisites(const CMakeArgument& argument, CMakeFix& pieces) {
   for (const std::string& find : argument.finds) AddOnce(pieces.finds, find);
   if (!argument.setting.empty()) pieces.setting = argument.setting;
@@ -67,6 +68,7 @@ class CMake : public BuildSystem {
       for (const std::string& file : SplitList(value))
         launchers.push_back(LauncherInHook(JoinPath(build.Entry("CMAKE_HOME_DIRECTORY"), file)));
     }
+    // The hook gives its launcher the settings in this cache entry.
     launchers.push_back(SplitList("cushim;" + build.Entry("CUSHIM_SETTINGS")));
     return launchers;
   }
@@ -92,6 +94,8 @@ class CMake : public BuildSystem {
     if (failed_to_generate) return true;
     const bool has_start_time = started != 0;
     if (has_start_time) return generated < started;
+    // Before 3.24, the only sign is a cache that CMake saved after it last generated. A cache that
+    // is newer than check_cache was changed by something else.
     return generated < saved && saved <= ended;
   }
 
@@ -127,6 +131,7 @@ class CMake : public BuildSystem {
       return os::IsFile(JoinPath(install.binaries.dir(), absl::StrCat("lib", name, ".so")));
     };
     CMakeFix pieces = {.replaces = names};
+    // Whether the dropped -l names would find the same files, given only their directory.
     pieces.is_found_by_name =
         !names.empty() && words == change.shared && absl::c_all_of(names, has_plain_name);
     for (const std::string& word : words) {

@@ -80,6 +80,7 @@ absl::StatusOr<std::vector<TargetModel>> ReadFileApi(const std::string& build_di
   ReplyReader reader(dir);
   try {
     std::vector<TargetModel> targets;
+    // An index's name holds its time, so the last one is the newest.
     if (!indexes.empty()) targets = reader.Read(indexes.back());
     if (targets.empty()) return absl::NotFoundError("no file API reply");
     return targets;

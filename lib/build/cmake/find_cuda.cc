@@ -88,6 +88,7 @@ std::optional<BuildCommand> FindCudaCompile(const BuildCommand& command) {
   BuildCommand compile = {.directory = command.directory};
   std::string script;
   std::string configuration = "DEBUG";  // The script's own default.
+  // The command is like "cd DIR && cmake -D generated_file:STRING=OBJECT ... -P SCRIPT".
   const Words words = SplitWords(command.text, Quoting::kShell).value_or(Words());
   for (size_t i = 1; i < words.size(); ++i) {
     absl::string_view word = words[i];

@@ -17,6 +17,7 @@ std::optional<bool> CMakeBoolean(const std::string& value) {
   return std::nullopt;
 }
 
+// Whether an option() of the project turns `name` on; false if there is no such option().
 bool IsOnByDefault(const std::string& name, const CMakeProject& project) {
   return absl::c_any_of(project.commands(), [&](const CMakeCommand& command) {
     if (command.name != "option" || command.Argument(0) != name) return false;
@@ -26,7 +27,8 @@ bool IsOnByDefault(const std::string& name, const CMakeProject& project) {
   });
 }
 
-// The variable that a find_path or find_library of the library sets, whatever its name.
+// The variable that `command` sets, whatever its name, if the command is a find_path for the
+// library's header or a find_library for its binary.
 std::optional<PathOption> ResultOf(const CMakeCommand& command, const Library& library) {
   std::string sought = command.Argument(1);
   if (sought == "NAMES") sought = command.Argument(2);
@@ -47,6 +49,8 @@ Words VariablesReadBy(const CMakeCommand& command, const Library& library) {
   return names;
 }
 
+// The variables that say where the library is, without their values: the results of the project's
+// searches for it, and the cache entries and unset variables that are named for it.
 std::vector<PathOption> CMakePathOptions(const Library& library, const CMakeProject& project,
                                          const CacheEntries& cache) {
   std::vector<PathOption> paths;

@@ -80,6 +80,7 @@ std::optional<CMakeSearch> SearchFromVariable(const std::string& dir, const Libr
   return std::nullopt;
 }
 
+// A search from Python's site-packages; empty unless `dir` is in a wheel.
 std::optional<CMakeSearch> SearchFromPython(const std::string& dir) {
   const std::string site = SiteOf(dir);
   if (site.empty()) return std::nullopt;
@@ -88,7 +89,8 @@ std::optional<CMakeSearch> SearchFromPython(const std::string& dir) {
                      .finds = {"find_package(Python COMPONENTS Interpreter)"}};
 }
 
-// FindCUDAToolkit takes the toolkit of the project's own CUDA compiler.
+// A search from FindCUDAToolkit's result, which is the toolkit of the project's own CUDA compiler.
+// Empty unless `dir` is in that toolkit.
 std::optional<CMakeSearch> SearchFromToolkit(const std::string& dir, const Build& build,
                                              const os::Environment& env) {
   const std::string nvcc = build.Entry("CMAKE_CUDA_COMPILER");
@@ -100,7 +102,8 @@ std::optional<CMakeSearch> SearchFromToolkit(const std::string& dir, const Build
                      .finds = {"find_package(CUDAToolkit REQUIRED)"}};
 }
 
-// For an install that only cushim knows of, the user is asked to set the usual variable.
+// A search from a variable such as CUDNN_ROOT that the user has yet to set. This is the last
+// resort, for an install that only cushim knows of.
 std::optional<CMakeSearch> SearchFromNewVariable(const std::string& dir, const Library& library) {
   const std::string root = AboveTargets(RootOf(dir));
   if (!IsWithin(dir, root)) return std::nullopt;
@@ -174,6 +177,8 @@ CMakeFix FindForEntry(const std::string& entry, const std::string& file, const I
   const Library& library = *install.library;
   const bool is_for_headers = file.empty();
   const std::string dir = is_for_headers ? install.headers.dir : Dirname(file);
+  // An empty Build keeps the search from starting at the project's cache entries, since those are
+  // what this fix has to set.
   const std::optional<CMakeSearch> search = SearchFor(dir, library, Build(), env);
   if (!search) return {};
   CMakeFix fix = {.finds = search->finds, .setting = search->setting};

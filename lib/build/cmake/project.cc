@@ -15,7 +15,8 @@
 namespace cushim {
 namespace {
 
-// The files that make the build configure itself again.
+// The files that the configure step has read, as Ninja's or Make's rule for running CMake again
+// lists them.
 Words ConfigureInputs(const Build& build) {
   Words inputs;
   if (HasNinjaFile(build.path)) {
@@ -44,7 +45,8 @@ bool IsProjectsCode(const std::string& file, const std::string& cmake_root) {
   return !IsWithin(file, cmake_root) && !HasMatch(file, R"(/CMakeFiles/|/cushim[\w-]*\.cmake$)");
 }
 
-// How the path ends of the file that `command` runs; empty if it runs none, or that is not clear.
+// The end of the path of the file that `command` runs, such as "src/CMakeLists.txt" for
+// add_subdirectory(src). Empty if the command runs no file, or its name is in a variable.
 std::string EndOfFileRunBy(const CMakeCommand& command) {
   // Variables and ".." are not evaluated, so "${DIR}/../cmake/a.cmake" gives "cmake/a.cmake".
   std::string name = FirstMatch(command.Argument(0), R"(^(?:.*[}.]/)?([^$]+?)/?$)");
@@ -73,10 +75,13 @@ CMakeProject::CMakeProject(const Build& build) {
     if (file != top && IsProjectsCode(file, cmake_root)) AddOnce(unread_, file);
   }
   Read(top, /*has_known_order=*/true, /*always_runs=*/true);
+  // No command was seen to include the files that are left, so it is not known when they run.
   for (const std::string& file : std::exchange(unread_, {}))
     Read(file, /*has_known_order=*/false, /*always_runs=*/false);
 }
 
+// Appends the commands of `file`. Where the order is known, those of an included file follow the
+// command that includes it. The two flags say what is known of the file as a whole.
 void CMakeProject::Read(const std::string& file, bool has_known_order, bool always_runs) {
   const std::string real = os::RealPath(file);
   for (CMakeCommand& parsed : ParseCMakeCommands(os::ReadFile(file).value_or(""))) {
@@ -126,6 +131,7 @@ bool CMakeProject::IsSetBefore(const std::string& variable, const std::string& f
     }
   }
   if (setters.empty()) return true;
+  // commands_ is in the order of the configure step, so comparing addresses compares that order.
   const auto here = absl::c_find_if(commands_, [&](const Command& command) {
     return command.file == file && command.last_line >= line;
   });

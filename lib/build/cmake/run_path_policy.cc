@@ -6,6 +6,7 @@
 namespace cushim {
 
 RunPathPolicy RunPathPolicyOf(const Build& build, const os::Environment& env) {
+  // The hook's value is "managed", followed by "+install" and "+link" where those apply.
   if (const absl::string_view said = env.Get("CUSHIM_CMAKE_RPATH"); !said.empty()) {
     return {.is_managed = true,
             .has_install_path = absl::StrContains(said, "+install"),
