@@ -28,6 +28,8 @@ constexpr absl::string_view kRestoreTitle = "\x1b[23;2t";
 
 std::string SetTitleTo(absl::string_view title) { return absl::StrCat("\x1b]2;", title, "\a"); }
 
+// Updates the terminal's title once a second, and restores it at the end. The title is left alone
+// until the first compile.
 void ShowProgressUntil(const absl::Notification& is_done, const Journal& journal) {
   size_t shown = 0;
   while (!is_done.WaitForNotificationWithTimeout(absl::Seconds(1))) {
@@ -41,6 +43,7 @@ void ShowProgressUntil(const absl::Notification& is_done, const Journal& journal
   if (shown > 0) os::WriteAll(os::kStderr, absl::StrCat(SetTitleTo(""), kRestoreTitle));
 }
 
+// Whether any command of the run is on record as having got this install.
 bool WasUsed(const Install& install, const std::vector<Repair>& repairs) {
   Words roots = {RootOf(install.place())};
   if (install.binaries.found()) roots.push_back(RootOf(install.binaries.dir()));
@@ -53,6 +56,7 @@ bool WasUsed(const Install& install, const std::vector<Repair>& repairs) {
   return false;
 }
 
+// "supplied cuDNN 9.1.0 (PLACE, from ORIGIN), ..."; empty without installs.
 std::string SuppliedLine(const std::vector<Install>& installs) {
   // The wheels of one environment are named together.
   std::map<std::string, Words> by_source;
@@ -69,6 +73,8 @@ std::string SuppliedLine(const std::vector<Install>& installs) {
   return LauncherLine(absl::StrCat("supplied ", absl::StrJoin(groups, ", ")));
 }
 
+// "repaired 3 commands with cuDNN 9.1.0"; empty if none was. Probes do not count, nor does what a
+// command got from the variables of `run`.
 std::string RepairedLine(const std::vector<Repair>& repairs) {
   size_t commands = 0;
   std::set<std::string> titles;
@@ -87,6 +93,7 @@ std::string RepairedLine(const std::vector<Repair>& repairs) {
                                    ListSome({titles.begin(), titles.end()})));
 }
 
+// The summary of the compiles and their memory, and the most common reason for not caching one.
 std::string CacheLines(const std::vector<LoggedCompile>& compiles) {
   if (compiles.empty()) return "";
   std::string text = LauncherLine(SummarizeCompiles(compiles) + "; see `cushim stats`");
@@ -110,6 +117,8 @@ std::string WarningsOfRun(const Words& command, const Journal& journal,
   Words told;
   for (const NotedFinding& finding : journal.findings()) {
     told.push_back(finding.message);
+    // A finding is printed in full if the user has not seen it. A mix of installs that they have
+    // seen gets a one-line reminder.
     const bool is_news = !finding.was_shown && (finding.is_mix() || journal.IsOutputHidden());
     if (is_news) {
       text += finding.lines;

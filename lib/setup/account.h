@@ -18,8 +18,8 @@ namespace cushim {
 // `command` is the one that the user gave to `run`.
 std::string WarningsOfRun(const Words& command, const Journal& journal, const os::Environment& env);
 
-// What was supplied and repaired, what the cache did, and what memory held up. `configured`
-// are the commands of the build that was configured, if one was.
+// The closing lines of `run`: what was supplied and repaired, what the cache did, and how memory
+// limited the compiles. `configured` are the commands of the build that was configured, if one was.
 std::string AccountOfRun(const Setup& setup, const Journal& journal,
                          const std::vector<Invocation>& configured);
 

@@ -60,10 +60,13 @@ if(_cushim_free)
 endif()
 )";
 
-// configure writes its compilers' bare names into the Makefile, and a later shell would look them
-// up without the links. Once it has chosen, config.status runs this for `sed` commands that put
-// each link's directory in front.
+// The text of a script that config.status runs, with its own path as the argument. configure writes
+// its compilers' bare names into the Makefile, and a later shell would look them up without the
+// links. So for each of CC, CXX and NVCC that is a bare name with a link, the script prints a `sed`
+// command that puts the link's directory in front.
 std::string LinkSubstitutions(const os::Environment& env) {
+  // Outside `run`, the script puts the links on PATH itself. It finds them from its own path, so
+  // that a copy in a build directory uses the links there.
   Words dirs = env.PathDirectories();
   std::erase_if(dirs, std::not_fn(IsLinkDirectory));
   for (std::string& dir : dirs)
@@ -86,8 +89,9 @@ std::string UsersSiteFiles(const os::Environment& env) {
   return R"("$cushim_prefix/share/config.site" "$cushim_prefix/etc/config.site")";
 }
 
-// autoconf reads this script in place of the user's own site files, so the script reads those
-// first.
+// The text of the script for CONFIG_SITE. autoconf reads it in place of the user's own site files,
+// so it reads those first. It then copies the set-up into the build directory, and uses autoconf's
+// `extrasub` to have config.status run the script of LinkSubstitutions.
 std::string ConfigSite(const os::Environment& env) {
   return absl::StrCat(
       "cushim_prefix=$prefix\ntest \"$prefix\" != NONE || cushim_prefix=$ac_default_prefix\nfor "

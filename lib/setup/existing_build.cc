@@ -74,6 +74,7 @@ Words BuildDirectoriesOf(const Words& command) {
     const bool names_next_word = word == option || word == "--build";
     if (names_next_word && i + 1 < command.size()) return {command[i + 1]};
     if (absl::StartsWith(word, option)) return {word.substr(option.size())};
+    // In `cmake DIR`, the directory may be an existing build as well as the sources.
     if (is_cmake && !absl::StartsWith(word, "-")) candidates.insert(candidates.begin(), word);
   }
   return candidates;

@@ -14,7 +14,8 @@ namespace cushim {
 // The directories that the command may build in, most likely first.
 Words BuildDirectoriesOf(const Words& command);
 
-// The directory that a `command` of CMake or Meson has configured since that file time; else empty.
+// The build directory that `command` has configured; empty if there is none. For CMake, that is one
+// whose files have changed since the file time `started`. Any other command is read as Meson's.
 std::string DirectoryConfiguredBy(const Words& command, int64_t started);
 
 // The ways in which the CMake build that `command` is about to use would ignore the set-up.

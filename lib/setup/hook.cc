@@ -34,7 +34,8 @@ if(_cushim_at EQUAL -1)
 endif()
 )";
 
-// `launcher` is a program and its settings.
+// The text of a hook that runs `launcher`, which is a program and its settings. Fails for a word
+// with a ";", at which CMake would split it.
 absl::StatusOr<std::string> HookTextFor(const Words& launcher) {
   std::string text = "set(_cushim_launcher";
   for (const std::string& word : launcher) {

@@ -25,10 +25,12 @@
 namespace cushim {
 namespace {
 
+// The directory that holds the set-up. kSetupVariable names ROOT/hooks/v1-DIGEST.
 std::string SetupRootOf(const os::Environment& env) {
   return Dirname(Dirname(env.Get(kSetupVariable)));
 }
 
+// Fails if `build_dir` has a character that must not be in the path of a compiler link.
 absl::Status CheckCanHoldCompilers(const std::string& build_dir, bool takes_blanks) {
   for (const char c : build_dir) {
     bool is_allowed = c != ':' && IsSafeForNvcc({&c, 1});
@@ -68,6 +70,8 @@ std::string ShellAssignments(const KeptSetup& kept, const os::Environment& env) 
   return text;
 }
 
+// The CMake code that points the environment and the cache at the copies. keep.cmake, which runs
+// the code, defines _cushim_move.
 std::string CMakeCommands(const KeptSetup& kept, const std::string& build_dir,
                           const os::Environment& env) {
   std::string text;
@@ -75,7 +79,8 @@ std::string CMakeCommands(const KeptSetup& kept, const std::string& build_dir,
     if (IsIdentifier(name))
       absl::StrAppend(&text, "set(ENV{", name, "} ", CMakeLiteral(kept.env.Get(name)), ")\n");
   }
-  // CMake would discard its cache if the path of a compiler that it has recorded changed.
+  // A directory that the saved cache names already is not replaced, because CMake would discard its
+  // cache if the path of a compiler that it has recorded changed.
   const std::string cache = os::ReadFile(JoinPath(build_dir, "CMakeCache.txt")).value_or("");
   for (const auto& [original, copy] : kept.copies) {
     if (!absl::StrContains(cache, original))

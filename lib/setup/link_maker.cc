@@ -101,11 +101,14 @@ absl::StatusOr<std::string> CompilerLinkMaker::LinkTo(const Words& command) cons
 
 std::string CompilerLinkMaker::LauncherScript() const { return LinkScript({{}, defaults_}); }
 
+// Stores a directory with a link for each of the `commands` and with the other `entries`, and
+// returns the path of its `bin`.
 absl::StatusOr<std::string> CompilerLinkMaker::StoreLinks(const Commands& commands,
                                                           std::vector<ViewEntry> entries) const {
   const std::string self = os::OwnExecutable();
   for (const auto& [name, command] : commands) {
     if (IsBuildTool(name)) {
+      // A build tool's link is a symlink to cushim, so its record needs a file of its own.
       entries.push_back({"bin/" + name, ViewEntry::Type::kSymlink, self});
       entries.push_back({"aliases/" + name, ViewEntry::Type::kFile, CompilerLinkRecord({command})});
     } else if (name == "ninja") {
@@ -121,7 +124,8 @@ absl::StatusOr<std::string> CompilerLinkMaker::StoreLinks(const Commands& comman
   return JoinPath(links, "bin");
 }
 
-// What builds expect to find beside the compilers of `dir`.
+// Symlinks to what builds expect to find beside the compilers of `dir`: nvcc's toolkit, and each
+// tool such as `ar` that PATH would not lead to anyway.
 std::vector<ViewEntry> CompilerLinkMaker::Surroundings(const std::string& dir,
                                                        const Commands& commands) const {
   std::vector<ViewEntry> entries;

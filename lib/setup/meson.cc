@@ -76,6 +76,7 @@ Words CompilerForMeson(const MesonLanguage& language, const std::string& launche
   Words words = SplitWords(env.Get(language.variable), Quoting::kShell).value_or(Words{"?"});
   if (words.empty()) words = {language.usual_compiler};
   const std::string link = env.FindProgram(words[0]);
+  // A native file describes the build machine, so its entry would override a CC_FOR_BUILD.
   if (!IsCompilerLink(link) || env.IsSet(absl::StrCat(language.variable, "_FOR_BUILD"))) return {};
   const Words compiler = ReadCompilerLink(link, env).value_or(CompilerLink()).command;
   return Wrap({{launcher}, compiler}, {words.begin() + 1, words.end()});
@@ -92,6 +93,8 @@ std::string NativeFileText(const std::string& launcher, const os::Environment& e
   return text;
 }
 
+// Writes the native file into the build directory `dir`, and beside it the launcher script that it
+// names. The script's name ends in .ini so that it survives --wipe.
 absl::Status WriteNativeFile(const std::string& dir, const os::Environment& env) {
   const bool is_new = os::List(dir).empty();
   const std::string launcher = JoinPath(dir, kLauncherFile);
@@ -108,6 +111,7 @@ absl::Status WriteNativeFile(const std::string& dir, const os::Environment& env)
 Words UsersNativeFiles(const std::string& dir) {
   const std::string stored = os::ReadFile(JoinPath(dir, "meson-private/cmd_line.txt")).value_or("");
   Words files = AllMatches(FirstMatch(stored, R"((?m)^native_file = (.*))"), R"('([^']+)')");
+  // cushim's own file is left out, as is the native.ini that earlier versions kept with the hooks.
   std::erase_if(files, [](const std::string& file) {
     return absl::EndsWith(file, kNativeFile) || HasMatch(file, R"(/hooks/v1-\w+/native\.ini$)");
   });
@@ -124,6 +128,7 @@ std::string MesonBuildDirectory(const Words& command) {
     if (!absl::StartsWith(command[i], "-")) dirs.push_back(command[i]);
     if (TakesValue(command[i])) ++i;
   }
+  // With one directory, the other is the working directory. With none, they are ".." and ".".
   if (dirs.empty()) dirs = {".."};
   dirs.emplace_back(".");
   const auto is_source = [](const std::string& dir) {

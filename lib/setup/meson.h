@@ -8,15 +8,17 @@
 
 namespace cushim {
 
-// The directory that `command` sets up; empty if it sets up none.
+// The directory that a `command` of Meson sets up; empty if it sets up none. The program's name is
+// not checked.
 std::string MesonBuildDirectory(const Words& command);
 
 // If `command` sets a build directory up, prepares that directory, and changes `command` and `env`
 // to use what is in it.
 void AdaptMeson(Words& command, os::Environment& env);
 
-// Call this after `command` has ended. If it has set up a project that found the link to nvcc with
-// find_program, Meson will go through cushim also when it regenerates the build in another shell.
+// Call this after `command` has ended. If the project has found the link to nvcc with find_program,
+// this adds nvcc to the native file. Meson then goes through cushim even when it regenerates the
+// build in a shell without the links.
 void KeepMesonsNvcc(const Words& command);
 
 }  // namespace cushim

@@ -52,7 +52,9 @@ std::string MadeAbsolute(const std::string& value, const os::Environment& env) {
   return absl::StrJoin(paths, ":");
 }
 
-// Each command of the build must get the same settings, wherever it runs.
+// Puts the settings in CUSHIM_* variables, so that each command of the build gets the same ones,
+// wherever it runs. Defaults and values from the config file are left out, since each command finds
+// those itself.
 void ExportSettings(const Settings& settings, os::Environment& env) {
   for (const SettingValue& value : settings.values) {
     if (value.origin.empty() || value.origin.kind == Origin::Kind::kConfigFile) continue;
@@ -61,6 +63,7 @@ void ExportSettings(const Settings& settings, os::Environment& env) {
     if (names_install) text = MadeAbsolute(text, env);
     env.Set(SettingVariable(value.key), text);
   }
+  // Under `run`, probes are repaired unless the user has said otherwise.
   if (settings.Get("probes").origin.empty()) {
     env.Set(SettingVariable("probes"), "repair");
   }
@@ -124,13 +127,14 @@ std::string FullPathOfProgram(const std::string& name, const os::Environment& en
   return JoinPath(os::WorkingDirectory(), file);
 }
 
-// conda names nvcc's host compiler in a variable. A later build must use that compiler too, since
-// it is the one that the configure step has tested.
+// Assignments that pin the host compiler which the environment gives nvcc, as conda's does, by its
+// full path. A later build must use that compiler too, since the configure step has tested it.
 Words HostCompilerVariables(const os::Environment& env) {
   Words assignments;
   const std::string ccbin(env.Get("NVCC_CCBIN"));
   if (!ccbin.empty())
     assignments.push_back(absl::StrCat("NVCC_CCBIN=", FullPathOfProgram(ccbin, env)));
+  // Parsing a bare "nvcc" shows the -ccbin in NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS.
   const std::string named =
       ParseInvocation({"nvcc"}, env, os::WorkingDirectory()).value_or(Invocation()).host_compiler;
   if (!named.empty()) {
@@ -155,6 +159,8 @@ Words LinkDefaults(Words named, const Settings& settings, const os::Environment&
   return defaults;
 }
 
+// Whether to point the build's variables at the resolved install. One that builds find by
+// themselves needs no variables.
 bool ShouldSupply(const Library& library, const Resolution& resolution) {
   if (!resolution.decided() || resolution.has_problem()) return false;
   if (resolution.found_where_builds_look) return false;
@@ -177,6 +183,9 @@ class SetupMaker {
   SetupMaker(Resolver& resolver, std::string root)
       : resolver_(resolver), root_(std::move(root)), setup_{resolver.env()} {}
 
+  // Selects the toolkit, supplies the installs, puts the compiler links on PATH, and stores the
+  // files for the build tools. Fails if something cannot be stored below `root`, or its path cannot
+  // be used.
   absl::StatusOr<Setup> Make(const Words& command) {
     os::Environment& env = setup_.env;
     ExportSettings(resolver_.settings(), env);
@@ -190,6 +199,7 @@ class SetupMaker {
       RETURN_IF_ERROR(WrapCompiler(variable, links));
 
     ASSIGN_OR_RETURN(const std::string path, links.SearchPath());
+    // This is the real nvcc. Once PATH has changed, the same search finds its link.
     const std::string nvcc = env.FindProgram("nvcc");
     env.Set("PATH", path);
     ASSIGN_OR_RETURN(const BuildToolFiles files,
@@ -204,6 +214,8 @@ class SetupMaker {
   }
 
  private:
+  // Resolves each library, notes its problems, and supplies its install if ShouldSupply says so.
+  // kSuppliedVariable tells the launcher which installs those are.
   absl::Status SupplyInstalls() {
     const Invocation typical = TypicalCompile(resolver_);
     CommandLookup lookup(resolver_, typical);
@@ -214,7 +226,8 @@ class SetupMaker {
       for (const auto& problem : {resolution.headers_problem, resolution.binaries_problem}) {
         if (problem) AddOnce(findings, *problem);
       }
-      // The build may not need the library at all, so it goes ahead unless told otherwise.
+      // The build may not need the library at all, so a problem stops it only if the `conflict`
+      // setting asks for that.
       for (Finding& finding : findings) finding.severity = resolver_.settings().conflict_severity();
       Append(setup_.findings, findings);
       if (!ShouldSupply(library, resolution)) continue;
@@ -264,7 +277,8 @@ Finding TemporarySetupWarning(const std::string& message, const absl::Status& ca
           .fix = "set XDG_DATA_HOME to a directory that only you can write to"};
 }
 
-// Stores the set-up in the first directory that can hold it.
+// Makes the set-up in the first directory that can hold it, with a warning unless that is the data
+// directory. If none can, returns the environment unchanged, with a warning.
 Setup MakeAnywhere(Resolver& resolver, const Words& command) {
   const std::string data = DataRoot(resolver.env());
   absl::Status first_error;
@@ -291,6 +305,7 @@ Setup MakeAnywhere(Resolver& resolver, const Words& command) {
 }  // namespace
 
 absl::StatusOr<Setup> SetUp(const Words& words, os::Environment env, const Words& command) {
+  // An outer `run` or `shellenv` is undone first, so that its values do not pass for the user's.
   UndoRunVariables(env);
   RemoveLinksFromPath(env);
   const Settings settings = LoadSettings(words, env);

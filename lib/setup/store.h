@@ -19,7 +19,8 @@ inline constexpr char kNotForBuildFiles[] = ":;\n\"\\|";
 // later commands will find again.
 Words SetupRoots(const os::Environment& env);
 
-// Puts `entries` in a directory below `root` that is named for them, and returns its path.
+// Puts `entries` in the directory ROOT/GROUP/v1-DIGEST, where the digest is that of the entries,
+// and returns its path. Fails if `root` has one of kNotForBuildFiles.
 absl::StatusOr<std::string> Store(const std::string& root, absl::string_view group,
                                   std::vector<ViewEntry> entries);
 

@@ -22,6 +22,7 @@
 namespace cushim {
 namespace {
 
+// The paths that a library's variables are set to. One is empty if the install lacks that part.
 struct Prefix {
   std::string root;
   std::string include_dir;
@@ -57,8 +58,8 @@ void MirrorHeaders(const Install& install, const std::string& dir,
   }
 }
 
-// A program gets NAME/lib as its run path, and the library finds its own parts from there by
-// $ORIGIN.
+// Adds NAME/lib, with the library's files and every other versioned library of their directory. A
+// program gets NAME/lib as its run path, and the library finds its own parts from there by $ORIGIN.
 void MirrorLibraries(const Install& install, const std::string& name,
                      std::vector<ViewEntry>& entries) {
   const std::string real = install.binaries.dir();
@@ -102,6 +103,8 @@ std::string MainLibraryIn(const std::string& dir, const Install& install) {
   return JoinPath(dir, absl::StrCat("lib", install.library->main_library(), ".so"));
 }
 
+// The install's own prefix, if find modules can use it as it is. Otherwise a prefix of symlinks in
+// the usual layout, which is stored below `store`.
 absl::StatusOr<Prefix> PrefixFor(const Install& install, const std::string& store,
                                  const os::Environment& env) {
   const std::string root = RootOf(install.place());
@@ -139,7 +142,8 @@ const std::string& ValueFor(const Variable& variable, const Prefix& prefix) {
   return prefix.library_dir;
 }
 
-// Some variables belong to module systems or to single projects. cushim reads those, and no more.
+// Whether `run` leaves the variable alone. Those of module systems or of single projects, and those
+// like CUDNN_DIR, can name an install but are never set.
 bool IsOnlyRead(const Variable& variable, const Library& library) {
   return absl::c_linear_search(library.other_roots, variable.name) ||
          absl::EndsWith(variable.name, absl::StrCat(library.prefix, "_DIR"));
@@ -165,7 +169,8 @@ absl::StatusOr<os::Environment> SupplyInstall(const Install& install, const std:
     if (!value.empty() && !IsOnlyRead(variable, library)) env.Set(variable.name, value);
   }
   if (prefix.is_dedicated) PrependToPrefixPath(prefix.root, env);
-  // find_package does not look for a package's config file in a directory for one CUDA major.
+  // A package's config files may be below a directory for one CUDA major version, where
+  // find_package does not look. KEY_DIR leads it there.
   const std::string config = absl::StrCat(install.binaries.dir(), "/cmake/", library.key);
   const std::string variable = absl::StrCat(library.key, "_DIR");
   if (install.binaries.found() && os::IsDirectory(config) && env.Get(variable).empty())

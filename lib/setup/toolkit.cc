@@ -23,7 +23,8 @@ constexpr absl::string_view kToolkitPrograms[] = {
     "__nvcc_device_query", "bin2c",        "crt",      "cu++filt", "cudafe++", "cuobjdump",
     "fatbinary",           "nvcc.profile", "nvdisasm", "nvlink",   "nvprune",  "ptxas"};
 
-// A wheel has only the versioned names, which no linker looks for.
+// Adds a symlink in lib/ for each file in `dir`. A wheel has only names such as libcudart.so.12,
+// which no linker looks for, so libcudart.so is added too.
 void MirrorWheelLibraries(const std::string& dir, std::vector<ViewEntry>& entries) {
   std::map<std::string, std::string> files;
   for (const std::string& name : os::List(dir)) {
@@ -51,6 +52,7 @@ std::vector<ViewEntry> MirrorToolkit(const std::string& root) {
     return entries;
   }
 
+  // conda's toolkit has its headers and libraries only below targets/MACHINE.
   std::string base = TargetDirOnly(root);
   if (base.empty()) base = root;
   add("include", JoinPath(base, "include"));
@@ -96,8 +98,8 @@ void NameToolkit(const std::string& nvcc, const std::string& link, bool from_whe
   const std::string mirror = Dirname(Dirname(link));
   const bool is_named = !env.Get("CUDA_HOME").empty() || !env.Get("CUDA_PATH").empty();
   if (!root.empty() && !is_named) {
-    // Makefiles take /usr/local/cuda unless CUDA_HOME is set, and must go on doing so. Without
-    // CUDA_HOME, PyTorch derives the toolkit from the link.
+    // Without CUDA_HOME, PyTorch would derive the toolkit from the link's place. But CUDA_HOME
+    // stays unset if /usr/local/cuda is another toolkit, since Makefiles take that one by default.
     if (from_wheel) {
       env.Set("CUDA_HOME", mirror);
     } else if (!os::Exists(kDefaultToolkit) || os::SameFile(root, kDefaultToolkit)) {

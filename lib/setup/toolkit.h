@@ -13,12 +13,13 @@ namespace cushim {
 // Symlinks that make a directory whose `bin` holds a link to nvcc look like the toolkit at `root`.
 std::vector<ViewEntry> MirrorToolkit(const std::string& root);
 
-// With the `cuda` setting, makes that toolkit's nvcc the one to find. With no toolkit but a wheel,
-// makes it the wheel's. Returns whether it is the wheel's.
+// Changes `env` so that builds find the right nvcc. That is the one of the `cuda` setting, if it is
+// given, or a wheel's, if the machine has no other toolkit. Returns true only for a wheel's.
 bool SelectToolkit(Resolver& resolver, os::Environment& env);
 
-// Sets the variables without which a build would miss the toolkit of the nvcc on PATH, given that
-// it finds `link` in that nvcc's place.
+// Sets CUDA_HOME and the like where a build would otherwise miss the toolkit. `nvcc` is the real
+// one on PATH, and `link` is the compiler link that now hides it; both are empty if there is none.
+// `from_wheel` is the result of SelectToolkit.
 void NameToolkit(const std::string& nvcc, const std::string& link, bool from_wheel,
                  os::Environment& env);
 

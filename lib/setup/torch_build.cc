@@ -10,13 +10,15 @@
 namespace cushim {
 namespace {
 
-// Ninja looks a rule's variables up when it runs the rule, so the later value counts.
+// A Ninja file that wraps torch's, and puts cushim in front of its `nvcc` variable. Ninja looks a
+// rule's variables up when it runs the rule, so this later value counts.
 constexpr absl::string_view kTorchNinja = R"(include build.ninja
 nvcc = "$$CUSHIM_SETUP/cushim-run" $nvcc
 )";
 
-// A setup.py may change torch's CUDA_HOME, so the toolkit is taken from the build file, where torch
-// puts its include directory after its own. Without one there, the script works it out as torch
+// The script for PYTORCH_NVCC. It runs, through cushim, the nvcc and the cache that torch would
+// have chosen. A setup.py may change torch's CUDA_HOME, so the toolkit is taken from the build
+// file, where its include directory follows torch's own. Failing that, the script searches as torch
 // does.
 constexpr absl::string_view kTorchNvcc = R"sh(#!/bin/sh
 home=${CUDA_HOME:-$CUDA_PATH}
@@ -36,7 +38,8 @@ fi
 exec "${0%/*}/cushim-run" ${cache:+"$cache"} "$nvcc" "$@"
 )sh";
 
-// pip, uv and `python -m build` make an environment for the build unless they are told not to.
+// False if the command is known to build in the active environment. pip, uv and `python -m build`
+// make a new one unless they are told not to, and any other command may run one of those.
 bool MayIsolateBuild(const Words& command) {
   const auto has = [&](const char* word) { return absl::c_linear_search(command, word); };
   const bool runs_script =
@@ -46,6 +49,8 @@ bool MayIsolateBuild(const Words& command) {
 
 }  // namespace
 
+// The script knows torch's call by `ninja -v` and the rule cuda_compile, and then has ninja read
+// kTorchNinja. Any other call runs unchanged.
 std::string NinjaLinkScript(const std::string& ninja) {
   return absl::StrCat(R"sh(#!/bin/sh
 if [ "$1" = -v ] && [ -f "$CUSHIM_SETUP/torch.ninja" ] && grep -qs '^rule cuda_compile$' build.ninja; then

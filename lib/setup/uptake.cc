@@ -26,6 +26,7 @@ bool Links(const Invocation& command, const Library& library) {
          absl::c_any_of(command.link_inputs, is_its_file);
 }
 
+// Whether the command links the library, or has its header in one of its include directories.
 bool MayUse(const Invocation& command, const Library& library) {
   const auto has_its_header = [&](const SearchDir& dir) {
     const std::string path = JoinPath(command.directory, dir.path);
@@ -34,8 +35,10 @@ bool MayUse(const Invocation& command, const Library& library) {
   return Links(command, library) || absl::c_any_of(command.include_dirs, has_its_header);
 }
 
-// Whether the build should have had the library. A switch that the user has set decides. A switch
-// that is off by default counts only if the user has named no install.
+// Whether the build should have had the library. A switch that the user has set decides. One that
+// is off by default means no, unless the user has named an install. Otherwise the library is wanted
+// if the project has looked for it in vain, or if the user has named it and CUDA is not switched
+// off.
 bool IsWanted(const Resolution& resolution, const ProjectOptions& options) {
   const auto is_users_off = [](const Switch& each) { return !each.is_on && !each.is_default; };
   const auto is_users_on = [](const Switch& each) { return each.is_on && !each.is_default; };
@@ -47,7 +50,9 @@ bool IsWanted(const Resolution& resolution, const ProjectOptions& options) {
   return resolution.is_by_user() && absl::c_none_of(options.cuda_switches, is_off);
 }
 
-// Without an option for the library, only `run` can help Meson's search, by repairing its checks.
+// The command that sets a Meson build up again under `run`, which repairs its probes. This is for a
+// project with no option for the library. Empty if the build is not Meson's, or `run` has supplied
+// the library already.
 std::string SetUpMesonAgain(const Install& install, const Resolver& resolver) {
   const std::string& dir = resolver.build().path;
   const bool is_under_run = !SuppliedPrefix(install.library->key, resolver.env()).empty();
@@ -79,6 +84,8 @@ NotTaken DescribeNotTaken(const Install& install, const ProjectOptions& options,
   return not_taken;
 }
 
+// Empty unless there is a complete install that no command uses, the build should have had it, and
+// some command would make the project take it.
 std::optional<NotTaken> CheckTaken(const Library& library, const std::vector<Invocation>& commands,
                                    Resolver& resolver) {
   const Invocation typical = TypicalCompile(resolver);
