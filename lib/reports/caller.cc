@@ -20,6 +20,7 @@ namespace cushim {
 absl::StatusOr<Resolver> OpenResolver(const Caller& caller, Build build) {
   Words words;
   os::Environment env = caller.env;
+  // Collect the settings and variables that the build's launchers and compiler links carry.
   for (const Words& launcher : BuildSystem::Of(build).Launchers(build)) {
     if (launcher.empty() || !IsCushim(launcher[0])) continue;
     Chain chain = RouteOf(ParseChain(launcher, env)).chain;

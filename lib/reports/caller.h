@@ -20,8 +20,9 @@ struct Caller {
 // build pins. Fails on a bad setting.
 absl::StatusOr<Resolver> OpenResolver(const Caller& caller, Build build);
 
-// The build directory at `path`, or the working directory if that is empty. Fails if the directory
-// at `path` has a damaged CMakeCache.txt.
+// The build that the directory `path` belongs to, as for OpenBuild; an empty `path` means the
+// working directory. Fails if a given `path` is no directory, or its build has a damaged
+// CMakeCache.txt.
 absl::StatusOr<Build> BuildAt(const std::string& path);
 
 }  // namespace cushim

@@ -16,7 +16,7 @@ namespace cushim {
 // Adds the install to the report's "libraries", unless the library is there already.
 void ListInstall(const Install& install, Report& report);
 
-// Adds each of the findings that the report does not have already.
+// Adds each of the findings whose message the report does not have already.
 void AddNewFindings(const Findings& findings, Report& report);
 
 // "target T", or "the build" if `target` is empty.

@@ -25,9 +25,11 @@ struct DryRunOutcome : Outcome {
   std::vector<NeedSite> failures;  // Of all runs.
 };
 
-// A null `library` stands for any that is not in the table.
+// Whether one of the `failures` is for `library`. Null stands for any that is not in the table.
 bool HasFailureFor(const Library* library, const std::vector<NeedSite>& failures);
 
+// Finds what the launcher would add to the command, without making the command's output. A command
+// that fails is an outcome like any other; an error means a fault of cushim's own.
 absl::StatusOr<DryRunOutcome> RepairInDryRuns(Resolver& resolver, const Invocation& invocation,
                                               const DryRunOptions& options);
 

@@ -42,8 +42,8 @@ Install PlannedInstall(const Need& need, const Plan& plan) {
   return {.library = need.library};
 }
 
-// The dry run's failures, and one for the toolkit if that came with a library whose headers include
-// it, and so had no failure of its own.
+// The dry run's failures, and one more if the plan adds the toolkit's headers without a failure for
+// them. That happens when they are added along with a library whose headers include them.
 std::vector<NeedSite> FailuresWithToolkit(const DryRunOutcome& dry_run) {
   std::vector<NeedSite> failures = dry_run.failures;
   for (const Addition& addition : dry_run.plan.additions) {
@@ -95,6 +95,7 @@ class Auditor {
     Words evidence;
   };
 
+  // Notes the file's target in holders_ and users_, for each library that its flags reach.
   void NoteHolder(const Verdict& verdict) {
     if (verdict.flags == nullptr) return;
     for (const auto& [library, dir] : verdict.flags->reached) {
@@ -127,6 +128,8 @@ class Auditor {
     return nullptr;
   }
 
+  // Says which targets have the directory that `target` lacks, and which of those are its
+  // dependencies.
   OtherHolders FindOtherHolders(const Library& library, const std::string& target) {
     const TargetModel* model = ModelOf(target);
     OtherHolders found;
@@ -151,7 +154,9 @@ class Auditor {
     return found;
   }
 
-  // All that is said of a target's missing header is the same for each of its files.
+  // The finding for a header that the verdict's target lacks. It names no file, so that all of the
+  // target's files can share it. Also lists the install that a repair would use, and notes it in
+  // users_.
   Finding Explain(const Need& need, const Verdict& verdict) {
     const Library& library = *need.library;
     Finding finding = FindingOf(need, verdict.target);
@@ -181,6 +186,7 @@ class Auditor {
     return chain;
   }
 
+  // Adds a finding for each header of a known library that the file lacks.
   void ReportMissing(const BuildCommand& command, const Verdict& verdict) {
     if (verdict.dry_run == nullptr) return;
     Needs reported;
@@ -199,6 +205,8 @@ class Auditor {
     }
   }
 
+  // Reports each __has_include of a library in a target that needs a repair for that library. Only
+  // the repaired files of the target would find the header.
   void ReportTests() {
     for (size_t i = 0; i < verdicts_.size(); ++i) {
       const Verdict& verdict = verdicts_[i];
@@ -220,6 +228,7 @@ class Auditor {
     }
   }
 
+  // Reports each library of which the targets include installs that are not interchangeable.
   void ReportDifferentInstalls() {
     for (const auto& [library, dirs] : users_) {
       std::vector<Headers> distinct;

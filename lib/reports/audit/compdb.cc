@@ -36,7 +36,8 @@ absl::Status CheckOutputFile(const std::string& output) {
 
 absl::Status WriteDatabase(const Database& database, const std::string& output) {
   ASSIGN_OR_RETURN(const std::string json, FormatCompilationDatabase(database.commands));
-  // A link to the build's own database is replaced, since the build would overwrite that again.
+  // A symlink is written through, unless it leads to the build's own database. Then the symlink
+  // itself is replaced, since the build would overwrite its database again.
   std::string file = output;
   if (!os::SameFile(output, database.file)) file = os::FollowLinks(output);
   return os::WriteAtomically(file, json, os::Access::kUsual);

@@ -23,6 +23,8 @@ bool IsBuildDirectory(const std::string& dir) {
   return os::IsFile(JoinPath(dir, "CMakeCache.txt")) || HasNinjaFile(dir);
 }
 
+// For a directory without a compile_commands.json: takes the compiles from its Ninja files or
+// Makefiles, or from those of a PyTorch extension below it.
 absl::StatusOr<Database> FromBuildFiles(const std::string& dir, const os::Environment& env) {
   if (!IsBuildDirectory(dir)) {
     if (const std::string below = SetuptoolsBuildIn(dir); !below.empty())
@@ -32,6 +34,7 @@ absl::StatusOr<Database> FromBuildFiles(const std::string& dir, const os::Enviro
                                             "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON, or bear -- make"));
   }
   Database database = {.file = dir, .build = OpenBuild(dir)};
+  // OpenBuild may have found a CMake build further up, whose files are not the ones meant.
   if (database.build.path != dir) database.build = {dir};
   ASSIGN_OR_RETURN(database.commands, GeneratedCompiles(database.build, env));
   if (database.commands.empty()) {

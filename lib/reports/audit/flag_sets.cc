@@ -15,6 +15,7 @@
 namespace cushim {
 namespace {
 
+// A digest of the command without its files and its -D options, which is the key of its FlagSet.
 std::string DigestOfFlags(const Invocation& invocation) {
   constexpr Role kPerFile[] = {Role::kDefine, Role::kOutput, Role::kDepfileName,
                                Role::kDepfileTarget, Role::kSideOutput};

@@ -33,6 +33,7 @@ void MissingHeaderClassifier::SetOrder(const SearchOrder& order) {
 
 const Words& MissingHeaderClassifier::DirsFor(const std::string& beside) {
   if (beside.empty()) {
+    // No directory comes before the search order, so the root fills the place.
     dirs_[0] = "/";
   } else {
     dirs_[0] = FutureOf(beside);
@@ -51,9 +52,12 @@ MissingHeaders MissingHeaderClassifier::Classify(const ScanResult& scan,
   for (const ScanResult::Mention& missing : scan.missing) {
     const Words& dirs = DirsFor(DirectoryBeside(missing, scan, invocation));
     const std::string generator = origins_.GeneratorOf(dirs, missing.header);
-    // A build may make its own copy of a library, headers and all.
+    // The compiler stops at the first obstacle, and so cannot confirm a header that comes after
+    // one.
     const bool is_confirmable = !missed.obstacle;
     const Library* library = nullptr;
+    // A header that the build generates needs no repair, even if it has the name of a library's: a
+    // build may make its own copy of the library.
     if (generator.empty()) library = find_library(missing.header, is_confirmable);
     if (library == nullptr) {
       if (!missed.obstacle) missed.obstacle = origins_.Explain(dirs, missing.header);

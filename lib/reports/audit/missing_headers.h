@@ -34,6 +34,8 @@ class MissingHeaderClassifier {
  public:
   explicit MissingHeaderClassifier(FileOrigins& origins) : origins_(origins) {}
 
+  // Goes through the scan's missing headers in order. One that a repair could add is a failure, and
+  // the first of the others is the obstacle.
   MissingHeaders Classify(const ScanResult& scan, const Invocation& invocation,
                           const SearchOrder& order, LibraryFinder find_library);
 

@@ -9,6 +9,7 @@
 
 namespace cushim {
 
+// The first call also fills submodules_.
 const BuildOutputs& FileOrigins::Outputs() {
   std::call_once(read_, [this] {
     outputs_ = std::make_unique<BuildOutputs>(build_);

@@ -45,6 +45,7 @@ class UnjudgedFiles {
 
   Words generators() const { return {generators_.begin(), generators_.end()}; }
 
+  // Says what to run for the generated files and the submodules, and lists the other reasons.
   void AddHints(const Build& build, Words& hints) const {
     if (waiting_ > 0) {
       hints.push_back(
@@ -73,7 +74,7 @@ class UnjudgedFiles {
 
  private:
   std::set<std::string> generators_;
-  size_t waiting_ = 0;
+  size_t waiting_ = 0;  // How many files lack something that the build generates.
   std::map<std::pair<std::string, std::string>, size_t> submodules_;  // By path and command.
   std::map<std::string, Words> by_reason_;
 };

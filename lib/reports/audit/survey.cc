@@ -45,7 +45,8 @@ namespace {
 // Neighbouring entries share flags, and a thread keeps what it has worked out for the last ones.
 constexpr size_t kBatch = 16;
 
-// The flags that are equal to an entry's own include variables, as in "CPATH=/opt/x g++ ...".
+// The flags that have the effect of the variables which an entry sets itself, such as "-I /opt/x"
+// for "CPATH=/opt/x g++ ...".
 Words FlagsOfIncludeVariables(const Words& launchers) {
   os::Environment own;
   for (const std::string& word : launchers) {
@@ -62,6 +63,7 @@ Words FlagsOfIncludeVariables(const Words& launchers) {
   return flags;
 }
 
+// Fails with Unimplemented if the compiler is not one that cushim knows.
 absl::StatusOr<Invocation> ParseEntry(const BuildCommand& command, const os::Environment& env) {
   if (command.text.empty()) {
     return absl::InvalidArgumentError("it has neither \"command\" nor \"arguments\"");
@@ -124,7 +126,9 @@ class Surveyor {
         classifier_(shared.origins),
         complete_plans_(complete_plans) {}
 
-  // Returns whether the entry needs Confirm too.
+  // The first pass: follows the entry's includes with the scanner alone. Returns whether the entry
+  // needs Confirm too, because it may lack a library's header, the scan was not sure, or its plan
+  // is wanted. Fails only if the entry cannot be parsed.
   absl::StatusOr<bool> Scan(const BuildCommand& command, Verdict& verdict) {
     const absl::StatusOr<Invocation> invocation = ParseEntry(command, resolver_.env());
     verdict.target = TargetOfEntry(command, invocation);
@@ -162,8 +166,9 @@ class Surveyor {
     return complete_plans_ && gets_flags_anyway;
   }
 
-  // The compiler has the last word on as much of the file as it can get through. All entries must
-  // have been through Scan.
+  // The second pass: runs the repair loop with the entry's preprocessor as far as that can get, and
+  // with the scanner from there on. All entries must have been through Scan, since IsMerelyAbsent
+  // looks at the flags of the whole build.
   absl::Status Confirm(const BuildCommand& command, Verdict& verdict) {
     ASSIGN_OR_RETURN(Invocation invocation, ParseEntry(command, resolver_.env()));
     if (invocation.links()) invocation.mode = Mode::kCompile;
@@ -173,6 +178,7 @@ class Surveyor {
     if (missed.compiler_can_tell) {
       ASSIGN_OR_RETURN(outcome, Preprocess(invocation, missed, verdict));
       verdict.preprocessed = true;
+      // The scanner's obstacle stands, unless the compiler has got through the file.
       if (outcome.succeeded || !missed.obstacle)
         verdict.obstacle = classifier_.ObstacleAfter(outcome, invocation, order_);
     }
@@ -209,7 +215,8 @@ class Surveyor {
     return &RestOfToolkit();
   }
 
-  // Whether the search path leads into the project's own copy of a library that is only headers.
+  // Whether the need is for a header-only library of which the project has its own copy, in a
+  // submodule that is on the search path but not checked out.
   bool IsInAbsentSubmodule(const Need& need) {
     const Library& library = *need.library;
     if (!library.main_library().empty()) return false;
@@ -222,9 +229,11 @@ class Surveyor {
     });
   }
 
-  // Whether the header is to be had nowhere, in one of two cases where that is no sign of a dropped
-  // flag. Projects keep a library that is only headers in their own tree, and a toolkit may be
-  // installed without some parts, which is worth an error only once the compiler confirms it.
+  // Whether a missing header is no sign of a dropped flag, and so is an obstacle and not a finding.
+  // That is so if its submodule is not checked out, or if no install has the header and it is one
+  // of these: a header-only library that the user has not named and no target reaches, which the
+  // project may provide itself; a toolkit header outside the library table; or a part that the
+  // command's toolkit lacks, if the compiler cannot confirm that it is needed.
   bool IsMerelyAbsent(const Invocation& invocation, const FlagSet& flags, const Need& need,
                       bool confirmable) {
     const Library& library = *need.library;
@@ -241,6 +250,8 @@ class Surveyor {
     return !RemedyForHeaders(lookup, need).remedy;
   }
 
+  // Scans the command again, and this time counts a header that is merely absent as an obstacle.
+  // The source must exist, which Scan has checked.
   MissingHeaders MissingHeadersOf(const Invocation& invocation, const FlagSet& flags) {
     UseOrderOf(invocation);
     const SourceFile& source =
@@ -260,7 +271,8 @@ class Surveyor {
   absl::StatusOr<DryRunOutcome> Preprocess(const Invocation& invocation,
                                            const MissingHeaders& missed, const Verdict& verdict) {
     DryRunOptions options = {.views = Views(), .watch_includes = !verdict.tested.empty()};
-    // The last run, the one that would pass, takes longest and adds nothing to a report.
+    // Each run shows one failure. The run after those, which would pass, takes longest and adds
+    // nothing to a report.
     const bool skips_last_run = !complete_plans_ && !missed.obstacle && !missed.failures.empty();
     if (skips_last_run) options.most_runs = missed.failures.size();
     ASSIGN_OR_RETURN(DryRunOutcome outcome, RepairInDryRuns(resolver_, invocation, options));
@@ -310,6 +322,7 @@ class Surveyor {
   SearchOrder order_;
 };
 
+// Whether the filter chooses each entry. The entries are parsed only if it names targets.
 absl::StatusOr<std::vector<bool>> ChosenEntries(const BuildCommands& commands,
                                                 const Resolver& resolver,
                                                 const SurveyOptions& options) {

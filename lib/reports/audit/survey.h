@@ -32,7 +32,7 @@ struct Verdict {
   bool chosen = true;  // For an entry that the filter leaves out, nothing below is filled in.
   std::vector<const Library*> included;
   std::vector<Test> tested;                // One for each library that __has_include asks about.
-  std::unique_ptr<DryRunOutcome> dry_run;  // Null if nothing needs a repair.
+  std::unique_ptr<DryRunOutcome> dry_run;  // Null if the scan found nothing to confirm.
   bool preprocessed = false;
   // Failures that the compiler cannot get to, so that only the scanner saw them.
   Needs unconfirmed;

@@ -85,11 +85,12 @@ Findings BundledWithoutParts(const std::string& name, const Loader& loader) {
   return findings;
 }
 
-// Afterwards the `loader` holds what the file loads.
+// The report on one program or library. Afterwards the `loader` holds what the file loads.
 absl::StatusOr<Report> CheckFile(const CheckedFile& file, const Caller& caller, Loader& loader) {
   const Words of_torch = LoadedByTorch(file.path, caller.env);
   Words hints;
   if (!of_torch.empty()) {
+    // This first load, without torch, only shows whether the file depends on torch being imported.
     RETURN_IF_ERROR(loader.Load(file.path));
     const bool stands_alone =
         absl::c_all_of(loader.loaded(), [](const Loaded& object) { return object.found(); });

@@ -32,9 +32,12 @@ const std::string& SonameOrName(const Loaded& object) {
 // Null if the object is of no library in the table.
 const Library* LibraryOf(const Loaded& object) { return LibraryOfFile(SonameOrName(object)); }
 
+// The binaries of the install that `object` is in, with the file and the version of `object`
+// itself. The object must be of a library in the table.
 Binaries BinariesOf(const Loaded& object) {
   Binaries binaries = InstallAt(*LibraryOf(object), object.file).binaries;
-  // A part may have been copied in from another version, or stand alone.
+  // A full version in the file's name beats the install's, because a part may have been copied in
+  // from another version.
   const std::string real = os::RealPath(object.file);
   const std::string in_name = VersionInFileName(real);
   const bool has_full_version = absl::StrContains(in_name, ".");
@@ -96,6 +99,7 @@ class InstallChecker {
     return line;
   }
 
+  // Adds the object to the JSON, and to the text unless only an installed package needs it.
   void List(const Loaded& object) {
     std::string key;
     std::string version;
@@ -131,7 +135,8 @@ class InstallChecker {
             .stage = Stage::kLoad};
   }
 
-  // `parts` are the library's files that are loaded, with the main one first.
+  // Reports a mix of installs, or a wrong one. `parts` are the library's files in the order in
+  // which they are loaded, and the first is taken for the main one.
   void CheckInstall(const Library& library, const std::vector<const Loaded*>& parts) {
     const Loaded& main = *parts[0];
     Install install = InstallAt(library, main.file);
@@ -165,9 +170,12 @@ class InstallChecker {
     return std::nullopt;
   }
 
+  // The finding that `main` is not the install that the run paths alone lead to, which is taken for
+  // the one that the file was built with. Empty if they agree, or the run paths lead to none.
   std::optional<Finding> OtherThanBuiltWith(const Library& library, const Loaded& main,
                                             const Binaries& loaded) const {
-    // What torch has loaded takes the place of what the extension's own run path leads to.
+    // If torch has loaded the library first, the run path that counts is the extension's, not
+    // torch's.
     const Loaded* asker = main.wanted_by;
     if (main.is_preloaded) asker = &loader_.loaded().front();
     if (asker == nullptr) return std::nullopt;
@@ -190,6 +198,8 @@ class InstallChecker {
     return finding;
   }
 
+  // The finding that `main` is not the install that the user has named. Empty if they agree, if
+  // none is named, or for a library of the toolkit.
   std::optional<Finding> OtherThanNamed(const Library& library, const Loaded& main,
                                         const Binaries& loaded) {
     const Install install = resolver_.Resolve(library.owner()).install;

@@ -41,6 +41,7 @@ Words NamesOfPart(const std::string& name, const Loaded& main, const Library& li
 
 }  // namespace
 
+// Replaces $ORIGIN, $LIB and $PLATFORM in a `path` that `owner` has.
 std::string Loader::Expand(absl::string_view path, const Loaded& owner) const {
   // A program's $ORIGIN is that of its real file; a library's, that of the name it was found by.
   std::string file = owner.file;
@@ -51,8 +52,11 @@ std::string Loader::Expand(absl::string_view path, const Loaded& owner) const {
       {{"$LIB", lib_}, {"${LIB}", lib_}, {"$PLATFORM", platform_}, {"${PLATFORM}", platform_}});
 }
 
+// Fills in what depends on the system: subdirectories_, lib_, platform_ and cache_.
 void Loader::AskSystem() {
-  // The system's loader prints how it expands a search path, in every version of glibc.
+  // With LD_DEBUG, every version of glibc prints how it expands a search path. The three made-up
+  // entries show the subdirectories that it tries (D), and the values of $LIB (L) and $PLATFORM
+  // (P).
   const os::Environment probe(
       {"LD_DEBUG=libs", "LD_LIBRARY_PATH=/dev/null/D:/dev/null/L/$LIB:/dev/null/P/$PLATFORM"});
   const std::string trace = Ask({"/bin/sh", "-c", ":"}, probe, "/").value_or(os::Captured()).errors;
@@ -133,6 +137,7 @@ Loader::Candidates Loader::CandidatesFor(const std::string& name, const Loaded& 
   return candidates;
 }
 
+// Looks for the library `name` as the loader would. If it is not found, the result has no `file`.
 Loaded Loader::Search(const std::string& name, const Loaded& wanted_by, Places places) const {
   Loaded object = {.name = name, .wanted_by = &wanted_by};
   for (const Candidate& candidate : CandidatesFor(name, wanted_by, places)) {
@@ -180,10 +185,13 @@ Loaded* Loader::LoadFirstOf(const Words& names, const Loaded& wanted_by) {
   return &loaded_.emplace_back(std::move(object));
 }
 
+// Loads the first of `names` that can be found, and notes that `wanted_by` needs it.
 void Loader::Require(const Words& names, Loaded& wanted_by) {
   if (Loaded* object = LoadFirstOf(names, wanted_by)) AddOnce(wanted_by.needs, object);
 }
 
+// Loads the parts that a library such as cuDNN opens with dlopen. Their names are taken from the
+// strings in its file.
 void Loader::RequireParts(Loaded& object) {
   const Library* library = LibraryOfFile(object.elf.soname);
   if (library == nullptr || !library->opens_parts) return;
@@ -201,7 +209,8 @@ void Loader::RequireParts(Loaded& object) {
   }
 }
 
-// Goes breadth first, as the loader does.
+// Loads all that `root` needs, breadth first as the loader does. Unless `root` is preloaded, marks
+// those files as used, and goes on to the parts that they open.
 void Loader::RequireAll(Loaded& root) {
   std::vector<Loaded*> queue = {&root};
   for (size_t i = 0; i < queue.size(); ++i) {
@@ -234,6 +243,7 @@ absl::Status Loader::Load(const std::string& file, const Words& earlier) {
        absl::StrSplit(env_.Get("LD_PRELOAD"), absl::ByAnyChar(": "), absl::SkipEmpty())) {
     Require({std::string(name)}, loaded_.front());
     Loaded& last = loaded_.back();
+    // Require adds no entry for a file that is loaded already.
     if (last.name != name) continue;
     last.via = "LD_PRELOAD";
     last.is_from_variable = true;

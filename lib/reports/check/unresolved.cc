@@ -46,6 +46,8 @@ bool IsOfPython(const std::string& symbol) {
   return absl::StartsWith(absl::StripPrefix(symbol, "_"), "Py");
 }
 
+// With kNvidias, only the checked file and NVIDIA's libraries are read, along with torch's
+// libtorch_nv*, and only NVIDIA's symbols are kept among the undefined ones.
 os::Symbols SymbolsOf(const Loaded& object, SymbolsToCheck which) {
   if (which == SymbolsToCheck::kAll) return os::ReadSymbols(object.file);
   const bool is_of_interest = object.wanted_by == nullptr ||
@@ -60,7 +62,8 @@ os::Symbols SymbolsOf(const Loaded& object, SymbolsToCheck which) {
 }
 
 // The files whose symbols the checked one can use. Python loads a module's libraries for that
-// module alone, and torch shares only those that one file of its own needs.
+// module alone, so of torch's files these are only kTorchGlobals, those that the checked file
+// needs, and all that those need.
 std::set<const Loaded*> FilesInScope(const Loader& loader) {
   std::set<const Loaded*> scope;
   std::vector<const Loaded*> pending;
@@ -78,6 +81,8 @@ std::set<const Loaded*> FilesInScope(const Loader& loader) {
   return scope;
 }
 
+// The symbols that the checked file or one of its libraries wants, and that no file in scope
+// defines.
 UndefinedSymbols FindUndefinedSymbols(const Loader& loader, SymbolsToCheck which) {
   UndefinedSymbols undefined;
   std::vector<std::pair<const Loaded*, Words>> defined;
@@ -140,8 +145,8 @@ class UnresolvedFinder {
     return absl::StrCat("loads: ", PathOf(object), ", through ", object.via);
   }
 
-  // A cause from lib/explain has a stage, and its message is a whole sentence. Any other message
-  // has the checked file for its subject.
+  // Adds the finding as an error about the checked file. A cause from lib/explain, known by its
+  // having a stage, is a whole sentence and follows "FILE: ". Any other message continues "FILE ".
   void Add(Finding finding) {
     const char* separator = finding.stage == Stage::kUnknown ? " " : ": ";
     finding.message = absl::StrCat(file_.name, separator, finding.message);
@@ -151,6 +156,8 @@ class UnresolvedFinder {
     AddOnce(result_.findings, finding);
   }
 
+  // Reports a library that is not found, with the cause and the fix from lib/explain. A driver that
+  // is needed only after the start gets just a hint.
   void ReportMissing(const Loaded& object) {
     incomplete_.insert(LibraryOfFile(object.name));
     Finding finding = NotFoundAtLoad(object.name, context_);
@@ -194,6 +201,8 @@ class UnresolvedFinder {
     return PipFix(name, site, context_);
   }
 
+  // Reports each symbol version, such as GLIBCXX_3.4.30, that `object` needs and that the library
+  // which it loads lacks.
   void CheckVersions(const Loaded& object) {
     for (const auto& [name, version] : object.elf.needed_versions) {
       for (const Loaded* other : object.needs) {
@@ -213,6 +222,7 @@ class UnresolvedFinder {
     }
   }
 
+  // Reports the symbols, grouped by the library that should have defined them.
   void ReportUndefined(const UndefinedSymbols& undefined) {
     std::map<const Library*, Words> by_library;
     for (const auto& [symbol, caller] : undefined) {
@@ -247,7 +257,8 @@ class UnresolvedFinder {
     Add(std::move(finding));
   }
 
-  // What pip has installed is not the user's to link again, so its fix is another wheel.
+  // The fix of installing another wheel of the library, since the user cannot link a `caller` again
+  // that pip has installed. Empty for any other caller.
   std::optional<SymbolFix> OfferWheelOf(const Library& library, const Loaded& caller) {
     SymbolFix offer;
     for (const Loaded* needed : caller.needs) {
@@ -279,7 +290,8 @@ class UnresolvedFinder {
     return TorchSymbolNotFound(symbol, context_);
   }
 
-  // For the symbols of no library in the table.
+  // Reports the symbols of no library in the table. If any file or version is missing, that may be
+  // what defines them, so nothing is said.
   void ReportOtherSymbols(const Words& symbols, const Loaded& caller) {
     if (!incomplete_.empty()) return;
     for (const std::string& symbol : symbols) {

@@ -51,6 +51,7 @@ absl::StatusOr<std::vector<Member>> ListLibraries(unzFile zip) {
   return members;
 }
 
+// Fails if the members would unpack to more than the limit, or than the disk of `site` has free.
 absl::Status CheckRoomFor(const std::vector<Member>& members, const std::string& site) {
   uint64_t left = kMostUnpackedGib << 30;
   uint64_t total = 0;

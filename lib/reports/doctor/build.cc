@@ -96,10 +96,13 @@ bool StartsWithCushim(absl::string_view list) {
   return IsCushim(std::string(list.substr(0, list.find(';'))));
 }
 
+// The likely reason why a call does not go through cushim.
 Gap::Kind WhyNoLauncher(const Route& route, const Invocation& invocation, const Build& build) {
   if (invocation.links()) return Gap::Kind::kNoLauncher;
   if (IsOfFindCuda(invocation)) return Gap::Kind::kFindCuda;
   if (invocation.is_nvcc() && TargetOf(invocation).empty()) return Gap::Kind::kCustomCommand;
+  // Whether the cache sets cushim as a compiler launcher: CUDA's for nvcc, and any other language's
+  // for the rest.
   const bool has_variable = absl::c_any_of(build.cache(), [&](const auto& entry) {
     const bool is_for_cuda = entry.first == "CMAKE_CUDA_COMPILER_LAUNCHER";
     const bool fits_language = is_for_cuda == invocation.is_nvcc();
@@ -118,6 +121,7 @@ bool NamesChecker(const std::string& word) {
   return word.starts_with("--tidy=") || word.starts_with("--iwyu=");
 }
 
+// Why cushim would not repair the call; empty if it would.
 std::optional<Gap> GapIn(const Route& route, const Invocation& invocation, const Build& build) {
   if (absl::c_any_of(route.in_front, NamesChecker)) return Gap{Gap::Kind::kChecker};
   // clang-scan-deps reads the compiler's name, and never runs the compiler.
@@ -147,6 +151,7 @@ struct CallSurvey {
   Findings findings;  // Conflicts, and caches that run in front of cushim.
 };
 
+// Counts the compiles and links that reach cushim, and collects the findings about them.
 CallSurvey SurveyCalls(Resolver& resolver, const std::vector<CompilerCall>& calls) {
   const Build& build = resolver.build();
   CallSurvey survey;
@@ -179,6 +184,8 @@ CallSurvey SurveyCalls(Resolver& resolver, const std::vector<CompilerCall>& call
   return survey;
 }
 
+// A compile that cushim would not repair is a finding. Such a link is only a hint, which is given
+// once all compiles are covered.
 void ReportGaps(const CallSurvey& survey, const Build& build, Report& report) {
   for (const auto& [gap, targets] : survey.compiles.uncovered) {
     report.findings.push_back(

@@ -35,6 +35,7 @@ namespace {
 constexpr absl::string_view kWithoutCache =
     ", so nothing is cached, and every rebuild takes as long as the first build";
 
+// Reports a configuration of ccache that is broken or disabled, or can return a stale object.
 void ExamineCcache(const CompilerCache& ccache, const Resolver& resolver, Report& report) {
   const absl::StatusOr<CcacheConfig> config = ReadCcacheConfig(ccache, resolver.env());
   if (!config.ok()) {
@@ -66,7 +67,7 @@ struct CacheChain {
   bool is_nvcc_behind_plain_ccache = false;
 };
 
-// Empty for a call that is no compile.
+// The programs that the call goes through; empty for a call that is no compile.
 std::optional<CacheChain> ChainOf(const CompilerCall& call, const os::Environment& env) {
   const absl::StatusOr<Invocation> invocation = ParseInvocation(call.command, env, call.directory);
   if (!invocation.ok() || invocation->mode != Mode::kCompile) return std::nullopt;
@@ -79,6 +80,7 @@ std::optional<CacheChain> ChainOf(const CompilerCall& call, const os::Environmen
     return CacheChain{.programs = {front, "cushim", "compiler"}};
 
   const bool has_cushim = route.reaches_cushim();
+  // A cache that cushim would add is not there if the call bypasses cushim.
   const bool has_cache = !cache.program.empty() && (has_cushim || !cache.added);
   const bool has_own_ccache = !cache.added && cache.kind == CompilerCache::Kind::kCcache;
   CacheChain result;

@@ -22,6 +22,7 @@
 namespace cushim {
 namespace {
 
+// Reports each state directory that cushim will not use, because another user could write to it.
 void ExamineState(Resolver& resolver, Report& report) {
   for (const std::string& dir : {CacheRoots(resolver.env())[0], resolver.state().dir()}) {
     if (!os::Exists(dir) || resolver.state().IsTrusted(dir)) continue;
@@ -32,6 +33,8 @@ void ExamineState(Resolver& resolver, Report& report) {
   }
 }
 
+// Reports a configure step that did not finish, and the causes in its log that are new. This must
+// come after the other checks, since it reads their findings.
 void ExamineUnfinished(Resolver& resolver, Report& report) {
   // If a trial of the toolchain has failed, that is the cause, and the log has only its effects.
   const bool has_failed_trial = absl::c_any_of(report.findings, [](const Finding& finding) {
@@ -56,6 +59,8 @@ void ExamineUnfinished(Resolver& resolver, Report& report) {
        .stage = Stage::kConfigure});
 }
 
+// Reports each library that the project has not taken. It is only a hint if one of the project's
+// switches is off.
 void ExamineUptake(Resolver& resolver, const std::vector<CompilerCall>& calls, Report& report) {
   for (const auto& [finding, switches_off] :
        LibrariesNotTaken(ParseCalls(calls, resolver.env()), resolver)) {

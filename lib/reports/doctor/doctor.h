@@ -16,7 +16,8 @@
 
 namespace cushim {
 
-// With a `build_path`, that build's generated commands are checked as well.
+// The generated commands of the build at `build_path` are checked as well. If that is empty, those
+// of a CMake or Meson build in the working directory are.
 absl::StatusOr<Report> Doctor(const std::string& build_path, const Caller& caller);
 
 // The parts of Doctor follow. `calls` is empty if no build's commands were read.

@@ -84,6 +84,7 @@ Words ConfiguredNvcc(Machine& machine) {
   if (!host.empty()) Append(command, {"-ccbin", host});
   std::string flags = CacheValue(cache, "CMAKE_CUDA_FLAGS");
   if (flags.empty()) flags = std::string(machine.env().Get("CUDAFLAGS"));
+  // CMake gives nvcc this option, so its flags may hold some for the host compiler.
   if (!flags.empty()) command.emplace_back("-forward-unknown-to-host-compiler");
   Append(command, SplitWords(flags, Quoting::kShell).value_or(Words()));
   return command;

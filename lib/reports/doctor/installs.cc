@@ -48,8 +48,8 @@ bool MentionsPrimary(absl::string_view text) {
   return absl::StrContains(absl::AsciiStrToLower(text), PrimaryLibrary().key);
 }
 
-// Whether the project's build files or its commands speak of the primary library. Empty if there is
-// no project in sight.
+// Whether the project seems to use the primary library, cuDNN: its build files or its commands
+// mention it, and no USE_ option turns it off. Empty if there is no project in sight.
 std::optional<bool> MayUsePrimary(const Build& build, const std::vector<CompilerCall>& calls) {
   Words files;
   for (const char* pattern : {"CMakeCache.txt", "meson-logs/meson-log.txt", "CMakeLists.txt",
@@ -115,6 +115,8 @@ class InstallDoctor {
  private:
   void Add(const Finding& finding) { AddOnce(report_.findings, finding); }
 
+  // Reports what is wrong with the resolved install and with the one in CMake's cache, and each
+  // relative path among the settings and variables that name one.
   void AddProblems(const Library& library, const Resolution& resolution) {
     const Naming naming = resolver_.NamingOf(library);
     for (const Resolution& each : {resolution, resolver_.CachedByCMake(library)}) {
@@ -139,6 +141,8 @@ class InstallDoctor {
          .library = std::string(library.key)});
   }
 
+  // Adds the library's section and its problems. A library that is not found gets no section,
+  // except for the primary one.
   void ExamineLibrary(const Library& library) {
     const bool is_primary = &library == &PrimaryLibrary();
     Resolution resolution = lookup_.Resolve(library, {});
@@ -153,12 +157,17 @@ class InstallDoctor {
     ListInstall(install, report_);
     report_.sections.push_back(SectionOf(library, install));
     ListPassedOver(library, resolution, report_.sections.back());
+    // An incomplete install is a problem only if it was chosen ahead of any search, or if the
+    // primary library is wanted. With no project in sight, that is assumed unless the user has only
+    // other libraries.
     const bool is_wanted =
         is_primary && wants_primary_.value_or(install.found() || !HasOtherLibrary());
     const bool precedes_search = resolution.level < Level::kDiscovery;
     if (!resolution.has_problem() && (is_wanted || precedes_search)) ExamineContents(resolution);
   }
 
+  // Lists the installs that lost, and reports each variable that names one of them against the
+  // winner.
   void ListPassedOver(const Library& library, const Resolution& resolution,
                       Report::Section& section) {
     const Install& install = resolution.install;
@@ -182,7 +191,8 @@ class InstallDoctor {
     }
   }
 
-  // Somebody who has named NCCL, or installed its wheel, may well need nothing else.
+  // Whether the user has named any library outside the toolkit, or installed its wheel. Somebody
+  // who has done so for NCCL may well need no cuDNN.
   bool HasOtherLibrary() {
     return absl::c_any_of(Libraries(), [&](const Library& library) {
       if (library.is_of_toolkit()) return false;
@@ -214,6 +224,7 @@ class InstallDoctor {
     if (install.headers.found()) HintAtSystemCopy(install);
   }
 
+  // Adds a hint if the compiler's own directories hold another version of the library's headers.
   void HintAtSystemCopy(const Install& install) {
     const Library& library = *install.library;
     for (const std::string& dir : GuessBuiltInDirs({})) {
@@ -250,7 +261,7 @@ class InstallDoctor {
   }
 
   Resolver& resolver_;
-  std::optional<bool> wants_primary_;
+  std::optional<bool> wants_primary_;  // Empty if there is no project in sight.
   Report& report_;
   Invocation typical_;
   CommandLookup lookup_;

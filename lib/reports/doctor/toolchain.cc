@@ -41,7 +41,7 @@ constexpr size_t kMostTrials = 3;
 constexpr std::pair<NvccUser, const char*> kNvccUsers[] = {
     {NvccUser::kCMake, "CMake"}, {NvccUser::kPyTorch, "PyTorch"}, {NvccUser::kMake, "Make"}};
 
-// Completes "to ...".
+// How to make builds find this nvcc, as the words after "to" in a hint.
 std::string HowToUse(const Nvcc& nvcc, Machine& machine) {
   // A wheel's libraries lack the names that linkers look for, so PATH alone will not do.
   const bool is_of_wheel = !SiteOf(nvcc.root).empty();
@@ -49,6 +49,8 @@ std::string HowToUse(const Nvcc& nvcc, Machine& machine) {
   return ExportToolkit(nvcc, DiagnosisContext(machine));
 }
 
+// Adds a section with every nvcc and the build systems that would take it, and a hint about those
+// that would find none.
 void ListNvccs(Machine& machine, Report& report) {
   // Having no nvcc gets no hint, because a project without CUDA sources needs none.
   if (machine.Nvccs().empty()) {
@@ -101,6 +103,7 @@ std::vector<CompilerCall> NvccCalls(Machine& machine, const std::vector<Compiler
   return some;
 }
 
+// Adds the compile's host compiler to the last section, if it is known which versions nvcc accepts.
 void ListHostCompiler(const Invocation& compile, Machine& machine, Report& report) {
   const HostCompiler host = machine.HostCompilerAt(machine.HostCompilerOf(compile));
   const int newest = machine.NvccAt(compile.compiler.file).NewestAccepted(host.family);
@@ -119,7 +122,8 @@ void ExamineToolchain(Resolver& resolver, const std::vector<CompilerCall>& calls
   LocalMachine machine(resolver);
   ListNvccs(machine, report);
   Findings findings = PredictCauses(/*invocation=*/nullptr, machine);
-  // The build runs all the same, though perhaps not as the user means it to.
+  // These findings are about the environment and not about a command, and the build runs in spite
+  // of them, so they are only warnings.
   for (Finding& finding : findings) finding.severity = Severity::kWarning;
 
   std::vector<Words> tried;
@@ -131,6 +135,7 @@ void ExamineToolchain(Resolver& resolver, const std::vector<CompilerCall>& calls
     ListHostCompiler(*compile, of_command, report);
     const Findings predicted = PredictCauses(&*compile, of_command);
     Append(findings, predicted);
+    // Each toolchain with no predicted error gets one trial compile.
     if (!predicted.empty() || tried.size() == kMostTrials) continue;
     const bool is_new_toolchain = AddOnce(tried, ToolchainOf(*compile));
     if (!is_new_toolchain) continue;

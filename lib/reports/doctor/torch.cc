@@ -29,6 +29,7 @@
 namespace cushim {
 namespace {
 
+// Reports wheels that install the same file, and so have overwritten each other.
 void ExamineWheels(const os::Environment& env, const std::string& cuda_version, Report& report) {
   for (const std::string& site : SitePackages(env)) {
     for (const WheelClash& clash : WheelClashesIn(site)) {

@@ -35,8 +35,9 @@
 namespace cushim {
 namespace {
 
-// Compiles that differ only in their files, macros and include directories have the same shape, so
-// that the cache is asked about only one of them.
+// The command without its files, macros and include directories. Compiles with the same shape are
+// taken to be cached alike, so only one of them is examined. An argument with "$" or "`" stays in
+// the shape.
 Words ShapeOf(const CompilerCall& call, const Invocation& invocation) {
   constexpr Role kOfOneFile[] = {Role::kOutput, Role::kDepfileName, Role::kDepfileTarget,
                                  Role::kDefine, Role::kIncludeDir,  Role::kSystemDir};
@@ -61,6 +62,7 @@ struct Bypass {
 
 bool IsModuleScan(const Words& wrapper) { return absl::StrContains(wrapper[0], "clang-scan-deps"); }
 
+// Makes the launcher's decision about the cache for one compile, without compiling.
 Bypass WhyBypassed(const CompilerCall& call, const Invocation& invocation,
                    const os::Environment& env) {
   const Route route = RouteOf(call, env);

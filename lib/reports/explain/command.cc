@@ -82,6 +82,7 @@ void DescribeSearchOrder(CommandLookup& lookup, Report& report) {
   report.sections.push_back(std::move(section));
 }
 
+// The finding for something that the launcher would add to the command, with its permanent fix.
 Finding FindingOfAddition(const Addition& addition, const DryRunOutcome& dry_run,
                           const Invocation& invocation, Resolver& resolver) {
   const Need& need = addition.need;
@@ -96,6 +97,8 @@ Finding FindingOfAddition(const Addition& addition, const DryRunOutcome& dry_run
   return finding;
 }
 
+// The finding for a failure that no repair mends: a known cause, or else the compiler's first
+// lines.
 Finding OtherFailure(const DryRunOutcome& dry_run, const Invocation& invocation, Machine& machine) {
   if (std::optional<Finding> cause = CauseOfFailure(dry_run.diagnostics, invocation, machine))
     return *std::move(cause);
@@ -109,10 +112,12 @@ Finding OtherFailure(const DryRunOutcome& dry_run, const Invocation& invocation,
   return finding;
 }
 
-// A dry run of a compile only preprocesses, so it misses what would fail after that.
+// What would fail after the preprocessor, which is all that a dry run of a compile runs. If nothing
+// is predicted for a CUDA compile that needs no repair, its toolchain gets a trial.
 Findings CausesAfterPreprocessing(const Invocation& invocation, bool has_additions,
                                   Machine& machine) {
   Findings predicted = PredictCauses(&invocation, machine);
+  // The preprocessor has found every header, so a "~" in a search path has done no harm.
   std::erase_if(predicted,
                 [](const Finding& finding) { return finding.id == FindingId::kUnexpandedTilde; });
   const bool needs_trial =
@@ -129,6 +134,7 @@ std::string ConclusionOfSuccess(const Invocation& invocation, bool has_additions
   return absl::StrCat("the command ", passes, " as it is; the launcher would add nothing");
 }
 
+// Adds a finding for each addition and for whatever still fails, and the conclusion.
 void DescribeDryRun(const DryRunOutcome& dry_run, const Invocation& invocation, Resolver& resolver,
                     Report& report) {
   Words added;

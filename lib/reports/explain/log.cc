@@ -42,6 +42,8 @@ void ListInstalls(Machine& machine, Report& report) {
   }
 }
 
+// Hints at each library that the configure step looked for and did without, unless a finding is
+// about it, and at a log with too many errors to read.
 void AddHints(const Log& log, Machine& machine, Report& report) {
   for (const Finding& miss : CausesInLog({.errors = log.misses, .facts = log.facts}, machine)) {
     const auto is_reported = [&](const Finding& other) { return other.library == miss.library; };

@@ -16,6 +16,7 @@
 namespace cushim {
 namespace {
 
+// Matches the names of the commands that are taken not to make a target.
 constexpr char kMakesNoTarget[] =
     R"(^(?:(?:end)?(?:if|foreach|function|macro)|else|elseif|set|option|list|string|message|)"
     R"(return|project|(?:cmake|find|enable)_\w+)$)";
@@ -43,8 +44,9 @@ bool OverwritesPaths(const CMakeCommand& command) {
          !absl::StrContains(text, " APPEND ");
 }
 
-// CMake does not let one target have calls of target_link_libraries both with and without a keyword
-// such as PRIVATE. If the target's `own` commands do not show its form, the property suits both.
+// The command that links `libraries` to `target`. CMake does not let one target have calls of
+// target_link_libraries both with and without a keyword such as PRIVATE, so this follows the
+// target's `own` commands. If they do not show the form, it sets the property, which suits both.
 std::string LinkCommand(const std::string& target, const std::string& libraries,
                         const std::vector<const CMakeCommand*>& own) {
   bool has_keyword_form = false;
@@ -121,6 +123,7 @@ Words ListFileEditor::Apply(const std::string& target, const std::string& librar
       Append(left, fix.replaces);
       continue;
     }
+    // The name will find the right file, once the target has that file's directory.
     const std::string dir = absl::AsciiStrToUpper(fix.replaces[0]) + "_LINK_DIR";
     CMakeFix with_dir = fix;
     with_dir.finds.push_back(absl::StrCat("get_filename_component(", dir, " \"",
@@ -129,7 +132,8 @@ Words ListFileEditor::Apply(const std::string& target, const std::string& librar
             block);
   }
   if (block.lines.empty()) return left;
-  // A configuration that does without the library must go on working where there is none.
+  // If the library is optional, the project must still configure on a machine without it. So the
+  // finds are not REQUIRED, and the lines run only if the finds have succeeded.
   if (AlwaysNeeds(project_, library)) {
     block.conditions.clear();
   } else {
@@ -141,7 +145,7 @@ Words ListFileEditor::Apply(const std::string& target, const std::string& librar
 
 // Adds the `line` that carries out `fix`, with the finds and the variables that it depends on.
 void ListFileEditor::AddLine(const std::string& line, const CMakeFix& fix, Block& block) const {
-  // A repair stays on record until the next build, even if its patch has been applied.
+  // The file may have the line already, since a repair stays on record until the next build.
   if (absl::StrContains(text_, line)) return;
   AddOnce(block.lines, line);
   for (const std::string& find : fix.finds) AddOnce(block.finds, find);
@@ -211,7 +215,7 @@ bool ListFileEditor::Replace(const CMakeFix& fix, const Commands& own) {
   return true;
 }
 
-// An earlier replacement in the line has moved what follows it.
+// The column at which `word` starts, after the replacements that were made to the left of it.
 size_t ListFileEditor::ColumnNow(const CMakeCommand::Word& word) const {
   size_t column = word.column;
   for (const auto& [other, size] : replaced_) {
@@ -220,19 +224,23 @@ size_t ListFileEditor::ColumnNow(const CMakeCommand::Word& word) const {
   return column;
 }
 
-// A return() in a macro ends the file that calls it.
+// Whether the command is a return(), or calls a macro with one, which ends the calling file too.
 bool ListFileEditor::MayEndTheFile(const CMakeCommand& command) const {
   return !command.is_in_function &&
          (command.name == "return" || absl::c_linear_search(returning_macros_, command.name));
 }
 
-// The block goes after the target's own commands if a plain add_executable or add_library makes the
-// target. Otherwise it goes wherever the file can end once it may have made a target.
+// Inserts the block where the target is sure to exist. If an unconditional add_executable or
+// add_library makes the target, and no command overwrites a target's paths, that is after the
+// target's own commands. Otherwise the block goes under if(TARGET ...) at the end of the file, and
+// before each return() that may come after the target is made.
 void ListFileEditor::Add(const std::string& target, Block block, const Commands& own) {
   const auto made = absl::c_find_if(own, [](const CMakeCommand* command) {
     return command->depth == 0 && HasMatch(command->name, "^add_(?:executable|library)$");
   });
   if (made != own.end() && absl::c_none_of(commands_, OverwritesPaths)) {
+    // Find the target's last unconditional command before any return(). The pointers are all into
+    // commands_, so they can be stepped and compared.
     const CMakeCommand* last = *made;
     for (const CMakeCommand* next = last; next <= own.back() && !MayEndTheFile(*next); ++next) {
       if (next->depth == 0 && absl::c_linear_search(own, next)) last = next;
@@ -251,7 +259,9 @@ void ListFileEditor::Add(const std::string& target, Block block, const Commands&
   Insert(edits_.size(), block, /*indent=*/"", /*always_runs=*/true);
 }
 
-// Leaves out the finds that a line further up has run already.
+// Writes the block before `line`, without the finds that a line further up has run already.
+// `always_runs` says that no condition stands above that place, so later blocks can rely on its
+// finds.
 void ListFileEditor::Insert(size_t line, const Block& block, const std::string& indent,
                             bool always_runs) {
   const auto put = [&](absl::string_view text) {

@@ -18,7 +18,8 @@ class ListFileEditor {
  public:
   ListFileEditor(const std::string& text, const CMakeProject& project);
 
-  // The first line that is about `target`, or else the last line of all.
+  // The line of the first command about `target`. Without one, the line of the first command that
+  // may end the file, or else of the last command.
   size_t FirstLineOf(const std::string& target) const;
 
   // Applies a target's fixes for one library. With `at_end` it leaves the target's own commands

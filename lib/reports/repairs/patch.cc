@@ -60,6 +60,8 @@ class ProjectPatcher {
   }
 
  private:
+  // Whether `file` is in the repository, and not generated. In an in-source build, no file counts
+  // as generated.
   bool MayEdit(const std::string& file) const {
     const bool is_generated = !IsWithin(top_, build_.path) && IsWithin(file, build_.path);
     return IsWithin(file, root_) && !is_generated;
@@ -71,6 +73,7 @@ class ProjectPatcher {
 
   void LeaveOut(const std::string& what) { AddOnce(patch_.left_out, "not patched: " + what); }
 
+  // Applies the fixes in the CMakeLists.txt that makes the target, or notes why it cannot.
   void PatchTarget(const std::string& target, const std::string& library,
                    const std::vector<CMakeFix>& fixes) {
     const std::string listed = ListFileOf(target, build_);
@@ -83,7 +86,8 @@ class ProjectPatcher {
       LeaveOut(absl::StrCat("target ", target, " is made outside the source directory, in ", file));
       return;
     }
-    // On a first configure, one of the project's variables may get its value only after the target.
+    // A fix may use a variable that, on a first configure, gets its value only after the target is
+    // made. Such a fix goes at the end of the top CMakeLists.txt.
     const size_t line = EditorOf(file).FirstLineOf(target);
     bool at_end = false;
     for (const CMakeFix& fix : fixes) {

@@ -33,7 +33,8 @@ std::vector<CompilerCall> CallsInDatabase(const Build& build) {
   return calls;
 }
 
-// Empty if the build no longer makes that output.
+// The call that now makes the repair's output. If the build lists none, an object of CMake's is no
+// longer made, and the result is empty. For any other output, the stored command stands in.
 std::optional<CompilerCall> CurrentCall(const Repair& repair, const CallsByOutput& calls) {
   const auto current = calls.find(os::RealPath(JoinPath(repair.directory, repair.output)));
   if (current != calls.end()) return current->second;
@@ -51,7 +52,8 @@ std::vector<Repair::Item> AdditionsStillNeeded(std::vector<Repair::Item> added,
       ParseAndLocate(call.command, resolver.env(), call.directory);
   if (!invocation.ok() || invocation->reads_stdin) return added;
   const bool is_unchanged = IdentityOf(*invocation, resolver.env()) == repair.identity;
-  // A link may take minutes, and a setting's additions do not show in a failure.
+  // An unchanged command is not run again if it is a link, which may take minutes, or if a setting
+  // caused its additions, which no failure would show.
   const bool is_by_setting = !added[0].need.came_from_failure();
   if (is_unchanged && (invocation->links() || is_by_setting)) return added;
 

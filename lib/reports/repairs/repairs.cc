@@ -63,6 +63,7 @@ class RepairList {
     caller_.settings.emplace_back("inject=needed");
   }
 
+  // Adds the build's stored repairs that are still needed, and counts what has been built.
   absl::Status AddBuild(const Build& build) {
     ASSIGN_OR_RETURN(const Resolver opened, OpenResolver(caller_, build));
     const os::Environment& env = opened.env();
@@ -91,7 +92,8 @@ class RepairList {
     return absl::OkStatus();
   }
 
-  // Adds the builds of the last `run` in `dir` that are gone, and so cannot be checked again.
+  // Adds the repairs that the last `run` in `dir` made in builds that lie elsewhere or are gone, as
+  // pip's are. These cannot be checked again or patched.
   absl::Status AddLastRun(const std::string& dir) {
     LastRun run = LoadLastRun(dir, caller_.env);
     ASSIGN_OR_RETURN(const Resolver resolver, OpenResolver(caller_, {dir}));
@@ -103,7 +105,8 @@ class RepairList {
     return absl::OkStatus();
   }
 
-  // Outside CMake, only the log knows of commands that compile and link at once.
+  // Notes from the log the sources whose last compile failed. Outside CMake it also counts the
+  // outputs, since only the log knows of commands that compile and link at once.
   void AddLoggedCompiles() {
     std::map<std::string, bool> has_failed;
     for (const LoggedCompile& compile : LoadCompileLog(caller_.env)) {
@@ -118,6 +121,8 @@ class RepairList {
     }
   }
 
+  // Fails with NotFound if no compile through cushim is on record, unless the build is configured
+  // and has made nothing yet.
   absl::StatusOr<Report> MakeReport() {
     absl::c_stable_sort(repairs_, [](const Repair& a, const Repair& b) {
       return std::tie(a.target, a.source) < std::tie(b.target, b.source);
@@ -149,7 +154,9 @@ class RepairList {
   }
 
  private:
-  // `where` ends the account of each item.
+  // Keeps the repairs for the report. An item that `run` supplied is kept only if the project is
+  // known to depend on that, and otherwise its library goes into unchecked_. `where` ends the
+  // account of each item.
   void Add(const std::vector<Repair>& repairs, const Resolver& resolver, const std::string& where) {
     if (repairs.empty()) return;
     const SuppliedFixes supplied(resolver);

@@ -44,7 +44,8 @@ SuppliedFixes::SuppliedFixes(const Resolver& resolver) : resolver_(resolver) {
   top_file_ = os::ReadFile(top).value_or("");
 }
 
-// If the user has set a variable for the library, the project may be reading that one.
+// Whether `path` can only have come from `run`, being in a prefix that `run` made. False if the
+// user has set a variable for the library, since without `run` the project may read that one.
 bool SuppliedFixes::IsInRunsPrefix(const std::string& path, const Library& library) const {
   return library.is_standalone() && IsInSetup(path) &&
          resolver_.NamingOf(library).environment.empty();
@@ -102,6 +103,7 @@ std::optional<Repair::Item> SuppliedFixes::DescribeEntriesBehind(Repair::Item it
     return std::nullopt;
   const Install install = InstallAt(*item.need.library, item.root);
   const CMakeFix finds = FindsFor(install);
+  // If CMakeLists.txt has the last of the commands, the fix has been applied already.
   if (finds.empty() || absl::StrContains(top_file_, finds.finds.back())) return std::nullopt;
   return WithFinds({.need = item.need, .root = item.root}, install, finds);
 }

@@ -42,8 +42,8 @@ std::string FileOf(const LoggedCompile& compile) {
   return ForDisplay(JoinPath(compile.directory, compile.source));
 }
 
-// `compiles` must not be empty. A compile that was typed by hand does not hide the last `run`, make
-// or ninja, unless the user has asked about one directory.
+// The id of the build to report on; `compiles` must not be empty. A compile that was typed by hand
+// does not hide the last `run`, make or ninja, unless the user has asked about one directory.
 std::string LastBuildOf(const Compiles& compiles, bool is_of_one_directory) {
   if (is_of_one_directory) return compiles.back().build;
   for (auto compile = compiles.rbegin(); compile != compiles.rend(); ++compile) {
@@ -52,7 +52,8 @@ std::string LastBuildOf(const Compiles& compiles, bool is_of_one_directory) {
   return compiles.back().build;
 }
 
-// An empty `dir` stands for any directory.
+// The compiles of the last build that ran in `dir` or wrote to it; an empty `dir` stands for any
+// directory. An entry without a source only marks the start of a `run`, and is dropped.
 Compiles CompilesOfLastBuild(Compiles all, const std::string& dir) {
   std::erase_if(all, [&](const LoggedCompile& each) {
     const bool is_inside = dir.empty() || IsWithin(each.directory, dir) ||
@@ -95,6 +96,7 @@ std::string EndTimeOf(const LoggedCompile& compile) {
   return absl::FormatTime("%F %R", end, absl::LocalTimeZone());
 }
 
+// Adds a section with the slowest compiles, and lists all of them in the JSON.
 void AddSlowest(Compiles compiles, Report& report) {
   absl::c_stable_sort(compiles, [](const LoggedCompile& a, const LoggedCompile& b) {
     return a.duration_us > b.duration_us;
@@ -117,6 +119,7 @@ void AddSlowest(Compiles compiles, Report& report) {
   report.sections.push_back(std::move(section));
 }
 
+// Adds a section that groups the compiles with this `result` by their cause, if there are any.
 void AddCauses(const Compiles& compiles, CompileResult result, const std::string& title,
                Report& report) {
   std::map<std::string, Words> by_cause;

@@ -9,8 +9,9 @@
 
 namespace cushim {
 
-// With a `build_path`, the last build in or below that directory; else the last `run`, or the last
-// build of all if that compiled nothing. A `trace_file` gets the compiles as a timeline.
+// With a `build_path`, the last build in or below that directory. Otherwise the last build anywhere
+// that compiled something, where compiles that were typed by hand count only if there are no
+// others. A `trace_file` gets the compiles as a timeline.
 absl::StatusOr<Report> Stats(const std::string& build_path, const std::string& trace_file,
                              const Caller& caller);
 
