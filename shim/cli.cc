@@ -27,6 +27,7 @@ enum CommandOption : unsigned {
   kLog = 16,
   kFiles = 32,
   kJson = 64,
+  // The user's own command follows, as in `run -- make`.
   kCommand = 128,
   kFilters = 256,
   kTrace = 512,

@@ -25,7 +25,7 @@ namespace {
 int PrintPatch(const Report& report) {
   const ProjectPatch patch = PatchFor(report.findings);
   for (const std::string& line : patch.left_out) PrintMessage(line);
-  // An empty patch must not pass for an all-clear.
+  // An empty patch may also mean that nothing could be checked, so the report's own text is shown.
   if (report.findings.empty()) os::WriteAll(os::kStderr, FormatText(report, /*colour=*/false));
   return Print(patch.diff);
 }
@@ -36,6 +36,7 @@ int PrintAsAsked(const Request& request, const Report& report) {
   return Print(FormatText(report, WantsColour(os::kStdout, request.caller.env)));
 }
 
+// Prints the report without the ignored findings, or else its error. Returns the exit status.
 int PrintReport(const Request& request, absl::StatusOr<Report> report) {
   if (report.ok()) report = WithoutFindings(*std::move(report), request.ignored);
   if (!report.ok()) return PrintError(report.status());

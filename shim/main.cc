@@ -31,6 +31,7 @@ int Main(int argc, char** argv) {
   const bool is_compiler_link = name == kLauncherLink || IsWrapper(name) || IdentifyCompiler(name);
   if (is_compiler_link) return LaunchAs(os::InvokedPath(), words, std::move(env));
   if (name == kKeepProgram) return KeepCommand(words, env);
+  // As a link to cmake or meson, cushim runs the real tool with the arguments that `run` needs.
   if (IsBuildTool(name)) {
     Words tool = ReadCompilerLink(os::InvokedPath(), env).value_or(CompilerLink()).command;
     if (!tool.empty()) {

@@ -41,8 +41,8 @@
 namespace cushim {
 namespace {
 
-// A compiler or a build tool shows all that the launcher prints. Python's tools and scripts may
-// not.
+// Whether the command may hide what the launcher prints, as pip does. Only compilers and build
+// tools are known to show it all.
 bool MayHideOutput(const Words& command) {
   const absl::string_view name = Basename(command[0]);
   if (IsOneOf(name, {"make", "gmake", "ninja"}) || IsBuildTool(name)) return false;
@@ -50,7 +50,8 @@ bool MayHideOutput(const Words& command) {
   return !is_compiler;
 }
 
-// Warns of each library that the project has not taken. Returns the build's commands.
+// Warns of each library that the project has not taken, now that `command` has configured `dir`.
+// Returns the build's commands; none if they cannot be read.
 std::vector<Invocation> CheckConfigured(const Words& command, const std::string& dir,
                                         const Setup& setup) {
   absl::StatusOr<Resolver> resolver = OpenResolver({.env = setup.env}, OpenBuild(dir));
@@ -71,7 +72,9 @@ std::vector<Invocation> CheckConfigured(const Words& command, const std::string&
   return commands;
 }
 
-// Runs `command`, which is the `given` one as adapted for its tool, and then gives its account.
+// Runs `command`, which is the `given` one as adapted for its tool, with a journal in which its
+// compiles note what happens. Then prints the warnings and the summary. Fails only if the command
+// could not be started.
 absl::StatusOr<os::Attempt> RunWithJournal(const Words& given, const os::Program& command,
                                            os::Environment env, const Setup& setup, bool is_quiet) {
   const int64_t started = os::FileClock();
@@ -105,12 +108,14 @@ absl::StatusOr<os::Attempt> RunWithJournal(const Words& given, const os::Program
   return attempt;
 }
 
-// Runs the command, prints the findings that it may have hidden, and returns its exit status.
+// Runs the command in the set-up, explains a configure step that has failed, and returns the exit
+// status. If cushim is disabled or cannot watch the command, the command replaces this process.
 int RunAndReport(const Words& given, const Setup& setup, const Caller& caller) {
   const int64_t started = os::FileClock();
   Words command = given;
   os::Environment env = setup.env;
   const std::string file = env.FindProgram(command[0]);
+  // A link to cmake or meson adapts the command itself.
   if (!IsCompilerLink(file)) AdaptBuildTool(command, env);
   const Settings settings = LoadSettings(caller.settings, caller.env);
   if (settings.disabled) return ExecCommand(command, env);
@@ -119,6 +124,7 @@ int RunAndReport(const Words& given, const Setup& setup, const Caller& caller) {
   const absl::StatusOr<os::Attempt> attempt =
       RunWithJournal(given, {file, command}, env, setup, is_quiet);
   if (!attempt.ok()) return ExecCommand(command, env);
+  // Nothing is retried here: the test is for an ordinary failure, as opposed to a signal.
   if (attempt->can_retry()) {
     for (const Finding& cause : CauseOfFailedConfigure(given, started, caller))
       os::WriteAll(os::kStderr, LauncherLines(cause));
@@ -142,6 +148,7 @@ int WithSetup(const Request& request, absl::FunctionRef<int(const Setup&)> use) 
 
 int CMakeHookCommand(const Request& request) {
   const Caller& caller = request.caller;
+  // The hook records only the settings on the command line, so only those are checked.
   const absl::Status error = LoadSettings(caller.settings, {}).error;
   if (!error.ok()) return PrintError(error);
   const absl::StatusOr<std::string> path = HookPath(caller.settings, caller.env);
