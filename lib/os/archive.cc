@@ -31,6 +31,7 @@ std::vector<ArchiveMember> RawMembers(absl::string_view bytes) {
         bytes.substr(offsetof(ar_hdr, ar_size), sizeof(ar_hdr::ar_size));
     size_t size = 0;
     if (!absl::SimpleAtoi(size_field, &size)) break;
+    // A thin archive gives the size of each file, but holds only the tables' bytes.
     if (is_thin && !IsTable(name)) size = 0;
     members.push_back({std::string(name), bytes.substr(sizeof(ar_hdr), size)});
     const size_t padding = size % 2;

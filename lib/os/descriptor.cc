@@ -119,6 +119,7 @@ bool IsTerminal(int fd) { return isatty(fd) == 1; }
 
 bool IsNullDevice(int fd) {
   struct stat info = {};
+  // On Linux, /dev/null is the character device 1:3.
   return fstat(fd, &info) == 0 && S_ISCHR(info.st_mode) && info.st_rdev == makedev(1, 3);
 }
 

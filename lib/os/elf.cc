@@ -164,6 +164,7 @@ class ElfReader {
   size_t Table(int64_t tag) const {
     if (!dynamic_.contains(tag)) return bytes_.size();
     for (const Elf64_Phdr& segment : segments_) {
+      // For an address below the segment, this wraps around to a number that is too large.
       const uint64_t within = Value(tag) - segment.p_vaddr;
       if (segment.p_type == PT_LOAD && within < segment.p_filesz)
         return std::min(segment.p_offset + within, bytes_.size());
@@ -257,6 +258,7 @@ absl::string_view SymbolText(absl::string_view object) {
   absl::string_view names = reader.Section(".dynstr");
   if (names.empty()) names = reader.Section(".strtab");
   absl::string_view searched = names;
+  // gcc marks an object that holds only code for link-time optimization with this symbol.
   const bool hides_symbols = names.empty() || SkipTo("__gnu_lto_slim", searched);
   if (hides_symbols) return object;
   return names;

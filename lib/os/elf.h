@@ -32,7 +32,8 @@ struct Symbols {
 // The dynamic symbols of a program or shared library, or the index of an archive.
 Symbols ReadSymbols(const std::string& path);
 
-// The strings of the read-only data that start with `prefix`, in the order found.
+// The text from each `prefix` in the read-only data to the next NUL, in the order found and without
+// repeats.
 Words ReadStrings(const std::string& path, absl::string_view prefix, size_t at_most);
 
 // The part of an object or library that holds the names of its symbols. That is all of it if the

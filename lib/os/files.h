@@ -48,7 +48,7 @@ int64_t FileClock();
 // Text that changes whenever the file is replaced or written to; empty if there is no file.
 std::string Stamp(const std::string& path);
 
-// Nanoseconds since the epoch; 0 if there is no file.
+// Nanoseconds since the epoch; 0 if there is no file. For a symlink, this is the link's own time.
 int64_t ModifiedTime(const std::string& path);
 
 // When the file was created; 0 if there is no file, or the file system does not say.
@@ -68,7 +68,8 @@ std::string WorkingDirectory();
 // The sorted names in a directory; empty if it cannot be read.
 Words List(const std::string& dir);
 
-// Existing paths that match `pattern` under `root`, sorted. Only `pattern` has wildcards.
+// Existing paths that match `pattern` under `root`, sorted. Only those parts of `pattern` that have
+// a "*" are wildcards.
 Words Glob(const std::string& root, absl::string_view pattern);
 
 // Refuses all but regular files: opening a pipe would take data meant for someone else.

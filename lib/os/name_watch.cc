@@ -49,6 +49,7 @@ std::optional<NameWatch::Events> NameWatch::Stop() {
       if (is_rewritten || (event.mask & IN_MOVED_TO) != 0) events.written.insert(name);
     }
   }
+  // If a watch could not be set or events were lost, the directories' stamps must show no change.
   if (is_complete_) return events;
   for (const auto& [dir, stamp] : stamps_) {
     if (Stamp(dir) != stamp) return std::nullopt;

@@ -47,6 +47,7 @@ bool Partner::AwaitQuestion() {
 }
 
 Captured Partner::Finish(bool answer) {
+  // Closing the socket without a byte is the answer "false".
   if (answer) send(socket_.get(), "y", 1, MSG_NOSIGNAL);
   socket_.Close();
   while (pid_ > 0 && waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {

@@ -14,7 +14,9 @@ namespace cushim::os {
 
 class Partner {
  public:
-  // The program reads `input`. In `variable` it gets the descriptor that AskPartner needs.
+  // The program's standard input is a file that holds `input`, but is positioned at its end, so the
+  // program must open /proc/self/fd/0 to read it. In `variable` the program gets the descriptor
+  // that AskPartner needs.
   static absl::StatusOr<Partner> Start(const Words& words, Environment env,
                                        absl::string_view variable, absl::string_view input);
 
@@ -31,8 +33,8 @@ class Partner {
   Descriptor errors_;
 };
 
-// Asks the process that called Partner::Start, and waits for its answer. The program or any of its
-// children may call this.
+// Asks the process that called Partner::Start, and returns the answer that it gives to Finish, or
+// false if it has ended. The program or any of its children may call this.
 bool AskPartner(int descriptor);
 
 }  // namespace cushim::os

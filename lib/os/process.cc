@@ -37,6 +37,7 @@ std::vector<char*> Pointers(const Strings& strings) {
 [[noreturn]] void BecomeChild(const char* file, char** argv, char** envp,
                               const SpawnOptions& options, pid_t parent, volatile int& error) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // The parent may have died before the line above took effect.
   if (getppid() != parent) _exit(1);
   for (int fd = kStdin; fd <= kStderr; ++fd) {
     if (options.streams[fd] >= 0) dup2(options.streams[fd], fd);
@@ -139,6 +140,8 @@ absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
   std::string file = words[0];
   if (!absl::StrContains(file, "/")) file = env.FindProgram(file);
   if (file.empty()) return absl::NotFoundError(absl::StrCat(words[0], ": not found on PATH"));
+  // Standard output goes to a pipe if it is taken piece by piece, and otherwise to a file in
+  // memory, as standard error always does.
   const Descriptor input = Own(open("/dev/null", O_RDONLY | O_CLOEXEC));
   int ends[2] = {-1, -1};
   if (take_output && pipe2(ends, O_CLOEXEC) != 0) return ErrnoAbout(file);
@@ -181,7 +184,8 @@ absl::StatusOr<RunningProgram> InspectWhileItReads(const Words& words, const Env
   if (pipe2(ends, O_CLOEXEC) != 0) return ErrnoAbout(words[0]);
   Descriptor theirs = Own(ends[0]);
   Descriptor ours = Own(ends[1]);
-  // The kernel rounds the size up to the smallest that a pipe can have.
+  // The program's input is a pipe that is filled with empty lines. The kernel rounds the size 1 up
+  // to the smallest that a pipe can have.
   const int capacity = fcntl(ours.get(), F_SETPIPE_SZ, 1);
   if (capacity <= 0 || !WriteAll(ours.get(), std::string(capacity, '\n')))
     return ErrnoAbout(words[0]);
@@ -210,7 +214,7 @@ absl::StatusOr<RunningProgram> InspectWhileItReads(const Words& words, const Env
 int64_t PeakBytesOfChildren() {
   rusage usage = {};
   getrusage(RUSAGE_CHILDREN, &usage);
-  return int64_t{usage.ru_maxrss} << 10;
+  return int64_t{usage.ru_maxrss} << 10;  // The kernel counts KiB.
 }
 
 std::string OwnExecutable() {

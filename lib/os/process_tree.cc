@@ -35,6 +35,7 @@ std::vector<pid_t> WithDescendants(std::vector<pid_t> tree) {
   return tree;
 }
 
+// True also for a zombie, whose state is Z.
 bool HasExited(pid_t process) {
   const std::string stat = ReadHead(absl::StrCat("/proc/", process, "/stat"), 512);
   return stat.empty() || absl::StrContains(stat, ") Z ");

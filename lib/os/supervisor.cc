@@ -32,7 +32,8 @@ struct Channel {
   Descriptor theirs;
 };
 
-// Compilers colour and wrap their messages only for a terminal, so they get one like the user's.
+// A pseudo-terminal with the size of the terminal `fd`; not valid if there is none to be had.
+// Compilers colour and wrap their messages only for a terminal.
 Channel OpenTerminalLike(int fd) {
   Channel channel = {Own(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC)), Descriptor()};
   char name[64];
@@ -121,7 +122,9 @@ class SignalTrap {
   Descriptor signals_;
 };
 
-// Waits for the child itself and not for the end of its streams, which a daemon may have inherited.
+// Until the child ends, moves its output into `attempt`, passes signals on, and calls `watch`. The
+// wait is for the child itself and not for the end of its streams, which a daemon may have
+// inherited.
 void WaitFor(pid_t child, const SignalTrap& trap, const Watcher& watch, Channel& output,
              Channel& errors, Attempt& attempt) {
   using std::chrono::milliseconds;
@@ -177,7 +180,8 @@ int Attempt::ExitStatus() const {
   return 128 + signal;
 }
 
-// With SIGCHLD ignored the kernel would discard the child's status.
+// SIGCHLD gets its default action for the life of this object. If it stayed ignored, the kernel
+// would discard the child's status.
 Supervisor::Supervisor(Options options)
     : options_(options), sigchld_was_ignored_(signal(SIGCHLD, SIG_DFL) == SIG_IGN) {}
 
@@ -185,6 +189,7 @@ Supervisor::~Supervisor() {
   if (sigchld_was_ignored_) signal(SIGCHLD, SIG_IGN);
 }
 
+// Puts standard input back to where it stood before the first attempt. A closed one is left alone.
 absl::Status Supervisor::RewindInput() {
   if (input_start_ < 0) input_start_ = lseek(kStdin, 0, SEEK_CUR);
   if (input_start_ < 0) {
@@ -225,8 +230,8 @@ absl::StatusOr<Attempt> Supervisor::Run(const Program& program, const Environmen
                                             {.streams = {-1, their_output, errors.theirs.get()},
                                              .signal_mask = trap.previous_mask(),
                                              .ignore_sigchld = sigchld_was_ignored_}));
-  // The child's ends of the channels stay open here too. So their closing does not wake this
-  // process, which wakes only once, when the child is done.
+  // The child's ends of the channels stay open here too, on purpose. Otherwise this process would
+  // wake when the child closes them, and then again for SIGCHLD.
   const std::string temporary_dir = env.TemporaryDirectory();
   Attempt attempt = {.output = {kStdout, temporary_dir}, .errors = {kStderr, temporary_dir}};
   const int64_t started = FileClock();

@@ -113,6 +113,7 @@ bool IsPrivate(const std::string& path) {
 
 bool IsSafeFromOthers(const std::string& dir) {
   constexpr uid_t kUnmapped = 65534;  // How root looks from inside a user namespace.
+  // Whether the directory that was looked at last belongs to neither root nor this user.
   bool below_is_foreign = false;
   for (std::string above = RealPath(dir); above != Dirname(above); above = Dirname(above)) {
     struct stat info = {};
@@ -156,12 +157,15 @@ absl::Status MakeDirectoryLike(const std::string& dir, const std::string& model)
   const bool made = mkdir(dir.c_str(), 0755) == 0;
   const Descriptor opened = Own(open(dir.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!opened.valid()) return ErrnoAbout(dir);
+  // A directory that is someone else's, or is shared already, keeps its owner and mode.
   if (!made && !IsPrivate(dir)) return absl::OkStatus();
   // Root gives the directory to the model's owner. Anyone else can choose the group at most.
   constexpr auto kSameOwner = static_cast<uid_t>(-1);
   const uid_t owner = geteuid() == 0 ? like.st_uid : kSameOwner;
   const bool same_group = fchown(opened.get(), owner, like.st_gid) == 0;
   const bool is_sticky = (like.st_mode & S_ISVTX) != 0;
+  // Others get the model's write permission, unless the model is sticky and so protects its entries
+  // from them. With S_ISGID, new entries get the directory's group.
   if (same_group && !is_sticky) fchmod(opened.get(), (like.st_mode & 0777) | 0755 | S_ISGID);
   return absl::OkStatus();
 }

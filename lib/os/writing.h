@@ -51,7 +51,8 @@ void Remove(const std::string& path);
 // Whether `path` belongs to this user, and nobody else may write to it.
 bool IsPrivate(const std::string& path);
 
-// Whether `dir` and those above it are closed to other users, who could else replace their entries.
+// Whether `dir` and those above it are closed to other users, who could otherwise replace their
+// entries. A sticky directory such as /tmp is accepted, unless the next one down is a stranger's.
 bool IsSafeFromOthers(const std::string& dir);
 
 // Whether all who can change `path` can also change the directory `model`.
