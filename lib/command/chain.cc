@@ -63,7 +63,8 @@ size_t TakeOwnWords(Rest rest, Chain& chain) {
   return used;
 }
 
-// Takes `env` or `cmake -E env`, whose options start at index `used`.
+// Takes `env` or `cmake -E env`, whose options start at index `used`, and applies it to the chain's
+// environment. Takes nothing if an option is unknown, or no program follows.
 size_t TakeEnv(Rest rest, size_t used, Chain& chain) {
   os::Environment env = chain.env;
   for (; used < rest.size(); ++used) {
@@ -88,6 +89,8 @@ size_t TakeEnv(Rest rest, size_t used, Chain& chain) {
   return 0;
 }
 
+// Takes a cache or a distributor, with the "key=value" words after it. If the chain has that
+// program already, only those words are added to it.
 size_t TakeWrapper(Rest rest, Chain& chain) {
   Words wrapper = {rest[0]};
   while (wrapper.size() < rest.size() && !AssignedName(rest[wrapper.size()]).empty()) {
@@ -105,8 +108,8 @@ size_t TakeWrapper(Rest rest, Chain& chain) {
   return used;
 }
 
-// Takes a tool that CMake itself puts between a launch rule and the compiler. All but
-// `cmake -E time` end their own arguments with "--".
+// Takes a tool that CMake itself puts between a launch rule and the compiler. All but `cmake -E
+// time`, which is three words, end their own arguments with "--".
 size_t TakeCMakeTool(Rest rest, Chain& chain) {
   const absl::string_view name = Basename(rest[0]);
   const bool is_timer = IsCMakeTool(rest, "time");
@@ -135,6 +138,8 @@ size_t TakeProgram(Rest rest, Chain& chain) {
   return TakeCMakeTool(rest, chain);
 }
 
+// Whether the symlinks at `path` end in a file with cushim's name, or in this very executable under
+// a name that is no compiler's.
 bool IsCushimsFile(const std::string& path) {
   const std::string file = os::FollowLinks(path);
   if (HasCushimsName(file)) return true;
@@ -183,6 +188,7 @@ std::string CompilerLinkAt(const std::string& file) {
   absl::string_view text = head;
   if (TakeLine(text) != "#!/bin/sh") return "";
   if (!absl::ConsumePrefix(&text, kLinkMark)) return "";
+  // A script of version 0.2 names the symlink that it runs.
   const absl::string_view symlink = TakeLine(text);
   if (IsAbsolute(symlink)) return std::string(symlink);
   return file;

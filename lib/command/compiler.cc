@@ -34,6 +34,7 @@ std::string CacheBehind(const std::string& target, absl::string_view script) {
 
 std::optional<Compiler> IdentifyCompiler(absl::string_view word) {
   const absl::string_view plain = WithoutVariant(Basename(word));
+  // The name may have a target in front, as in aarch64-linux-gnu-g++.
   const size_t dash = plain.rfind('-');
   const absl::string_view name = plain.substr(dash + 1);
   Compiler compiler;

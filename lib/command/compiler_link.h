@@ -30,6 +30,7 @@ struct CompilerLink {
 std::string CompilerLinkRecord(const CompilerLink& link);
 
 // What the link at `file` stands for: its record, or else the next program of that name on PATH.
+// Empty if there is neither, except for kLauncherLink, which needs no program.
 std::optional<CompilerLink> ReadCompilerLink(const std::string& file, const os::Environment& env);
 
 // The program that `file` comes down to if it is a compiler link, and else `file` itself.

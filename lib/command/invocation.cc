@@ -40,6 +40,7 @@ Words NeutralArguments(const Invocation& invocation) {
                                Role::kPhonyTargets, Role::kSideOutput};
   Words kept;
   for (const Argument& argument : invocation.arguments) {
+    // As in -Wp,-MD,FILE.
     const bool writes_depfile =
         argument.role == Role::kToPreprocessorList && absl::StartsWith(argument.value, "-M");
     if (!absl::c_linear_search(kLeftOut, argument.role) && !writes_depfile)

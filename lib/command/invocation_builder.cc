@@ -230,6 +230,8 @@ void InvocationBuilder::ApplyContextOption(const Token& option, Receiver receive
     default:
       return;
   }
+  // Each of these options also goes into `context`, spelled so that the driver can be given it
+  // again.
   if (receiver == Receiver::kHostCompiler) {
     const Words words(option.words.begin(), option.words.end());
     Append(result_.context, {"-Xcompiler", ShellJoin(words)});

@@ -28,9 +28,12 @@ NvccSteps ParseNvccSteps(absl::string_view text, os::Environment env) {
     } else if (IsVariableAssignment(line)) {
       dry_run.env.Assign(std::string(line));
     } else if (absl::ConsumePrefix(&line, "-- Filter Dependencies --")) {
+      // This line stands for nvcc's own writing of the depfile, and ends in " > FILE" if it has
+      // one.
       dry_run.depfile = std::string("-");
       if (absl::ConsumePrefix(&line, " > ")) dry_run.depfile = std::string(line);
     } else {
+      // nvcc names cicc as "$CICC_PATH/cicc", and leaves that variable to the shell.
       const std::string step =
           absl::StrReplaceAll(line, {{"$CICC_PATH", dry_run.env.Get("CICC_PATH")}});
       const Words words = SplitWords(step, Quoting::kShell).value_or(Words());

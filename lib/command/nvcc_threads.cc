@@ -70,6 +70,7 @@ int CountArchitectures(const Invocation& nvcc, const os::Environment& env) {
       absl::StrAppend(&text, " ", absl::StrJoin(argument.words, " "));
   }
   if (HasMatch(text, R"( (?:-arch|--gpu-architecture)[= ]all\b)")) return kAllMajor;
+  // AllMatches drops repeats, so compute_80 and sm_80 count as one architecture.
   return static_cast<int>(AllMatches(text, R"(\b(?:compute|sm|lto)_(\d+[a-z]?)\b)").size());
 }
 

@@ -23,6 +23,7 @@ bool IsBelowCushim();
 std::optional<os::Ancestor> OutermostBuildTool();
 
 // Where the outermost make runs, if the command belongs to a make that another one started.
+// Otherwise empty.
 std::string TopMakeDirectory(const os::Environment& env);
 
 // The command lines of the ancestors, the nearest first. Nothing else shows whether pip will

@@ -35,7 +35,8 @@ class Parser {
     if (result_.is_nvcc()) ReadVariable(env.Get("NVCC_PREPEND_FLAGS"), Via::kHostInclude);
     Read(std::span(command).subspan(1), Receiver::kDriver);
     if (result_.is_nvcc()) ReadVariable(env.Get("NVCC_APPEND_FLAGS"), Via::kInclude);
-    // An option and its value may come in separate -Xcompiler or -Xlinker words.
+    // The words for other programs are read last, each program's as one list, because an option and
+    // its value may come in separate -Xcompiler or -Xlinker words.
     include_via_ = Via::kHostInclude;
     Read(result_.host_options, Receiver::kHostCompiler);
     include_via_ = Via::kPreprocessorInclude;
@@ -107,6 +108,8 @@ class Parser {
     }
   }
 
+  // The input, or the option with its value, that `words` start with. An unknown option is one word
+  // with the role kOther. So is one that lacks its value, which is an error only for the driver.
   Token FirstToken(std::span<const std::string> words, Receiver receiver) {
     const absl::string_view word = words[0];
     const bool only_files = receiver == Receiver::kDriver && result_.ends_options;
@@ -182,8 +185,9 @@ class Parser {
     }
   }
 
-  // Every compiler splits such a list at commas. nvcc then hands each item to a shell, so
-  // `-Xcompiler "-a -b,-c"` gives three words.
+  // Appends the items of a list, such as the value of -Wl, to `to`. Every compiler splits such a
+  // list at commas. nvcc then hands each item to a shell, so `-Xcompiler "-a -b,-c"` gives three
+  // words.
   void PassOn(absl::string_view list, Words& to, Receiver receiver) {
     for (const absl::string_view item : absl::StrSplit(list, ',', absl::SkipEmpty())) {
       if (IsNvccItself(receiver)) {

@@ -64,6 +64,7 @@ void DropDemoted(SearchOrder& order) {
 // The value of -x for the command's language.
 const char* LanguageName(const Invocation& invocation) { return invocation.is_cxx ? "c++" : "c"; }
 
+// Has the compiler preprocess an empty file under -v. The list is empty if that does not work.
 SearchList AskForSearchList(const Invocation& invocation, const os::Environment& env) {
   Words question = {invocation.compiler.word};
   Append(question, invocation.context);
@@ -75,6 +76,7 @@ SearchList AskForSearchList(const Invocation& invocation, const os::Environment&
 }
 
 Words AskBuiltInDirsAnew(const Invocation& invocation, os::Environment env) {
+  // The directories of CPATH and its like would be listed as if they were built in.
   for (const absl::string_view variable : kIncludeVariables) {
     if (absl::EndsWith(variable, "PATH")) env.Unset(variable);
   }
@@ -102,6 +104,7 @@ Words LinkerSearchDirs(const Invocation& invocation, const os::Environment& env)
   const std::string multiarch = Multiarch(invocation);
   add_defaults({absl::StrCat("usr/lib/", multiarch), "usr/lib64", "usr/lib"});
   Append(dirs, os::SearchPathEntries(env.Get("LIBRARY_PATH")));
+  // Only the default linker, bfd, searches /usr/local unasked.
   const bool uses_bfd = invocation.linker.empty() || absl::EndsWith(invocation.linker, "bfd");
   if (uses_bfd) {
     add_defaults({absl::StrCat("usr/local/lib/", multiarch), "usr/local/lib64", "usr/local/lib"});
@@ -176,6 +179,7 @@ SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environmen
   // A distribution's nvcc adds no directory, because its headers are among the system's.
   if (invocation.is_nvcc() && !root.empty() && root != "/usr") {
     add(toolkit, Via::kToolkit);
+    // CUDA 13 keeps Thrust, CUB and cuda/std here.
     add(JoinPath(toolkit, "cccl"), Via::kSystem);
   }
   for (const std::string& dir : os::SearchPathEntries(env.Get("CPATH"))) add(dir, Via::kCpath);
@@ -184,6 +188,7 @@ SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environmen
     add(dir, Via::kSystemVariable);
   }
   for (const std::string& dir : built_in) add(dir, Via::kBuiltIn);
+  // In its CUDA mode, clang adds the toolkit's headers after its own default directories.
   if (!invocation.is_nvcc() && !root.empty()) add(toolkit, Via::kBuiltIn);
   absl::c_stable_sort(order, [](const SearchDir& a, const SearchDir& b) { return a.via < b.via; });
   DropDemoted(order);
@@ -235,7 +240,8 @@ std::string MachineOf(const Invocation& invocation) {
   if (machine == "amd64") return "x86_64";
   if (IsOneOf(machine, {"i486", "i586", "i686"})) return "i386";
   if (absl::StartsWith(machine, "armv")) return "arm";
-  // A name such as afl-g++ has a prefix that is no target.
+  // The target is real if it has several parts, or came from an option. A one-word prefix of the
+  // compiler's name, as in afl-g++, is no target.
   const bool is_target =
       absl::StrContains(invocation.target, '-') || invocation.target != invocation.compiler.triplet;
   if (!is_target) return os::HostMachine();

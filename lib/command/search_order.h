@@ -37,6 +37,8 @@ struct SearchList {
 
 SearchList ParseSearchList(absl::string_view verbose_output);
 
+// All directories that the command searches for headers. `built_in` is from GuessBuiltInDirs or
+// AskBuiltInDirs.
 SearchOrder HeaderSearchOrder(const Invocation& invocation, const os::Environment& env,
                               const Words& built_in);
 

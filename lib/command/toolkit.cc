@@ -39,6 +39,8 @@ const NvccSteps& StepsForEmptyFile(Words command, const os::Environment& env,
   return at->second;
 }
 
+// The toolkit that clang would take: that of --cuda-path, else that of the ptxas on PATH, else the
+// default one.
 std::string ClangsToolkit(const Invocation& invocation, const os::Environment& env) {
   if (!invocation.cuda_path.empty()) return JoinPath(invocation.directory, invocation.cuda_path);
   const std::string ptxas = env.FindProgram("ptxas");
@@ -46,7 +48,8 @@ std::string ClangsToolkit(const Invocation& invocation, const os::Environment& e
   return Dirname(Dirname(os::RealPath(ptxas)));
 }
 
-// A toolkit keeps each machine's files in targets/MACHINE-linux, if it has that directory at all.
+// The toolkit's targets/MACHINE-linux directory, or else the toolkit itself. Toolkits for Arm
+// servers call their machine "sbsa".
 std::string TargetDirIn(std::string toolkit, const Invocation& invocation) {
   for (const std::string& machine : {MachineOf(invocation), std::string("sbsa")}) {
     std::string target = absl::StrCat(toolkit, "/targets/", machine, "-linux");
@@ -64,6 +67,8 @@ std::string ToolkitRootOf(const std::string& given, const os::Environment& env) 
   const bool is_nvcc = Basename(real) == Basename(nvcc);
   const std::string& program = is_nvcc ? real : nvcc;
   std::string root = Dirname(Dirname(program));
+  // The real nvcc has nvcc.profile beside it. Any other file is asked, and _HERE_ in its dry run is
+  // the directory of the real one.
   if (is_nvcc && os::Exists(real + ".profile")) return root;
   const std::string here(StepsForEmptyFile({nvcc}, env, ".").env.Get("_HERE_"));
   if (here.empty()) return root;
@@ -85,6 +90,7 @@ std::string HostCompilerOf(const Invocation& invocation, const os::Environment& 
   if (!dry_run.steps.empty()) named = dry_run.steps[0][0];
   if (named.empty()) named = "gcc";
   const std::string path = JoinPath(invocation.directory, named);
+  // -ccbin may name the compiler's directory.
   if (dry_run.steps.empty() && os::IsDirectory(path)) return JoinPath(path, "gcc");
   const std::string file = FileOfProgram(named, dry_run.env, invocation.directory);
   if (file.empty()) return named;
