@@ -67,7 +67,9 @@ std::optional<int64_t> ParseMemorySize(const std::string& text) {
     return std::nullopt;
   }
   // A bare number counts bytes, so a small one has surely lost its unit.
-  const bool is_size = bytes >= (1 << 20) && bytes < 0x1p60;
+  constexpr double kSmallest = 1 << 20;
+  constexpr double kTooLarge = 0x1p60;  // Well within an int64_t.
+  const bool is_size = bytes >= kSmallest && bytes < kTooLarge;
   if (!is_size) return std::nullopt;
   return static_cast<int64_t>(bytes);
 }
@@ -83,7 +85,8 @@ std::string InWordsOf(const Row& row, absl::string_view value) {
   return lower;
 }
 
-// The value as the table spells it. Fails if the setting `key` cannot have that value.
+// The value as the table spells it. Fails if the setting `key` cannot have that value. A key that
+// is not in the table names a library's install, and takes any text.
 absl::StatusOr<std::string> Choose(absl::string_view key, absl::string_view value) {
   const Row* row = absl::c_find_if(kRows, [&](const Row& known) { return known.key == key; });
   const bool names_install = row == std::end(kRows);
@@ -110,6 +113,7 @@ std::string DescribeUnknownKey(const Assignment& given, const Settings& settings
   return absl::StrCat(start, "did you mean \"", nearest, "\"?");
 }
 
+// Empty if there is no config file at `path`.
 absl::StatusOr<std::vector<Assignment>> AssignmentsInFile(const std::string& path) {
   std::vector<Assignment> assignments;
   if (!os::Exists(path)) return assignments;
@@ -151,6 +155,7 @@ class SettingsBuilder {
       return;
     }
     const absl::string_view text = Unquote(given.text);
+    // An empty value, as in `CUSHIM_CACHE=`, leaves the earlier layer's value in force.
     if (text.empty()) return;
     absl::StatusOr<std::string> chosen = Choose(given.key, text);
     if (chosen.ok()) {
@@ -185,7 +190,8 @@ class SettingsBuilder {
   }
 
  private:
-  // A variable is passed over, since cushim has others with the prefix, such as CUSHIM_ACTIVE.
+  // An unknown key is an error on the command line, and a warning in the config file. In a variable
+  // it is ignored, since cushim has other variables with the prefix, such as CUSHIM_ACTIVE.
   void AddUnknown(const Assignment& given) {
     if (given.origin.kind == Origin::Kind::kCommandLine)
       settings_.error.Update(absl::NotFoundError(DescribeUnknownKey(given, settings_)));
