@@ -53,7 +53,8 @@ bool IsFollowed(const Invocation& invocation) {
   return absl::c_none_of(invocation.arguments, IsUnfollowedArgument);
 }
 
-// For a macro that has both -D and -U their order counts, so the compiler is left to sort it out.
+// Whether the command also has a -U for the macro of this -D. Their order then counts, so both are
+// passed to the compiler, and the result comes back among the predefined macros.
 bool IsAlsoUndefined(const Invocation& invocation, absl::string_view definition) {
   const absl::string_view name = definition.substr(0, definition.find_first_of("=("));
   return absl::c_any_of(invocation.arguments, [&](const Argument& argument) {
@@ -90,6 +91,7 @@ Words MacroOptions(const Invocation& invocation) {
         keep = IsAlsoUndefined(invocation, argument.value);
         break;
       case Role::kLanguage:
+        // gcc and clang apply a -x only to the inputs after it.
         keep = !after_source || invocation.is_nvcc();
         break;
       case Role::kToPreprocessor: {
@@ -116,6 +118,7 @@ struct HostPass {
   Words forced_includes;
 };
 
+// Takes apart a step of nvcc's dry run that runs the host compiler on `source`.
 HostPass HostPassOf(const Words& step, const std::string& source) {
   HostPass pass;
   for (size_t i = 0; i < step.size(); ++i) {
@@ -131,6 +134,8 @@ HostPass HostPassOf(const Words& step, const std::string& source) {
   return pass;
 }
 
+// One pass for each step in which nvcc would give a source to its host compiler. The dry run needs
+// no real source. Empty if nvcc refuses the command.
 CompilerFacts::Passes NvccPasses(Words command, const std::string& extension,
                                  const std::string& directory, const os::Environment& env) {
   const std::string source = absl::StrCat("cushim-probe", extension);
@@ -213,6 +218,7 @@ void PreprocessorPass::AskTests(const Words& needed, const Words& likely) {
   Words tests;
   absl::c_copy_if(likely, std::back_inserter(tests), is_new);
   std::string test_source;
+  // The line "cushim_test 3 __has_builtin(x)" comes back as "cushim_test 3 1".
   for (size_t i = 0; i < tests.size(); ++i)
     absl::StrAppend(&test_source, "cushim_test ", i, " ", tests[i], "\n");
   // A test that the compiler rejects or does not know spoils only its own line.
@@ -250,6 +256,7 @@ const CompilerFacts::Passes& CompilerFacts::PassesOf(const Invocation& invocatio
   return entry->passes;
 }
 
+// Empty unless every pass lists its macros.
 CompilerFacts::Passes CompilerFacts::AskPasses(const Invocation& invocation, const Words& command,
                                                const std::string& extension) {
   Passes passes;

@@ -93,7 +93,8 @@ class CompilerFacts {
   std::set<std::string> tests_;
 };
 
-// The values of the command's -D options that its passes do not count among the predefined macros.
+// The values of the -D options that the scanner must apply itself. They are left out when the
+// compiler is asked for its macros, so that commands which differ only in those share the answer.
 Words OwnDefinitions(const Invocation& invocation);
 
 }  // namespace cushim

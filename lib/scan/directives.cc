@@ -108,6 +108,8 @@ class Lexer {
     return true;
   }
 
+  // Skips the string or character literal whose opening quote is next. One that is not closed ends
+  // with its line.
   void SkipLiteral() {
     size_t start = at_;
     while (start > 0 && IsWordChar(text_[start - 1])) --start;
@@ -129,7 +131,8 @@ class Lexer {
     }
   }
 
-  // In <a//b.h> the slashes start no comment.
+  // Whether the `directive` read so far stops inside the <...> of an #include. In <a//b.h> the
+  // slashes start no comment.
   static bool EndsInHeaderName(absl::string_view directive) {
     return directive.size() < 4096 && absl::StartsWith(TakeIdentifier(directive), "include") &&
            absl::StartsWith(absl::StripLeadingAsciiWhitespace(directive), "<") &&
@@ -209,6 +212,8 @@ class DirectiveCollector {
     using enum Directive::Kind;
     if (LongTextContains(source, "_Pragma(\"once")) Push(kUnsupported);
     if (!LongTextContains(source, "pop_macro")) return;
+    // This matches _Pragma("pop_macro(\"min\")") and PRAGMA(pop_macro("min")). The name is empty if
+    // it is not written out.
     for (const std::string& name :
          AllMatches(source, R"(["(]\s*pop_macro\s*\(\s*(?:\\?"(\w+))?)")) {
       if (name.empty()) {
@@ -219,6 +224,7 @@ class DirectiveCollector {
     }
   }
 
+  // A default Directive is kUnsupported, which stands for the whole file if it is not balanced.
   Directives Take() {
     if (!balanced_ || !open_.empty()) return {.all = {Directive()}};
     result_.all.shrink_to_fit();
@@ -243,6 +249,7 @@ class DirectiveCollector {
     return directive;
   }
 
+  // Points the open branch at the directive that is about to be pushed, which becomes the open one.
   void EndBranch() {
     if (open_.empty()) {
       balanced_ = false;

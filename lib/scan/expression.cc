@@ -64,6 +64,8 @@ constexpr BinaryOperator kBinaryOperators[] = {
     {">=", "", 7},   {"<<", "", 8},       {">>", "", 8},     {"+", "", 9},    {"-", "", 9},
     {"*", "", 10},   {"/", "", 10},       {"%", "", 10}};
 
+// Evaluates while it parses, by recursive descent. After an error no tokens are left, so every
+// level returns at once.
 class ExpressionParser {
  public:
   ExpressionParser(std::span<const PpToken> tokens, ExpressionRules rules)
@@ -101,7 +103,8 @@ class ExpressionParser {
     return otherwise;
   }
 
-  // `live` is false in an operand that is not evaluated, where a division by zero is no error.
+  // Parses a whole expression, with any `?:`. `live` is false in an operand that is not evaluated,
+  // where a division by zero is no error.
   PpValue Choice(bool live) {
     const absl::Cleanup leave = [this] { --depth_; };
     if (++depth_ > kDeepest) return Fail();
@@ -212,7 +215,8 @@ class ExpressionParser {
     return {bits, absl::StrContains(suffix, "u") || is_too_large_for_signed};
   }
 
-  // Only plain ASCII has the same value everywhere.
+  // The value of a literal such as 'a', with its quotes. Fails unless it is one ASCII character,
+  // since only those have the same value under every compiler.
   PpValue Character(absl::string_view text) {
     if (text.size() < 3) return Fail();
     std::string value;

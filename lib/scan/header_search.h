@@ -26,11 +26,13 @@ class HeaderSearch {
 
   explicit HeaderSearch(SourceCache& cache) : cache_(cache) {}
 
+  // Sets the directories to search. Earlier hits are kept if the order is the same.
   void Use(const SearchOrder& order);
   int generation() const { return generation_; }  // Changes whenever the order does.
 
   // `beside` is the directory that a quoted name is looked for in first.
   Hit Find(const std::string& name, bool quoted, absl::string_view beside);
+  // For #include_next. `after` is the `dir` of the hit for the including file.
   Hit FindNext(const std::string& name, int after);
 
   // From now on, adds each path at which a header is sought in vain to `absent`.
@@ -43,6 +45,7 @@ class HeaderSearch {
   };
 
   const SourceFile* TryPath(const std::string& path);
+  // Searches `dirs_` from the index `first` on. SearchOnce keeps the answer in `known`.
   Hit Search(const std::string& name, size_t first);
   using Hits = absl::flat_hash_map<std::string, Hit>;
   Hit SearchOnce(Hits& known, const std::string& name, size_t first);

@@ -20,7 +20,8 @@ constexpr size_t kMostKnownValues = 8;
 // The includer of the source file and of a forced include.
 constexpr int kCommandLine = -1;
 
-// Whether the token may be a keyword, or the prefix of a wide character.
+// Whether the token's value may depend on the ExpressionRules: it may be a keyword such as `true`
+// or `and`, or the prefix of a wide character.
 bool DependsOnRules(const PpToken& token) {
   return token.name != 0 && (absl::ascii_islower(token.text[0]) || token.text == "L");
 }
@@ -58,7 +59,8 @@ ScanResult IncludeScanner::Scan(const Invocation& invocation, const SearchOrder&
   search_.Use(order);
   const CompilerFacts::Passes& passes = facts_.PassesOf(invocation);
   const Words definitions = OwnDefinitions(invocation);
-  // Each round learns the answers that the one before had to guess, so the last guesses none.
+  // A test such as __has_builtin is taken as false until the compiler has been asked. So the scan
+  // is repeated with the answers, until a round meets no new test.
   bool guessed = true;
   while (guessed) {
     guessed = false;
@@ -75,6 +77,8 @@ ScanResult IncludeScanner::Scan(const Invocation& invocation, const SearchOrder&
   return std::move(result_);
 }
 
+// Runs the forced includes and then the source, starting from the macros of `pass_` and the -D
+// `definitions`.
 void IncludeScanner::RunPass(const Invocation& invocation, const Words& definitions,
                              const SourceFile& source) {
   macros_.Clear();
@@ -98,6 +102,8 @@ void IncludeScanner::RunPass(const Invocation& invocation, const Words& definiti
   }
 }
 
+// Runs the file that `edge` leads to, unless it is missing, or has #pragma once and was run before.
+// `parent` and `line` say where it is included.
 void IncludeScanner::Enter(const Edge& edge, int parent, int line, int depth) {
   if (edge.to == nullptr) return;
   if (edge.library != nullptr) AddOnce(result_.included, edge.library);
@@ -179,6 +185,8 @@ bool IncludeScanner::Holds(const Frame& frame, const Directive& directive) {
   return !is_defined;
 }
 
+// The value of an #if or #elif, from an earlier evaluation if its macros are unchanged. An
+// expression that cannot be evaluated counts as false, and makes the scan inexact.
 bool IncludeScanner::ExpressionHolds(const Frame& frame, const Directive& directive) {
   KnownValues& known = frame.node.conditions[directive.slot];
   const auto unchanged = [&](const auto& read) { return macros_.Find(read.first) == read.second; };
@@ -210,10 +218,12 @@ void IncludeScanner::Remember(KnownValues& known, const PpTokens& tokens, bool h
     known.front().reads.emplace_back(name, macros_.Find(name));
 }
 
+// Expands the text of an #if or a computed #include; empty if that fails. Sets `is_repeatable_`.
 std::optional<PpTokens> IncludeScanner::Expand(const Frame& frame, const Directive& directive) {
   is_repeatable_ = true;
   const auto apply_operator = [&](absl::string_view name, const PpTokens& operand) {
     if (name == "__has_include") return HasInclude(frame, directive.line, /*next=*/false, operand);
+    // The only other operator that starts so is __has_include_next.
     if (absl::StartsWith(name, "__has_include"))
       return HasInclude(frame, directive.line, /*next=*/true, operand);
     return CompilerTest(absl::StrCat(name, "(", Spell(operand), ")"));
@@ -223,6 +233,8 @@ std::optional<PpTokens> IncludeScanner::Expand(const Frame& frame, const Directi
   return tokens;
 }
 
+// 1 or 0, or empty if the operand is no header name. The test is noted in the result, unless the
+// header is found without the search path.
 std::optional<int64_t> IncludeScanner::HasInclude(const Frame& frame, int line, bool next,
                                                   const PpTokens& operand) {
   is_repeatable_ = false;
@@ -235,8 +247,10 @@ std::optional<int64_t> IncludeScanner::HasInclude(const Frame& frame, int line, 
   return static_cast<int64_t>(hit.file != nullptr);
 }
 
-// The compiler's answer holds for one pass only. A KnownValue that uses it cannot reach another
-// pass, because its reads include this pass's own definition of the operator.
+// The value of a test such as __has_builtin(x); empty if the compiler rejects it. A test that has
+// not been asked yet is queued, and counts as 0 for now. The answer holds for one pass only. A
+// KnownValue that uses it cannot reach another pass, because its reads include this pass's own
+// definition of the operator.
 std::optional<int64_t> IncludeScanner::CompilerTest(std::string test) {
   const PreprocessorPass::TestValue answer = pass_->ValueOfTest(test);
   if (answer.asked) return answer.value;
@@ -251,6 +265,8 @@ void IncludeScanner::Include(const Frame& frame, const Directive& directive) {
     if (edge.to == nullptr) NoteMissing(name, quoted, frame.inclusion, directive.line);
     Enter(edge, frame.inclusion, directive.line, frame.depth + 1);
   };
+  // A name that is written out is looked up once for each search order. #include_next is looked up
+  // every time, since it depends on where the including file was found.
   if (directive.name != 0) {
     Edge& edge = frame.node.edges[directive.slot];
     if (next || edge.generation != search_.generation()) {
@@ -272,11 +288,13 @@ void IncludeScanner::Include(const Frame& frame, const Directive& directive) {
 
 HeaderSearch::Hit IncludeScanner::Find(const Frame& frame, const std::string& name, bool quoted,
                                        bool next) {
+  // In the source file itself, #include_next acts as #include.
   if (next && frame.depth > 0) return search_.FindNext(name, frame.dir);
   if (!quoted) return search_.Find(name, quoted, /*beside=*/"");
   return search_.Find(name, quoted, Dirname(frame.node.file->path));
 }
 
+// The edge for a `hit` on the header `name`. Its `to` is null if the header was not found.
 IncludeScanner::Edge IncludeScanner::EdgeTo(HeaderSearch::Hit hit, const std::string& name) {
   Edge edge = {.dir = hit.dir, .generation = search_.generation()};
   if (hit.file == nullptr) return edge;

@@ -65,6 +65,7 @@ std::optional<PpTokens> MacroExpander::Expand(absl::string_view text, Operators 
 
 bool MacroExpander::is_exhausted() const { return steps_ > kMostExpansionSteps; }
 
+// Splits a definition into its parameters and its body, once.
 const MacroExpander::Macro& MacroExpander::Parsed(const Directive& definition) {
   const auto [at, added] = parsed_.try_emplace(&definition);
   Macro& macro = at->second;
@@ -118,7 +119,8 @@ bool MacroExpander::TakeOpening(Input& input) {
   return Next(input).has_value();
 }
 
-// The last of `most` arguments takes the remaining commas.
+// Takes the arguments up to the closing parenthesis; the opening one has been taken. The last of
+// `most` arguments takes the remaining commas.
 MacroExpander::Arguments MacroExpander::TakeArguments(Input& input, size_t most) {
   Arguments arguments(1);
   int depth = 0;
@@ -139,7 +141,8 @@ MacroExpander::Arguments MacroExpander::TakeArguments(Input& input, size_t most)
   return arguments;
 }
 
-// Without `operators` this expands a macro's argument, where they and `defined` are mere names.
+// Expands every macro in `tokens`. `operators` is null for a macro's argument, in which `defined`
+// and operators such as __has_include are left as they are.
 PpTokens MacroExpander::ExpandAll(const PpTokens& tokens, const Operators* operators) {
   const absl::Cleanup leave = [this] { --depth_; };
   if (++depth_ > kDeepestExpansion) failed_ = true;
@@ -182,6 +185,7 @@ PpToken MacroExpander::Defined(Input& input) {
   return {.kind = PpToken::Kind::kNumber, .text = value};
 }
 
+// Takes the operand of an operator such as __has_include from `input`, and returns the value.
 PpToken MacroExpander::ApplyOperator(absl::string_view name, Input& input, Operators operators) {
   PpTokens operand;
   if (TakeOpening(input)) operand = TakeArguments(input, /*most=*/1)[0];
@@ -240,6 +244,7 @@ PpTokens MacroExpander::Substitute(const Macro& macro, std::span<const PpToken> 
     const std::span<const PpToken> rest = body.subspan(i + 1);
     const bool follows_paste = i > 0 && body[i - 1].text == "##";
     bool is_pasted = follows_paste && has_left_operand;
+    // `piece` is what this token of the body becomes.
     PpTokens piece = {token};
     if (const PpTokens* argument = ArgumentFor(macro, arguments, body.subspan(i))) {
       const bool precedes_paste = !rest.empty() && rest[0].text == "##";

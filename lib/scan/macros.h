@@ -40,7 +40,7 @@ class MacroTable {
 
  private:
   std::vector<const Directive*> definitions_;
-  std::vector<Symbol> set_;
+  std::vector<Symbol> set_;  // Each name that was defined since Clear, perhaps repeatedly.
   absl::flat_hash_map<Symbol, std::vector<const Directive*>> pushed_;
 };
 
