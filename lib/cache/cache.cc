@@ -28,21 +28,24 @@ bool HasWordStarting(const Words& words, const char* start) {
   return absl::c_any_of(words, [&](const std::string& word) { return word.starts_with(start); });
 }
 
-// torch puts ccache in front of an extension's compilers by itself. That is not the user's choice
-// of ccache's key, which would miss in each of pip's and uv's new directories.
+// Whether this is a compile of a PyTorch extension under `run`. torch puts ccache in front of those
+// by itself, so the user has not chosen ccache's own key. That key would miss in each of pip's and
+// uv's new directories.
 bool IsAddedByTorch(const Invocation& invocation, const os::Environment& env) {
   return env.IsSet(kRunMarkVariable) &&
          HasWordStarting(invocation.command, "-DTORCH_EXTENSION_NAME=");
 }
 
-// In front of distcc a cache would take distcc for the compiler, and miss a compiler upgrade.
-// CMake's wrapper for checkers has room for one launcher.
+// Whether cushim may add a cache to a command that has these wrappers. In front of distcc, a cache
+// would take distcc for the compiler, and miss a compiler upgrade. CMake's wrapper for checkers
+// takes one --launcher, which can be the cache unless it is given already.
 bool HasRoomForCache(const std::vector<Words>& wrappers) {
   if (wrappers.empty()) return true;
   return wrappers.size() == 1 && IsCoCompile(wrappers[0]) &&
          !HasWordStarting(wrappers[0], "--launcher=");
 }
 
+// The reason why CacheOf has given no cache, worded as uncached.h says.
 std::string WhyNoCache(const std::vector<Words>& wrappers, const Invocation& invocation,
                        const Settings& settings, const os::Environment& env) {
   if (invocation.links()) return "the command compiles and links in one step";
@@ -66,7 +69,9 @@ absl::StatusOr<CompilerCache> ConfiguredCache(const Settings& settings,
   if (name == "off") return CompilerCache();
   const bool automatic = name == "auto";
   const bool wants_ccache = automatic || Basename(name) == "ccache";
-  // A disabled ccache is of no use, and one that ran cushim as its prefix would do so again.
+  // CCACHE_DISABLE comes from the user, and then ccache would cache nothing. Or it comes from a
+  // ccache that has run cushim as its CCACHE_PREFIX, and then a second ccache would run cushim
+  // again.
   if (wants_ccache && env.IsSet(kCcacheDisable)) return CompilerCache();
   const Words paths = automatic ? Words{"ccache"} : PathsIn(name, env.Get("HOME"));
   std::string program;
@@ -108,6 +113,9 @@ CacheUse UseOf(const CompilerCache& cache, const std::vector<Words>& wrappers,
     return {kLeftOut, "this sccache can return a stale nvcc object"};
   if (cache.kind != CompilerCache::Kind::kCcache) return {kAsItIs};
   if (env.IsSet(kCcacheDisable)) return {kNone, "CCACHE_DISABLE is set"};
+  // Only a plain gcc or clang command behind the user's own ccache keeps ccache's key. That key
+  // covers just one of nvcc's passes, ignores variables such as OMPI_CXX that choose an MPI
+  // wrapper's compiler, and misses a header that appears in an earlier directory.
   const bool needs_own_key = cache.added || IsAddedByTorch(invocation, env) || is_repaired ||
                              invocation.is_nvcc() || invocation.compiler.is_mpi;
   return {needs_own_key ? kOwnKey : kAsItIs};
@@ -115,6 +123,7 @@ CacheUse UseOf(const CompilerCache& cache, const std::vector<Words>& wrappers,
 
 std::string UnsafeSccacheVersion(const CompilerCache& cache, const os::Environment& env) {
   if (cache.kind != CompilerCache::Kind::kSccache) return "";
+  // The answer is "sccache 0.4.2".
   const std::string answer = AskOnce(cache.program, "--version", env);
   const absl::string_view version =
       absl::StripAsciiWhitespace(absl::string_view(answer).substr(answer.find(' ') + 1));

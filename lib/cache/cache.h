@@ -42,6 +42,7 @@ struct CacheUse {
   std::string reason;  // For no cache, or one that is left out. See uncached.h.
 };
 
+// `cache` is what CacheOf has given. `is_repaired` says that a plan has added words to the command.
 CacheUse UseOf(const CompilerCache& cache, const std::vector<Words>& wrappers,
                const Invocation& invocation, const Settings& settings, const os::Environment& env,
                bool is_repaired);

@@ -23,8 +23,9 @@ struct LookupResult {
   std::string why_unsuitable;  // If the key has an entry that this compile cannot use.
 };
 
-// An entry that does not suit the compile leads on to the key of a variant that would. After a
-// miss, the store waits for the new entry.
+// Looks `key` up. If its entry does not suit this compile, as when the warnings are in another
+// language, the key is extended by what differs and looked up again. After a miss, the caller must
+// call the store's Finish.
 absl::StatusOr<LookupResult> Lookup(std::string key, const CompileInputs& inputs,
                                     const CacheServices& services) {
   LookupResult result;
@@ -52,6 +53,7 @@ absl::Status PackEntry(const os::Attempt& attempt, int64_t started, InputWatch& 
   return entry->Pack(inputs.request.steps.OutputFiles(), EntryFile(services));
 }
 
+// Runs the real compile after a miss, and stores its result unless an input has changed meanwhile.
 CacheResult CompileAndStore(const CompileInputs& inputs, const CacheServices& services) {
   const CompileSteps& steps = inputs.request.steps;
   // A script in front of the compiler may act otherwise on a real compile than on cushim's
@@ -88,6 +90,8 @@ CacheResult Complete(const std::optional<CacheEntry>& hit, const CompileInputs& 
 CacheResult CompileCached(const KeyRequest& request, const std::string& name,
                           std::optional<KeyRecord> record, const CacheServices& services) {
   const os::Environment& env = services.env;
+  // A record whose files were only touched still holds. Saving it with their new stamps spares the
+  // next compile from reading them.
   const bool was_touched = record && record->change == Snapshot::Change::kTouched;
   std::optional<CompileInputs> inputs;
   if (record) inputs = RecallInputs(*std::move(record), request);
@@ -103,6 +107,7 @@ CacheResult CompileCached(const KeyRequest& request, const std::string& name,
   const absl::StatusOr<LookupResult> found = Lookup(key, *inputs, services);
   if (!found.ok()) return CompileUncached(found.status(), services);
   std::string why_missed = found->why_unsuitable;
+  // This must come before the records are saved, which would replace those of the earlier compile.
   if (!found->hit && why_missed.empty())
     why_missed = WhyMissed(EarlierCompileLike(*inputs, env), *inputs, key);
   if (needs_saving) SaveKeyRecord(name, *inputs, key, env);

@@ -43,10 +43,13 @@ struct CacheServices {
   ResultStore& store;
   absl::FunctionRef<absl::StatusOr<os::Attempt>()> compile;
   const os::Environment& env;
+  // Returns once the machine has room for that many preprocessors.
   absl::FunctionRef<void(size_t programs)> wait_to_preprocess;
 };
 
-// `record` is what CheckKeyRecord has given for the compile's `name`.
+// Replays the compile from the store, or else runs it and stores the result. If the cache cannot be
+// used, the compile runs all the same. `name` is from NameOfCompile, and `record` is what
+// CheckKeyRecord has given for it.
 CacheResult CompileCached(const KeyRequest& request, const std::string& name,
                           std::optional<KeyRecord> record, const CacheServices& services);
 

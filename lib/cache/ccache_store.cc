@@ -22,7 +22,8 @@ struct CcacheSetting {
   absl::string_view assignment;
 };
 
-// The key is complete, so ccache must add nothing of this machine to it, and run nothing else.
+// The settings that override the user's. cushim's key is complete, so ccache must add nothing about
+// this machine to it, and must run no program but the stand-in compiler.
 constexpr CcacheSetting kStoreSettings[] = {
     {"base_dir", "CCACHE_BASEDIR="},
     {"compiler", "CCACHE_COMPILER="},
@@ -41,6 +42,9 @@ int StandInForCompiler(const os::Environment& env) {
   return os::AskPartner(LeadingNumber(env.Get(kStoreVariable))) ? 0 : 1;
 }
 
+// Prepares the command `ccache CUSHIM -x cpp-output -c /proc/self/fd/0 -o`, to which Lookup appends
+// the entry's file. The "source" on standard input is the key. As cpp-output it counts as
+// preprocessed already, so ccache only hashes it.
 CcacheStore::CcacheStore(const CompilerCache& ccache, const CcacheConfig& config,
                          const std::string& scratch, os::Environment env)
     : command_(ccache.overrides), env_(std::move(env)), cache_dir_(config.Get("cache_dir")) {
@@ -48,10 +52,12 @@ CcacheStore::CcacheStore(const CompilerCache& ccache, const CcacheConfig& config
   for (const char* name : {"CCACHE_INODECACHE", "CCACHE_CC", "SOURCE_DATE_EPOCH"}) env_.Unset(name);
   for (const auto& [name, assignment] : kStoreSettings) {
     env_.Assign(std::string(assignment));
+    // A "key=value" word on ccache's command line would beat the variable.
     const std::string start = absl::StrCat(name, "=");
     std::erase_if(command_, [&](const std::string& word) { return word.starts_with(start); });
   }
-  // Only ccache's log tells of a server that fails.
+  // ccache reports a failing remote server only in its log, which RemoteError reads from
+  // `log_start_` on.
   if (!config.RemoteStorage().empty()) {
     log_ = config.Get("log_file");
     if (log_.empty()) log_ = JoinPath(scratch, "ccache.log");
@@ -69,6 +75,7 @@ absl::StatusOr<bool> CcacheStore::Lookup(const std::string& key, const std::stri
   os::Remove(file);
   ASSIGN_OR_RETURN(ccache_,
                    os::Partner::Start(Wrap({command_}, {file}), env_, kStoreVariable, key + "\n"));
+  // ccache runs the stand-in compiler only on a miss. Both then wait until Finish is called.
   if (ccache_.AwaitQuestion()) return false;
   const os::Captured ended = ccache_.Finish(/*answer=*/false);
   if (!ended.succeeded) return absl::UnavailableError(absl::StripAsciiWhitespace(ended.errors));
@@ -79,7 +86,8 @@ absl::Status CcacheStore::Finish(bool has_entry) {
   const os::Captured ended = ccache_.Finish(has_entry);
   const absl::string_view message = absl::StripAsciiWhitespace(ended.errors);
   if (!ended.succeeded && !message.empty()) return absl::UnavailableError(message);
-  // ccache says nothing of a full disk.
+  // ccache prints no error when its disk is full, so the free space is checked here. Without an
+  // entry the stand-in compiler fails on purpose, and ccache's failure means nothing.
   std::error_code unknown;
   const auto size = static_cast<uintmax_t>(os::StatusOf(file_).size);
   const bool has_failed = has_entry && !ended.succeeded;
@@ -92,6 +100,7 @@ absl::Status CcacheStore::Finish(bool has_entry) {
 std::string CcacheStore::RemoteError() const {
   const os::MappedFile log = os::MappedFile::Open(log_).value_or(os::MappedFile());
   const absl::string_view lines = absl::ClippedSubstr(log.bytes(), log_start_);
+  // These end the names of the counters that ccache logs, such as remote_storage_error.
   if (!absl::StrContains(lines, "_storage_error") && !absl::StrContains(lines, "_storage_timeout"))
     return "";
   std::string cause = FirstMatch(

@@ -16,7 +16,9 @@ namespace cushim {
 // Set for the cushim that ccache runs as its compiler.
 inline constexpr absl::string_view kStoreVariable = "CUSHIM_STORE";
 
-// The cushim that ccache runs on a miss only tells the launcher so, and waits for it to compile.
+// The whole work of the cushim that ccache runs as its compiler on a miss. Tells the launcher of
+// the miss, waits while the launcher compiles, and returns 0 if there is an entry for ccache to
+// store.
 int StandInForCompiler(const os::Environment& env);
 
 class CcacheStore : public ResultStore {

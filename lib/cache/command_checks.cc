@@ -27,6 +27,7 @@ absl::Status RefusedVariable(absl::string_view entry) {
 // A named pipe can be read only once, and that must be by the real compile.
 absl::Status CheckForPipes(const Invocation& invocation) {
   Words files = invocation.forced_includes;
+  // An option such as --specs=FILE also names a file to read.
   for (const std::string& word : invocation.context)
     files.push_back(word.substr(word.find('=') + 1));
   for (const std::string& file : files) {
@@ -37,6 +38,8 @@ absl::Status CheckForPipes(const Invocation& invocation) {
   return absl::OkStatus();
 }
 
+// Refuses the compile if the variable `name`, whose words nvcc adds to its command, holds an input,
+// a depfile option, a refused option, or anything that cannot be parsed.
 absl::Status CheckNvccVariable(const char* name, const Invocation& nvcc,
                                const os::Environment& env) {
   if (env.Get(name).empty()) return absl::OkStatus();

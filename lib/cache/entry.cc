@@ -35,13 +35,15 @@ constexpr absl::string_view kMessageVariables[] = {
     "COLUMNS", "GCC_COLORS", "GCC_URLS", "TERM_URLS", "GCC_EXTRA_DIAGNOSTIC_OUTPUT",
     "NO_COLOR"};
 
-// A digest of the source lines that `messages` may quote. A message gives the number of each.
+// A digest of the source lines that `messages` may quote. The messages are not parsed: any number
+// in them counts as a line number, in each source whose name they mention.
 std::string QuotedLines(absl::string_view messages, const Words& sources) {
+  constexpr size_t kMostDigits = 9;  // More might not fit into an int.
   std::set<int> numbers;
   for (size_t at = 0; at < messages.size(); ++at) {
     const bool follows_digit = at > 0 && absl::ascii_isdigit(messages[at - 1]);
     if (absl::ascii_isdigit(messages[at]) && !follows_digit)
-      numbers.insert(LeadingNumber(messages.substr(at, 9)));
+      numbers.insert(LeadingNumber(messages.substr(at, kMostDigits)));
   }
   Words digests;
   for (const std::string& source : sources) {
@@ -59,7 +61,8 @@ std::string QuotedLines(absl::string_view messages, const Words& sources) {
   return Digest(digests);
 }
 
-// A digest of what shapes the entry's messages beyond the key. Empty if there are none.
+// A digest of what shapes the entry's messages but is not in the key: the quoted source lines, the
+// colour options, the language and the terminal. Empty if the entry has no messages.
 std::string MessageContext(const CacheEntry& entry, const CompileInputs& inputs,
                            const os::Environment& env) {
   const std::string messages = entry.output + entry.errors;
@@ -69,15 +72,17 @@ std::string MessageContext(const CacheEntry& entry, const CompileInputs& inputs,
     if (option->effect == Effect::kColour) Append(parts, option->words);
   }
   for (const absl::string_view name : kMessageVariables) parts.emplace_back(env.Get(name));
+  // After 2>&1, an entry holds both streams in its `errors`.
   parts.push_back(absl::StrCat(os::SameFile("/proc/self/fd/1", "/proc/self/fd/2")));
   if (os::IsTerminal(os::kStderr))
     parts.push_back(absl::StrCat(os::TerminalWidth(os::kStderr), " ", env.Get("TERM")));
   return Digest(parts);
 }
 
-// Two directories can each compile the same text to a k.o for one link, unless both objects would
-// define the same function. Each then needs names of its own for its anonymous namespaces, and
-// nvcc makes those anew on every run.
+// Whether all strong symbols of an nvcc object are generated names, such as those for an anonymous
+// namespace. nvcc makes those anew on every run, so two directories can each compile the same text
+// to a k.o, and one link can take both. Two hits on one entry would define the same names twice. An
+// object with any other strong symbol clashes with its copy even without a cache.
 bool CanBeLinkedWithItsCopy(const std::string& output) {
   if (os::ReadHead(output, 4) != "\177ELF" || Extension(output) == ".cubin") return false;
   const os::MappedFile object = os::MappedFile::Open(output).value_or(os::MappedFile());
@@ -86,7 +91,9 @@ bool CanBeLinkedWithItsCopy(const std::string& output) {
   });
 }
 
-// Returns what there is to store of the depfile that the real compile has written.
+// Checks that the real compile's depfile names only files that the key covers. Returns the text to
+// store in the entry, which is the depfile after its head. That is empty if there is no depfile, or
+// if a pass writes it afresh for each hit.
 absl::StatusOr<std::string> CheckDepfile(const CompileInputs& inputs) {
   const CompileSteps& steps = inputs.request.steps;
   if (steps.depfile.empty()) return "";
@@ -96,10 +103,11 @@ absl::StatusOr<std::string> CheckDepfile(const CompileInputs& inputs) {
     if (text != inputs.depfile) return differs;
     return "";
   }
-  std::set<uint64_t> known;
-  for (const auto& [path, item] : inputs.disk.files().items()) known.insert(item.status.inode);
+  std::set<uint64_t> known_inodes;
+  for (const auto& [path, item] : inputs.disk.files().items())
+    known_inodes.insert(item.status.inode);
   for (const std::string& file : PrerequisitesIn(text)) {
-    if (os::IsFile(file) && !known.contains(os::StatusOf(file).inode)) return differs;
+    if (os::IsFile(file) && !known_inodes.contains(os::StatusOf(file).inode)) return differs;
   }
   absl::string_view prerequisites = text;
   if (!absl::ConsumePrefix(&prerequisites, steps.depfile_head))

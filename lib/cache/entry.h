@@ -24,7 +24,7 @@ struct CacheEntry {
 
   // What a compile must have in common with the entry's own, beyond the key, to use it.
   std::string message_context;
-  std::string place;  // Empty if the object may go anywhere.
+  std::string place;  // From PlaceOfOutput. Empty if the object may go anywhere.
 
   int64_t compile_us = 0;
   std::vector<int64_t> sizes;  // Of the compile's files, once the entry has been opened.

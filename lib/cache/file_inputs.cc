@@ -14,6 +14,7 @@
 namespace cushim {
 namespace {
 
+// Every directory in which `lookup` could find its header, in no particular order.
 Words DirectoriesFor(const HeaderLookup& lookup, const SearchList& list) {
   if (IsAbsolute(lookup.name)) return {Dirname(lookup.name)};
   Words dirs = list.angled;
@@ -36,6 +37,7 @@ Words FileInputs::Search(const std::set<HeaderLookup>& lookups, const SearchList
     const Words parts = absl::StrSplit(name, '/', absl::SkipEmpty());
     names_.insert(parts.begin(), parts.end());
     for (std::string& path : DirectoriesFor(lookup, list)) {
+      // For <cuda/std/array>, go down from the directory one part at a time, while each is there.
       size_t followed = 0;
       for (; followed < parts.size() && Lists(path, parts[followed]); ++followed) {
         path = JoinPath(path, parts[followed]);
@@ -85,9 +87,10 @@ std::string FileInputs::DigestOfNames(const Words& listing) const {
   return Digest(present);
 }
 
-// A preprocessor can tell more of files than their bytes. gcc looks for a header's neighbours
-// beside its real path. And under #pragma once, gcc takes two files with the same bytes for one if
-// they were modified in the same second, and clang does if they have the same inode.
+// A digest of the symlinks, and of which files count as one file. Both can change a compile though
+// no byte has changed. gcc looks for a header's neighbours beside its real path. And under #pragma
+// once, gcc takes two files with the same bytes for one if they were modified in the same second,
+// and clang does if they have the same inode.
 std::string FileInputs::DigestOfLayout() const {
   Hasher hasher;
   hasher.AddWord(paths_.DigestOfLinks());
@@ -96,6 +99,7 @@ std::string FileInputs::DigestOfLayout() const {
   for (const auto& [path, item] : files_.items()) {
     if (!item.is_file()) continue;
     const int64_t second = item.status.modified / 1'000'000'000;
+    // Each file is hashed as the path of the first file that counts as the same.
     hasher.AddWord(by_second.try_emplace({item.content, second}, path).first->second);
     hasher.AddWord(by_inode.try_emplace(item.status.inode, path).first->second);
   }
@@ -132,6 +136,7 @@ void FileInputs::AppendTo(Record& record) const {
   for (const auto& [path, directory] : directories_)
     record.emplace_back("searched",
                         absl::StrCat(directory.stamp, " ", directory.digest, " ", path));
+  // The files' own names are left out, since From gets them back from the paths.
   std::set<absl::string_view> other_names(names_.begin(), names_.end());
   for (const auto& [path, item] : files_.items()) other_names.erase(Basename(path));
   record.emplace_back("names", absl::StrJoin(other_names, "/"));
@@ -169,6 +174,7 @@ bool InputWatch::IsUndisturbed() {
   if (!events || events->written.count(output_name_) > 1) return false;
   const auto is_looked_for = [&](const std::string& name) {
     const absl::string_view extension = Extension(name);
+    // As in <vector>, a.h, a.hpp or a.cuh.
     const bool may_be_header = extension.empty() || absl::StrContains(extension, 'h');
     return inputs_.names_.contains(name) || (inputs_.has_other_lookups_ && may_be_header);
   };

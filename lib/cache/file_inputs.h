@@ -35,7 +35,8 @@ class FileInputs {
   Snapshot& files() { return files_; }
   const Snapshot& files() const { return files_; }
 
-  // Notes and returns each path at which one of the `lookups` finds something, also past the first.
+  // Notes and returns each path at which one of the `lookups` finds something, including the copies
+  // that an earlier directory hides.
   Words Search(const std::set<HeaderLookup>& lookups, const SearchList& list);
 
   // Says that some lookups are unknown, so any header that comes or goes disturbs an InputWatch.
@@ -62,20 +63,23 @@ class FileInputs {
     std::string digest;  // Of those of its names that are among `names_`.
   };
 
+  // Whether `dir` has an entry `name`. The first question about a directory notes it as searched.
   bool Lists(const std::string& dir, const std::string& name);
   std::string DigestOfNames(const Words& listing) const;
   Words SearchedDirectories() const;
+  // Whether no name among `names_` has appeared in a searched directory, or vanished from one.
   bool DirectoriesHold() const;
   std::string DigestOfLayout() const;
+  // Fills `paths_` with the directories and symlinks that lead to the files now.
   void TraceRoute();
 
   Snapshot files_;
   std::map<std::string, Directory> directories_;
   absl::flat_hash_set<std::string> names_;  // Of each file, and of each part of each lookup.
-  absl::flat_hash_map<std::string, Words> listings_;
+  absl::flat_hash_map<std::string, Words> listings_;  // By directory, until Complete.
   bool has_other_lookups_ = false;
   os::PathSnapshot paths_;
-  std::string layout_;
+  std::string layout_;  // DigestOfLayout at the time of Complete.
 };
 
 // Tells whether an input has changed, appeared or vanished, even if it has been put back since.

@@ -34,6 +34,7 @@ Words DefinitionsIn(const CompileSteps& steps) {
   return definitions;
 }
 
+// Runs a compile's passes once, and collects all that the compile reads or looks for.
 class InputReader {
  public:
   InputReader(const KeyRequest& request, const os::Environment& env)
@@ -63,10 +64,12 @@ class InputReader {
   }
 
  private:
+  // Whether `fact` is true of the preprocessed text of any pass.
   bool AnyText(bool Preprocessed::*fact) const {
     return absl::c_any_of(passes_, [&](const PassOutput& pass) { return pass.text.*fact; });
   }
 
+  // Puts the file's content into the key. A path that holds no file is only watched.
   void AddNamedFile(const std::string& path) {
     const Snapshot::Item& item = files_.Add(path);
     if (item.is_file()) inputs_.named_files.push_back(item.content);
@@ -74,6 +77,7 @@ class InputReader {
 
   void AddProgram(const StepProgram& program) {
     inputs_.programs.push_back(IdentifyTool(program.file, program.env, files_));
+    // cicc also reads the toolkit's library of device functions, from one of these places.
     if (Basename(program.file) != "cicc") return;
     for (const std::string& dir : {std::string(program.env.Get("NVVMIR_LIBRARY_DIR")),
                                    JoinPath(Dirname(program.file), "../libdevice"),
@@ -81,8 +85,9 @@ class InputReader {
       AddNamedFile(JoinPath(dir, "libdevice.10.bc"));
   }
 
-  // Any value may be a path, such as that of a sanitizer's list. If the step writes to that path
-  // instead, the watch takes that for a changed input, and nothing is stored.
+  // Notes the file or directory that `option` may name. The value of any unlisted option may be a
+  // path, such as that of a sanitizer's ignore list. If the step writes to that path instead, the
+  // watch takes that for a changed input, and nothing is stored.
   void AddFilesNamedBy(const StepOption& option) {
     const std::string& word = option.words[0];
     // gcc does not list an include directory that is missing, but its creation must be noticed.
@@ -98,15 +103,17 @@ class InputReader {
     if (!absl::c_linear_search(steps_.OutputFiles(), path)) AddNamedFile(value);
   }
 
+  // Reads and surveys each file that a pass has entered. A file's bytes go into the key, unless
+  // only nvcc's preprocessing steps read it and the output does not embed its source.
   absl::Status ReadSources() {
-    std::map<std::string, bool> is_read_as_it_is;
+    std::map<std::string, bool> bytes_are_in_key;
     for (size_t i = 0; i < passes_.size(); ++i) {
       const bool sees_bytes =
           steps_.passes[i].kind != Pass::Kind::kToFile || steps_.Has(Effect::kEmbedsSources);
-      for (const std::string& path : passes_[i].text.files) is_read_as_it_is[path] |= sees_bytes;
+      for (const std::string& path : passes_[i].text.files) bytes_are_in_key[path] |= sees_bytes;
     }
     std::multiset<std::string> digests;
-    for (const auto& [path, is_in_key] : is_read_as_it_is) {
+    for (const auto& [path, is_in_key] : bytes_are_in_key) {
       // A path such as /dev/fd/3 names another file in a pass than in the real compile.
       const bool is_descriptor =
           Dirname(path) == "/dev" || IsWithin(path, "/dev/fd") || IsWithin(path, "/proc");
@@ -116,6 +123,7 @@ class InputReader {
       survey_.Add(path, *bytes);
       if (!is_in_key) continue;
       std::string content = files_.Add(path).content;
+      // A Snapshot also starts the digest of a file with "f".
       if (movable_.IsMentionedIn(*bytes)) content = "f" + DigestOfBytes(movable_.Abstract(*bytes));
       digests.insert(content + movable_.Abstract(path));
     }
@@ -123,7 +131,9 @@ class InputReader {
     return absl::OkStatus();
   }
 
-  // The macros in a precompiled header can hide a header test, so its sources are surveyed too.
+  // Adds the precompiled header at `path`, if there is one. Its macros can hide a header test, so
+  // the sources that RememberPrecompiled has noted for it are surveyed too. If those are unknown or
+  // have changed since, the inputs are not reusable.
   void AddPrecompiled(const std::string& path) {
     if (path.empty()) return;
     AddNamedFile(path);
@@ -144,23 +154,26 @@ class InputReader {
       inputs_.is_reusable = false;
       inputs_.disk.ExpectOtherLookups();
     }
+    // Consecutive passes with the same search list share one search.
     std::vector<std::pair<SearchList, std::set<HeaderLookup>>> searches;
     for (const PassOutput& pass : passes_) {
       if (searches.empty() || searches.back().first != pass.search_list)
         searches.emplace_back(pass.search_list, tests.lookups);
       searches.back().second.insert(pass.text.lookups.begin(), pass.text.lookups.end());
     }
-    std::set<uint64_t> found = {files_.Add(steps_.source).status.inode};
+    std::set<uint64_t> found_inodes = {files_.Add(steps_.source).status.inode};
     for (const auto& [list, lookups] : searches) {
       for (const std::string& path : inputs_.disk.Search(lookups, list))
-        found.insert(files_.Add(path).status.inode);
+        found_inodes.insert(files_.Add(path).status.inode);
     }
     for (const std::string& source : inputs_.sources) {
-      if (!found.contains(files_.Add(source).status.inode)) inputs_.is_reusable = false;
+      if (!found_inodes.contains(files_.Add(source).status.inode)) inputs_.is_reusable = false;
     }
     for (const PassOutput& pass : passes_) SearchForGch(pass);
   }
 
+  // Notes each place where gcc would take NAME.gch for one of its first headers, and puts any such
+  // file into the key.
   void SearchForGch(const PassOutput& pass) {
     std::set<HeaderLookup> lookups;
     for (const HeaderLookup& header : pass.first_headers)
@@ -176,6 +189,9 @@ class InputReader {
     }
   }
 
+  // Puts today's date into the key if the source may use __DATE__, and the sources' modification
+  // times if clang checks them against a precompiled header. Fails if the source uses the time of
+  // day.
   absl::Status AddTimes() {
     if (!inputs_.request.rules.ignores_time_macros) {
       if (AnyText(&Preprocessed::has_time))
@@ -203,8 +219,10 @@ class InputReader {
     });
   }
 
-  // A program that the build runs may open a file beside its __FILE__. The code of a shared
-  // library runs after pip has deleted the directory, with or without a cache.
+  // Whether the output may hold the path of a temporary directory, in __FILE__ or in debug
+  // information, and may need that path to be right. A program that the build runs may open a file
+  // beside its __FILE__. The code of a shared library is exempt, because it runs after pip has
+  // deleted the directory, with or without a cache.
   bool CouldShowTemporaryPath() const {
     if (steps_.is_for_shared_library && !AnyText(&Preprocessed::has_main)) return false;
     const KeyRules& rules = inputs_.request.rules;
@@ -227,6 +245,8 @@ class InputReader {
   std::vector<PassOutput> passes_;
 };
 
+// The arguments that WhyMissed compares, one string for each. Those that usually do not change the
+// key, such as -I and -o, are left out.
 Words OptionsAsWritten(const Invocation& invocation, const os::Environment& env) {
   Words words;
   for (const Argument& argument : invocation.arguments) {
@@ -251,6 +271,7 @@ Words OptionsAsWritten(const Invocation& invocation, const os::Environment& env)
 KeyRequest MakeKeyRequest(const Invocation& invocation, CompileSteps steps, KeyRules rules,
                           const os::Environment& env) {
   KeyRequest request = {OptionsAsWritten(invocation, env), std::move(steps), std::move(rules)};
+  // No directory is movable if the output holds its own path or the whole command.
   if (request.steps.Has(Effect::kRecordsOwnPath)) return request;
   const std::string& directory = request.steps.directory;
   Words words = {directory};
@@ -286,6 +307,7 @@ void RememberPrecompiled(const CompileInputs& inputs, const os::Environment& env
   Snapshot sources;
   for (const std::string& source : inputs.sources) {
     const std::string& content = sources.Add(JoinPath(steps.directory, source)).content;
+    // If a source has changed since the compile, what went into the header is no longer known.
     if (content != inputs.disk.files().items().at(source).content) return;
   }
   Record record;

@@ -47,8 +47,8 @@ struct CompileInputs {
   std::string times;         // Of the date, and of the times of files, where they matter.
 
   std::set<std::string> unused_macros;  // Those that no source mentions.
-  bool needs_own_directories = false;   // A program could see a temporary directory's path.
-  bool is_reusable = true;              // While `disk` holds, the same would be read again.
+  bool needs_own_directories = false;   // The key holds the real temporary directories.
+  bool is_reusable = true;              // While `disk` is unchanged, so is all the rest.
 };
 
 // Runs the preprocessor passes. Fails if the inputs cannot be accounted for, or keep changing.

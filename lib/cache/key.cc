@@ -47,6 +47,7 @@ bool IsUnusedMacro(const StepOption& macro, const StepOptions& step, const Compi
   });
 }
 
+// Whether the option's own words are hashed. `step` is the list that the option is in.
 bool IsInKey(const StepOption& option, const StepOptions& step, const CompileInputs& inputs) {
   const CompileSteps& steps = inputs.request.steps;
   switch (option.effect) {
@@ -75,15 +76,20 @@ Words PlacesInOutput(const CompileInputs& inputs, const std::string& mapped) {
   const KeyRequest& request = inputs.request;
   const CompileSteps& steps = request.steps;
   Words places;
-  const bool has_other_directory = !IsAbsolute(steps.debug_directory);
-  const bool directory_counts = steps.is_debug() && (request.rules.hash_dir || has_other_directory);
+  // hash_dir=false leaves out the working directory, but not a relative name that an option such as
+  // clang's -fdebug-compilation-dir=. has put in its place.
+  const bool has_relative_directory = !IsAbsolute(steps.debug_directory);
+  const bool directory_counts =
+      steps.is_debug() && (request.rules.hash_dir || has_relative_directory);
   if (directory_counts || steps.Has(Effect::kRecordsOwnPath))
     places.push_back(request.movable.Abstract(steps.debug_directory.substr(mapped.size())));
-  // With -fdebug-prefix-map=/a=. the header /a/h.h is ./h.h, and with /b=. it stays /a/h.h.
+  // The mapped directory matters if a source is below it. With -fdebug-prefix-map=/a=. the debug
+  // information calls the header /a/h.h "./h.h", and with -fdebug-prefix-map=/b=. it says "/a/h.h".
   const auto is_mapped = [&](const std::string& source) { return source.starts_with(mapped); };
   if (!mapped.empty() && absl::c_any_of(inputs.sources, is_mapped))
     places.push_back(request.movable.Abstract(mapped));
-  // nvcc gives each object names of its own, and a link refuses two copies of one object.
+  // nvcc generates symbol names that differ for each object. If a.o and b.o came from one entry, a
+  // link of both would find those symbols defined twice.
   if (steps.is_nvcc) places.push_back(request.movable.Abstract(RelativeOutput(steps)));
   if (steps.Has(Effect::kRelocatable)) places.push_back(PlaceOfOutput(request));
   if (inputs.needs_own_directories) Append(places, request.movable.temporary());
@@ -93,11 +99,14 @@ Words PlacesInOutput(const CompileInputs& inputs, const std::string& mapped) {
 }  // namespace
 
 std::string PlaceOfOutput(const KeyRequest& request) {
-  // A path that names its target is unique in the build, and the same in other build directories.
+  // A relative path that names its target, such as CMakeFiles/app.dir/k.o, is unique in the build,
+  // and the same in other build directories.
   const std::string relative = RelativeOutput(request.steps);
   if (!IsAbsolute(relative) && !TargetOfObject(relative).empty()) return relative;
   const std::string& output = request.steps.output;
   if (request.movable.IsTemporary(output)) return request.movable.Abstract(output);
+  // Only base_dir itself gets a placeholder. One for the working directory would give a/k.o and
+  // b/k.o the same name.
   MovableDirectories base;
   base.AddBase(request.rules.base_dir, /*directory=*/"", /*source=*/"", /*words=*/{});
   return base.Abstract(output);
@@ -113,6 +122,7 @@ std::string KeyOf(const CompileInputs& inputs) {
     for (const StepOption& option : step) {
       if (!IsInKey(option, step, inputs)) continue;
       for (std::string word : option.words) {
+        // Two checkouts that each map their own directory get the same words.
         if (!mapped.empty() && absl::StrContains(option.words[0], "-prefix-map"))
           absl::StrReplaceAll({{mapped + "=", "<mapped>="}}, &word);
         hasher.AddWord(movable.Abstract(word));

@@ -35,6 +35,7 @@ std::string MarksFor(const Words& chosen, const Snapshot& files) {
   return marks;
 }
 
+// The reverse of MarksFor.
 Words MarkedFiles(absl::string_view marks, const Snapshot& files) {
   Words chosen;
   for (const auto& [path, item] : files.items()) {
@@ -73,7 +74,9 @@ std::optional<KeyRecord> LoadKeyRecord(const std::string& name, const os::Enviro
   return result;
 }
 
-// The names of the small records that lead to the latest compile of an output, and of a source.
+// The names of two small records, each of which holds the name of a compile. The first is for the
+// latest compile of this output. The second is for the latest compile, in any directory, of a
+// source with this name and content to an output with this name.
 Words PointersTo(const CompileInputs& inputs) {
   const KeyRequest& request = inputs.request;
   const std::string& output = request.steps.output;

@@ -18,10 +18,12 @@ struct KeyRecord {
   Snapshot::Change change = Snapshot::Change::kChanged;  // On the disk, since it was saved.
 };
 
-// The name of a command's record, which can thus be checked while the compiler is asked for steps.
+// The name of a command's record. The name does not depend on the steps, so the record can be
+// checked while the compiler is asked for them.
 std::string NameOfCompile(const Invocation& invocation, const os::Environment& env);
 
-// Loads the record, and compares its files with the disk.
+// Loads the record, and sets its `change` by comparing its files with the disk. A record that is
+// not reusable counts as changed. Empty if there is no record.
 std::optional<KeyRecord> CheckKeyRecord(const std::string& name, const os::Environment& env);
 
 // The inputs that ReadInputs would give for `request`, if the record shows that for certain.

@@ -134,6 +134,7 @@ std::vector<OptionPattern> PatternsIn(std::initializer_list<std::span<const Opti
   return patterns;
 }
 
+// The first pattern that matches `word`, or else one with the effect kUnlisted.
 OptionPattern PatternFor(Tool tool, absl::string_view word) {
   static const auto& patterns = *new std::map<Tool, std::vector<OptionPattern>>{
       {Tool::kDriver, PatternsIn({kDriverRows})},

@@ -14,7 +14,8 @@ std::string FullPath(const CompileInputs& inputs, const std::string& path) {
   return ForDisplay(JoinPath(inputs.request.steps.directory, path));
 }
 
-// A compile's inputs. Each map leads from a name with placeholders to its real spelling.
+// A compile's inputs in a form that can be compared across directories. The keys of `words`,
+// `sources` and `files` have placeholders for movable directories, and the values are for display.
 struct Comparable {
   struct File {
     std::string path;
@@ -54,7 +55,8 @@ Words OnlyIn(const std::map<std::string, std::string>& these,
   return only;
 }
 
-// Empty if nothing differs. `source` is the full path of the new compile's source file.
+// Says in words how the `fresh` compile differs from the `old` one; empty if nothing differs.
+// `source` is the full path of the fresh compile's source file.
 std::string Differences(const Comparable& old, const Comparable& fresh, const std::string& source) {
   const Words new_programs = OnlyIn(fresh.programs, old.programs);
   if (!new_programs.empty()) return absl::StrCat("the compiler is another: ", new_programs[0]);
@@ -111,6 +113,8 @@ std::string WhyMissed(const std::optional<KeyRecord>& earlier, const CompileInpu
   const std::string old_source = FullPath(before, before.request.steps.source);
   std::string differences =
       Differences({before, before.request.movable}, {now, now.request.movable}, source);
+  // In another checkout every path differs. So compare again as if base_dir were above both
+  // checkouts, and advise that setting if no difference is left.
   const std::string base = CommonDirectory(before, now);
   const bool is_other_checkout =
       before.request.movable.Abstract(old_source) != now.request.movable.Abstract(source);
@@ -124,6 +128,7 @@ std::string WhyMissed(const std::optional<KeyRecord>& earlier, const CompileInpu
           base);
   }
   if (!differences.empty()) return differences;
+  // The words, the programs and the files are the same, so one of the key's other parts differs.
   if (now.needs_own_directories)
     return "it holds the path of a temporary directory, and is no code of a shared library";
   if (before.request.steps.directory != now.request.steps.directory)

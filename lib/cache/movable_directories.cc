@@ -68,7 +68,9 @@ constexpr TemporaryKind kTemporaryKinds[] = {
     {"/prefixes/v1-", R"(prefixes/v1-[0-9a-f]{16})", IsCushimsDirectory},
 };
 
-// A build backend may work outside `base`. Paths then count from the project that it builds.
+// The directory that paths below `base` count as relative to. That is the working `directory`,
+// unless a build backend works outside `base`. Then it is the Python project that holds `source`,
+// if there is one.
 std::string StartingPoint(const std::string& base, const std::string& directory,
                           const std::string& source) {
   if (IsWithin(directory, base)) return directory;
@@ -80,7 +82,8 @@ std::string StartingPoint(const std::string& base, const std::string& directory,
 
 bool IsPathChar(char c) { return IsWordChar(c) || c == '.' || c == '-' || c == '+' || c == '/'; }
 
-// A coloured message has an escape sequence straight before a path.
+// Whether a "/" that follows the text `before` starts a path, and is not in the middle of one. In a
+// coloured message, a path may follow the last letter of an escape sequence such as "\e[01m".
 bool CanStartPath(absl::string_view before) {
   if (before.empty() || !IsPathChar(before.back())) return true;
   const size_t escape = before.find_last_not_of("0123456789;[", before.size() - 2);
@@ -95,6 +98,7 @@ void MovableDirectories::AddTemporary(const Words& words, const os::Environment&
       return absl::StrContains(word, kind.sign);
     };
     if (absl::c_none_of(words, has_sign)) continue;
+    // The first group is the temporary directory, and the second is its parent.
     const RE2 pattern(absl::StrCat("(((?:/[^/:=]+)*?)/", kind.pattern, ")(?:/|$)"), RE2::Latin1);
     int count = 0;
     for (const std::string& word : words) {
@@ -113,12 +117,14 @@ void MovableDirectories::AddBase(absl::string_view base_dir, const std::string& 
   for (const absl::string_view entry : absl::StrSplit(base_dir, ':', absl::SkipEmpty())) {
     const std::string base = Tidy(entry);
     Add(base, "base");
+    // In /base/a/b, that directory is named ".", and /base/a is named "./..".
     std::string dir = StartingPoint(base, directory, source);
     for (std::string relative = "."; dir != base && IsWithin(dir, base); relative += "/..") {
       Add(dir, relative);
       dir = Dirname(dir);
     }
     for (const std::string& word : words) {
+      // A word such as /base/venv/lib/python3.12/site-packages shows the environment /base/venv.
       const std::string prefix = word.substr(0, word.find("/lib/python"));
       if (prefix != word && IsWithin(prefix, base)) Add(prefix, "python");
     }

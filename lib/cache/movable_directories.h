@@ -22,7 +22,8 @@ class MovableDirectories {
   void AddBase(absl::string_view base_dir, const std::string& directory, const std::string& source,
                const Words& words);
 
-  // A depfile spells "/my dir" as "/my\ dir", which could be neither replaced nor restored.
+  // Forgets each directory with a blank or another special character in its path. A depfile spells
+  // "/my dir" as "/my\ dir", which could be neither replaced nor restored.
   void DropThoseThatNeedEscapes();
 
   const Words& temporary() const { return temporary_; }
@@ -42,6 +43,7 @@ class MovableDirectories {
     std::string placeholder;
   };
 
+  // Does nothing for "/", or if the path or the name has been added before.
   void Add(const std::string& path, const std::string& name);
 
   std::vector<Directory> movable_;  // The longest path comes first.

@@ -26,7 +26,8 @@ absl::StatusOr<Words> FilesThatTheCompilerReads(const Pass& pass, const std::str
   return PrerequisitesIn(os::ReadFile(stem + ".all").value_or(""));
 }
 
-// `stem` starts the names of the pass's temporary files.
+// Runs one pass and reads its output. Fails if the preprocessor fails, or its text shows that the
+// compile cannot be cached. `stem` starts the names of the pass's temporary files.
 absl::StatusOr<PassOutput> RunPass(const Pass& pass, const std::string& stem,
                                    const MovableDirectories& movable, ToolRunner& tools) {
   Words command = pass.command;
@@ -46,7 +47,8 @@ absl::StatusOr<PassOutput> RunPass(const Pass& pass, const std::string& stem,
   output.depfile = os::ReadFile(stem + ".d").value_or("");
   if (!pass.precompiled.empty()) text.precompiled = pass.precompiled;
 
-  // No directive is printed for the headers that come before the source.
+  // -dI prints no #include for the headers that come before the source, so their lookups are added
+  // here. These and the source's first #include are also where gcc looks for a .gch file.
   std::set<HeaderLookup> first_headers = {{"stdc-predef.h"}};
   for (const std::string& name : pass.forced_includes) first_headers.insert({name, "."});
   if (text.first_include) first_headers.insert(*text.first_include);

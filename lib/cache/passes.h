@@ -23,7 +23,8 @@ struct PassOutput {
   bool skips_compiled_code = false;      // The compiler may take other branches than the pass did.
 };
 
-// Two passes share a core, so that none is idle while the last pass runs.
+// How many of the `passes` run side by side. Up to two share a core, so that no core is idle while
+// the last pass runs.
 size_t PassesAtOnce(size_t passes);
 
 // Gives one output for each pass, in their order.

@@ -76,6 +76,7 @@ void PreprocessedReader::AddLine(absl::string_view line) {
 bool PreprocessedReader::AddMarker(absl::string_view line) {
   const size_t open = line.find_first_not_of("# 0123456789");
   const size_t close = line.find_last_not_of(" 1234");
+  // The shortest start is `# 1 "`, so the opening quote is at index 4 or later.
   const bool has_name = open >= 4 && open < close && line[open] == '"' && line[close] == '"';
   std::string file;
   if (!has_name || !absl::CUnescape(line.substr(open + 1, close - open - 1), &file)) return false;
@@ -89,6 +90,7 @@ bool PreprocessedReader::AddMarker(absl::string_view line) {
   return true;
 }
 
+// Notes the lookup of an `#include <a.h>` or `#include "a.h"` line, as -dI prints it.
 bool PreprocessedReader::AddInclude(absl::string_view line) {
   absl::string_view rest = line.substr(1);
   if (!IsOneOf(TakeIdentifier(rest), {"include", "include_next", "import"})) return false;
@@ -104,6 +106,7 @@ bool PreprocessedReader::AddInclude(absl::string_view line) {
   return true;
 }
 
+// Hashes a line that is neither a marker nor an #include, and notes what it shows.
 void PreprocessedReader::AddText(absl::string_view line) {
   if (open_files_.empty() && !line.empty()) result_.has_stray_text = true;
   if (absl::StrContains(line, '#')) LookAtPragma(line);
@@ -140,14 +143,18 @@ void PreprocessedReader::LookAtPragma(absl::string_view line) {
   for (const absl::string_view word : IdentifiersIn(line)) result_.pragma_words.emplace(word);
 }
 
-// The assembler ignores case, and a word may be spread over several string literals.
+// Looks for the assembler's .include and .incbin, and for the ClockMarkers. Blanks, quotes and case
+// are ignored, because the assembler ignores case, and a word may be spread over several string
+// literals or lines.
 void PreprocessedReader::LookAtLiterals(absl::string_view line) {
   for (const char c : line) {
     if (c == ' ' || c == '\t') continue;
+    // A quote must follow, perhaps escaped, so that code such as `x.includes` does not count.
     if (recent_ == Packed(".include") && (c == '\\' || c == '"'))
       result_.has_assembler_input = true;
     if (c == '"') continue;
     recent_ = recent_ << 8 | static_cast<unsigned char>(absl::ascii_tolower(c));
+    // The shifts drop the oldest character, since this word has only seven.
     if (recent_ << 8 == Packed(".incbin") << 8) result_.has_assembler_input = true;
     if (recent_ == Packed("@date@@@")) result_.may_have_date = true;
     if (recent_ == Packed("@time@@@")) result_.has_time = true;

@@ -51,14 +51,15 @@ class PreprocessedReader {
   void AddText(absl::string_view line);
   void LookAtPragma(absl::string_view line);
   void LookAtLiterals(absl::string_view line);
+  // Sets `has_main` and `asks_for_file_name`.
   void LookAtNames(absl::string_view line);
 
   const MovableDirectories& movable_;
   Preprocessed result_;
   Hasher hasher_;
   std::string unfinished_;
-  Words open_files_;
-  uint64_t recent_ = 0;  // The last eight characters of the literals so far.
+  Words open_files_;     // The stack of includes, with the main file first.
+  uint64_t recent_ = 0;  // The last eight characters that LookAtLiterals has kept.
 };
 
 }  // namespace cushim

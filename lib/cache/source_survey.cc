@@ -48,6 +48,7 @@ std::string MacroName(absl::string_view definition) {
   return std::string(TakeIdentifier(definition));
 }
 
+// Each -D or -U is surveyed as if it were a #define line, since its value may hold a header test.
 SourceSurvey::SourceSurvey(const Words& definitions) {
   Words lines;
   for (std::string definition : definitions) {
@@ -67,6 +68,7 @@ void SourceSurvey::Add(const std::string& path, absl::string_view bytes) {
   std::erase_if(unmentioned_, [&](const std::string& name) { return HasWord(joined, name); });
 }
 
+// Keeps the `lines` of one file that can hold a header test, and notes the macros that they define.
 void SourceSurvey::AddDirectives(const std::string& directory, const Words& lines) {
   FileDirectives& file = files_.emplace_back(FileDirectives{directory});
   for (const std::string& line : lines) {
@@ -85,6 +87,8 @@ void SourceSurvey::AddDirectives(const std::string& directory, const Words& line
   }
 }
 
+// Goes through each mention of __has_include, and then of each macro that turns out to stand for
+// it.
 SourceSurvey::HeaderTests SourceSurvey::FindHeaderTests() const {
   HeaderTests tests = written_out_;
   Words names = {"__has_include", "__has_include_next", "__has_embed"};
@@ -109,6 +113,9 @@ SourceSurvey::HeaderTests SourceSurvey::FindHeaderTests() const {
   return tests;
 }
 
+// Decides whether a mention tests for a header, defines a synonym, does neither, or cannot be read
+// for certain. `is_synonym` says that the mention is of a macro, and not of the built-in name.
+// `directory` is that of the file which has the mention.
 SourceSurvey::Meaning SourceSurvey::MeaningOf(const Mention& mention, bool is_synonym,
                                               const std::string& directory) const {
   static const re2::LazyRE2 kNoUse = {R"(^define\s*$|\bdefined[\s(]*$)", RE2::Latin1};
@@ -116,6 +123,7 @@ SourceSurvey::Meaning SourceSurvey::MeaningOf(const Mention& mention, bool is_sy
                                            RE2::Latin1};
   static const re2::LazyRE2 kOperand = {R"(^\s*\(\s*(<[^>]*>|"[^"]*"|\w+)\s*\))", RE2::Latin1};
   const std::string before(mention.before);
+  // `#define __has_include(x) 0` and `defined(__has_include)` test for no header.
   if (RE2::PartialMatch(before, *kNoUse)) return {};
   std::string macro;
   std::string parameters;
@@ -125,6 +133,8 @@ SourceSurvey::Meaning SourceSurvey::MeaningOf(const Mention& mention, bool is_sy
 
   const bool is_quoted = operand.starts_with("\"");
   if (!is_quoted && !operand.starts_with("<")) {
+    // With no header written out, only two forms are understood: `#define HAS(x) __has_include(x)`
+    // passes its parameter on, and `#define HAS __has_include` renames.
     const bool passes_parameter =
         !parameters.empty() &&
         (operand == parameters || (parameters == "..." && operand == "__VA_ARGS__"));

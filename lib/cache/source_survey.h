@@ -66,7 +66,7 @@ class SourceSurvey {
   std::set<std::string> unmentioned_;
   absl::flat_hash_set<std::string> macros_ = {"linux", "unix", "i386"};  // gcc defines these.
   std::vector<FileDirectives> files_;
-  HeaderTests written_out_;
+  HeaderTests written_out_;  // What AddDirectives can tell from one line alone.
 };
 
 }  // namespace cushim

@@ -46,6 +46,7 @@ std::string OptionValue(const Words& words, const std::string& option) {
   return value;
 }
 
+// Erases each `option` and the word after it.
 void EraseWithValue(Words& words, absl::string_view option) {
   for (auto at = absl::c_find(words, option); words.end() - at > 1;
        at = absl::c_find(words, option))
@@ -58,7 +59,8 @@ bool IsNamed(absl::string_view program, absl::string_view name) {
   return base == name || absl::EndsWith(base, absl::StrCat("-", name));
 }
 
-// A hit replaces the file, which would not do for a device or a symlink.
+// Whether `path` is a regular file or absent. A hit replaces the file, whereas the compiler would
+// write to a device or through a symlink.
 bool IsOrdinaryOutput(const std::string& path) {
   const os::FileStatus::Type type = os::LinkStatusOf(path).type;
   return type == os::FileStatus::Type::kFile || type == os::FileStatus::Type::kAbsent;
@@ -69,6 +71,7 @@ bool HasOddDepfile(const CompileSteps& steps) {
   return steps.depfile == "-" || !IsOrdinaryOutput(JoinPath(steps.directory, steps.depfile));
 }
 
+// Whose table of options applies to the step; empty for a program that cushim does not know.
 std::optional<Tool> ToolOfStep(const Words& step) {
   const absl::string_view name = Basename(step[0]);
   const std::string first = step.size() > 1 ? step[1] : "";
@@ -81,6 +84,8 @@ std::optional<Tool> ToolOfStep(const Words& step) {
   return std::nullopt;
 }
 
+// Asks the driver what it would run, and collects the programs, options and passes of those steps.
+// Each Add method that returns a status fails on what the cache cannot account for.
 class StepReader {
  public:
   StepReader(const Invocation& invocation, ToolRunner& tools)
@@ -108,9 +113,11 @@ class StepReader {
   }
 
  private:
+  // Adds the steps that `nvcc --dryrun` prints.
   absl::Status AddNvcc(const os::Environment& given) {
     // With --threads, the dry run fails before CUDA 12.9, and later shows shell redirections.
     ThreadlessCommand nvcc = WithoutThreads(invocation_, given);
+    // A second --threads draws a warning, which must not be replayed for a command with only one.
     if (nvcc.threads.size() > 1) steps_.remarks.emplace_back("--threads is given twice");
     // nvcc warns if it is asked to use make's jobserver and there is none.
     if (absl::c_any_of(nvcc.command, [](const auto& word) { return word.ends_with("-jobserver"); }))
@@ -127,12 +134,15 @@ class StepReader {
       if (absl::StartsWith(entry, "NVVM_") || absl::StartsWith(entry, "LIBNVVM_"))
         steps_.remarks.emplace_back(entry);
     }
+    // _HERE_ is the directory of the real nvcc, whatever stands in front of it.
     AddProgram(JoinPath(dry_run.env.Get("_HERE_"), "nvcc"), env);
     for (const Words& step : dry_run.steps) RETURN_IF_ERROR(AddNvccStep(step, dry_run.env));
     return absl::OkStatus();
   }
 
-  // nvcc makes its depfile from the preprocessed text, so the depfile is stored with the object.
+  // nvcc itself writes the depfile, and no pass can, so the depfile is stored with the object. Its
+  // options show in no step, and reach the key as remarks. Its target is left out of the key, and
+  // is put in front of the stored text at each hit.
   void AddNvccDepfile() {
     steps_.stores_depfile = true;
     if (!steps_.depfile.empty()) steps_.remarks.emplace_back("depfile");
@@ -147,11 +157,15 @@ class StepReader {
     steps_.depfile_head = target + " :";
   }
 
+  // Adds one line of the dry run. A line that runs the host compiler is a driver's command, which
+  // is asked for its own steps in turn.
   absl::Status AddNvccStep(Words words, const os::Environment& env) {
     if (words[0] == "rm" && words.size() == 2 && IsTemporary(words[1])) return absl::OkStatus();
     Pass::Kind kind = Pass::Kind::kInCompiler;
     if (!IdentifyCompiler(words[0])) return AddStep(words, invocation_, env, kind);
     if (absl::c_linear_search(words, "-E")) kind = Pass::Kind::kToFile;
+    // The host compiler's last run compiles a file that cudafe++ has yet to generate. An empty file
+    // stands in for it, with the headers that the generated file includes.
     const auto generated = absl::c_find_if(words, [&](const std::string& word) {
       return IsTemporary(word) && word.ends_with(".cudafe1.cpp");
     });
@@ -170,7 +184,8 @@ class StepReader {
     return AddDriver(*host, env, kind);
   }
 
-  // `driver` is a command of gcc or clang.
+  // Adds the steps that `-###` prints for `driver`, which is a command of gcc or clang. The passes
+  // of those steps get the given `kind`.
   absl::Status AddDriver(const Invocation& driver, const os::Environment& given, Pass::Kind kind) {
     // Given a response file, gcc would hide some of its steps' arguments in another.
     Words question = {driver.command[0], "-###"};
@@ -187,7 +202,9 @@ class StepReader {
           steps_.remarks.emplace_back(line);
         continue;
       }
+      // clang prints this line before a step that it runs in its own process.
       if (line == " (in-process)") continue;
+      // Under -pipe, gcc ends a step with the pipe to the next one.
       absl::ConsumeSuffix(&line, " |");
       const Words words = SplitWords(line, Quoting::kShell).value_or(Words());
       if (words.empty()) return StepsUnknown();
@@ -199,7 +216,9 @@ class StepReader {
     return absl::OkStatus();
   }
 
-  // Returns the environment of the real driver, which a script in front of it may have changed.
+  // Adds the driver to the programs. If it is a script, the script is run on an empty source to see
+  // which compiler it becomes, and both are added. Returns the environment of the real driver,
+  // which the script may have changed.
   absl::StatusOr<os::Environment> AddDriverProgram(const Invocation& driver,
                                                    const os::Environment& env) {
     const Compiler& compiler = driver.compiler;
@@ -230,6 +249,8 @@ class StepReader {
     if (absl::c_none_of(steps_.programs, is_same)) steps_.programs.push_back({file, env});
   }
 
+  // Adds the program, outputs and options of one step. A step that preprocesses also gets a pass of
+  // the given `kind`. `driver` is the command that the step belongs to.
   absl::Status AddStep(const Words& words, const Invocation& driver, const os::Environment& env,
                        Pass::Kind kind) {
     const std::string program = RealProgram(env.FindProgram(words[0]), env);
@@ -279,6 +300,8 @@ class StepReader {
     return HasMatch(gcc_help_, absl::StrCat("\n  ", RE2::QuoteMeta(name), R"([=\s])"));
   }
 
+  // Completes and adds the pass for a cc1 or cc1plus step with these `options`. The pass runs the
+  // driver with -E. Also notes what the options say of the depfile, -fPIC and precompiling.
   absl::Status AddGccPass(const StepOptions& options, const Invocation& driver, Pass pass) {
     for (const auto& [effect, words] : options) {
       const std::string& name = words[0];
@@ -291,6 +314,7 @@ class StepReader {
       if (IsOneOf(name, {"-MD", "-MMD", "-MF"})) steps_.depfile = words.back();
       for (const std::string& word : words) Append(pass.depfile_option, {"-Xpreprocessor", word});
     }
+    // RunPass appends a path of its own, and this last -MF overrides the command's.
     if (!pass.depfile_option.empty())
       Append(pass.depfile_option, {"-Xpreprocessor", "-MF", "-Xpreprocessor"});
     pass.tries_gch = pass.kind != Pass::Kind::kToFile && !steps_.makes_precompiled;
@@ -301,6 +325,9 @@ class StepReader {
     return absl::OkStatus();
   }
 
+  // Completes and adds the pass for a `clang -cc1` step. The pass is that very `command`, with -E
+  // in place of its mode and outputs. Also notes what the command says of the depfile, -fPIC,
+  // precompiling and the debug directory.
   absl::Status AddClangPass(Words command, Pass pass) {
     const auto has = [&](const char* word) { return absl::c_linear_search(command, word); };
     const std::string debug_directory = OptionValue(command, "-fdebug-compilation-dir");
@@ -327,6 +354,8 @@ class StepReader {
     return absl::OkStatus();
   }
 
+  // Adds the options of one step, and the side outputs that they ask for. Fails on a refused
+  // option.
   absl::Status AddOptions(StepOptions options, Pass::Kind kind) {
     for (auto& [effect, words] : options) {
       const std::string& name = words[0];
@@ -337,7 +366,8 @@ class StepReader {
       for (const auto& [start, extension] : kSideOutputs) {
         if (absl::StartsWith(name, start)) AddOnce(steps_.side_extensions, extension);
       }
-      // A macro counts through the text of nvcc's passes, but no pass prints the generated file.
+      // No pass prints nvcc's generated file, so a macro for that step is always in the key. A
+      // macro for one of nvcc's preprocessing steps counts only through the text, as a -I does.
       if (effect == Effect::kMacro && kind == Pass::Kind::kStandIn) effect = Effect::kPlain;
       if (effect == Effect::kMacro && kind == Pass::Kind::kToFile) effect = Effect::kSearch;
       steps_.effects.insert(effect);
@@ -349,7 +379,8 @@ class StepReader {
 
   bool IsTemporary(const std::string& file) const { return IsWithin(file, tools_.scratch()); }
 
-  // Temporary files have random names, and nvcc gives some of them without their directory.
+  // Replaces the random name of each temporary file in `word`, up to a comma or the word's end, by
+  // "<temporary>". nvcc gives some of these files without their directory, as tmpxft_...
   void GiveFixedNames(std::string& word) const {
     for (const absl::string_view start : {absl::string_view(tools_.scratch()), {"tmpxft_"}}) {
       for (size_t at = 0; (at = word.find(start.data(), 0, start.size())) != std::string::npos;)

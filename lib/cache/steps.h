@@ -46,7 +46,7 @@ struct CompileSteps {
   Words side_extensions;  // Of the files that are written beside the output.
   std::string depfile;
   bool stores_depfile = false;  // No pass can write it, so it is kept with the output.
-  std::string depfile_head;     // The start of a stored depfile that is written afresh each time.
+  std::string depfile_head;     // "TARGET :", which is not stored with the rest of the depfile.
 
   std::vector<StepProgram> programs;
   std::vector<StepOptions> options;  // Of each step, with fixed names for temporaries.

@@ -21,7 +21,8 @@ class ToolRunner {
 
   const std::string& scratch() const { return scratch_; }
 
-  // Safe to call from many threads.
+  // Runs `command` as Ask does. A run with `take_output` preprocesses a source, and so gets the
+  // longer time limit. Safe to call from many threads.
   virtual absl::StatusOr<os::Captured> Run(const Words& command, os::Environment env,
                                            const os::OutputTaker& take_output) {
     env.Set("TMPDIR", scratch_);
@@ -29,7 +30,8 @@ class ToolRunner {
     return Ask(command, env, directory_, time_limit, take_output);
   }
 
-  // `command` runs a script, and has the compiler behind it read standard input.
+  // Tells which program a compiler's script becomes by `exec`, and with which variables. `command`
+  // runs the script, and must have the compiler behind it read standard input.
   absl::StatusOr<os::RunningProgram> FollowScript(const Words& command, os::Environment env) const {
     env.Set("TMPDIR", scratch_);
     return os::InspectWhileItReads(command, QuietEnvironment(env), directory_, kQuestionTime);

@@ -40,6 +40,7 @@ Record RecordOfTool(const std::string& program, const os::Environment& env) {
   const Words dirs = os::SearchPathEntries(env.Get("LD_LIBRARY_PATH"));
   for (const std::string& library : LibrariesLoadedBy(program, env)) {
     contents.push_back(files.Add(library).content);
+    // A library of this name that appears on LD_LIBRARY_PATH might be loaded instead.
     for (const std::string& dir : dirs) files.Add(JoinPath(dir, Basename(library)));
   }
   Record record = {{"identity", DigestOfBytes(absl::StrJoin(contents, " "))}};
@@ -49,6 +50,7 @@ Record RecordOfTool(const std::string& program, const os::Environment& env) {
 
 }  // namespace
 
+// The identity is kept in a local record, and made anew once one of its files has been touched.
 std::string IdentifyTool(const std::string& program, const os::Environment& env, Snapshot& inputs) {
   const std::string name = Digest(
       {program, std::string(env.Get("LD_LIBRARY_PATH")), std::string(env.Get("LD_PRELOAD"))});
@@ -58,7 +60,7 @@ std::string IdentifyTool(const std::string& program, const os::Environment& env,
     record = RecordOfTool(program, env);
     SaveLocalRecord(name, record, env);
     files = Snapshot::From(record);
-    files.Refresh();
+    files.Refresh();  // Fills in each file's status, which a record does not hold.
   }
   inputs.Merge(std::move(files));
   return record[0].second;

@@ -40,7 +40,8 @@ absl::StatusOr<Invocation> AsCcacheRunsIt(const Invocation& invocation, const Cc
   return changed;
 }
 
-// The program that ccache would put in front of the compiler, with its arguments.
+// The program that ccache would put in front of the compiler, with its arguments. Empty if there is
+// none, or if it is of no use.
 absl::StatusOr<Words> PrefixFor(const Invocation& invocation, const CompilerCache& ccache,
                                 const CcacheConfig& config, const os::Environment& env) {
   const Words prefix = absl::StrSplit(config.Get("prefix_command"), ' ', absl::SkipEmpty());
@@ -74,8 +75,12 @@ struct Preparation {
   CcacheConfig config;
 };
 
+// Reads ccache's settings and asks the compiler for its steps. Whatever fails, the result has a
+// command that can be run.
 Preparation Prepare(const Invocation& given, const CompilerCache& ccache,
                     const os::Environment& env, ToolRunner& tools) {
+  // The two questions run side by side. Only for the user's own ccache must the settings come
+  // first, since they may change the command.
   const auto config = std::async(std::launch::async, ReadCcacheConfig, ccache, env).share();
   absl::StatusOr<Invocation> invocation = given;
   if (!ccache.added && config.get().ok()) invocation = AsCcacheRunsIt(given, *config.get(), env);

@@ -17,6 +17,7 @@ namespace cushim {
 using RealCompile =
     absl::FunctionRef<absl::StatusOr<os::Attempt>(const Words& prefix, const Words& command)>;
 
+// Replays the compile from ccache, or else runs `compile` and stores the result if it can.
 // `invocation` needs Detail::kFull, and is run in this process's directory.
 CacheResult CompileWithCcache(const Invocation& invocation, const CompilerCache& ccache,
                               const os::Environment& env, RealCompile compile,
