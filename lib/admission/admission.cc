@@ -58,6 +58,8 @@ Admission::Admission(const Settings& settings, const Invocation& invocation,
   job_.known_peak = records.LoadPeak(invocation);
 }
 
+// The memory and cores that this job shares with the `others`. With memory=SIZE, what is available
+// is that size less what the jobs use. Otherwise the machine is asked, and a reserve is kept.
 Room Admission::RoomBeside(const std::vector<Job>& others) const {
   Room room = {.total = use_.room_bytes, .cores = cores_};
   if (settings_.memory_bytes == 0) {
@@ -72,7 +74,8 @@ Room Admission::RoomBeside(const std::vector<Job>& others) const {
   return room;
 }
 
-// A ledger that does not work must not fail the build, so the compile goes on without it.
+// Drops the ledger after a `fault`, so that the compile goes on without waiting or being stopped. A
+// ledger that does not work must not fail the build. A signal is no fault of the ledger.
 void Admission::StepAside(const absl::Status& fault) {
   if (!fault.ok() && !absl::IsCancelled(fault)) ledger_.reset();
 }
@@ -85,7 +88,9 @@ void Admission::NoteLongWait(const std::vector<Job>& others) {
   say_waiting_ = nullptr;
 }
 
-// `may_go_on` is called under the lock, and changes the job if it returns true.
+// Polls the ledger until `may_go_on` returns true, or there is no ledger. `may_go_on` is called
+// under the lock, and changes the job if it returns true. Fails if a signal comes, the ledger does
+// not work, or the wait could never end.
 absl::Status Admission::WaitUntil(absl::FunctionRef<bool(const Ledger::Others&)> may_go_on) {
   const int64_t since = SteadyMicroseconds();
   for (int round = 0; ledger_; ++round) {
@@ -127,7 +132,8 @@ bool Admission::IsFull() {
   return ThreadsThatFit(newcomer, /*wanted=*/1, /*is_fixed=*/true, others, RoomBeside(others)) == 0;
 }
 
-// 0 if the job must go on waiting.
+// The command's own threads, raised to the idle cores and lowered to what fits into memory, as far
+// as `threads` allows. 0 if the job must go on waiting.
 int Admission::ThreadsToStartWith(const Threads& threads, const Ledger::Others& others,
                                   int idle_cores) {
   int wanted = threads.own;
@@ -139,6 +145,7 @@ int Admission::ThreadsToStartWith(const Threads& threads, const Ledger::Others& 
   return ThreadsThatFit(job_, wanted, threads.is_fixed, others.jobs, RoomBeside(others.jobs));
 }
 
+// Queues the job until it may run, and sets `job_.threads` to the number that it is granted.
 absl::Status Admission::WaitToCompile(const Threads& threads) {
   job_.state = Job::State::kWaiting;
   job_.used = 0;
@@ -147,7 +154,9 @@ absl::Status Admission::WaitToCompile(const Threads& threads) {
   if (threads.most > threads.own) idle_cores = limits_.IdleCores();
   return WaitUntil([&](const Ledger::Others& others) {
     const int granted = ThreadsToStartWith(threads, others, idle_cores);
-    // After a wait the count is stale: the cores were busy with the compiles that were waited for.
+    // The count of idle cores is good only for the first look, since it was taken while the
+    // compiles that this one waits for were running. Later looks go by the ledger's busy cores
+    // alone.
     idle_cores = cores_;
     if (granted == 0) return false;
     job_.state = Job::State::kRunning;
@@ -163,17 +172,22 @@ absl::Status Admission::WaitToCompile(const Threads& threads) {
 milliseconds Admission::Watch(pid_t compiler) {
   constexpr milliseconds kCalm(50);
   constexpr milliseconds kAlert(10);
+  constexpr int64_t kSmallMachineBytes = 16384 * kMib;
   if (is_stopped_) return kCalm;
   const os::TreeMemory memory = os::MemoryOfTree(compiler);
   attempts_peak_ = std::max(attempts_peak_, memory.total);
   job_.used = memory.total;
+  // The peak is for one thread, which takes at least as much as the largest process.
   job_.peak = std::max({job_.peak, memory.largest, memory.total / job_.threads});
   if (ledger_) StepAside(ledger_->Write(job_));
   if (!ledger_ || !settings_.fits_memory) return kCalm;
 
-  const bool has_own_size = settings_.memory_bytes > 0;
-  if (!has_own_size && limits_.AvailableBytes() > use_.room_bytes / 2) return kCalm;
+  const bool has_memory_setting = settings_.memory_bytes > 0;
+  // While half of the machine's memory is free, the other jobs need not be read.
+  if (!has_memory_setting && limits_.AvailableBytes() > use_.room_bytes / 2) return kCalm;
   const std::vector<Job> others = ledger_->ReadOthers().jobs;
+  // MustStop stops even the oldest job if it has several threads, which helps only if the job can
+  // run again with fewer.
   Job stoppable = job_;
   if (!can_lose_threads_) stoppable.threads = 1;
   if (MustStop(stoppable, others, RoomBeside(others))) {
@@ -181,10 +195,12 @@ milliseconds Admission::Watch(pid_t compiler) {
     os::StopTree(compiler, "nvcc");
     is_stopped_ = true;
   }
-  const bool is_small_machine = !has_own_size && use_.room_bytes <= 16384 * kMib;
+  const bool is_small_machine = !has_memory_setting && use_.room_bytes <= kSmallMachineBytes;
   return is_small_machine ? kAlert : kCalm;
 }
 
+// One fixed thread, unless the command is nvcc's and has several architectures. A command with its
+// own --threads never gets more than those.
 Admission::Threads Admission::ThreadsOf(const Words& command, const os::Environment& env,
                                         Cache cache) const {
   if (!invocation_.is_nvcc()) return {};
@@ -208,10 +224,14 @@ Admission::Threads Admission::ThreadsOf(const Words& command, const os::Environm
   return threads;
 }
 
+// Ends the job in the ledger. If its peak is that of a real compile, it becomes a sample for other
+// new files, and is saved for the next compile of this one.
 void Admission::Finish(bool has_succeeded, Cache cache) {
   use_.peak_bytes = attempts_peak_;
-  // Behind the user's cache the compiler may not have run at all.
-  const bool is_measured = has_succeeded && (cache == Cache::kNone || job_.peak > 16 * kMib);
+  // Behind the user's cache the compiler may not have run at all. A tiny peak is taken for a hit. A
+  // peak below the known one may be that of a hit too, and does not replace the known one.
+  constexpr int64_t kTinyPeak = 16 * kMib;
+  const bool is_measured = has_succeeded && (cache == Cache::kNone || job_.peak > kTinyPeak);
   const bool may_be_hit = cache == Cache::kUsers && job_.peak < job_.known_peak;
   job_.state = is_measured ? Job::State::kDone : Job::State::kUnused;
   if (!ledger_) return;
@@ -245,13 +265,17 @@ absl::StatusOr<os::Attempt> Admission::Run(const Words& command, const os::Envir
     const bool may_run_again = MayRunAgain(attempt);
     const bool was_killed = !is_stopped_ && settings_.fits_memory && WasKilled(attempt);
     if (may_run_again && is_stopped_) {
+      // Watch has stopped the attempt for lack of memory. Queue again, with fewer threads if
+      // possible.
       job_.was_stopped = true;
       threads.most = std::max(std::min(threads.most, job_.threads - 1), 1);
     } else if (may_run_again && was_killed && !job_.must_run_alone) {
+      // The kernel has killed the compiler. Try once more, alone and with one thread.
       job_.must_run_alone = true;
       threads = {};
     } else if (may_run_again && !was_killed && job_.threads > given_threads) {
-      // With added threads, nvcc would show the user each error once for each architecture.
+      // The compile has an error of its own. With added threads, nvcc would show the user that
+      // error once for each architecture, so run it again as it was given.
       threads = {.own = given_threads, .most = given_threads};
       continue;
     } else {

@@ -37,6 +37,7 @@ class Admission {
   // Whether a compile would have to wait now.
   bool IsFull();
 
+  // kUsers: the command runs behind the user's own ccache, which makes its own key.
   enum class Cache { kNone, kUsers };
   using Start = absl::FunctionRef<absl::StatusOr<os::Attempt>(
       const Words& command, const os::Environment& env, const os::Watcher& watch)>;
@@ -54,9 +55,9 @@ class Admission {
  private:
   // The threads that the command could run with.
   struct Threads {
-    int own = 1;   // As it was given.
-    int most = 1;  // More would have no architecture to work on, or pass the command's own.
-    bool is_fixed = true;
+    int own = 1;           // As the command asks for, but at most one for each architecture.
+    int most = 1;          // More would have no architecture to work on, or pass the command's own.
+    bool is_fixed = true;  // The count must stay at `own`.
   };
 
   Room RoomBeside(const std::vector<Job>& others) const;

@@ -22,7 +22,7 @@ namespace cushim {
 struct Ledger::Row {
   Job job;
   int64_t pool = 0;
-  int64_t written = 0;
+  int64_t written = 0;  // By SteadyMicroseconds.
   int64_t process = 0;
 };
 
@@ -30,7 +30,8 @@ namespace {
 
 constexpr absl::string_view kLedgerName = "jobs-1";
 
-// The rows of jobs that have ended are the samples for new files, so this many are not reused.
+// The peaks of jobs that have ended serve to guess those of new files. So no row is reused until
+// this many are free.
 constexpr size_t kRowsOfEndedJobs = 64;
 
 constexpr int64_t kSuspendedAfterUs = 5'000'000;
@@ -68,7 +69,8 @@ int64_t SteadyMicroseconds() {
   return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
 }
 
-// A home directory may serve many machines, and TMPDIR may differ from one build to the next.
+// The table is in /tmp if possible, because a home directory may serve many machines, and TMPDIR
+// may differ from one build to the next.
 absl::StatusOr<Ledger> Ledger::Open(int64_t pool, const os::Environment& env) {
   const std::string name = "cushim-jobs-" + os::UserId();
   std::string dir = JoinPath("/tmp", name);
@@ -155,7 +157,8 @@ absl::Status Ledger::Write(const Job& job) {
 bool Ledger::IsBelowRunningJob() const {
   const std::vector<Row> rows = ReadRows();
   for (const os::Ancestor& ancestor : os::Ancestors(16)) {
-    // In another namespace, a launcher may have the id of any process of this one.
+    // Only an ancestor that is cushim counts. A row may come from another PID namespace, where its
+    // launcher can have the id of any process in this one.
     if (!os::SameFile(absl::StrCat("/proc/", ancestor.process, "/exe"), "/proc/self/exe")) continue;
     for (size_t i = 0; i < rows.size(); ++i) {
       const bool is_its_job = rows[i].process == ancestor.process;

@@ -17,6 +17,7 @@
 namespace cushim {
 namespace {
 
+// Also splits at "/", for the "2/345" in /proc/loadavg.
 Words WordsOfFile(const std::string& path) {
   return absl::StrSplit(os::ReadHead(path, 16384), absl::ByAnyChar(" \n/"), absl::SkipEmpty());
 }
@@ -55,6 +56,7 @@ MachineLimits::MachineLimits(std::string root)
 // The directory of this process's group and those above it, for a controller of cgroup v1, or for
 // "" in v2. A container sees its own group at the top, and the deeper directories do not exist.
 Words MachineLimits::GroupsOf(const std::string& controller) const {
+  // Each line of /proc/self/cgroup is "ID:CONTROLLERS:PATH".
   std::string path = "/";
   for (const absl::string_view line : absl::StrSplit(membership_, '\n', absl::SkipEmpty())) {
     const Words fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
@@ -97,6 +99,7 @@ int MachineLimits::AllowedCores() const {
     const Words words = WordsOfFile(JoinPath(dir, "cpu.max"));
     limit_to(NumberAt(words, 0), NumberAt(words, 1));
   }
+  // cgroup v1 has the quota and the period in two files.
   for (const std::string& dir : GroupsOf("cpu"))
     limit_to(NumberIn(dir, "cpu.cfs_quota_us"), NumberIn(dir, "cpu.cfs_period_us"));
   return static_cast<int>(cores);

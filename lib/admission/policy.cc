@@ -19,14 +19,16 @@ constexpr int64_t kPreprocessorBytes = 128 * kMib;
 // Older compiles say little of the part of the build that is running now.
 constexpr size_t kMostSamples = 16;
 
-// Before any like compile has ended, each core gets its share of the memory, within these bounds.
+// The peak to expect before any job of this kind has ended: one core's share of the memory, within
+// fixed bounds.
 int64_t FirstGuess(const Job& job, const Room& room) {
   const int64_t most = job.is_cuda ? 1024 * kMib : 512 * kMib;
   return std::clamp((room.total - room.reserve) / room.cores, 256 * kMib, most);
 }
 
-// A few new files may all be as large as the largest sample. Many of them are not, so the guess
-// falls towards the mean as more are `running`.
+// The peak to expect of each of the `running` new files: the mean of the latest samples plus two
+// standard errors, but no more than the largest sample. A few new files may all be as large as that
+// one. Many of them are not, so the guess falls towards the mean as more are running.
 int64_t GuessFromSamples(std::vector<const Job*> samples, int running) {
   absl::c_sort(samples, [](const Job* a, const Job* b) { return a->started > b->started; });
   samples.resize(std::min(samples.size(), kMostSamples));
@@ -43,7 +45,8 @@ int64_t GuessFromSamples(std::vector<const Job*> samples, int running) {
   return std::min(largest, static_cast<int64_t>(mean + 2 * std::sqrt(variance / running)));
 }
 
-// The peak of a file that was never compiled, going by the like compiles of its build.
+// The peak of a file that was never compiled, going by the other jobs of its kind. Until one of
+// those has ended, the guess is the most that a running one has reached, and at least FirstGuess.
 int64_t GuessPeak(const Job& job, std::span<const Job> others, const Room& room) {
   std::vector<const Job*> samples;
   int64_t largest_running = FirstGuess(job, room);
@@ -93,8 +96,9 @@ class Forecast {
     return free;
   }
 
-  // Younger jobs may pass the one that has waited longest, but only while jobs that were running
-  // before it came keep it out anyway. Returns what must be left for it.
+  // The bytes that a younger job must leave free for the one that has waited longest. That is 0
+  // while older jobs would keep that one from starting anyway, so that small jobs can pass it
+  // meanwhile.
   int64_t KeptFor(const Job& longest_waiting) {
     int64_t free_without_younger = Free();
     bool waits_for_older = false;

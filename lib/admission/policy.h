@@ -14,7 +14,7 @@ struct Job {
   enum class State : int32_t { kUnused, kPreprocessing, kWaiting, kRunning, kDone };
   State state = State::kUnused;
   int32_t threads = 1;  // While it runs or preprocesses.
-  uint64_t kind = 0;    // The same for the like compiles of one build.
+  uint64_t kind = 0;    // One value for a build's CUDA compiles, and one for its others.
   int64_t arrived = 0;  // When it joined the queue, which differs for any two jobs.
   int64_t started = 0;
   int64_t used = 0;  // The bytes that its processes have now.
@@ -44,7 +44,7 @@ int64_t ExpectedPeak(const Job& job, std::span<const Job> others, const Room& ro
 int ThreadsThatFit(const Job& job, int wanted, bool is_fixed, std::span<const Job> others,
                    const Room& room);
 
-// Whether `job` may run the preprocessor to make its key. One job may always do so.
+// Whether `job` may run the preprocessor to make its key. Always true if no other job is doing so.
 bool MayPreprocess(const Job& job, std::span<const Job> others, const Room& room);
 
 // Whether a running `job` must give its memory back. The oldest job is never stopped for another.

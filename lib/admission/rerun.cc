@@ -31,6 +31,7 @@ bool CanBeAdmitted(const Invocation& invocation) {
   if (writes_stream) return false;
   const bool reads_only_files = absl::c_all_of(invocation.sources, is_file) &&
                                 absl::c_none_of(invocation.forced_includes, is_pipe);
+  // A probe is left alone, and so is a compiler whose memory could not be measured.
   return reads_only_files && !IsProbe(invocation) && os::CanSeeProcessTrees();
 }
 
