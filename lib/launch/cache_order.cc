@@ -22,8 +22,9 @@ bool IsInsideCache(const os::Environment& env) {
 std::optional<Finding> CheckCacheOrder(const Resolver& resolver, BuildState& state) {
   if (!resolver.env().IsSet(kCcacheDisable)) return std::nullopt;
   if (IsInsideCache(resolver.env())) return CacheInFrontFinding("ccache");
-  // When ccache gives up on a command it becomes that command, and leaves no trace but
-  // CCACHE_DISABLE. The build files show it, and are read once after each configure step.
+  // When ccache cannot cache a command, it runs the command by `exec`, and so is no parent any
+  // more. The only trace is CCACHE_DISABLE, which users set too. The build files show whether
+  // ccache is in front, and are read once after each configure step.
   const Build& build = resolver.build();
   if (!build.is_cmake) return std::nullopt;
   const bool is_first_look = state.MarkPrinted({"cache order", os::Stamp(build.cache_file())});

@@ -30,7 +30,8 @@
 namespace cushim {
 namespace {
 
-// An assembler or linker seeks in its output, which a pipe would not allow.
+// Whether the command writes its object or program to standard output, which then cannot be held
+// back. An assembler or linker seeks in its output, and a pipe would not allow that.
 bool NeedsRealOutput(const Invocation& invocation) {
   return invocation.mode != Mode::kPreprocess &&
          IsOneOf(invocation.output, {"/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"});
@@ -57,7 +58,8 @@ bool IsDistributor(const Words& wrapper) {
   return IsOneOf(Basename(wrapper[0]), {"distcc", "icecc", "sccache"});
 }
 
-// The line in which a cache says that it failed before the compiler had its say; else empty.
+// The line in which the cache reports an error of its own, such as "sccache: error: ...". Empty if
+// there is none, or the attempt cannot be run again.
 std::string OwnErrorOf(const CompilerCache& cache, const os::Attempt& attempt) {
   if (!attempt.can_retry()) return "";
   const std::string errors = attempt.errors.Excerpt();
@@ -99,6 +101,7 @@ absl::StatusOr<Runner::Result> CompilerRunner::Run(const Plan& plan,
                 .diagnostics = std::move(diagnostics)};
 }
 
+// Runs one attempt in the way that `use` says, and sets `logged_` to what the cache made of it.
 absl::StatusOr<os::Attempt> CompilerRunner::RunWith(const CacheUse& use, const Words& command,
                                                     Meanwhile meanwhile) {
   logged_ = {.result = LoggedCompile::Result::kUsersCache};
@@ -117,7 +120,9 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunWith(const CacheUse& use, const W
   return RunAdmitted(request_.wrappers, command, request_.env, meanwhile);
 }
 
-// CMake runs the checker and then the compiler, so a second cushim has to do the caching.
+// For a command inside CMake's wrapper for checkers, which is `wrappers[0]`. The checker must run
+// even if the compile is a hit. So the wrapper gets a second cushim as its launcher, which only
+// caches the compile.
 absl::StatusOr<os::Attempt> CompilerRunner::RunBesideChecker(std::vector<Words> wrappers,
                                                              const Words& command,
                                                              Meanwhile meanwhile) {
@@ -130,12 +135,15 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunBesideChecker(std::vector<Words> 
   return Supervise(Wrap(wrappers, command), env, meanwhile);
 }
 
+// Looks the command up under cushim's own key, and compiles it on a miss.
 absl::StatusOr<os::Attempt> CompilerRunner::RunWithOwnKey(const Words& command,
                                                           Meanwhile meanwhile) {
   logged_ = {.result = LoggedCompile::Result::kUncached};
   std::vector<Words> wrappers = WithoutCaches(request_.wrappers);
   if (!wrappers.empty() && IsCoCompile(wrappers[0]))
     return RunBesideChecker(std::move(wrappers), command, meanwhile);
+  // The command is parsed again, because a plan may have added words, and the cache needs full
+  // detail.
   absl::StatusOr<Invocation> invocation =
       ParseInvocation(command, request_.env, request_.invocation.directory, Detail::kFull);
   if (!invocation.ok()) return RunWithoutCache({}, command, meanwhile);
@@ -162,6 +170,8 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunWithOwnKey(const Words& command,
   return std::move(result.attempt);
 }
 
+// Hands the command to a cache that makes its own key. If cushim has added that cache and the cache
+// itself fails, the command runs again without it.
 absl::StatusOr<os::Attempt> CompilerRunner::RunBehindCache(const Words& command,
                                                            Meanwhile meanwhile) {
   const CompilerCache& cache = request_.cache;
@@ -180,7 +190,8 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunBehindCache(const Words& command,
   return RunWithoutCache({}, command, meanwhile);
 }
 
-// `prefix` is a program such as distcc, which ccache would have put in front of the compiler.
+// Runs the command with any cache taken out. `prefix` is a program such as distcc, which ccache
+// would have put in front of the compiler.
 absl::StatusOr<os::Attempt> CompilerRunner::RunWithoutCache(const Words& prefix,
                                                             const Words& command,
                                                             Meanwhile meanwhile) {
@@ -192,7 +203,8 @@ absl::StatusOr<os::Attempt> CompilerRunner::RunWithoutCache(const Words& prefix,
   return RunAdmitted(wrappers, command, env, meanwhile);
 }
 
-// Null for a command that is not fitted to the machine. A hit from the cache never asks.
+// Null for a command that is not fitted to the machine. The Admission is made on first use, so a
+// hit under cushim's key that needs no preprocessing never opens the ledger.
 Admission* CompilerRunner::admission() {
   if (!admission_ && CanBeAdmitted(request_.invocation)) {
     const std::string build = NameOfBuildRun(request_.env);
@@ -207,10 +219,14 @@ Admission* CompilerRunner::admission() {
   return &*admission_;
 }
 
+// Runs the command behind `wrappers` once the machine has room for it. A compile that may run in a
+// server does not wait, since its memory cannot be seen.
 absl::StatusOr<os::Attempt> CompilerRunner::RunAdmitted(const std::vector<Words>& wrappers,
                                                         const Words& command,
                                                         const os::Environment& env,
                                                         Meanwhile meanwhile) {
+  // RunWith has left this result only if a cache that makes its own key is in front of the
+  // compiler.
   const bool has_cache = logged_.result == LoggedCompile::Result::kUsersCache;
   const bool has_ccache = has_cache && request_.cache.kind == CompilerCache::Kind::kCcache;
   const bool compiles_elsewhere = (has_cache && !has_ccache) ||
@@ -252,6 +268,7 @@ absl::StatusOr<os::Attempt> CompilerRunner::Supervise(const Words& words,
   if (request_.settings.verbosity == Settings::Verbosity::kTrace)
     PrintTrace(request_.settings, absl::StrCat("running ", ShellJoin(words)));
   const Invocation& invocation = request_.invocation;
+  // The compiler has been located already, behind any compiler link. A wrapper is sought on PATH.
   std::string file = invocation.compiler.file;
   if (words[0] != invocation.command[0]) file = request_.env.FindProgram(words[0]);
   return supervisor_.Run({file, words}, env, meanwhile, watch);

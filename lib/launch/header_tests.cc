@@ -62,9 +62,9 @@ Finding TwoAnswers(const Compile& repaired, const HeaderTest& test, std::string 
           .place = {.file = test.file, .header = test.header}};
 }
 
-// A file that lacks a header is repaired too, and is then judged by its own record. The exception
-// is one that is on record as having compiled as it is now: g++ 12 skips an #include in silence
-// after a false test of the same header.
+// Whether `compile` lacks a header, and so will get a repair of its own and be checked then. That
+// is not so if it has compiled without one and no file has changed since, which can happen because
+// g++ 12 silently skips an #include after a false test of the same header.
 bool AwaitsRepair(const Compile& compile, const Includes& includes) {
   const int64_t built = os::StatusOf(compile.output).modified;
   const auto is_newer = [&](const std::string& file) {
@@ -93,7 +93,8 @@ std::optional<Finding> FindTwoAnswers(const Compiles& repaired, const Compiles& 
   return std::nullopt;
 }
 
-// The build files also know the objects that were compiled before cushim came.
+// Adds the compiles from the build files whose objects exist but have no record, as when they were
+// compiled before the build used cushim.
 void AddUnrecorded(const Resolver& resolver, Compiles& compiles) {
   std::set<std::string> recorded;
   for (const Compile& compile : compiles) recorded.insert(compile.output);
@@ -112,8 +113,9 @@ void AddUnrecorded(const Resolver& resolver, Compiles& compiles) {
   }
 }
 
-// A compiler puts the name of the source file first among an object's symbols.
-bool IsCompiledFromC(const LinkObject& object) {
+// Whether the object comes from C, C++, CUDA or the like, and not from assembly or another
+// language. A compiler puts the name of the source file first among an object's symbols.
+bool IsCompiledFromCFamily(const LinkObject& object) {
   absl::string_view name = absl::StripPrefix(os::SymbolText(object.bytes), {"\0", 1});
   name = name.substr(0, name.find('\0'));
   return IsSourceFile(name) && !absl::EndsWith(name, ".S");
@@ -124,7 +126,8 @@ bool IsOutputOf(const Compile& compile, const LinkObject& object) {
   return Basename(compile.output) == object.member;
 }
 
-// An archive from elsewhere was not compiled with this project's headers.
+// True for any plain object, and for a member of an archive that is within the build. An archive
+// from elsewhere was not compiled with this project's headers.
 bool IsProjectsOwn(const LinkObject& object, const std::string& directory,
                    const os::Environment& env) {
   if (object.member.empty()) return true;
@@ -133,7 +136,8 @@ bool IsProjectsOwn(const LinkObject& object, const std::string& directory,
   return IsWithin(os::RealPath(object.file), top);
 }
 
-// An object without a record may have made any header test that is not in a source file.
+// An error if a repair has changed a test that is in a header, since the object named `unrecorded`
+// may have included that header too. A test in a source file concerns only that file.
 std::optional<Finding> DoubtAbout(const std::string& unrecorded, const Compiles& repaired) {
   for (const Compile& compile : repaired) {
     for (const HeaderTest& test : compile.changed_tests) {
@@ -157,6 +161,7 @@ std::optional<Finding> CheckLink(CommandLookup& lookup, const Compiles& own) {
   const auto holds_changes = [&](const std::string& dir) {
     return !RecordsOf(dir, env).LoadCompilesWithChangedTests().empty();
   };
+  // The objects are read only if some repair nearby has changed a test.
   if (absl::c_none_of(own, HasChangedTests) && absl::c_none_of(dirs, holds_changes))
     return std::nullopt;
 
@@ -170,7 +175,7 @@ std::optional<Finding> CheckLink(CommandLookup& lookup, const Compiles& own) {
       if (IsOutputOf(compile, object)) linked.push_back(compile);
     }
     const bool has_record = linked.size() > before;
-    if (!has_record && IsProjectsOwn(object, directory, env) && IsCompiledFromC(object))
+    if (!has_record && IsProjectsOwn(object, directory, env) && IsCompiledFromCFamily(object))
       unrecorded = object.name();
   });
   Compiles repaired;
@@ -206,6 +211,7 @@ std::optional<Finding> CheckHeaderTests(CommandLookup& lookup, const Plan& plan,
         PermanentFix(addition, {resolver.build(), env, TargetOf(invocation), &invocation}).text;
   }
   if (invocation.links()) {
+    // A CMake build is checked at each compile, since its build files list all the others.
     if (resolver.build().is_cmake) return std::nullopt;
     return CheckLink(lookup, own);
   }
@@ -214,8 +220,10 @@ std::optional<Finding> CheckHeaderTests(CommandLookup& lookup, const Plan& plan,
   if (own.empty()) return std::nullopt;
   OutputRecords records = RecordsOfWholeBuild(resolver);
   for (const Compile& compile : own) records.SaveCompile(compile);
+  // First, whether an earlier repair has made a test true that is false for this command.
   const Compiles repaired = records.LoadCompilesWithChangedTests();
   if (std::optional<Finding> finding = FindTwoAnswers(repaired, own, env)) return finding;
+  // Then, whether this command's repair has made a test true that is false for another compile.
   if (changed.empty()) return std::nullopt;
   Compiles others = records.LoadCompiles();
   AddUnrecorded(resolver, others);

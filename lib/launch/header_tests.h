@@ -14,8 +14,9 @@
 
 namespace cushim {
 
-// For a command that has succeeded with `plan`, which made the `changed` tests true. After an
-// error, the command's outputs must not be kept.
+// Returns an error if this command and another compile of the build disagree on a header test. The
+// command has succeeded with `plan`, which made the `changed` tests true. After an error, the
+// command's outputs must not be kept.
 std::optional<Finding> CheckHeaderTests(CommandLookup& lookup, const Plan& plan,
                                         const std::vector<HeaderTest>& changed);
 

@@ -70,16 +70,20 @@ absl::StatusOr<std::optional<Invocation>> Prepare(Route& route, const Settings& 
   if (const std::optional<PassThrough> reason = ReasonToRunAsGiven(settings, *invocation))
     return as_given(Describe(*reason));
 
-  // Some probes take any word on standard error for a failure.
+  // A bad setting draws a warning, but not in a probe, which may take any text on standard error
+  // for a failure.
   if (!settings.error.ok() && IsProbe(*invocation)) return std::nullopt;
   RETURN_IF_ERROR(settings.error);
   Locate(invocation->compiler, chain.env, invocation->directory);
   if (invocation->compiler.file.empty() && chain.wrappers.empty()) return std::nullopt;
-  // If a cache in front cannot preprocess the file, it runs the real compile without storing it.
+  // A cache in front is preprocessing the file for its key, and that is not repaired. If it fails,
+  // the cache runs the real compile without storing it.
   if (invocation->mode == Mode::kPreprocess && IsInsideCache(chain.env)) return std::nullopt;
   return *std::move(invocation);
 }
 
+// The launcher's usual work: prepare, run with any repairs, verify and record. Fails if cushim
+// cannot take charge of the command, which is then run as given.
 absl::StatusOr<Next> RunAndRepair(Route& route) {
   const int64_t start_us = absl::ToUnixMicros(absl::Now());
   const Chain& chain = route.chain;
@@ -121,7 +125,8 @@ absl::StatusOr<Next> RunCached(Chain& chain) {
   return ExitWith{runner.attempt(0).ExitStatus()};
 }
 
-// A fault of cushim's own must not fail the build.
+// Does the launcher's work, unless a cushim above is in charge of this compile already. A fault of
+// cushim's own must not fail the build, so after one it warns and has the command run as given.
 Next RunOrStepAside(Route& route) {
   absl::StatusOr<Next> next = RunAsGiven();
   try {
@@ -168,7 +173,8 @@ absl::string_view Describe(PassThrough reason) {
 int Launch(Route route) {
   Chain& chain = route.chain;
   const int depth = LeadingNumber(chain.env.Get(kDepthVariable)) + 1;
-  // An ordinary compile keeps its environment. In a loop, the second launcher starts the count.
+  // The depth stops a wrapper that runs cushim again for ever. Only a launcher below another one
+  // sets the variable here, so that an ordinary compile keeps its environment as it is.
   if (depth > 1 || IsBelowCushim()) chain.env.Set(kDepthVariable, absl::StrCat(depth));
   if (chain.command.empty()) {
     PrintMessage("error: there is no command to run");

@@ -28,6 +28,8 @@
 namespace cushim {
 namespace {
 
+// Says what a repair has added and how to fix the build for good, unless the same has been said for
+// this target before.
 void PrintNote(const Addition& addition, const Invocation& invocation, const Resolver& resolver,
                BuildState& state) {
   const std::string target = TargetOf(invocation);
@@ -54,7 +56,8 @@ void PrintNote(const Addition& addition, const Invocation& invocation, const Res
   os::WriteAll(os::kStderr, text);
 }
 
-// A missing install is not the whole story, since the command may hold a mistyped path to one.
+// Whether the finding makes it needless to look for the cause of a failure. A missing install does
+// not, since the command may hold a mistyped path to one.
 bool ExplainsFailure(const Finding& finding) {
   return finding.severity == Severity::kError && finding.id != FindingId::kNoInstall;
 }
@@ -67,7 +70,8 @@ bool IsNewsToThisRun(const Finding& cause, BuildState& state) {
       {"cause", std::string(NameOf(cause.id)), cause.warn_once_key, tool->identity});
 }
 
-// The journal also gets a finding that is no news, since `run` may have to repeat it.
+// Prints the finding if it `is_news`. The journal gets it either way, since `run` may have to
+// repeat it.
 void Tell(const Finding& finding, bool is_news, const Invocation& invocation,
           const os::Environment& env) {
   if (is_news) os::WriteAll(os::kStderr, LauncherLines(finding));
@@ -124,6 +128,7 @@ void PrintOutcome(const Outcome& outcome, const Invocation& invocation, Resolver
     PrintMessage(absl::StrCat("warning: cannot repair the command: ", outcome.fault.message()));
   Findings findings = resolver.settings().warnings;
   Append(findings, outcome.findings);
+  // A warning or a note is printed only once, so it must not be spent where nobody sees it.
   if (!StderrIsVisible(invocation)) {
     std::erase_if(findings,
                   [](const Finding& finding) { return finding.severity != Severity::kError; });

@@ -21,7 +21,8 @@ class SourceHeaders {
   SourceHeaders(CommandLookup& lookup, const Plan& plan, const Words& included)
       : lookup_(lookup), plan_(plan), included_(included) {}
 
-  // Empty if that cannot be found out.
+  // The headers of `library` that went into `source`. The version is empty if none did, and the
+  // result is empty if that cannot be found out.
   std::optional<HeadersUsed> Of(const Library& library, const std::string& source) {
     // A depfile may leave out system headers, and a precompiled header hides those inside it, so
     // a library that is not listed may still have been used.
@@ -92,6 +93,7 @@ void NoteObjectHeaders(CommandLookup& lookup, const Plan& plan, const Words& inc
     const os::MappedFile object = os::MappedFile::Open(output).value_or(os::MappedFile());
     std::vector<HeadersUsed> uses;
     for (const Library* library : LibrariesUsedBy(object, included)) {
+      // A link starts with the headers of the objects that it takes, and adds those of its sources.
       ObjectHeaders headers = lookup.CompiledWith(*library);
       for (const std::string& source : sources) {
         const std::optional<HeadersUsed> used = source_headers.Of(*library, source);

@@ -115,7 +115,8 @@ void StoreRepair(const Outcome& outcome, const RepairEffects& effects,
 
 void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t start_us,
                   const os::Environment& env, const OutputRecords& records) {
-  // An nvcc that cushim did not start has found a compiler link for its host compiler's pass.
+  // An nvcc that cushim did not start may still run a compiler link as its host compiler. Its pass
+  // that writes the .cpp4.ii file is logged in place of that nvcc's compile.
   const bool is_of_other_nvcc =
       absl::StrContains(invocation.output, "/tmpxft_") && invocation.output.ends_with(".cpp4.ii");
   const bool compiles = invocation.mode == Mode::kCompile || invocation.links() || is_of_other_nvcc;
@@ -128,8 +129,9 @@ void StoreCompile(LoggedCompile compile, const Invocation& invocation, int64_t s
   compile.output = invocation.output;
   compile.start_us = start_us + compile.memory.waited_us;
   compile.duration_us = absl::ToUnixMicros(absl::Now()) - compile.start_us;
+  // A hit saves the time of the original compile, less its own.
   compile.saved_us = std::max<int64_t>(compile.saved_us - compile.duration_us, 0);
-  // A process can come and go between two looks at the tree.
+  // Admission samples the memory, and can miss a short-lived process. The kernel's figure cannot.
   compile.memory.peak_bytes = std::max(compile.memory.peak_bytes, os::PeakBytesOfChildren());
   // The sources of one command share its time evenly, and only the first has its wait.
   compile.duration_us /= static_cast<int64_t>(invocation.sources.size());
@@ -150,7 +152,9 @@ void StoreProbeRepairs(const Outcome& outcome, const Invocation& probe,
   OutputRecords records(BuildState({all_probes.directory, is_cmake}, env), env);
   Repair record = records.LoadRepair(all_probes).value_or(Repair());
   const std::string configure_step(env.Get(kJournalVariable));
-  // CMake runs a probe only once, so its record lasts until CMake has to identify a compiler again.
+  // The record of an earlier configure step is dropped if the probes run anew. CMake caches each
+  // probe's result, so there the record is kept until CMake identifies a compiler again, as it does
+  // in a fresh configure step.
   const bool starts_afresh = !is_cmake || absl::StrContains(probe.directory, "/CompilerId");
   const bool is_of_earlier_step = !record.items.empty() && record.identity != configure_step;
   if (is_of_earlier_step && starts_afresh) {

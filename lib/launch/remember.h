@@ -23,7 +23,8 @@ std::optional<Repair> RecallRepair(const Invocation& invocation, const os::Envir
 void StoreInstallsUsed(const Outcome& outcome, const Invocation& invocation,
                        const Resolver& resolver, BuildState& state);
 
-// For a command that has succeeded. `supplied` is what the command has from `run`.
+// Stores the repair of a command that has succeeded, or forgets the old one if the command needs
+// none now. `supplied` is what the command has from `run`.
 void StoreRepair(const Outcome& outcome, const RepairEffects& effects,
                  const std::vector<Repair::Item>& supplied, const Invocation& invocation,
                  const Resolver& resolver, OutputRecords& records);

@@ -35,7 +35,8 @@ std::vector<Repair::Item> SuppliedItems(const Invocation& invocation, const Plan
   return items;
 }
 
-// A run path, or an override that the user did not ask for, only completes the work of `run`.
+// Whether the addition only completes the work of `run`, and so is neither printed nor stored as a
+// repair. That goes for a run path, and for an override without the setting conflict=override.
 bool IsPartOfRun(const Addition& addition, const Settings& settings) {
   if (addition.need.is_override()) return settings.conflict != Settings::Conflict::kOverride;
   return addition.need.kind == Need::Kind::kRunPath;
@@ -85,7 +86,8 @@ void RepairedCommand::Verify() {
     outcome_.findings.push_back(*std::move(path));
 }
 
-// The outputs are deleted, so that they go into no program.
+// Makes a command that has succeeded fail after all. Its outputs are deleted, so that they go into
+// no program.
 void RepairedCommand::Withdraw(const Finding& reason) {
   for (const std::string& output : OutputsOf(invocation_)) {
     if (os::IsFile(output)) os::Remove(output);
@@ -118,6 +120,7 @@ void RepairedCommand::RecordProbeRepairs() {
 }
 
 int RepairedCommand::ExitStatus() {
+  // No attempt counts if a conflict has stopped the command, or Withdraw has taken it back.
   if (!outcome_.attempt) return 1;
   return runner_.attempt(*outcome_.attempt).ExitStatus();
 }
