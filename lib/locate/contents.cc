@@ -120,6 +120,11 @@ Words LibraryFiles(const Install& install, bool archives) {
     if (known || !os::IsFile(path)) continue;
     if (archives || VersionInFileName(name) == wanted) files.push_back(path);
   }
+  // By name, libcublasLt_static.a would come before libcublas_static.a.
+  const std::string main_name(install.library->main_library());
+  absl::c_stable_partition(files, [&](const std::string& file) {
+    return LinkNameOf(file) == main_name || LinkNameOf(file) == main_name + "_static";
+  });
   return files;
 }
 

@@ -34,8 +34,8 @@ Contents LibraryContents(const Install& install);
 // A toolkit's include directory, less the headers of the `hidden` libraries.
 Contents ToolkitContents(const Install& install, const std::vector<const Library*>& hidden);
 
-// The install's archives, or else its shared libraries of the main one's version. The install's
-// main file comes first if it is of that form, and the rest are in the order of their names.
+// The install's archives, or else its shared libraries of the main one's version. The main
+// library's file comes first.
 Words LibraryFiles(const Install& install, bool archives);
 
 // Whether an entry of an include directory belongs to the library.

@@ -6,6 +6,7 @@
 #include "lib/build/build.h"
 #include "lib/finding/finding.h"
 #include "lib/finding/id.h"
+#include "lib/locate/contents.h"
 #include "lib/locate/discovery.h"
 #include "lib/locate/install.h"
 #include "lib/locate/layout.h"
@@ -61,6 +62,14 @@ TEST(Versions, AgreeByWholeNumbers) {
   EXPECT_FALSE(VersionsAgree("9.1", "9.10.0"));
   EXPECT_EQ(ParseVersion(Toolkit(), "// CUDART_VERSION is\n# define CUDART_VERSION  12040\r\n"),
             "12.4");
+}
+
+TEST_F(Locating, TheMainArchiveComesFirstWhateverItsName) {
+  Passes("mkdir lib; touch lib/libcublas{.so.12,Lt_static.a,_static.a}");
+  Install install = {LibraryByKey("cublas")};
+  install.binaries.file = Path("lib/libcublas.so.12");
+  EXPECT_THAT(LibraryFiles(install, /*archives=*/true),
+              ElementsAre(Path("lib/libcublas_static.a"), Path("lib/libcublasLt_static.a")));
 }
 
 TEST_F(Locating, EveryLayoutGivesBothHalvesFromItsRootOrEitherHalf) {
