@@ -91,6 +91,15 @@ TEST_P(Links, AStaticOnlyInstallLinks) {
   ExpectRepaired("use.o");
 }
 
+TEST_P(Links, AnArchiveAskedForByItsFileNameIsLinkedInPlaceOfTheSharedLibrary) {
+  Compile(NameCudnn());
+  Passes(R"(echo 'long cudnnGetVersion(void) { return 8907; }' | cc -xc - -c -o a.o
+            ar rc named/lib/libcudnn_static.a a.o)");
+  Passes("cushim $GXX use.o -l:libcudnn_static.a -o static");
+  EXPECT_THAT(Passes("readelf -d static").out, Not(HasSubstr("named/lib")));
+  EXPECT_THAT(Passes("rm -r named; ./static").out, HasSubstr(kRuns897));
+}
+
 TEST_P(Links, AwkwardPathsStayText) {
   const std::string install = Cudnn(R"(a b,c 'd' "e" $f `touch ran` $(touch ran) é)", "8.9.7");
   env_.Set("CUDNN_ROOT", install);

@@ -24,8 +24,9 @@ namespace {
 bool WantsArchives(const Invocation& link, const Library& library, const Install& install) {
   if (link.is_static || install.binaries.is_archive()) return true;
   return absl::c_any_of(link.libraries, [&](const LinkedLibrary& linked) {
-    if (!library.HasLinkName(linked.name)) return false;
-    return linked.static_only || absl::StrContains(linked.name, "_static");
+    if (LibraryOfLinkOption(linked.name) != &library) return false;
+    return linked.static_only || IsArchivePath(linked.name) ||
+           absl::StrContains(linked.name, "_static");
   });
 }
 

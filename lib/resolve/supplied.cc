@@ -54,7 +54,7 @@ std::optional<Repair::Item> SuppliedBinaries(const Invocation& link, const Libra
     }
   }
   const bool is_named = absl::c_any_of(link.libraries, [&](const LinkedLibrary& linked) {
-    return library.HasLinkName(linked.name);
+    return LibraryOfLinkOption(linked.name) == &library;
   });
   if (!is_named) return std::nullopt;
   for (const std::string& given : link.library_dirs) {

@@ -18,8 +18,7 @@ namespace {
 
 bool Links(const Invocation& command, const Library& library) {
   const auto is_its_name = [&](const LinkedLibrary& linked) {
-    return library.HasLinkName(linked.name) ||
-           LibraryOfFile(absl::StripPrefix(linked.name, ":")) == &library;
+    return LibraryOfLinkOption(linked.name) == &library;
   };
   const auto is_its_file = [&](const std::string& file) { return LibraryOfFile(file) == &library; };
   return absl::c_any_of(command.libraries, is_its_name) ||
