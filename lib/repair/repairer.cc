@@ -129,6 +129,8 @@ void Repairer::AddRunPaths() {
 
 bool Repairer::Recall(const Repair& repair) {
   const std::vector<Remedy> before = remedies_;
+  const Choices uses_before = uses_;
+  const Findings conflicts_before = conflicts_;
   for (const Repair::Item& item : repair.items) {
     const Need& need = item.need;
     if (!need.came_from_failure() || !need.is_for_headers()) continue;
@@ -139,6 +141,8 @@ bool Repairer::Recall(const Repair& repair) {
     if (remedy == nullptr && Accept(RemedyForHeaders(lookup_, need))) remedy = &remedies_.back();
     if (remedy == nullptr || remedy->install.Fingerprint() != item.fingerprint) {
       remedies_ = before;
+      uses_ = uses_before;
+      conflicts_ = conflicts_before;
       problems_.clear();
       return false;
     }
