@@ -60,6 +60,7 @@ void ReadEntries(const std::string& root, const std::string& below,
 
 bool IsIntact(const View& view, const std::string& path, const ViewEntry& entry) {
   if (entry.type == ViewEntry::Type::kSymlink) return os::ReadLink(path) == entry.content;
+  if (entry.type == ViewEntry::Type::kScript && !os::IsExecutable(path)) return false;
   const absl::StatusOr<std::string> text = os::ReadFile(path);
   return text.ok() && *text == entry.content && IsTrusted(view, path);
 }

@@ -145,6 +145,14 @@ TEST_F(State, ManyCanMakeAndMendOneViewAtOnce) {
   }
 }
 
+TEST_F(State, AViewsScriptThatLostItsModeIsMended) {
+  const View view = MakeView(Path("views"), {{"cc", ViewEntry::Type::kScript, "#!/bin/sh\n"}});
+  ASSERT_EQ(EnsureView(view), absl::OkStatus());
+  Passes("chmod -x views/*/cc");
+  ASSERT_EQ(EnsureView(view), absl::OkStatus());
+  Passes("views/*/cc");
+}
+
 TEST_F(State, PruningRemovesTheOldest) {
   Passes("mkdir d; for n in 1 2 3 4 5; do touch -d \"$((9 - n)) days ago\" d/$n; done");
   Prune(Path("d"), 5);
