@@ -81,7 +81,8 @@ Words BuildDirectoriesOf(const Words& command) {
 }
 
 std::string DirectoryConfiguredBy(const Words& command, int64_t started) {
-  if (!IsCMakeConfigure(command)) return MesonBuildDirectory(command);
+  if (absl::StartsWith(Basename(command[0]), "meson")) return MesonBuildDirectory(command);
+  if (!IsCMakeConfigure(command)) return "";
   Words dirs = BuildDirectoriesOf(command);
   // A preset names its directory in a file, so each build directory nearby is a candidate.
   if (HasWordStarting(command, "--preset")) {

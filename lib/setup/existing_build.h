@@ -15,7 +15,7 @@ namespace cushim {
 Words BuildDirectoriesOf(const Words& command);
 
 // The build directory that `command` has configured; empty if there is none. For CMake, that is one
-// whose files have changed since the file time `started`. Any other command is read as Meson's.
+// whose files have changed since the file time `started`.
 std::string DirectoryConfiguredBy(const Words& command, int64_t started);
 
 // The ways in which the CMake build that `command` is about to use would ignore the set-up.

@@ -63,6 +63,12 @@ TEST(BuildTools, ACommandShowsWhereItBuilds) {
   EXPECT_THAT(BuildDirectoriesOf({"./build.sh", "-C", "out"}), IsEmpty());
 }
 
+TEST_F(SetUpParts, OnlyMesonConfiguresAMesonBuild) {
+  Write("meson.build", "");
+  EXPECT_EQ(DirectoryConfiguredBy({"meson", "setup", Path("b"), root()}, 0), Path("b"));
+  EXPECT_EQ(DirectoryConfiguredBy({"cp", Path("b"), root()}, 0), "");
+}
+
 TEST_F(SetUpParts, MesonBuildsInTheDirectoryWithoutAMesonBuild) {
   Write("src/meson.build", "");
   EXPECT_EQ(MesonBuildDirectory({"meson", "setup", Path("src"), Path("out")}), Path("out"));
