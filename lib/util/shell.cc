@@ -29,8 +29,8 @@ size_t EndOfPlainRun(absl::string_view text, size_t at) {
 
 // Whether a shell acts on the character at `at`, if no quote is open.
 bool IsSpecialUnquoted(absl::string_view text, size_t at) {
-  if (absl::StrContains("$`;&|<>()*?[", text[at])) return true;
-  const bool starts_word = at == 0 || text[at - 1] == ' ';
+  if (absl::StrContains("$`;&|<>()*?[\n", text[at])) return true;
+  const bool starts_word = at == 0 || text[at - 1] == ' ' || text[at - 1] == '\t';
   return starts_word && (text[at] == '~' || text[at] == '#');
 }
 
