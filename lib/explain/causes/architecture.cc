@@ -69,16 +69,17 @@ Words ArchitectureFlags(const DiagnosisContext& context, const Words& wanted) {
 }
 
 // Reduces a list such as "70-real;80" or "7.0 8.0+PTX" to its wanted items, each with its suffix.
-// If none is left, gives all of `wanted`, written as "7.5" if `with_dots`.
+// Adds the wanted ones that the list lacks, written as "7.5" if `with_dots`.
 std::string WantedOf(const std::string& list, const Words& wanted, bool with_dots) {
-  Words kept = AllMatches(list, R"(([^;, ]+))");
-  std::erase_if(kept, [&](const std::string& item) {
-    const std::string number = FirstMatch(item, R"(^([\d.]+[af]?))");
-    return !absl::c_linear_search(wanted, absl::StrReplaceAll(number, {{".", ""}}));
-  });
-  if (kept.empty()) {
-    for (const std::string& each : wanted) kept.push_back(with_dots ? WithDot(each) : each);
+  Words kept;
+  Words lacking = wanted;
+  for (const std::string& item : AllMatches(list, R"(([^;, ]+))")) {
+    const std::string dotted = FirstMatch(item, R"(^([\d.]+[af]?))");
+    const std::string number = absl::StrReplaceAll(dotted, {{".", ""}});
+    if (absl::c_linear_search(wanted, number)) kept.push_back(item);
+    std::erase(lacking, number);
   }
+  for (const std::string& each : lacking) kept.push_back(with_dots ? WithDot(each) : each);
   return absl::StrJoin(kept, ";");
 }
 
