@@ -186,9 +186,9 @@ TEST_F(KnownCauses, AnObjectWithoutPic) {
          "; $GXX -shared a.o");
 }
 
-TEST_F(KnownCauses, AKilledCompilerIsToldAJobCount) {
+TEST_F(KnownCauses, AKilledCompilerIsToldAJobCountIfMemoryIsOff) {
   WriteScript("bin/cc1plus", "kill -9 $$");
-  EXPECT_THAT(Fails("cushim $GXX -B bin -c plain.cpp").err,
+  EXPECT_THAT(Fails("cushim memory=off $GXX -B bin -c plain.cpp").err,
               HasAll("ran out of memory", " GiB for ", "make or ninja: -j"));
 }
 

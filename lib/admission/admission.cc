@@ -295,7 +295,7 @@ Finding Admission::DoesNotFit() const {
                                   " was killed, also when it ran alone and with one thread"),
           .evidence = {absl::StrCat("it had reached ", FormatBytes(attempts_peak_),
                                     ", and this machine has ", FormatBytes(limits_.total_bytes()))},
-          .fix = "give the machine or the container more memory, or add swap; or split the file",
+          .fix = "if memory was short, free some, add more or add swap; or split the file",
           .stage = Stage::kCompile};
 }
 
