@@ -101,7 +101,7 @@ Words PlacesInOutput(const CompileInputs& inputs, const std::string& mapped) {
 std::string PlaceOfOutput(const KeyRequest& request) {
   // A relative path that names its target, such as CMakeFiles/app.dir/k.o, is unique in the build,
   // and the same in other build directories.
-  const std::string relative = RelativeOutput(request.steps);
+  std::string relative = RelativeOutput(request.steps);
   if (!IsAbsolute(relative) && !TargetOfObject(relative).empty()) return relative;
   const std::string& output = request.steps.output;
   if (request.movable.IsTemporary(output)) return request.movable.Abstract(output);

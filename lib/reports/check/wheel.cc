@@ -71,7 +71,7 @@ absl::Status CheckRoomFor(const std::vector<Member>& members, const std::string&
 }
 
 absl::Status Extract(unzFile zip, const Member& member, const std::string& path) {
-  const absl::Status damaged = absl::DataLossError(absl::StrCat(member.name, " is damaged"));
+  absl::Status damaged = absl::DataLossError(absl::StrCat(member.name, " is damaged"));
   if (unzGoToFilePos64(zip, &member.position) != UNZ_OK) return damaged;
   if (unzOpenCurrentFile(zip) != UNZ_OK) return damaged;
   int size = 0;

@@ -46,9 +46,10 @@ std::string FileOf(const LoggedCompile& compile) {
 // does not hide the last `run`, make or ninja, unless the user has asked about one directory.
 std::string LastBuildOf(const Compiles& compiles, bool is_of_one_directory) {
   if (is_of_one_directory) return compiles.back().build;
-  for (auto compile = compiles.rbegin(); compile != compiles.rend(); ++compile) {
-    if (!absl::StartsWith(compile->build, kTypedByHand)) return compile->build;
-  }
+  const auto last = std::find_if(compiles.rbegin(), compiles.rend(), [](const LoggedCompile& each) {
+    return !absl::StartsWith(each.build, kTypedByHand);
+  });
+  if (last != compiles.rend()) return last->build;
   return compiles.back().build;
 }
 
