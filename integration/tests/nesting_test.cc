@@ -92,7 +92,8 @@ TEST_F(SlowDebianToolkit, RunTheHookTheCacheAndTheReportsWork) {
       cmake -B hook $HOOK; make -C hook; ccache -z; make -C hook clean all; hook/use
       cushim doctor -p run; cushim audit -p run --json >audit.json || true)");
   EXPECT_EQ(
-      Occurrences(Passes("timeout -s KILL 600 unshare -rmpf --kill-child ./steps").out, kRuns897),
+      Occurrences(Passes("timeout -s KILL 600 unshare -rmpf --mount-proc --kill-child ./steps").out,
+                  kRuns897),
       2);
   EXPECT_EQ(CacheCount("direct_cache_hit"), 2);
   EXPECT_EQ(Query(Read("doctor.json"), "nvcc/*/file"), "/usr/bin/nvcc");

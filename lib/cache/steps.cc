@@ -231,7 +231,10 @@ class StepReader {
     Words question = Wrap({{compiler.file}, driver.context},
                           {"-E", "-x", "c++", "-", "-o", JoinPath(tools_.scratch(), "empty.o")});
     if (!driver.is_nvcc()) question.emplace_back("-c");
-    followed_ = tools_.FollowScript(question, env).value_or(os::RunningProgram());
+    const absl::StatusOr<os::RunningProgram> running = tools_.FollowScript(question, env);
+    if (!running.ok())
+      return Uncached("cannot follow the script ", compiler.file, ": ", running.status().message());
+    followed_ = *running;
     if (!HasMatch(Basename(followed_.executable), R"(cc|\+\+|clang)"))
       return Uncached(compiler.file, " is a script that does not end with `exec` of the compiler");
     followed_script_ = compiler.file;

@@ -180,6 +180,9 @@ absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
 absl::StatusOr<RunningProgram> InspectWhileItReads(const Words& words, const Environment& env,
                                                    const std::string& directory,
                                                    std::chrono::seconds time_limit) {
+  // After `unshare --pid`, the child's number would name some other process in /proc.
+  if (ReadLink("/proc/self") != absl::StrCat(getpid()))
+    return absl::FailedPreconditionError("/proc is not that of this PID namespace");
   int ends[2] = {-1, -1};
   if (pipe2(ends, O_CLOEXEC) != 0) return ErrnoAbout(words[0]);
   Descriptor theirs = Own(ends[0]);
