@@ -118,7 +118,7 @@ BuildSystem::Id BuildSystemOfLine(absl::string_view line) {
       R"(meson\.build|The Meson build system|\.p/\S+\.o\b|(?:Library|dependency) \S+ found: )",
       RE2::Latin1};
   static const re2::LazyRE2 kSetuptoolsMark = {
-      R"(setup\.py|/temp\.linux-|-DTORCH_EXTENSION_NAME|cpp_extension\.py|running build_ext|arch_list\[)",
+      R"(setup\.py|/temp\.linux-|-D ?TORCH_EXTENSION_NAME|cpp_extension\.py|running build_ext|arch_list\[)",
       RE2::Latin1};
   static const re2::LazyRE2 kMakeMark = {R"(\bg?make(?:\[\d+\])?: )", RE2::Latin1};
   const re2::StringPiece text(line.data(), line.size());
