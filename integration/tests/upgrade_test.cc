@@ -45,13 +45,16 @@ TEST_P(SlowUpgrade, ItsProgramsRunAndItsDirectoriesBuildOrCanBeRecovered) {
               HasSubstr("was built with cuDNN 8.9.7"));
 
   Passes("rm -r home/.local; echo >>use.cpp");
+  // Since 0.3, a build directory has its own copy of what it needs.
+  const bool needs_data_directory = std::string(GetParam()) != "1c9e704";
   for (const std::string dir : {"run", "meson"}) {
-    const std::string report = Fails("CUDNN_ROOT=$WHEEL cushim doctor --json -p " + dir).out;
-    ASSERT_EQ(Query(report, "findings/*/id"), "setup-gone");
-    Write("fix", Query(report, "findings/*/fix").substr(sizeof "reconfigure:"));
-    EXPECT_THAT(
-        Passes(absl::StrCat("CUDNN_ROOT=$WHEEL sh fix; ninja -C ", dir, "; ", dir, "/use")).out,
-        HasSubstr(kRuns897));
+    if (needs_data_directory) {
+      const std::string report = Fails("CUDNN_ROOT=$WHEEL cushim doctor --json -p " + dir).out;
+      ASSERT_EQ(Query(report, "findings/*/id"), "setup-gone");
+      Write("fix", Query(report, "findings/*/fix").substr(sizeof "reconfigure:"));
+      Passes("CUDNN_ROOT=$WHEEL sh fix");
+    }
+    EXPECT_THAT(Passes(absl::StrCat("ninja -C ", dir, "; ", dir, "/use")).out, HasSubstr(kRuns897));
   }
 }
 
