@@ -191,6 +191,7 @@ ChosenHostCompiler DiagnosisContext::HostCompilerChoice() {
     const bool log_agrees = log_.host_compiler.empty() || log_.host_compiler == value;
     if (!value.empty() && log_agrees) return {value, variable};
   }
+  // A compiler that a log names is never run, so it gets no name to run it by.
   if (!log_.host_compiler.empty())
     return {.origin = absl::StrCat("the log's -ccbin ", log_.host_compiler)};
   if (!nvcc().found()) return {"gcc", "nvcc's default"};

@@ -151,6 +151,7 @@ std::optional<Finding> DoubtAbout(const std::string& unrecorded, const Compiles&
   return std::nullopt;
 }
 
+// Reports if a repair has given two of the linked objects different answers to one __has_include.
 // Outside CMake only the link shows which objects belong together, and which of them were compiled
 // without cushim. `own` are the compiles that the link command makes itself.
 std::optional<Finding> CheckLink(CommandLookup& lookup, const Compiles& own) {

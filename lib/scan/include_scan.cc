@@ -153,6 +153,7 @@ void IncludeScanner::Run(const Frame& frame) {
       case kIfdef:
       case kIfndef:
       case kElse:
+        // An #elif is a kIf. After a branch that was taken, this skips to the #endif.
         at = SkipToTakenBranch(frame, at);
         break;
       case kEndif:

@@ -161,6 +161,7 @@ Finding TorchLibraryNotFound(const std::string& name, DiagnosisContext& context)
 }
 
 Diagnosis TorchSymbolNotFound(const std::string& symbol, DiagnosisContext& context) {
+  // A mangled name in one of torch's namespaces, such as _ZN3c105ErrorD1Ev.
   if (!HasMatch(symbol, "^_ZN?K?(?:T[IV]N)?(?:3c10|2at|5torch|6caffe2)")) return std::nullopt;
   if (Diagnosis abi = OtherAbi(symbol, Stage::kLoad, context)) return abi;
   Finding finding = {
@@ -169,6 +170,7 @@ Diagnosis TorchSymbolNotFound(const std::string& symbol, DiagnosisContext& conte
       .evidence = {DescribeTorchHere(context.machine())},
       .fix = kRebuild,
       .stage = Stage::kLoad};
+  // An extension in site-packages was installed by pip, so the user may not have its sources.
   const std::string site =
       SiteOf(FirstMatch(context.message().text, R"((/\S+\.so)[.\d]*: undefined)"));
   if (!site.empty())
