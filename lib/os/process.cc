@@ -180,8 +180,7 @@ absl::StatusOr<Captured> Capture(const Words& words, const Environment& env,
 absl::StatusOr<RunningProgram> InspectWhileItReads(const Words& words, const Environment& env,
                                                    const std::string& directory,
                                                    std::chrono::seconds time_limit) {
-  // After `unshare --pid`, the child's number would name some other process in /proc.
-  if (ReadLink("/proc/self") != absl::StrCat(getpid()))
+  if (!ProcHasOwnPids())
     return absl::FailedPreconditionError("/proc is not that of this PID namespace");
   int ends[2] = {-1, -1};
   if (pipe2(ends, O_CLOEXEC) != 0) return ErrnoAbout(words[0]);
@@ -219,6 +218,8 @@ int64_t PeakBytesOfChildren() {
   getrusage(RUSAGE_CHILDREN, &usage);
   return int64_t{usage.ru_maxrss} << 10;  // The kernel counts KiB.
 }
+
+bool ProcHasOwnPids() { return ReadLink("/proc/self") == absl::StrCat(getpid()); }
 
 std::string OwnExecutable() {
   std::string path = ReadLink("/proc/self/exe");

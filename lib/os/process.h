@@ -67,6 +67,9 @@ absl::StatusOr<RunningProgram> InspectWhileItReads(const Words& words, const Env
                                                    const std::string& directory,
                                                    std::chrono::seconds time_limit);
 
+// False after `unshare --pid` without a new /proc, where a child's number names another process.
+bool ProcHasOwnPids();
+
 // The executable of this process, with symlinks resolved.
 std::string OwnExecutable();
 

@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "lib/os/files.h"
+#include "lib/os/process.h"
 #include "lib/util/text.h"
 
 namespace cushim::os {
@@ -43,9 +44,7 @@ bool HasExited(pid_t process) {
 
 }  // namespace
 
-bool CanSeeProcessTrees() {
-  return ReadLink("/proc/self") == absl::StrCat(getpid()) && Exists("/proc/thread-self/children");
-}
+bool CanSeeProcessTrees() { return ProcHasOwnPids() && Exists("/proc/thread-self/children"); }
 
 TreeMemory MemoryOfTree(pid_t root) {
   TreeMemory memory;
